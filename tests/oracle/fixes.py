@@ -18,12 +18,22 @@ from tests.oracle.interpreter.parser import parse
 from tests.oracle.program import prelude
 from tests.oracle.verdicts import analyze, crash, source
 
+FIXES = (
+    Action.PARALLELIZE,
+    Action.SIMD,
+    Action.RESTRICT,
+    Action.HOIST,
+    Action.REPAIR,
+    Action.OPTIMIZE,
+)
+"""The actions that apply to code which no fix has touched."""
+
 
 def fix(text, action):
     return api.fix(source(text), Options(), FixRequest(action, min_work=0)).text.decode()
 
 
-def check_fixes(batch, actions=tuple(Action), fix=fix):
+def check_fixes(batch, actions=FIXES, fix=fix):
     with TemporaryDirectory(prefix="oracle-") as folder:
         comparison = _Comparison(batch, Path(folder), fix)
         for action in actions:
