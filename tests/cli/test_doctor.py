@@ -13,14 +13,14 @@ def test_without_a_file_it_tries_the_c_library():
 
 
 def test_it_says_where_each_flag_comes_from(tmp_path):
-    database("build", {"a.c": "gcc -DA -Werror -mno-such-thing -o a.o -c a.c"})
+    database("build", {"a.c": "gcc -DA -fPIC -mno-such-thing -o a.o -c a.c"})
     write(".scoplens.yaml", "version: 1\noverrides: [{paths: [a.c], flags: ['-DB=1 + 1']}]")
     output = scoplens("doctor", write("a.c", AXPY), "--", "-DC").stdout
     lines = [line[15:].replace(f"{tmp_path}/", "") for line in output.splitlines()]
     assert lines[4:] == [
         "from build/compile_commands.json",
-        "  used: -DA",
-        "  dropped: -Werror",
+        "  used: --compiler=gcc -DA",
+        "  dropped: -fPIC",
         "  unknown to this clang: -mno-such-thing",
         "from .scoplens.yaml (override for a.c)",
         "  used: '-DB=1 + 1'",

@@ -28,8 +28,8 @@ def test_a_command_is_split_as_by_a_shell_that_expands_nothing():
 
 
 def test_arguments_are_taken_as_they_are():
-    database(".", {"a.c": ["ccache", "gcc", '-DA="x y"', "-Werror", "-o", "a.o", "a.c"]})
-    assert resolved("a.c").options.flags == ('-DA="x y"',)
+    database(".", {"a.c": ["ccache", "gcc", '-DA="x y"', "-fPIC", "-o", "a.o", "a.c"]})
+    assert resolved("a.c").options.flags == ("--compiler=gcc", '-DA="x y"')
 
 
 def test_paths_start_at_the_entrys_directory():
@@ -86,11 +86,11 @@ def test_a_named_build_folder_wins():
 )
 def test_a_cross_compilers_name_gives_the_target(compiler, expected):
     database(".", {"a.c": f"{compiler} -c a.c"})
-    assert flags("a.c") == expected
+    assert flags("a.c").partition(" ")[2] == expected
 
 
 def test_response_files_nest():
-    write("build/dir/outer.rsp", '-I"my include"\n@inner.rsp -Wall')
+    write("build/dir/outer.rsp", '-I"my include"\n@inner.rsp -fPIC')
     write("build/inner.rsp", "-DINNER\n")
     database("build", {"a.c": "cc @dir/outer.rsp -DLAST"})
     assert flags("a.c") == "-I./build/my include -DINNER -DLAST"

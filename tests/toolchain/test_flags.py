@@ -1,7 +1,7 @@
 import pytest
 
 from scoplens.results.inputs import ScoplensError
-from scoplens.toolchain.flags import STAND_IN_HEADERS, Dialect, clang_flags, dialect
+from scoplens.toolchain.flags import STAND_IN_HEADERS, clang_flags, dialect
 
 
 def rewritten(flags):
@@ -70,7 +70,9 @@ def test_a_missing_value_is_reported():
 
 
 def test_the_default_dialect():
-    assert dialect([]) == Dialect(openmp=False, reassociates=False, has_c99=True, wraps=False)
+    default = dialect([])
+    assert default.has_c99
+    assert not (default.openmp or default.reassociates or default.wraps or default.is_also_cxx)
 
 
 @pytest.mark.parametrize(

@@ -5,13 +5,17 @@ from __future__ import annotations
 import json
 import os
 import re
+import sysconfig
 from dataclasses import dataclass
 from functools import cache, lru_cache
 from pathlib import Path
 
 from scoplens.project.arguments import split_command
 from scoplens.project.disk import shared_depth
+from scoplens.project.languages import CXX_SOURCES, is_cxx_command
 from scoplens.results.inputs import ScoplensError
+from scoplens.toolchain.compilers import Family, compiler_named
+from scoplens.toolchain.flags import COMPILER
 
 _CROSS_COMPILER = re.compile(
     r"""((?: x86_64 | i[3-6]86 | aarch64 | arm\w* | riscv(?:32|64) | powerpc\w* | mips\w* | s390x
@@ -29,14 +33,37 @@ class Command:
     """As the database has it, since splitting thousands of them is slow."""
 
     def arguments(self) -> list[str]:
-        """Without the compiler and its wrappers, of which only a cross-compiler's name counts."""
+        """With flags for what the compiler's name says, in place of it and its wrappers."""
+        programs, arguments = self._words()
+        names = list(map(_program_name, programs))
+        crossing = filter(None, map(_CROSS_COMPILER.fullmatch, names))
+        known = (name for name in names if compiler_named(name).family is not Family.UNKNOWN)
+        return [
+            *(f"{COMPILER}{name}" for name in known),
+            *(f"--target={found[1]}" for found in crossing),
+            *arguments,
+        ]
+
+    @property
+    def is_cxx(self) -> bool:
+        return is_cxx_command(*self._words(), self.file)
+
+    def _words(self) -> tuple[list[str], list[str]]:
+        """The words before the first flag, and the rest."""
         try:
             words = split_command(self.line) if isinstance(self.line, str) else list(self.line)
         except ScoplensError as error:
             raise ScoplensError(f"Cannot read the command for '{self.file}': {error}") from error
         first = next((n for n, word in enumerate(words) if word.startswith(("-", "@"))), len(words))
-        named = (_CROSS_COMPILER.fullmatch(os.path.basename(word)) for word in words[:first])
-        return [*(f"--target={found[1]}" for found in named if found), *words[first:]]
+        return words[:first], words[first:]
+
+
+def _program_name(word: str) -> str:
+    """CMake writes `/usr/bin/cc`, which is a link to the compiler under its full name."""
+    name = os.path.basename(word)
+    if name == "cc" and os.path.isabs(word) and "\0" not in word:
+        name = os.path.basename(os.path.realpath(word))
+    return name.removeprefix(f"{sysconfig.get_config_var('MULTIARCH')}-")
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -44,8 +71,8 @@ class Database:
     path: Path
     commands: dict[Path, Command]
     """The first command for each C file, by its path without symbolic links."""
-    entries: tuple[Command, ...]
-    """All the commands for C files."""
+    entries: dict[Path, list[Command]]
+    """All the commands for each C or C++ file, likewise."""
 
 
 @lru_cache(maxsize=64)
@@ -71,7 +98,7 @@ def read_database(path: Path, text: str) -> Database:
         raise ScoplensError(f"{path}: A compilation database must be a list of commands.")
     real_folder = cache(os.path.realpath)
     commands: dict[Path, Command] = {}
-    kept: list[Command] = []
+    kept: dict[Path, list[Command]] = {}
     for number, entry in enumerate(entries, 1):
         command = _command(entry, Path(real_folder(path.parent)))
         if command is None or "\0" in str(command.folder / command.file):
@@ -79,10 +106,21 @@ def read_database(path: Path, text: str) -> Database:
                 f"{path}: Entry {number} needs the texts 'directory' and 'file', and either the "
                 "text 'command' or the list 'arguments'."
             )
-        if command.file.suffix == ".c":
-            commands.setdefault(Path(real_folder(command.file.parent), command.file.name), command)
-            kept.append(command)
-    return Database(path, commands, tuple(kept))
+        if command.file.suffix in (".c", *CXX_SOURCES):
+            identity = Path(real_folder(command.file.parent), command.file.name)
+            kept.setdefault(identity, []).append(command)
+    for identity, its_own in kept.items():
+        if identity.suffix == ".c" and (as_c := [e for e in its_own if not _seems_cxx(e)]):
+            commands[identity] = as_c[0]
+    return Database(path, commands, kept)
+
+
+def _seems_cxx(command: Command) -> bool:
+    """Without splitting most commands, and without failing on one that cannot be split."""
+    try:
+        return "++" in str(command.line) and command.is_cxx
+    except ScoplensError:
+        return False
 
 
 def _command(entry: object, base: Path) -> Command | None:

@@ -14,6 +14,7 @@ from typing import NamedTuple, TypeVar, cast
 from scoplens.results.inputs import ScoplensError
 
 _Parsed = TypeVar("_Parsed")
+_Subject = TypeVar("_Subject")
 
 
 class Stamp(NamedTuple):
@@ -43,6 +44,7 @@ class Disk:
     def __init__(self) -> None:
         self.stamps: dict[Path, Stamp | None] = {}
         """Every path that was examined, missing ones included."""
+        self._surveys: dict[object, object] = {}
 
     def stamp(self, path: Path) -> Stamp | None:
         if path not in self.stamps:
@@ -60,6 +62,12 @@ class Disk:
     def listing(self, folder: Path) -> Listing:
         """Sorted, without hidden names or links to folders; empty if it cannot be read."""
         return _listing(folder, self.stamp(folder))
+
+    def survey(self, look: Callable[[_Subject, Disk], _Parsed], subject: _Subject) -> _Parsed:
+        """What `look` finds, once. It reads too many files for them to go into `stamps`."""
+        if (look, subject) not in self._surveys:
+            self._surveys[look, subject] = look(subject, Disk())
+        return cast("_Parsed", self._surveys[look, subject])
 
     def parsed(self, path: Path, parse: Callable[[Path, str], _Parsed]) -> _Parsed:
         """What `parse` makes of the file's text. That is kept until the file changes."""

@@ -12,11 +12,12 @@ from scoplens.project.choices import Choice
 from scoplens.project.configuration import find_configuration
 from scoplens.project.disk import Disk, absolute
 from scoplens.project.guessing import guessed_flags
+from scoplens.project.includers import Project, cxx_user
 from scoplens.project.tree import project_root
 from scoplens.project.variants import other_builds
 from scoplens.results.filters import Filter
 from scoplens.results.inputs import Options, Source
-from scoplens.toolchain.flags import SEARCH_OPTIONS, Flag
+from scoplens.toolchain.flags import ALSO_CXX, SEARCH_OPTIONS, Flag
 
 
 @dataclass(frozen=True, slots=True)
@@ -76,6 +77,8 @@ def _with_build(source: Source, given: Given, build: Build | None, disk: Disk) -
             filter_ = section.choice.over(filter_)
             folder = configuration.path.parent
             layers.append(read_layer(section.origin, section.flags, folder, disk))
+    if user := cxx_user(source, Project(root, build.database if build else None), disk):
+        layers.append(Layer(user, (Flag(ALSO_CXX),)))
     layers.append(read_layer(given.origin, given.options.flags, Path(), disk))
     if build is None or build.is_borrowed:
         guessed = guessed_flags(source, merged(layers), root, disk)

@@ -47,7 +47,7 @@ def folders_holding(name: str, near: Path, root: Path, disk: Disk) -> list[Path]
     first = name.partition("/")[0]
     found = [
         folder
-        for folder in _folders(root, disk)
+        for folder in project_folders(root, disk)
         if any(first in names for names in disk.listing(folder)) and disk.is_file(folder / name)
     ]
     return sorted(
@@ -56,7 +56,7 @@ def folders_holding(name: str, near: Path, root: Path, disk: Disk) -> list[Path]
     )
 
 
-def _folders(root: Path, disk: Disk) -> Iterator[Path]:
+def project_folders(root: Path, disk: Disk) -> Iterator[Path]:
     """Breadth first, so that the limit cuts off the deepest."""
     waiting = deque([root])
     for _ in range(_MOST_FOLDERS):

@@ -27,7 +27,9 @@ _COMMENT = re.compile(r"(?s)/\*.*?\*/|//[^\n]*")
 
 def other_builds(file: Path, database: Database, disk: Disk) -> Iterator[Build]:
     identity = real(file)
-    for command in database.entries:
+    for command in (each for its_own in database.entries.values() for each in its_own):
+        if command.file.suffix != ".c":
+            continue
         origin = f"the command for {command.file.name} in {database.path}"
         ways: list[list[str]] = [[]] if real(command.file) == identity else []
         with suppress(ScoplensError):  # The build has yet to make that file.

@@ -13,11 +13,19 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from scoplens.results.inputs import ScoplensError
+from scoplens.toolchain.compilers import Compiler, compiler_named
+from scoplens.toolchain.contraction import contracts, last_value
+from scoplens.toolchain.warnings import Warnings
 
 STAND_IN_HEADERS = Path(__file__).parent / "include"
 
 REASSOCIATION = ("fast-math", "associative-math", "unsafe-math-optimizations")
 """The `-f` flags that let the compiler reorder floating-point operations."""
+
+COMPILER = "--compiler="
+"""Our own option, for the name of the build's compiler."""
+ALSO_CXX = "--also-c++"
+"""Our own flag, for a file that is also compiled as C++."""
 
 _OPENMP_4_5 = "201511"
 
@@ -25,7 +33,7 @@ SEARCH_OPTIONS = ("-iquote", "-I", "-isystem", "-idirafter")
 """Those that name a folder of headers, in the order in which the folders are searched."""
 FILE_OPTIONS = ("-include", "-imacros")
 _FOLDER_OPTIONS = (*SEARCH_OPTIONS, "-isysroot", "--sysroot=")
-_KEPT_WITH_VALUE = ("-D", "-U", "--target=", "-std=", *_FOLDER_OPTIONS, *FILE_OPTIONS)
+_KEPT_WITH_VALUE = ("-D", "-U", "--target=", "-std=", COMPILER, *_FOLDER_OPTIONS, *FILE_OPTIONS)
 _DROPPED_FOR_VALUE = re.compile(
     r"""-std=.*\+\+
       | -[DU]@                      # clang's front end would read any flags from that file
@@ -45,6 +53,8 @@ _SYNONYMS = {
     "--std": "-std=",
     "--include": "-include",
     "-ansi": "-std=c89",
+    "--pedantic": "-pedantic",
+    "--pedantic-errors": "-pedantic-errors",
 }
 _KEPT = re.compile(
     r"""-(?: pthread | undef | trigraphs | nostdinc | nostdlibinc | nobuiltininc
@@ -60,6 +70,13 @@ _KEPT = re.compile(
                         | openmp(?:=\w+)? ))""",
     re.VERBOSE,
 )
+_WARNING = re.compile(r"-(?:w|W[\w=+#-]*|pedantic(?:-errors)?)")
+_DESCRIBES_THE_BUILD = re.compile(
+    rf"{_WARNING.pattern}|-f(?:no-)?openmp-simd|-ffp-(?:contract|model)=[\w-]+"
+    rf"|{COMPILER}.*|{re.escape(ALSO_CXX)}",
+    re.DOTALL,
+)
+"""These are kept for `Dialect`, and never reach clang."""
 _BEFORE_C99 = re.compile(r"-std=(?:(?:c|gnu)(?:89|90)|iso9899:199[04]\d*)")
 
 
@@ -73,6 +90,10 @@ class Flag:
     def word(self) -> str:
         return self.option + self.value
 
+    @property
+    def reaches_clang(self) -> bool:
+        return self.is_kept and not _DESCRIBES_THE_BUILD.fullmatch(self.word)
+
 
 @dataclass(frozen=True, slots=True)
 class Dialect:
@@ -83,6 +104,16 @@ class Dialect:
     """Whether there are declarations in `for`, and `restrict`."""
     wraps: bool
     """Whether signed overflow is defined."""
+    compiler: Compiler
+    contracts: bool
+    """Whether that compiler may fuse multiply-adds across statements, where it sees fit."""
+    fp_contract: str | None
+    """The value of the build's `-ffp-contract`, if it has one."""
+    openmp_simd: bool
+    """Whether `simd` directives act, by `-fopenmp` or by `-fopenmp-simd`."""
+    warnings: Warnings
+    is_also_cxx: bool
+    """Whether the file may also be compiled as C++."""
 
 
 def dialect(flags: Sequence[str]) -> Dialect:
@@ -90,11 +121,19 @@ def dialect(flags: Sequence[str]) -> Dialect:
     kept = [flag.word for flag in _meaningful(_split(flags))]
     standards = [flag for flag in kept if flag.startswith("-std=")]
     wraps = _switch(kept, "wrapv")
+    compiler = compiler_named(last_value(kept, COMPILER) or "")
+    openmp = _switch(kept, "openmp") is True
     return Dialect(
-        openmp=_switch(kept, "openmp") is True,
+        openmp=openmp,
         reassociates=_switch(kept, *REASSOCIATION) is True,
         has_c99=not (standards and _BEFORE_C99.fullmatch(standards[-1])),
         wraps=_switch(kept, "strict-overflow") is False if wraps is None else wraps,
+        compiler=compiler,
+        contracts=contracts(kept, compiler.family),
+        fp_contract=last_value(kept, "-ffp-contract="),
+        openmp_simd=openmp or _switch(kept, "openmp-simd") is True,
+        warnings=Warnings(tuple(filter(_WARNING.fullmatch, kept)), compiler.family),
+        is_also_cxx=ALSO_CXX in kept,
     )
 
 
@@ -104,7 +143,7 @@ def clang_flags(flags: Sequence[str]) -> tuple[str, ...]:
     # With -fopenmp, clang would move each annotated loop into a function of its own.
     result = [f"-D_OPENMP={_OPENMP_4_5}"] if language.openmp else []
     for flag in _meaningful(read_flags(flags, Path())):
-        if not flag.option.startswith(("-fopenmp", "-fno-openmp")):
+        if flag.reaches_clang and not flag.option.startswith(("-fopenmp", "-fno-openmp")):
             result.append(flag.word)
     # Versions of clang differ on which of -fno-wrapv and -fno-strict-overflow wins.
     result += ["-fwrapv"] if language.wraps else []
@@ -163,7 +202,8 @@ def _split(given: Sequence[str]) -> Iterator[Flag]:
                 raise ScoplensError(f"The compiler flag '{word}' needs a value.")
             yield Flag(option, value, is_kept=not _DROPPED_FOR_VALUE.match(option + value))
         else:
-            yield Flag(flag, is_kept=bool(_KEPT.fullmatch(flag)))
+            is_kept = _KEPT.fullmatch(flag) or _DESCRIBES_THE_BUILD.fullmatch(flag)
+            yield Flag(flag, is_kept=bool(is_kept))
 
 
 def _unwrapped(words: Sequence[str]) -> Iterator[str]:
