@@ -77,6 +77,26 @@ class Type:
         """Whether `spelling` is valid C that means this type wherever its names are visible."""
         return not re.search(r"\((unnamed|anonymous)|typeof|__attribute__", self.spelling)
 
+    @cached_property
+    def base(self) -> str:
+        """What its spelling derives from: `unsigned long` for `const unsigned long (*)[4]`."""
+        return _QUALIFIER.sub("", re.split(r"[*(\[]", self.spelling)[0]).strip()
+
+    @cached_property
+    def around_base(self) -> tuple[str, str]:
+        before, _, after = self.spelling.partition(self.base)
+        return before, after
+
+    @cached_property
+    def hides_qualifiers(self) -> bool:
+        """Whether a typedef name holds one of the object's qualifiers."""
+        return not self.qualifiers <= Type(self.spelling, self.spelling).qualifiers
+
+    def is_spelled_like(self, other: Type) -> bool:
+        """But for qualifiers."""
+        spellings = (_QUALIFIER.sub("", each.spelling).strip() for each in (self, other))
+        return len(set(spellings)) == 1
+
     def declare(self, name: str, *, const: bool = False) -> str:
         """A declaration of `name` for a value of this type, so without the object's qualifiers."""
         before, after = _halves(self.spelling)

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import json
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any
 
 from scoplens.syntax.c_types import Type
@@ -75,14 +77,64 @@ _LABEL = re.compile(r'"name": (".*"),\s*"declId": "(\w+)"')
 
 def parse_declarations(dump: str, name: str, text: Text) -> tuple[Node, ...]:
     """The functions and variables of that name in a dump, which holds one document for each."""
+    documents = (each for each in _documents(dump) if _top_level_name(each) == name)
+    return tuple(filter(None, (_Reader(text, name, each).read() for each in documents)))
+
+
+@dataclass(frozen=True, slots=True)
+class Location:
+    """Of a declaration, in whichever file."""
+
+    file: str
+    start: int
+    name: Range | None
+    """None if a macro has a part in it."""
+    type: Type
+
+
+def parse_locations(dump: str, name: str, *, is_member: bool) -> Iterator[Location]:
+    """Those of the members of that name in a dump, or else of the globals."""
+    wanted = ("FieldDecl",) if is_member else ("VarDecl", "FunctionDecl")
+    for document in _documents(dump):
+        is_wanted = json.dumps(name, ensure_ascii=False) in document
+        if not (is_wanted if is_member else _top_level_name(document) == name):
+            continue
+        waiting = [_decoded(document)]
+        while waiting:
+            raw = waiting.pop()
+            waiting += raw.get("inner", []) if raw.get("kind") == "RecordDecl" else []
+            type_, named = _type(raw), raw.get("loc", {})
+            if raw.get("kind") not in wanted or raw.get("name") != name or raw.get("isImplicit"):
+                continue
+            first = raw["range"]["begin"].get("expansionLoc", raw["range"]["begin"])
+            if type_ and "offset" in first:
+                at = named.get("offset")
+                place = None if at is None else Range(at, at + named["tokLen"])
+                yield Location(first["file"], first["offset"], place, type_)
+
+
+def _documents(dump: str) -> Iterator[str]:
     starts = [match.start() for match in _DOCUMENT.finditer(dump)]
-    found = []
-    for start, end in zip(starts, [*starts[1:], len(dump)], strict=False):
-        named = _TOP_LEVEL_NAME.search(dump, start, end)
-        if named and json.loads(named[1]) == name:
-            node = _Reader(text, name, dump[start:end]).read()
-            found += [node] if node else []
-    return tuple(found)
+    return (dump[start:end] for start, end in pairwise([*starts, len(dump)]))
+
+
+def _top_level_name(document: str) -> str | None:
+    named = _TOP_LEVEL_NAME.search(document)
+    return str(json.loads(named[1])) if named else None
+
+
+def _decoded(document: str) -> _Json:
+    file = ""
+
+    def note_file(raw: _Json) -> _Json:
+        # A location names its file only if that differs from the one printed before.
+        nonlocal file
+        if "offset" in raw:
+            file = raw.setdefault("file", file)
+        return raw
+
+    raw: _Json = json.JSONDecoder(object_hook=note_file).raw_decode(document)[0]
+    return raw
 
 
 @dataclass(frozen=True, slots=True)
@@ -108,24 +160,17 @@ class _Reader:
         self._text = text
         self._function = function
         self._document = document
-        self._file = ""
         self._variables: dict[str, Variable] = {}
         self._visible: dict[str, Variable] = {}
         self._labels = {key: json.loads(name) for name, key in _LABEL.findall(document)}
 
     def read(self) -> Node | None:
-        raw, _ = json.JSONDecoder(object_hook=self._note_file).raw_decode(self._document)
+        raw = _decoded(self._document)
         if raw["kind"] not in ("FunctionDecl", "VarDecl") or raw.get("isImplicit"):
             return None
         if raw["kind"] == "VarDecl":
             self._function = ""
         return self._node(raw, self._ends(raw), (True, True))
-
-    def _note_file(self, raw: _Json) -> _Json:
-        # A location names its file only if that differs from the one printed before.
-        if "offset" in raw:
-            self._file = raw.setdefault("file", self._file)
-        return raw
 
     def _node(self, raw: _Json, ends: _Ends | None, clean: tuple[bool, bool]) -> Node:
         """`clean` says for each end that no macro there also makes text beyond the node."""

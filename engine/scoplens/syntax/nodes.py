@@ -123,6 +123,12 @@ class Node:
         return self.starts_in_macro or self.ends_in_macro
 
     @property
+    def defines_type(self) -> bool:
+        """Also true of any other declaration of something that is not a variable."""
+        kinds = {each.kind for each in self.children}
+        return self.kind is Kind.DECLARATION and kinds != {Kind.VARIABLE}
+
+    @property
     def bare(self) -> Node:
         """The expression without the parentheses and implicit conversions around it."""
         node = self

@@ -1,0 +1,79 @@
+"""Where a variable, a member or a function is declared, in the file or in a header."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import lru_cache
+
+from scoplens.limits import OutputLimitError
+from scoplens.results.inputs import Options, Source
+from scoplens.syntax.c_types import Type
+from scoplens.syntax.dump import parse_locations
+from scoplens.syntax.text import Range, Text, text_of
+from scoplens.syntax.tokens import TokenKind
+from scoplens.toolchain.buffers import MAIN_FILE
+from scoplens.toolchain.compiling import dump_ast
+
+_ANY_MEMBER = "::"
+"""clang filters by qualified names, which in C only members have."""
+
+
+@dataclass(frozen=True, slots=True)
+class Site:
+    text: Text
+    start: int
+    """Of its first specifier."""
+    name: Range | None
+    """None if a macro has a part in it, and for a cast."""
+    type: Type
+
+    def has_alternative(self, use: int | None) -> bool:
+        """Whether an `#if` may choose another declaration for a use at that offset of its text."""
+        text = self.text
+        before = text.token_before(self.start)
+        head = text.tokens_in(Range(self.start, self.name.start if self.name else self.start))
+        if any(token.kind is TokenKind.DIRECTIVE for token in head):
+            return True
+        branches = list(_branches(text))
+        if before and before.kind is TokenKind.NAME and any(before.start in e for e in branches):
+            return True
+        own = next((each for each in branches if self.start in each), None)
+        if own is None or (use is not None and use in own):
+            return False
+        if self.name is None:
+            return True
+        others = (e for e in branches if self.start not in e and not own.covers(e))
+        name = text[self.name]
+        return any(token.text == name for each in others for token in text.code_in(each))
+
+
+@lru_cache(maxsize=64)
+def read_sites(source: Source, options: Options, name: str, *, is_member: bool) -> tuple[Site, ...]:
+    """Those of every member of that name, or else of the global. Empty if one cannot be read."""
+    sites = []
+    try:
+        dump = _members(source, options) if is_member else dump_ast(source, options, name)
+        for each in parse_locations(dump, name, is_member=is_member):
+            is_own = each.file == MAIN_FILE
+            data = source.text if is_own else (source.path.parent / each.file).read_bytes()
+            sites.append(Site(text_of(data), each.start, each.name, each.type))
+    except (OSError, RecursionError, OutputLimitError):
+        return ()
+    return tuple(sites)
+
+
+@lru_cache(maxsize=1)
+def _members(source: Source, options: Options) -> str:
+    return dump_ast(source, options, _ANY_MEMBER)
+
+
+def _branches(text: Text) -> Iterator[Range]:
+    """The branches of each `#if`, the inner before the outer."""
+    starts: list[int] = []
+    for token in text.tokens:
+        name = text.directive_name(token) if token.kind is TokenKind.DIRECTIVE else ""
+        if name.startswith(("el", "endif")) and starts:
+            yield Range(starts.pop(), token.start)
+        if name.startswith(("if", "el")):
+            starts.append(token.end)
