@@ -12,6 +12,7 @@ from scoplens.ir.program import Function, Global
 from scoplens.ir.tokens import Tokens, unquote
 from scoplens.ir.types import Kind, Layout, Type
 from scoplens.ir.upgrading import upgraded
+from scoplens.toolchain.library import MARK
 
 _NAME = r'("[^"]*"|[-\w.$]+)'
 _NODE = re.compile(r"^!(\d+) = (.*)", re.M)
@@ -38,6 +39,8 @@ class Signature:
     body: str | None
     replaceable: bool
     """Whether the linker may choose another body."""
+    in_library: bool
+    """Whether it is the C library's function of that name, and not the user's."""
 
 
 class Module:
@@ -111,5 +114,7 @@ def _signatures(text: str) -> dict[str, Signature]:
         if keyword == "define":
             body = text[heading.start() : text.index("\n}", heading.end())]
         words = before.split()
-        signatures[unquote(name)] = Signature(effect, "noalias" in words, body, "weak" in words)
+        signatures[unquote(name)] = Signature(
+            effect, "noalias" in words, body, "weak" in words, MARK in attributes
+        )
     return signatures

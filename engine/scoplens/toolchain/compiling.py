@@ -10,7 +10,7 @@ import os
 import signal
 import subprocess
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 
 from scoplens.limits import LARGEST_AST, LARGEST_FILE, LARGEST_OUTPUT, MEGABYTE
@@ -21,6 +21,7 @@ from scoplens.toolchain.buffers import MAIN_FILE, as_the_file, without_line_dire
 from scoplens.toolchain.diagnostics import DIAGNOSTIC_FLAGS, read_errors, unlocated_error
 from scoplens.toolchain.discovery import Clang, find_clang
 from scoplens.toolchain.flags import STAND_IN_HEADERS, clang_flags, dialect
+from scoplens.toolchain.library import Library, declared_by_standard_headers, directive_lines
 from scoplens.toolchain.running import past_limit, run_limited
 from scoplens.toolchain.unused import Definition, definitions, keeping
 
@@ -75,17 +76,19 @@ def emit_ir(source: Source, options: Options) -> Compiled:
     """The unoptimised IR of every function in the buffer, with debug information."""
     check_file_size(source)
     clang = find_clang(options.clang)
+    functions, library = definitions(source.text), library_of(source, options)
     mode = (*_IR_FLAGS, *(flag for since, flag in _IR_FLAGS_SINCE if clang.version >= since))
+    mode += (*library.flags(each.name for each in functions),)
 
     def attempt(kept: Sequence[Definition]) -> Compiled:
         result = _run(clang, mode, Source(source.path, keeping(kept, source.text)), options)
         if result.returncode == 0:
-            return Compiled(result.stdout.decode(errors="replace"), (), MAIN_FILE)
+            ir = library.marked(result.stdout.decode(errors="replace"), source.text)
+            return Compiled(ir, (), MAIN_FILE)
         output = result.stderr.decode(errors="replace")
         failure = f"clang failed with status {result.returncode}. {output[:200]}".strip()
         return Compiled(None, read_errors(output, source) or (unlocated_error(failure),), MAIN_FILE)
 
-    functions = definitions(source.text)
     whole = attempt(functions)
     if whole.errors and b"\0" in source.text[:_TELLING_BYTES]:
         return Compiled(None, (unlocated_error(_NOT_TEXT),), MAIN_FILE)
@@ -101,7 +104,14 @@ def emit_ir(source: Source, options: Options) -> Compiled:
     return as_written if others.errors else others
 
 
-@lru_cache(maxsize=4)
+def library_of(source: Source, options: Options) -> Library:
+    lines, output = directive_lines(source.text), None
+    if b"include" in lines or any("-include" in flag for flag in options.flags):
+        output = preprocess(replace(source, text=lines), options)
+    return Library(declared_by_standard_headers(output or b""), dialect(options.flags).has_c99)
+
+
+@lru_cache(maxsize=8)
 def preprocess(source: Source, options: Options) -> bytes | None:
     """The preprocessor's output, with line markers; None if it reports an error."""
     result = _run(find_clang(options.clang), ("-E",), source, options)
