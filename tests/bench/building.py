@@ -1,6 +1,7 @@
 """Optimizes a kernel, and links each variant of it with its driver."""
 
 import os
+import shlex
 import signal
 import subprocess
 from pathlib import Path
@@ -12,7 +13,10 @@ from tests.bench.variants import FLAGS
 
 KERNELS = Path(__file__).with_name("kernels")
 DRIVERS = Path(__file__).with_name("drivers")
-NAMES = tuple(sorted(path.stem for path in KERNELS.glob("*.c")))
+ORDERED = Path(__file__).with_name("ordered")
+"""Nests that are already in a good order. They can only lose, and are no part of the mean."""
+SOURCES = {path.stem: path for folder in (KERNELS, ORDERED) for path in sorted(folder.glob("*.c"))}
+_ANALYSED = (f"-I{KERNELS}", "-ffp-contract=off")
 
 
 class Failed(Exception):
@@ -20,7 +24,17 @@ class Failed(Exception):
 
 
 def optimize(kernel):
-    return api.fix(Source(kernel, kernel.read_bytes()), Options(), FixRequest(Action.OPTIMIZE))
+    source = Source(kernel, kernel.read_bytes())
+    return api.fix(source, Options(flags=_ANALYSED), FixRequest(Action.OPTIMIZE))
+
+
+def optimize_with(command, kernel, target):
+    """As another `scoplens` would, such as an earlier release. It exits with 1 for no change."""
+    target.write_bytes(kernel.read_bytes())
+    fix = [*shlex.split(command), "fix", target, "--action", "optimize", "--", *_ANALYSED]
+    # The other command must not import this tree's engine.
+    environment = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
+    execute(fix, 120, environment, statuses=(0, 1))
 
 
 def compile_driver(name, folder):
@@ -41,7 +55,7 @@ def build(variant, kernel, driver, program, seconds=120):
     return program
 
 
-def execute(command, seconds, environment=None):
+def execute(command, seconds, environment=None, statuses=(0,)):
     """The command's output. At the time limit its children end too: a compiler has some."""
     with subprocess.Popen(
         command,
@@ -58,7 +72,7 @@ def execute(command, seconds, environment=None):
         finally:
             if process.returncode is None:
                 os.killpg(process.pid, signal.SIGKILL)
-    if process.returncode:
+    if process.returncode not in statuses:
         gist = next((line for line in complaints.splitlines() if "error" in line), complaints)
         raise Failed(f"{Path(command[0]).name} exits with {process.returncode} {gist}".strip())
     return output

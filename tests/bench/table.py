@@ -8,6 +8,8 @@ _RATIOS = {
     "ours / clang": ("ours-clang", "clang"),
     "ours / gcc": ("ours-gcc", "gcc"),
     "ours / Polly": ("ours-clang", "polly"),
+    "other / clang": ("other-clang", "clang"),
+    "other / gcc": ("other-gcc", "gcc"),
 }
 _NAME_WIDTH = 20
 
@@ -19,9 +21,9 @@ class Table:
         self.ratios = {title: pair for title, pair in _RATIOS.items() if set(pair) <= set(columns)}
         self.titles = ["clang, ms", *self.ratios]
 
-    def head(self):
+    def head(self, title):
         rules = ["-" * (len(title) - 1) + ":" for title in self.titles]
-        return f"{self._line('kernel', self.titles)}\n{self._line('-' * _NAME_WIDTH, rules)}"
+        return f"{self._line(title, self.titles)}\n{self._line('-' * _NAME_WIDTH, rules)}"
 
     def row(self, result):
         plain = result.best("clang")
@@ -29,15 +31,18 @@ class Table:
         name = result.kernel + ("" if result.changed else " *")
         return self._line(name, [f"{plain * 1000:.0f}" if plain else "-", *ratios])
 
-    def foot(self, results):
+    def summary(self, results):
         columns = [
             [ratio for result in results if (ratio := _ratio(result, *pair))]
             for pair in self.ratios.values()
         ]
-        lines = [
+        return "\n".join(
             self._line(name, ["", *(_shown(fold(each) if each else None) for each in columns)])
             for name, fold in (("**geometric mean**", geometric_mean), ("**lowest**", min))
-        ]
+        )
+
+    def foot(self, results):
+        lines = []
         if not all(result.changed for result in results):
             lines += ["", "\\* `optimize` leaves it as it is."]
         notes = [

@@ -6,8 +6,6 @@ from dataclasses import dataclass, field
 from tests.bench.building import Failed, execute
 from tests.bench.variants import REFERENCE, Variant
 
-THREADS = 2
-
 
 @dataclass
 class Result:
@@ -26,16 +24,20 @@ class Result:
         return min(times, default=None)
 
 
-def run_in_turn(programs, repeats, result):
-    """Taking turns spreads a busy machine's noise over all variants. The reference is first."""
-    environment = os.environ | {"OMP_NUM_THREADS": str(THREADS)}
+def run_in_turn(programs, repeats, threads, result):
+    """Taking turns spreads a busy machine's noise over all variants. The reference is first.
+
+    On one thread the processor's time counts, which other programs disturb less.
+    """
+    environment = os.environ | {"OMP_NUM_THREADS": str(threads)}
     expected = None
     for _ in range(repeats):
         for variant, program in programs.items():
             if variant in result.problems or REFERENCE in result.problems:
                 continue
             try:
-                time, digest = execute([program], 60, environment).split()
+                elapsed, running, digest = execute([program], 60, environment).split()
+                time = running if threads == 1 else elapsed
                 expected = expected or digest
                 if digest != expected:
                     raise Failed("wrong output")

@@ -15,13 +15,13 @@ class Variant:
     compiler: str
     flags: tuple[str, ...] = ()
     libraries: tuple[str, ...] = ()
-    optimized: bool = False
-    """Whether it builds the text that `optimize` wrote."""
+    text: str = "original"
+    """What it builds: the `original`, `ours`, or what the `other` command makes of it."""
 
     @property
     def optional(self):
-        """Polly's time-outs and wrong outputs are noted, but are not this project's failures."""
-        return self.column == "polly"
+        """Others' time-outs and wrong outputs are noted, but are not this tree's failures."""
+        return self.column == "polly" or self.text == "other"
 
 
 REFERENCE = Variant("clang", "clang", CLANG)
@@ -30,7 +30,9 @@ VARIANTS = (
     Variant("gcc", "gcc", "gcc"),
     Variant("polly", "polly", CLANG, _POLLY),
     Variant("polly-parallel", "polly", CLANG, (*_POLLY, "-mllvm", "-polly-parallel"), ("-lgomp",)),
-    Variant("ours-clang", "ours-clang", CLANG, ("-fopenmp",), optimized=True),
-    Variant("ours-gcc", "ours-gcc", "gcc", ("-fopenmp",), optimized=True),
+    Variant("ours-clang", "ours-clang", CLANG, ("-fopenmp",), text="ours"),
+    Variant("ours-gcc", "ours-gcc", "gcc", ("-fopenmp",), text="ours"),
+    Variant("other-clang", "other-clang", CLANG, ("-fopenmp",), text="other"),
+    Variant("other-gcc", "other-gcc", "gcc", ("-fopenmp",), text="other"),
 )
-COLUMNS = tuple(dict.fromkeys(variant.column for variant in VARIANTS))
+COLUMNS = tuple(dict.fromkeys(variant.column for variant in VARIANTS if variant.text != "other"))

@@ -12,7 +12,7 @@ static struct {
   size_t size;
 } arrays[MOST_ARRAYS];
 static int array_count;
-static double started;
+static double started, started_running;
 
 static uint32_t draw(void) {
   static uint64_t state = 1;
@@ -22,9 +22,9 @@ static uint32_t draw(void) {
 
 static double fraction(void) { return draw() / 2147483648.5 - 1; }
 
-static double now(void) {
+static double now(clockid_t clock) {
   struct timespec time;
-  clock_gettime(CLOCK_MONOTONIC, &time);
+  clock_gettime(clock, &time);
   return time.tv_sec + time.tv_nsec * 1e-9;
 }
 
@@ -78,13 +78,17 @@ double *dominant(size_t order) {
   return a;
 }
 
-void start_clock(void) { started = now(); }
+void start_clock(void) {
+  started = now(CLOCK_MONOTONIC);
+  started_running = now(CLOCK_PROCESS_CPUTIME_ID);
+}
 
 void report(void) {
-  double seconds = now() - started;
+  double seconds = now(CLOCK_MONOTONIC) - started;
+  double running = now(CLOCK_PROCESS_CPUTIME_ID) - started_running;
   uint64_t hash = 14695981039346656037u;
   for (int i = 0; i < array_count; i++)
     for (size_t at = 0; at < arrays[i].size; at++)
       hash = (hash ^ arrays[i].start[at]) * 1099511628211u;
-  printf("%.6f %016llx\n", seconds, (unsigned long long)hash);
+  printf("%.6f %.6f %016llx\n", seconds, running, (unsigned long long)hash);
 }

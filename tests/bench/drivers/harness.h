@@ -12,7 +12,14 @@ unsigned char *bytes(size_t count, int limit);
 double *dominant(size_t order);
 
 void start_clock(void);
-/* Prints the seconds since `start_clock`, and the hash. */
+/* Prints the seconds since `start_clock`, the processor's seconds since then, and the hash. */
 void report(void);
 
 #define TIMED(call) (start_clock(), (call), report())
+#define TIMED_PASSES(count, call)            \
+  do {                                       \
+    start_clock();                           \
+    for (int pass = 0; pass < count; pass++) \
+      call;                                  \
+    report();                                \
+  } while (0)

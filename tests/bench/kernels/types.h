@@ -21,3 +21,11 @@ struct field {
   int nx, ny;
   float *ez, *hx, *hy;
 };
+
+struct site {
+  float flow[9];
+};
+
+struct particle {
+  double x, y, z, vx, vy, vz;
+};
