@@ -13,6 +13,7 @@ from scoplens.results.reports import Code
 from scoplens.scop.model import Model
 
 _MACRO_OF = {"__assert_fail": "assert", "__assert_rtn": "assert", "__errno_location": "errno"}
+_WITHOUT_ASSERTIONS = "; if no assertion has a side effect, -DNDEBUG would remove it"
 
 
 def _data_in(model: Model, guard: Guard) -> list[Poly]:
@@ -87,10 +88,11 @@ def _obstacles_in(model: Model) -> Iterator[Obstacle]:
 
 def _worded(model: Model, obstacle: Obstacle) -> tuple[Reason, str]:
     """Its remark, and the purpose of a condition that excludes it."""
-    name = _MACRO_OF.get(obstacle.subject, obstacle.subject)
+    macro = _MACRO_OF.get(obstacle.subject)
+    name = macro or obstacle.subject
     where = f" in '{obstacle.site.helper}'" if obstacle.site.helper else ""
     if obstacle.code is Code.OPAQUE_CALL:
-        purpose = f"'{name}'{where} " + ("never fails" if name == "assert" else "is never called")
+        purpose = f"'{name}'{where} " + ("never fails" if macro == "assert" else "is never called")
         message = _about_call(model, obstacle, name, where)
     else:
         purpose = f"{name}{where} is never reached"
@@ -105,12 +107,13 @@ def _is_unconditional(model: Model, event: Event) -> bool:
 
 
 def _about_call(model: Model, call: Obstacle, name: str, where: str) -> str:
-    if name == "errno":
+    macro = _MACRO_OF.get(call.subject)
+    if macro == "errno":
         return f"'errno'{where} is used in the loop, and each thread has its own."
     if not call.returns:
         data = _data_in(model, call.guard)
         why = f", on a condition that {why_not_affine(model, *data)}" if data else ""
-        remedy = "; building with -DNDEBUG would remove it" if name == "assert" else ""
+        remedy = _WITHOUT_ASSERTIONS if macro == "assert" else ""
         return f"'{name}'{where} may end the program in any iteration{why}{remedy}."
     remedy = f"; {call.remedy}" if call.remedy else ""
     return f"The call to '{name}'{where} has effects that are not known here{remedy}."

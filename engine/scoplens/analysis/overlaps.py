@@ -87,7 +87,9 @@ def _may_alias(
     if untestable:
         settling = [each.first or each.second for each in map(aliasing.overlap, pairs)]
         names = [name for name in settling if name]
-        remedy = f"; 'restrict' on {quoted(names)} would settle it" if all(settling) else ""
+        promise = "if nothing else ever reaches the same memory"
+        remedy = f"; {promise}, 'restrict' on {quoted(names)} would settle it"
+        remedy = remedy if all(settling) else ""
         message = f"{subject}, and that cannot be tested before {loop}{remedy}."
     elif decides:
         in_place = " or identical" if all(tests[pair].test.or_identical for pair in pairs) else ""

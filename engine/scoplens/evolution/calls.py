@@ -13,7 +13,7 @@ from scoplens.evolution.frames import Frame
 from scoplens.evolution.polynomials import ZERO, Poly
 from scoplens.evolution.trace import Access
 from scoplens.ir.module import Effect, Signature
-from scoplens.ir.program import Call, Integer
+from scoplens.ir.program import Call, Integer, Register
 from scoplens.ir.spelling import source_name
 from scoplens.ir.types import Kind, blob
 from scoplens.results.reports import Code
@@ -37,7 +37,8 @@ def run_call(machine: Machine, call: Call, inline: Inline) -> Value | None:
         return result if result and result.type == call.type else machine.lost(call.type, result)
     name = source_name(call.callee or "")
     signature = machine.program.module.signatures.get(call.callee or "")
-    if signature and signature.body is None and (known := _library_call(machine, call, arguments)):
+    in_library = library.provides(call.callee or "", signature)
+    if in_library and (known := _library_call(machine, call, arguments)):
         return known
     effect = signature.effect if signature and not _is_per_thread(call) else Effect.ANY
     if machine.reads_errno and library.may_set_errno(name):
@@ -51,10 +52,9 @@ def run_call(machine: Machine, call: Call, inline: Inline) -> Value | None:
     if call.callee is None:
         given.append(machine.value(call.operands[0]))
     subject = name or frame.body.spelling.value(call.operands[0]).text
-    machine.obstruct(
-        Code.OPAQUE_CALL, subject, given, _remedy(name, signature, name != call.callee)
-    )
-    is_allocator = signature and signature.body is None and name in library.ALLOCATORS
+    remedy = _library_remedy(name) if in_library else _remedy(frame, call, signature)
+    machine.obstruct(Code.OPAQUE_CALL, subject, given, remedy, in_library)
+    is_allocator = in_library and name in library.ALLOCATORS
     if signature and (signature.allocates or is_allocator) and call.type.kind is Kind.POINTER:
         fresh = Object(type=call.type, signed=False, storage="heap", depth=machine.depth)
         return value_of(machine.algebra.primitive(fresh))
@@ -69,18 +69,42 @@ def _is_per_thread(call: Call) -> bool:
     return callee in library.PER_THREAD
 
 
-def _remedy(name: str, signature: Signature | None, is_intrinsic: bool) -> str | None:
+def _library_remedy(name: str) -> str | None:
+    return "it may set 'errno', which this function reads" if library.may_set_errno(name) else None
+
+
+def _remedy(frame: Frame, call: Call, signature: Signature | None) -> str | None:
     if signature is None:
         return "a call through a pointer may do anything"
-    if library.may_set_errno(name):
-        return "it may set 'errno', which this function reads"
     if signature.replaceable:
         return "it is weak, so the linker may choose another definition"
     if signature.body:
         return "it is too large to be followed, or recursive"
-    if library.may_synchronise(name) and not is_intrinsic:
-        return "if it has none, declaring it '__attribute__((const))' would settle that"
+    if _may_be_const(frame, call):
+        return (
+            "if it computes its result from its arguments alone, and neither reads nor writes any"
+            " other memory, '__attribute__((const))' would settle that"
+        )
     return None
+
+
+def _may_be_const(frame: Frame, call: Call) -> bool:
+    """Compilers drop and merge calls of a `const` function, and move them past stores.
+
+    So it must turn numbers into a number, be called for its result, and be given some variable:
+    `next()` and `draw(0, 1)` are called again for another value.
+    """
+    arguments = call.operands[1:]
+    if any(each.type.kind not in (Kind.INTEGER, Kind.FLOAT) for each in (call, *arguments)):
+        return False
+    if _is_per_thread(call) or not any(isinstance(each, Register) for each in arguments):
+        return False
+    return any(
+        isinstance(operand, Register) and operand.name == call.result
+        for block in frame.body.function.blocks.values()
+        for user in (*block.instructions, block.terminator)
+        for operand in user.operands
+    )
 
 
 def _library_call(machine: Machine, call: Call, arguments: list[Value]) -> Value | None:
@@ -97,7 +121,7 @@ def _library_call(machine: Machine, call: Call, arguments: list[Value]) -> Value
         # With -fwrapv, the intrinsic's second argument is false, and the least integer wraps.
         never_wraps = all(flag.poly for flag in arguments[1:])
         return integer(algebra.maximum(operand, -operand), call.type, signed=never_wraps)
-    if library.is_math(name, call.type, kinds):
+    if library.is_math(name):
         if machine.reads_errno and library.may_set_errno(name):
             return None
         machine.spend(library.cost(name))

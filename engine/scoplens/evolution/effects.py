@@ -103,13 +103,27 @@ class Machine:
         self.changes += 1
 
     def obstruct(
-        self, code: Code, subject: str, given: list[Value], remedy: str | None = None
+        self,
+        code: Code,
+        subject: str,
+        given: list[Value],
+        remedy: str | None = None,
+        in_library: bool = False,
     ) -> None:
         mask = 0
         for value in given:
             mask |= value.poly.mask
             self.trace.leaked.append(value.poly)
-        self.record(Obstacle(**self.here(), code=code, subject=subject, mask=mask, remedy=remedy))
+        self.record(
+            Obstacle(
+                **self.here(),
+                code=code,
+                subject=subject,
+                mask=mask,
+                remedy=remedy,
+                in_library=in_library,
+            )
+        )
         self.forget_memory()
 
     def unsupported(self, subject: str) -> None:

@@ -92,6 +92,8 @@ class Obstacle(Event):
     """The primitive values that it is given."""
     returns: bool = True
     remedy: str | None = None
+    in_library: bool = False
+    """Whether it calls the library's function of that name, and not the user's."""
 
 
 @dataclass(eq=False, slots=True, kw_only=True)

@@ -26,6 +26,7 @@ _C99 = """
     trunc
 """
 _COMPLEX = "cabs carg ccos cexp cimag clog conj cpow creal csin csqrt ctan"
+_ALLOCATORS = ("malloc", "calloc")
 _EXTENSIONS = "exp10 j0 j1 jn roundeven y0 y1 yn"
 _FLOATS = {"": "double", "f": "float", "l": "(?:double|x86_fp80|fp128|ppc_fp128)"}
 _PROTOTYPES = (
@@ -33,8 +34,10 @@ _PROTOTYPES = (
     ("fma", "F F,F,F"),
     ("ldexp scalbn", "F F,I"),
     ("ilogb llrint llround lrint lround", "I F"),
+    ("malloc", "P S"),
+    ("calloc", "P S,S"),
 )
-"""The result and the parameters of those that are not `F F`."""
+"""The result and the parameters of those that are not `F F`: floats, integers, pointers, sizes."""
 
 
 def _in_each_precision(names: str) -> frozenset[str]:
@@ -44,7 +47,7 @@ def _in_each_precision(names: str) -> frozenset[str]:
 MATH = _in_each_precision(f"{_C89} {_C99} {_COMPLEX} {_EXTENSIONS}")
 """The functions whose result depends on their arguments alone."""
 
-_IN_C89 = frozenset((*_C89.split(), "abs", "labs", "memcpy", "memmove", "memset"))
+_IN_C89 = frozenset((*_C89.split(), "abs", "labs", "memcpy", "memmove", "memset", *_ALLOCATORS))
 _IN_C99 = _IN_C89 | _in_each_precision(f"{_C89} {_C99} {_COMPLEX}") | {"llabs"}
 _HEADER = re.compile(
     rb"(?:^|/)(?:alloca|complex|malloc|math|stdio|stdlib|string|strings|tgmath)\.h\Z"
@@ -106,6 +109,7 @@ class Library:
     def marked(self, ir: str, text: bytes) -> str:
         """The IR of that text, with `MARK` on the library's functions."""
         has_builtins = '"no-builtins"' not in ir
+        size = "i32" if "-p:32:" in ir else "i64"
 
         def mark(declaration: re.Match[str]) -> str:
             heading, result, name, parameters = declaration.groups()
@@ -113,7 +117,7 @@ class Library:
                 f"__builtin_{name}(".encode() in text
                 or (
                     name in self._reserved
-                    and _has_math_prototype(name, result, parameters)
+                    and _has_prototype(name, result, parameters, size)
                     and f'"no-builtin-{name}"' not in ir
                 )
             )
@@ -122,13 +126,14 @@ class Library:
         return _DECLARATION.sub(mark, ir)
 
 
-def _has_math_prototype(name: str, result: str, parameters: str) -> bool:
+def _has_prototype(name: str, result: str, parameters: str, size: str) -> bool:
     """Complex numbers are passed in too many ways, and their functions need their header."""
-    reals = f"{_C89} {_C99}".split()
-    stem = name if name in reals else name[:-1]
-    if stem not in reals:
+    stems = (*_C89.split(), *_C99.split(), *_ALLOCATORS)
+    stem = name if name in stems else name[:-1]
+    if stem not in stems:
         return False
     shape = next((shape for names, shape in _PROTOTYPES if stem in names.split()), "F F")
     pattern = shape.replace("F", _FLOATS[name.removeprefix(stem)]).replace("I", "i(?:32|64)")
+    pattern = pattern.replace("P", r"(?:ptr|i8\*)").replace("S", size)
     types = ",".join(each.strip().partition(" ")[0] for each in parameters.split(","))
     return re.fullmatch(pattern, f"{result} {types}") is not None

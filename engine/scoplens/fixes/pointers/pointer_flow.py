@@ -22,6 +22,7 @@ from scoplens.results.inputs import Options, Source
 from scoplens.syntax.nodes import TRANSPARENT, Kind, Node, Storage, Variable
 from scoplens.syntax.outline import Outline
 from scoplens.syntax.tree import Function, read_declarations, read_function
+from scoplens.toolchain.compiling import library_of
 
 MOST_FUNCTIONS = 80
 MOST_FRAMES = 1500
@@ -69,6 +70,7 @@ class PointerFlow:
         self._outline = outline
         self._subject = subject
         self._defined = {each.name for each in outline.definitions if each.is_function}
+        self._library = library_of(source, options)
         self._wanted: set[str] = set()
         self._read: set[str] = set()
         self._frames: dict[tuple[Frame | None, Node | None, str], Frame] = {}
@@ -331,7 +333,7 @@ class PointerFlow:
 
     def _call_outside(self, frame: Frame, call: Node, arguments: list[set[Value]]) -> set[Value]:
         """A function in another file may use, call, return and hand out what it is given."""
-        name = (call.callee or "").removeprefix("__builtin_")
+        name = self._library_name(call.callee or "")
         made = Place(Made((frame, call)))
         given = set().union(*arguments)
         results = {Value(made, is_copy=not _is_pointer(call))}
@@ -346,7 +348,7 @@ class PointerFlow:
                 self._store(frame, value.place, handed_out)
                 if not value.is_copy and not is_constant and _may_hold_pointers(argument):
                     self.memory.store(value.place, [Value(value.place.beyond())])
-        if name in _COPIERS and len(arguments) > 1:
+        if (name or call.callee) in _COPIERS and len(arguments) > 1:
             copies = {Value(value.place, is_copy=True) for value in arguments[1]}
             for destination in arguments[0]:
                 self.memory.store(destination.place, copies)
@@ -355,6 +357,11 @@ class PointerFlow:
                 callee = self._enter_from_outside(frame, call, callback)
                 self._bind(callee, [given] * len(arguments))
         return set() if call.type and call.type.is_arithmetic else results
+
+    def _library_name(self, callee: str) -> str:
+        """Empty for a user's function, whose `strdup` may well return what it is given."""
+        name = callee.removeprefix("__builtin_")
+        return name if name != callee or name in self._library.declared else ""
 
     def _handed_out(self, output: Node, passed: list[tuple[Node, set[Value]]]) -> set[Value]:
         """What a library may leave in a pointer that it is lent, as in `strtol(s, &end, 10)`."""
