@@ -163,7 +163,11 @@ def test_a_race_names_its_witness_and_its_remedy():
         ("{ static int s; s = p[i]; p[i] = s * s; }", ""),
         ("{ static int s[2]; s[0] = p[i]; p[i] = s[0] * s[0]; }", ""),
         ("p[i / 2 % 4] += i;", ""),
-        ("p[0] += i;", " Adding 'reduction(+: p[0:1])' would end it."),
+        (
+            "p[0] += i;",
+            " Adding 'reduction(+: p[0:1])' would end it, if the listed elements exist even when"
+            " the loop does not run.",
+        ),
         ("add(i);", ""),
     ],
 )

@@ -3,36 +3,38 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from scoplens.analysis.clause_values import value_of
+from scoplens.analysis.understood import (
+    AROUND,
+    DECLARATIONS,
+    INSIDE,
+    LOOP_FORMS,
+    PROTECTING,
+    not_understood,
+)
 from scoplens.evolution.atoms import Object
-from scoplens.evolution.trace import Access
+from scoplens.evolution.trace import Access, Event
 from scoplens.results.places import Position
 from scoplens.syntax.directives import Clause, Directive
 
 _PRIVATISING = ("private", "firstprivate", "lastprivate", "linear", "reduction")
-_UNDERSTOOD = (
-    *_PRIVATISING,
-    *("shared", "default", "schedule", "collapse", "nowait", "if", "num_threads", "ordered"),
-    *("proc_bind", "copyin", "safelen", "simdlen", "aligned", "nontemporal", "order"),
-)
-_LOOP_FORMS = (
-    ("parallel", "for"),
-    ("parallel", "for", "simd"),
-    ("for",),
-    ("for", "simd"),
-    ("simd",),
-)
 _THRESHOLD = re.compile(r"[\w\s*+()]+>=?\s*[\d.e]+")
-_PROTECTING = (("atomic",), ("critical",), ("ordered",))
+_WITHOUT_LOOPS = (
+    *("parallel", "teams", "target", "sections", "section", "single", "master", "masked", "scope"),
+    *("task", "taskgroup", "critical", "atomic", "ordered"),
+)
+_WITH_LOOPS = frozenset(("for", "simd", "loop", "taskloop", "distribute"))
 
 
 def is_loop_directive(directive: Directive) -> bool:
-    return bool({"for", "simd", "loop", "taskloop", "distribute"} & set(directive.words)) and (
-        directive.words[0] not in ("declare", "cancel", "cancellation", "ordered")
-    )
+    """Whether it may run the iterations of a loop in another way. One that is unknown may."""
+    if directive.statement is None or directive.words[:1] == ("ordered",):
+        return False
+    names = {*directive.words, *(clause.name for clause in directive.clauses)}
+    return bool(names & _WITH_LOOPS) or "".join(directive.words[:1]) not in _WITHOUT_LOOPS
 
 
 def _covers(directive: Directive, position: Position | None) -> bool:
@@ -84,34 +86,47 @@ class Construct:
         modifiers = (each.modifier or "" for each in self.clauses if each.name == "schedule")
         return None if any("simd" in each for each in modifiers) else self.number("schedule", 1)
 
-    def not_understood(self) -> str | None:
-        directive = self.directive
-        if not directive.well_formed:
-            return "it is malformed"
-        if directive.words not in _LOOP_FORMS:
-            return f"'{' '.join(directive.words)}' is not understood"
-        for clause in self.clauses:
-            is_unread = clause.name in ("collapse", "safelen") and self.number(clause.name) is None
-            is_exotic = clause.name == "ordered" and bool(clause.items)
-            is_scan = clause.name == "reduction" and "," in (clause.modifier or "")
-            if clause.name not in _UNDERSTOOD or is_unread or is_exotic or is_scan:
-                return f"its '{clause.name}' clause is not understood"
-        return None
+    def not_understood(self, events: Sequence[Event]) -> str | None:
+        """What the audit cannot judge: on the loop, around it, in it, or in what it calls."""
+        return next(filter(None, self._gaps(events)), None)
+
+    def _gaps(self, events: Sequence[Event]) -> Iterator[str | None]:
+        own = self.directive
+        yield not_understood(own, LOOP_FORMS)
+        for each in self.others:
+            if each is own:
+                continue
+            if each.is_declarative:
+                if each.words not in DECLARATIONS or each.is_attribute:
+                    yield not_understood(each, DECLARATIONS, "of this file")
+            elif self._is_inside(each):
+                yield not_understood(each, AROUND, "around it")
+            elif each.statement == own.statement:
+                yield not_understood(each, (), "under it")
+            elif _covers(own, each.span.start):
+                yield not_understood(each, INSIDE, "inside it")
+            elif any(_holds(each, event) for event in events if event.site.calls):
+                yield not_understood(each, INSIDE, "in a function that it calls")
+
+    def _is_inside(self, other: Directive) -> bool:
+        """One macro can make several directives, which then differ only in their order."""
+        own = self.directive
+        if own.statement is None or not _covers(other, own.statement.start):
+            return False
+        return next(each for each in self.others if each is own or each is other) is other
 
     def inner_directives(self) -> list[Directive]:
         """Those inside the loop that do more than protect a statement."""
         inside = (each for each in self.others if _covers(self.directive, each.span.start))
         return [
-            each for each in inside if each is not self.directive and each.words not in _PROTECTING
+            each for each in inside if each is not self.directive and each.words not in PROTECTING
         ]
 
     def regions_around(self) -> list[Directive]:
-        statement = self.directive.statement
         return [
             each
             for each in self.others
-            if "parallel" in each.words and each.span < self.directive.span
-            if _covers(each, statement.start if statement else None)
+            if "parallel" in each.words and each is not self.directive and self._is_inside(each)
         ]
 
     def singles_out_threads(self) -> bool:
@@ -177,7 +192,7 @@ class Construct:
         return frozenset(
             (*each.words, *each.argument)
             for each in self.others
-            if each.words in _PROTECTING and _holds(each, access)
+            if each.words in PROTECTING and _holds(each, access)
             if each.words != ("atomic",) or _is_atomic_target(each, access, accesses)
             if not (self.has_threads and [clause.name for clause in each.clauses] == ["simd"])
         )
@@ -226,5 +241,5 @@ def _is_atomic_target(atomic: Directive, access: Access, accesses: Sequence[Acce
     return access.address in targets and (access.writes or "write" not in clauses)
 
 
-def _holds(directive: Directive, access: Access) -> bool:
-    return any(_covers(directive, position) for position in access.site.path)
+def _holds(directive: Directive, event: Event) -> bool:
+    return any(_covers(directive, position) for position in event.site.path)

@@ -16,9 +16,6 @@ from scoplens.scop.model import Model
 
 def beyond_the_model(construct: Construct, judgement: Judgement) -> Iterator[str]:
     """What may cause a race although no two iterations conflict."""
-    for each in construct.inner_directives():
-        if not is_loop_directive(each):
-            yield f"The '{' '.join(each.words)}' directive inside it is not understood."
     around = [each for each in construct.regions_around() if each is not construct.region]
     if around and judgement.sharings and not any(map(is_loop_directive, around)):
         yield "Each thread of the region around it runs the whole loop."
@@ -58,7 +55,7 @@ def harmless_if(
 
 def _by_directives(construct: Construct, judgement: Judgement, sharing: Sharing) -> Iterator[str]:
     for each in construct.inner_directives():
-        yield f"the '{' '.join(each.words)}' directive inside it is not understood"
+        yield f"the '{' '.join(each.words)}' directive inside it may keep them apart"
     if construct.has_threads and construct.region is None:
         yield "the parallel region that it belongs to is not in this function"
     if construct.may_be_serial(sharing.array is not None and sharing.use is Use.DEPENDENT):
@@ -76,7 +73,9 @@ def _by_directives(construct: Construct, judgement: Judgement, sharing: Sharing)
 
 def _by_calls(model: Model, accesses: list[Access]) -> Iterator[str]:
     for event in model.loop.events():
-        if not isinstance(event, Obstacle) or not library.may_synchronise(event.subject):
+        if not isinstance(event, Obstacle):
+            continue
+        if event.in_library and not library.may_synchronise(event.subject):
             continue
         if model.assumptions.possible(model.domains.of(event).may.params()):
             yield f"the call to '{event.subject}' may order the accesses"

@@ -49,7 +49,7 @@ def audit(construct: Construct, nest: list[Judgement]) -> Audit:
     result = Audit()
     count = construct.number("collapse") or 1
     shared_out = nest[:count]
-    reason = construct.not_understood()
+    reason = construct.not_understood(list(nest[0].loop.events()))
     if len(shared_out) < count or shared_out[-1].loop.depth - nest[0].loop.depth != count - 1:
         reason = reason or "the loops that it collapses were not found"
     if reason:

@@ -9,10 +9,10 @@ from scoplens.analysis.constructs import Construct, is_loop_directive
 from scoplens.analysis.findings import Judgement
 from scoplens.analysis.races import Audit, Race, audit
 from scoplens.remarks.collection import witness_places
+from scoplens.remarks.race_advice import advice
 from scoplens.results.places import Position
 from scoplens.results.reports import Code, LoopReport, Related, Remark, Repair, Severity
-from scoplens.results.terms import Reduction
-from scoplens.scop.wording import listed, quoted, say_sum
+from scoplens.scop.wording import listed, quoted
 from scoplens.syntax.directives import Directive
 from scoplens.syntax.text import Text
 
@@ -24,8 +24,10 @@ def directive_remarks(
     judgements: Sequence[Judgement],
 ) -> tuple[list[Remark], list[Repair]]:
     remarks, repairs = [], []
-    for directive in filter(is_loop_directive, directives):
-        statement = directive.statement
+    on_loops = list(filter(is_loop_directive, directives))
+    # Of several on one loop, the outermost speaks for all.
+    outermost = {each.statement: each for each in reversed(on_loops)}
+    for statement, directive in reversed(outermost.items()):
         report = next((each for each in loops if statement and each.span.start in statement), None)
         if report is None:
             continue
@@ -40,7 +42,7 @@ def directive_remarks(
             )
         if found.races:
             repairs.append(_repair(directive, found.races))
-            remarks.append(_race(text, directive, start, found.races, repairs[-1]))
+            remarks.append(_race(text, directive, start, found.races))
         elif found.doubts:
             message = f"A race is neither proven nor ruled out. {found.doubts[0]}"
             remarks.append(Remark(Code.UNVERIFIED_DIRECTIVE, directive.span, message, loop=start))
@@ -61,34 +63,16 @@ def hushed(remark: Remark, directives: Sequence[Directive]) -> Remark:
     return replace(remark, severity=Severity.HINT, quiet=is_quiet)
 
 
-def _race(
-    text: Text, directive: Directive, loop: Position, races: list[Race], repair: Repair
-) -> Remark:
+def _race(text: Text, directive: Directive, loop: Position, races: list[Race]) -> Remark:
     witness = races[0].witness
     who = "threads" if "for" in directive.words else "vector lanes"
-    clauses = [
-        f"{clause}({', '.join(listing)})"
-        for clause, read_after in (("private", False), ("lastprivate", True))
-        if (listing := [each.name for each in repair.private if each.read_after is read_after])
-    ]
-    items = [(each.operator, _item(each)) for each in repair.reductions]
-    clauses += (f"reduction({operator}: {item})" for operator, item in items)
-    has_remedy = not repair.obstacle and all(item for _, item in items)
-    remedy = f" Adding {quoted(clauses)} would end it." if has_remedy else ""
     names = quoted([race.sharing.name for race in races])
     example = witness.text[0].lower() + witness.text[1:]
-    message = f"The {who} race on {names}: {example}{remedy}"
+    message = f"The {who} race on {names}: {example}"
+    if remedy := advice(text, directive, races):
+        message += f" {remedy}"
     related = tuple(Related(text.postfix_span(at), said) for at, said in witness_places(witness))
     return Remark(Code.DATA_RACE, directive.span, message, Severity.WARNING, related, loop)
-
-
-def _item(reduction: Reduction) -> str | None:
-    """As a clause lists it, where the name of a pointer would stand for the pointer itself."""
-    if reduction.in_helper:
-        return None
-    if section := reduction.section:
-        return f"{section.array}[{say_sum(section.first)}:{say_sum(section.length)}]"
-    return reduction.name if reduction.is_variable else None
 
 
 def _repair(directive: Directive, races: list[Race]) -> Repair:

@@ -43,15 +43,25 @@ class Pragma:
             return any(each.clause.name in ("depend", "doacross") for each in self.clauses)
         if self.words[:1] == ("target",):
             return self.words[1:2] in (("update",), ("enter",), ("exit",))
-        return not self.words or self.words[0] in _STAND_ALONE
+        if self.words == ("begin", "metadirective"):
+            return False
+        return not self.words or self.words[0] in _STAND_ALONE or is_declarative(self.words)
 
 
-_STAND_ALONE = frozenset(
-    (
-        *("allocate", "assumes", "barrier", "begin", "cancel", "cancellation", "declare", "depobj"),
-        *("end", "error", "flush", "interop", "nothing", "requires", "scan", "taskwait"),
-        *("taskyield", "threadprivate"),
+def is_declarative(words: tuple[str, ...]) -> bool:
+    """Whether such a directive bears on code that stands elsewhere in the file."""
+    return (
+        bool(words) and words[0].partition("_")[0] in _DECLARATIVE and "metadirective" not in words
     )
+
+
+_DECLARATIVE = (
+    *("allocate", "assumes", "begin", "declare", "end", "groupprivate", "requires"),
+    "threadprivate",
+)
+_STAND_ALONE = (
+    *("barrier", "cancel", "cancellation", "depobj", "end", "error", "flush", "interop"),
+    *("nothing", "scan", "taskwait", "taskyield"),
 )
 _DECLARED = ("simd", "target", "reduction", "variant", "mapper")
 _CANCELLED = ("parallel", "for", "sections", "taskgroup")

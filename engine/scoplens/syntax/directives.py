@@ -9,19 +9,22 @@ from __future__ import annotations
 
 import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import chain
 
 from scoplens.results.inputs import Options, Source
 from scoplens.results.places import Position, Span
-from scoplens.syntax.clauses import Clause, parse_pragma
+from scoplens.syntax.attributes import openmp_attributes
+from scoplens.syntax.clauses import Clause, Pragma, is_declarative, parse_pragma
 from scoplens.syntax.governed import Expansion, first_statement
 from scoplens.syntax.text import Range, Text, text_of
 from scoplens.syntax.tokens import (
     TokenKind,
+    encode,
     matching,
+    tokenize,
     words,
 )
 from scoplens.toolchain.compiling import preprocess
@@ -35,9 +38,10 @@ __all__ = [
     "with_openmp",
 ]
 
-_SIGN = re.compile(rb"(?<![a-z])(?:omp|openmp)(?![a-z])|_Pragma|(?-i:PRAGMA|PARALLEL|SIMD)", re.I)
+_SIGN = re.compile(rb"(?<![a-z])(?:ompx?|openmp)(?![a-z])|_Pragma|(?-i:PRAGMA|PARALLEL|SIMD)", re.I)
 _MARKER = re.compile(rb"__scoplens_piece_(\d{1,9})_")
-_OPENMP_LINE = re.compile(rb"^[ \t]*#[ \t]*pragma(?:[ \t]|\xc2\xa0)+omp\b(.*)", re.MULTILINE)
+_OPENMP_LINE = re.compile(rb"^[ \t]*#[ \t]*pragma(?:[ \t]|\xc2\xa0)+ompx?\b(.*)", re.MULTILINE)
+_NAMESPACE = re.compile(rb"ompx?_*(?:\s|__scoplens_piece_\d+_)*:")
 _INCLUDES = ("include", "include_next", "import")
 _NOWHERE = Span.at(Position(0, 0))
 
@@ -55,6 +59,12 @@ class Directive:
     statement: Span | None = None
     """The statement that it governs, after any further pragmas; None if it stands alone."""
     well_formed: bool = True
+    is_attribute: bool = False
+    """Whether it is written as in `[[omp::directive(parallel for)]]`."""
+
+    @property
+    def is_declarative(self) -> bool:
+        return is_declarative(self.words)
 
     @property
     def depth(self) -> int:
@@ -71,7 +81,11 @@ def read_directives(source: Source, options: Options) -> tuple[Directive, ...]:
     text = text_of(source.text)
     pieces, marked = _with_markers(source)
     output = preprocess(marked, with_openmp(options)) or preprocess(marked, options) or b""
-    return tuple(_directives(text, _Output(pieces, _MARKER.split(output))))
+    expanded = _Output(pieces, _MARKER.split(output))
+    found = [*_pragmas(text, expanded)]
+    if _NAMESPACE.search(output):
+        found = sorted([*found, *_attributes(text, expanded)], key=lambda each: each.span.start)
+    return tuple(_with_delimited_statements(found))
 
 
 def with_openmp(options: Options) -> Options:
@@ -86,15 +100,17 @@ def ignores_openmp(source: Source, options: Options) -> bool:
 
 
 def pragmas_before(text: Text, offset: int) -> tuple[Range, ...]:
-    """Each `#pragma` and `_Pragma` straight before the statement at the offset, active or not."""
+    """Each `#pragma`, `_Pragma` and `[[ ]]` straight before the statement there, active or not."""
     index = text.index(offset)
     found = []
-    while index and text.code[index - 1].text == ")":
+    while index and text.code[index - 1].text in (")", "]"):
         opening = matching(text.code, index - 1)
-        if not opening or text.code[opening - 1].text != "_Pragma":
+        if opening and text.code[opening - 1].text == "_Pragma":
+            opening -= 1
+        elif not opening or not text.code[opening].text == text.code[opening + 1].text == "[":
             break
-        found.append(Range(text.code[opening - 1].start, text.code[index - 1].end))
-        index = opening - 1
+        found.append(Range(text.code[opening].start, text.code[index - 1].end))
+        index = opening
     found += [
         Range(token.start, token.end)
         for token in text.tokens_in(Range(text.code[index - 1].end if index else 0, offset))
@@ -172,32 +188,69 @@ def _marked(text: Text, pieces: list[_Piece]) -> bytes:
         before, gap = text.data[done : piece.start], b"\n" if piece.is_line else b" "
         parts.append(b"%s __scoplens_piece_%d_%s" % (before, number, gap))
         done = piece.start
-    return b"".join([*parts, text.data[done:]])
+    # An included file is followed by the rest of its includer, which belongs to no piece.
+    last = b"\n\n__scoplens_piece_%d_\n" % len(pieces)
+    return b"".join([*parts, text.data[done:], last])
 
 
-def _directives(text: Text, output: _Output) -> Iterator[Directive]:
+def _pragmas(text: Text, output: _Output) -> Iterator[Directive]:
     for index in [index for index, part in enumerate(output.parts) if b"omp" in part]:
         expansion = output.expansion(index)
         for line in _OPENMP_LINE.finditer(expansion.text):
-            pragma = parse_pragma(words(line[1]))
-            directive = Directive(
-                _NOWHERE,
-                pragma.words,
-                pragma.argument,
-                tuple(written.clause for written in pragma.clauses),
-                well_formed=pragma.well_formed,
-            )
-            if expansion.origin is None:
-                if pragma.words == ("threadprivate",):
-                    yield directive
-                continue
-            directive = replace(directive, span=text.span(expansion.origin))
-            if pragma.stands_alone:
-                yield directive
-                continue
             rest = Expansion(expansion.origin, expansion.text[line.end() :])
             later = map(output.expansion, range(index + 2, len(output.parts), 2))
-            if statement := first_statement(chain([rest], later)):
-                yield replace(directive, statement=text.span(statement))
-            else:
-                yield replace(directive, well_formed=False)
+            pragma = parse_pragma(words(line[1]))
+            yield from _placed(text, pragma, expansion.origin, chain([rest], later))
+
+
+def _attributes(text: Text, output: _Output) -> Iterator[Directive]:
+    expansions = map(output.expansion, range(0, len(output.parts), 2))
+    placed = [
+        (token, each.origin)
+        for each in expansions
+        for token in tokenize(each.text)
+        if token.kind is not TokenKind.DIRECTIVE
+    ]
+    for attribute in openmp_attributes([token for token, _ in placed]):
+        first, last = placed[attribute.first][1], placed[attribute.last][1]
+        origin = Range(first.start, last.end) if first and last else None
+        later = (Expansion(at, encode(token.text)) for token, at in placed[attribute.last + 1 :])
+        for directive in _placed(text, attribute.pragma, origin, later):
+            yield replace(directive, is_attribute=True)
+
+
+def _placed(
+    text: Text, pragma: Pragma, origin: Range | None, later: Iterator[Expansion]
+) -> Iterator[Directive]:
+    """Nothing for a header's directive, unless it gives each thread its own variable."""
+    directive = Directive(
+        text.span(origin) if origin else _NOWHERE,
+        pragma.words,
+        pragma.argument,
+        tuple(written.clause for written in pragma.clauses),
+        well_formed=pragma.well_formed,
+    )
+    if origin is None:
+        if pragma.words == ("threadprivate",):
+            yield directive
+    elif pragma.stands_alone:
+        yield directive
+    elif statement := first_statement(later):
+        yield replace(directive, statement=text.span(statement))
+    else:
+        yield replace(directive, well_formed=False)
+
+
+def _with_delimited_statements(directives: Iterable[Directive]) -> list[Directive]:
+    """`begin metadirective` governs all that stands before its `end metadirective`."""
+    found = list(directives)
+    waiting = []
+    for index, each in enumerate(found):
+        if each.words == ("begin", "metadirective"):
+            waiting.append(index)
+        elif each.words == ("end", "metadirective") and waiting:
+            begin = waiting.pop()
+            if (statement := found[begin].statement) and statement.end < each.span.start:
+                whole = Span(statement.start, each.span.start)
+                found[begin] = replace(found[begin], statement=whole)
+    return found

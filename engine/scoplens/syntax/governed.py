@@ -34,6 +34,7 @@ class _Statement:
         self._last: Range | None = None
 
     def read(self) -> Range | None:
+        self._skip_attributes()
         first = self._next[1] if self._next else None
         complete = self._skip_statement()
         return Range(first.start, self._last.end) if complete and first and self._last else None
@@ -48,9 +49,15 @@ class _Statement:
             self._next = next(self._tokens, None)
         return text
 
+    def _skip_attributes(self) -> None:
+        while self._peek() == "[":
+            self._take()
+            self._skip_past("]")
+
     def _skip_statement(self) -> bool:
         waiting: list[str] = []
         while True:
+            self._skip_attributes()
             first = self._take()
             if first in ("if", "for", "while", "switch"):
                 if self._take() != "(" or not self._skip_past(")"):
