@@ -1,5 +1,6 @@
 """Applies a fix to a text, and holds the result against the original by running both."""
 
+import re
 import shutil
 import subprocess
 import tempfile
@@ -11,7 +12,7 @@ from scoplens.fixes.driver import fix
 from scoplens.results.changes import Action, FixRequest
 from scoplens.results.inputs import Options, Source
 
-WARNINGS = ("-Wall", "-Wextra", "-Wno-unknown-pragmas")
+WARNINGS = ("-Wall", "-Wextra", "-Wshadow", "-Wno-unknown-pragmas")
 SANITIZERS = ("-fsanitize=address,undefined", "-fno-sanitize-recover=all")
 
 PRELUDE = """\
@@ -71,7 +72,13 @@ def fixed(action, text, *, calls=None, flags=(), **request):
     if calls is not None:
         texts = (source_of(text).text, change.text)
         assert_same_behaviour(*(with_main(each, calls) for each in texts), flags=flags)
-    return change.text.decode(errors="replace")
+    return without_records(change.text.decode(errors="replace"))
+
+
+def without_records(text):
+    """Without the comment above each fix, which tests/fixes/test_upkeep.py is about."""
+    record = r"[ \t]*/\* scoplens-fix .*?\*/"
+    return re.sub(rf"(?ms)^{record}(\r\n|\r|\n)|{record}", "", text)
 
 
 def refusal(action, text, **request):

@@ -204,7 +204,7 @@ def test_a_copy_is_not_restrict_by_its_typedef():
         struct image { row data; };
         void f(struct image *v) { for (int i = 0; i < 9; i++) v->data[i] = 1; }
         """
-    assert "float *data = v->data;" in fixed("hoist", text)
+    assert "__typeof__(*v->data) *data = v->data;" in fixed("hoist", text)
 
 
 def test_a_copy_replaces_a_value_but_not_an_address():
@@ -221,7 +221,7 @@ def test_a_type_that_a_variable_hides_is_not_written():
           for (int i = 0; i < layer; i++) out[i] = net->layers[i].width;
         }
         """
-    assert "the variable 'layer' hides the type" in refusal("hoist", text)
+    assert "__typeof__(net->layers) layers = net->layers;" in fixed("hoist", text)
 
 
 def test_a_type_that_a_local_typedef_hides_is_not_written():
@@ -233,7 +233,7 @@ def test_a_type_that_a_local_typedef_hides_is_not_written():
           for (int i = 0; i < v->n; i++) p[i] = (word)i;
         }
         """
-    assert "hides the type of 'v->n'" in refusal("hoist", text)
+    assert "const __typeof__(v->n) n = v->n;" in fixed("hoist", text)
 
 
 def test_a_read_is_found_although_the_guard_widens_its_subscript():

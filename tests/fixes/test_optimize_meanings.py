@@ -96,16 +96,20 @@ PAIR = "w[0] = b[i * n + j]; w[1] = i; a[i * n + j] = w[0] - w[1];"
 @pytest.mark.parametrize(
     ("before", "body"),
     [
-        ("typedef char word;", "t = b[i * n + j]; a[i * n + j] = t;"),
         ("_Alignas(64) int w[2];", PAIR),
         ("int w[2] ALIGNED;", PAIR),
         ("", f"ALIGNED int w[2]; {PAIR}"),
         ("int w[2], *p;", "p = w; p++; w[0] = b[i * n + j]; w[1] = i; a[i * n + j] = w[0] - *p;"),
     ],
-    ids=["typedef", "alignas", "attribute", "inside", "pointer"],
+    ids=["alignas", "attribute", "inside", "pointer"],
 )
 def test_a_variable_is_declared_again_only_as_it_was(before, body):
     assert not is_reordered(columns(before, body))
+
+
+def test_a_local_type_does_not_narrow_a_variable_from_before_it():
+    text = columns("typedef char word;", "t = 9 * b[i * n + j]; a[i * n + j] = t;")
+    assert "scoplens:" in fixed("optimize", text, calls=["f(37, ints, more), 0"])
 
 
 def test_a_local_type_serves_the_variables_after_it():

@@ -36,7 +36,7 @@ from scoplens.fixes.editing.layout import (
     check_no_macro_before,
     is_original_copy,
 )
-from scoplens.fixes.editing.rereads import Reread, find_reread, wishes, with_names
+from scoplens.fixes.editing.rereads import Reread, declaration, find_reread, wishes, with_names
 from scoplens.results.changes import Action, Edit, FixRequest, Offer
 from scoplens.results.conditions import Condition
 from scoplens.results.reports import Code, LoopReport
@@ -221,7 +221,7 @@ class _Writer:
         declarations = []
         for reread in _needed(plan.rereads):
             name = self._name(plan, reread, Range(place.range.start, (block or place.range).end))
-            declared = reread.type.declare(name, const=not reread.type.is_pointer)
+            declared = declaration(self.context, place.loop, reread, name)
             declarations.append(f"{declared} = {with_names(reread.text, names)};")
             names[reread.text] = name
             uses += [(use, name) for use in reread.uses]

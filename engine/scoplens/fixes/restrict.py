@@ -17,12 +17,14 @@ After:
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
 from itertools import combinations, groupby
 
 from scoplens.fixes.context import Context, Outcome, Proposal, Refusal, Refused
+from scoplens.fixes.editing.declaring import may_be_cxx
 from scoplens.fixes.pointers.promises import Promises, check_promises
 from scoplens.results.changes import Action, Edit, FixRequest, Offer
 from scoplens.results.reports import Code, LoopReport
@@ -182,10 +184,19 @@ class _Parameters:
         return [each for each in self.function.prototypes if len(each.children) == len(self._names)]
 
     @cached_property
+    def _is_c99_only(self) -> bool:
+        """C++ has neither `restrict` nor a qualifier in brackets."""
+        context = self.context
+        has_restrict = any(token.text == "restrict" for token in context.text.code)
+        is_keyword = has_restrict and not is_macro(context.source, context.options, "restrict")
+        is_c = not may_be_cxx(context) or (is_keyword and not context.dialect.is_also_cxx)
+        return context.dialect.has_c99 and is_c
+
+    @cached_property
     def _qualifier(self) -> str:
         """As the file spells it already, if it does."""
         spelled = {token.text for token in self.context.text.code}
-        standard = ("restrict",) if self.context.dialect.has_c99 else ()
+        standard = ("restrict",) if self._is_c99_only else ()
         spellings = (*standard, "__restrict", "__restrict__")
         return next((each for each in spellings if each in spelled), spellings[0])
 
@@ -204,7 +215,7 @@ class _Parameters:
             declaration,
             self._names.index(name),
             self._qualifier,
-            in_brackets=self.context.dialect.has_c99,
+            in_brackets=self._is_c99_only or any(each.sizes for each in declaration.children),
             is_macro=partial(is_macro, self.context.source, self.context.options),
         )
 
@@ -217,11 +228,18 @@ class _Parameters:
         except CannotQualify:
             return None
 
+    def _replaced(self, edit: Edit) -> bytes:
+        return self.context.source.text[edit.start : edit.end]
+
     def _obstacle(self, name: str) -> str | None:
         try:
-            self._qualify(self.function.definition, name)
+            edits = self._qualify(self.function.definition, name)
         except CannotQualify as error:
             return f"'{name}' {error}"
+        loses_size = any(re.search(rb"\[\s*[^\s\]]", self._replaced(each)) for each in edits)
+        is_error = self.context.dialect.warnings.is_error("array-parameter")
+        if loses_size and is_error and self.notes([name]):
+            return f"'{name}' would lose a size that a prototype keeps (-Warray-parameter)"
         return self._promises.broken.get(name)
 
 

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from scoplens.fixes.context import Context, Refusal
+from scoplens.fixes.editing.declaring import needs_own_block
 from scoplens.results.changes import Edit
 from scoplens.syntax.edits import indent_unit, indented, insertion, replacement
 from scoplens.syntax.loops import Layout, Loop
@@ -144,7 +145,7 @@ class Place:
         return not is_last and not self.text.starts_line(self.range.start)
 
     def needs_block_to_declare(self, context: Context) -> bool:
-        return self.loop.is_labelled or not context.dialect.has_c99
+        return needs_own_block(context, self.loop)
 
     def lines(self, *statements: str) -> str:
         """One below the other."""

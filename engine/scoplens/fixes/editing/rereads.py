@@ -7,8 +7,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from scoplens.fixes.context import Context, Refusal
+from scoplens.fixes.editing.declaring import speller
 from scoplens.fixes.editing.layout import is_original_copy
-from scoplens.fixes.editing.type_names import can_be_spelled
 from scoplens.fixes.editing.variables import is_local
 from scoplens.results.terms import InvariantLoad
 from scoplens.syntax.c_types import Type
@@ -18,6 +18,7 @@ from scoplens.syntax.nodes import Kind, Node
 from scoplens.syntax.outline import read_outline
 from scoplens.syntax.text import Range
 from scoplens.syntax.tokens import Token, TokenKind, decode, encode, joined, words
+from scoplens.syntax.written_types import WrittenType
 
 _MEMBERS = (Kind.MEMBER, Kind.ARROW)
 
@@ -27,7 +28,8 @@ class Reread:
     load: InvariantLoad
     text: str
     """The expression, as the loop spells it."""
-    type: Type
+    node: Node
+    """Its first use."""
     uses: tuple[Range, ...]
     is_local: bool
     """Whether it is a variable of the function, or a member of one."""
@@ -53,16 +55,18 @@ def find_reread(context: Context, loop: Loop, load: InvariantLoad) -> Reread | N
     first = uses[0]
     if first.type is None or not _can_be_declared(context, first, first.type):
         raise Refusal(f"a local variable cannot be given the type of '{load.text}'")
-    type_names = re.findall(r"(?<!struct )(?<!union )(?<!enum )\b\w+", first.type.declare(""))
-    if hidden := [name for name in type_names if name in loop.function.visible(loop.node)]:
-        raise Refusal(f"the variable '{hidden[0]}' hides the type of '{load.text}'")
-    if not can_be_spelled(context, loop.function, loop.node, first.type):
-        raise Refusal(f"a declaration in the function hides the type of '{load.text}'")
     if not _means_the_same_before(loop, first):
         raise Refusal(f"'{load.text}' does not mean the same before the loop")
     places = dict.fromkeys(_extent(loop, node) for node in uses)
     spelled = joined(text.code_in(_written(first)))
-    return Reread(load, spelled, first.type, tuple(places), _is_local(first))
+    return Reread(load, spelled, first, tuple(places), _is_local(first))
+
+
+def declaration(context: Context, loop: Loop, reread: Reread, name: str) -> str:
+    """Of a local copy before the loop, without its value."""
+    written = speller(context, loop).spell(reread.node) or WrittenType(f"__typeof__({reread.text})")
+    is_pointer = reread.node.type is not None and reread.node.type.is_pointer
+    return written.declare(name, const=not is_pointer)
 
 
 def wishes(reread: Reread, neighbours: Sequence[Reread]) -> list[str]:
@@ -189,7 +193,7 @@ def _can_be_replaced(context: Context, loop: Loop, node: Node) -> bool:
 
 def _can_be_declared(context: Context, node: Node, type_: Type) -> bool:
     has_variable_size = re.search(r"\[[^\]]*[^\d\]]", type_.resolved)
-    if not type_.can_be_written or has_variable_size or "volatile" in type_.qualifiers:
+    if has_variable_size or "volatile" in type_.qualifiers:
         return False
     # A bit-field is promoted by its width, and a copy would be by its type.
     outline = read_outline(context.source, context.options) if node.kind in _MEMBERS else None

@@ -32,6 +32,7 @@ from scoplens.fixes.arithmetic.polynomials import (
 )
 from scoplens.fixes.arithmetic.sums import SumPrinter
 from scoplens.fixes.context import Context
+from scoplens.fixes.editing.declaring import speller
 from scoplens.fixes.editing.layout import Place
 from scoplens.fixes.editing.naming import Namer
 from scoplens.fixes.editing.variables import (
@@ -281,11 +282,12 @@ class _Writer:
         header = self._header
         if self._start and is_stable(self._loop, self._start):
             return None
-        if not header.counter.type.can_be_written:
+        written = speller(self._context, self._loop).spell(header.counter)
+        if written is None:
             raise Unreadable
         value = self._reader.source(self._start) if self._start else header.counter.name
         name = self._namer.fresh(self._loop.function, f"{header.counter.name}_start")
-        self._form.before.append(f"{header.counter.type.declare(name, const=True)} = {value};")
+        self._form.before.append(f"{written.declare(name, const=True)} = {value};")
         self._form.needs_block = self._place.needs_block_to_declare(self._context)
         return name
 

@@ -33,6 +33,7 @@ from scoplens.fixes.arithmetic.integers import (
 from scoplens.fixes.arithmetic.polynomials import Facts, add, alone, integer_range, multiply, scale
 from scoplens.fixes.arithmetic.sums import SumPrinter
 from scoplens.fixes.context import Context, Refusal
+from scoplens.fixes.editing.declaring import may_mix_declarations, type_at
 from scoplens.fixes.editing.layout import REMAINDER_NOTE, Place, check_can_be_copied
 from scoplens.fixes.editing.naming import Namer
 from scoplens.fixes.editing.variables import (
@@ -292,16 +293,15 @@ class _Writer:
         initial = self._initial(variable)
         if initial is not None:
             return Sum.of(initial)
-        if not variable.type.can_be_written:
-            raise Refusal(f"the type of '{variable.name}' has no name")
+        written = type_at(self._context, self._loop, variable, variable.name)
         name = self._namer.fresh(self._loop.function, f"{variable.name}_start")
-        copy = f"{variable.type.declare(name, const=True)} = {variable.name};"
+        copy = f"{written.declare(name, const=True)} = {variable.name};"
         if not self._statements:
             self._declarations.append(copy)
-        elif self._context.dialect.has_c99:
+        elif may_mix_declarations(self._context):
             self._statements.append(copy)
         else:
-            self._declarations.append(f"{variable.type.declare(name)};")
+            self._declarations.append(f"{written.declare(name)};")
             self._statements.append(f"{name} = {variable.name};")
         return name
 
@@ -374,7 +374,7 @@ class _Writer:
         declares = any(child.kind is Kind.DECLARATION for child in body.children)
         is_block = body.kind is Kind.BLOCK and not body.in_macro
         inside = text.token_after(layout.body.start + 1)
-        if is_block and inside and (self._context.dialect.has_c99 or not declares):
+        if is_block and inside and (may_mix_declarations(self._context) or not declares):
             at, line = layout.body.start + 1, " "
             if text.starts_line(inside.start):
                 line = place.newline + text.indentation(inside.start)

@@ -10,9 +10,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from scoplens.fixes.context import Context, Refusal
-from scoplens.fixes.editing.type_names import defines_type
+from scoplens.fixes.editing.variables import is_local
 from scoplens.fixes.openmp.copies import stored_types, worth_copying
 from scoplens.fixes.transformed.meanings import Meanings
+from scoplens.fixes.transformed.type_tests import TypeTests
 from scoplens.schedule.regions import Region, Statement
 from scoplens.syntax.loops import Loop
 from scoplens.syntax.nodes import LOOPS, Kind, Node, Variable
@@ -41,7 +42,10 @@ class Bindings:
         self._function = nests[0].function
         self.text = self._function.text
         self._local = {variable for nest in nests for variable in nest.declared}
-        self.meanings = Meanings(context, self._function, nests[0].node)
+        self.meanings = Meanings(context, nests[0])
+        self.type_tests = TypeTests(context, nests[0])
+        self.outer = self._function.visible(nests[0].node)
+        """The function's variables that are in scope before the region."""
         temporaries = [each for s in region.statements for each in s.temporaries]
         self.arrays = {each.name for each in temporaries if not each.is_scalar}
         """The temporaries that live in memory, where a pointer may lead to them."""
@@ -71,6 +75,14 @@ class Bindings:
 
     def __getitem__(self, statement: Statement) -> Binding:
         return self._bindings[statement.number]
+
+    def is_spare(self, variable: Variable) -> bool:
+        """Whether the new code can assign the user's own variable, and need not shadow it.
+
+        It is asked of counters and temporaries, whose values nothing reads after the region.
+        """
+        is_outer = self.outer.get(variable.name) == variable and is_local(variable)
+        return is_outer and variable.name not in self.kept
 
     def element(self, place: Range) -> Node:
         subscripts = (each for nest in self._nests for each in nest.node.find(Kind.SUBSCRIPT))
@@ -113,6 +125,7 @@ class Bindings:
         for variable, element in hosts.items():
             if element.type is None or element.type.unqualified != variable.type.unqualified:
                 raise Refusal(f"'{variable.name}' and the element that receives it differ in type")
+            self.type_tests.require_same(variable.name, variable, element)
         temporaries = (variables[each.name] for each in statement.temporaries)
         self._account(variables, {*counters, *definitions, *hosts, *temporaries})
         places = statement.place, *setters.values(), *statement.hosts.values()
@@ -185,7 +198,7 @@ def _is_comma(node: Node) -> bool:
 
 def _would_be_lost(node: Node) -> bool:
     """A jump out of the region, or the definition of a type: no statement of the model."""
-    return defines_type(node) or node.kind in (Kind.RETURN, Kind.GOTO)
+    return node.defines_type or node.kind in (Kind.RETURN, Kind.GOTO)
 
 
 def _covered(node: Node, place: Range) -> Iterator[Node]:

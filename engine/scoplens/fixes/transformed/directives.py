@@ -23,16 +23,26 @@ class Directives:
     has_threads: bool = False
     """Whether one that it has given starts a team."""
 
-    def of(self, loop: For, expression: Callable[[str], str], copies: Sequence[str]) -> str | None:
+    def of(
+        self,
+        loop: For,
+        expression: Callable[[str], str],
+        private: Sequence[str],
+        copies: Sequence[str],
+    ) -> str | None:
         threads = loop.threads if self.allows_threads else None
         tests = self._tests(threads, loop.lanes) if threads else None
+        own = [f"private({', '.join(private)})"] if private else []
         if threads is None or tests is None:
-            return "#pragma omp simd" if loop.lanes and self.allows_lanes else None
+            return (
+                " ".join(["#pragma omp simd", *own]) if loop.lanes and self.allows_lanes else None
+            )
         self.has_threads = True
         words = ["#pragma omp parallel for"]
         words += [f"collapse({threads.collapse})"] * (threads.collapse > 1)
         if threads.is_coarse or threads.is_uneven:
             words.append("schedule(dynamic)" if threads.is_coarse else "schedule(static, 1)")
+        words += own
         words += [f"firstprivate({', '.join(copies)})"] * bool(copies)
         words += [f"if({expression(' && '.join(tests))})"] if tests else []
         return " ".join(words)
@@ -56,10 +66,10 @@ class Directives:
 
 
 def continued(text: str, newline: str) -> str:
-    """With the `firstprivate` and `if` clauses of a long directive on lines of their own."""
+    """With the later clauses of a long directive on lines of their own."""
 
     def split(found: re.Match[str]) -> str:
-        first, *clauses = re.split(r" (?=firstprivate\(|if\()", found[0])
+        first, *clauses = re.split(r" (?=(?:first)?private\(|if\()", found[0])
         lines = [first]
         for clause in clauses:
             if len(f"{lines[-1]} {clause}".expandtabs(4)) <= LINE_WIDTH:

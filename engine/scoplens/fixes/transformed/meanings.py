@@ -10,39 +10,39 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import pairwise
 
 from scoplens.fixes.context import Context, Refusal
-from scoplens.fixes.editing.type_names import can_be_spelled
+from scoplens.fixes.editing.declaring import speller, type_at
 from scoplens.schedule.reading import HIDE_USES
-from scoplens.syntax.c_types import Type
+from scoplens.syntax.loops import Loop
 from scoplens.syntax.macros import words_behind
 from scoplens.syntax.nodes import Kind, Node, Variable
 from scoplens.syntax.text import Range
 from scoplens.syntax.tokens import Token
-from scoplens.syntax.tree import Function
+from scoplens.syntax.type_spelling import Subject
+from scoplens.syntax.written_types import WrittenType
 
 _ATTRIBUTES = frozenset(("_Alignas", "alignas", "__attribute__", "__attribute", "__declspec"))
 _MEASURES = frozenset(("sizeof", "_Alignof", "alignof", "__alignof", "__alignof__"))
 
 
 class Meanings:
-    """For the region that starts with the statement `first`. Each check raises `Refusal`."""
+    """For the region that starts with the nest `first`. Each check raises `Refusal`."""
 
-    def __init__(self, context: Context, function: Function, first: Node) -> None:
+    def __init__(self, context: Context, first: Loop) -> None:
         self._context = context
-        self._function = function
+        self._function = first.function
         self._first = first
 
-    def check_type(self, name: str, type_: Type, since: int = 0) -> None:
-        """That a type which was spelled at the offset `since` can be spelled so in the region."""
-        if not can_be_spelled(self._context, self._function, self._first, type_, since):
-            raise Refusal(f"the type of '{name}' cannot be written again")
+    def type_of(self, subject: Subject, name: str) -> WrittenType:
+        return type_at(self._context, self._first, subject, name)
+
+    def is_named(self, subject: Subject) -> bool:
+        return speller(self._context, self._first).is_named(subject)
 
     def check_declaration(self, variable: Variable) -> None:
         """That its type and its name are all that it takes to declare it again."""
         name, declarator = variable.name, self._function.declaration(variable)
         if declarator and declarator.sizes:
             raise Refusal(f"the type of '{name}' cannot be written again")
-        since = declarator.range.start if declarator and declarator.range else 0
-        self.check_type(name, variable.type, since)
         tokens = list(self._specifiers(declarator)) if declarator else []
         has_brackets = any(a.text == b.text == "[" for a, b in pairwise(tokens))
         if has_brackets or self._behind(tokens) & _ATTRIBUTES:

@@ -9,11 +9,12 @@ from functools import partial
 from itertools import count
 
 from scoplens.fixes.arithmetic.helpers import Helper
-from scoplens.fixes.context import Refusal
+from scoplens.fixes.context import Context, Refusal
+from scoplens.fixes.editing.declaring import may_mix_declarations
 from scoplens.fixes.editing.layout import Place
 from scoplens.fixes.transformed.bindings import Bindings
 from scoplens.fixes.transformed.directives import Directives
-from scoplens.fixes.transformed.statements import Leaf, Speller, stored_type
+from scoplens.fixes.transformed.statements import SIGNED, Leaf, Setting, Speller, stored
 from scoplens.schedule.programs import (
     SYMBOL,
     Cell,
@@ -29,10 +30,11 @@ from scoplens.schedule.programs import (
 )
 from scoplens.schedule.regions import Temporary
 from scoplens.syntax.edits import indented
+from scoplens.syntax.nodes import Variable as UserVariable
+from scoplens.syntax.written_types import WrittenType
 
 _FUNCTIONS = {"min": Helper.MIN, "max": Helper.MAX, "floord": Helper.FLOOR}
-_SIGNED = ("int", "long", "long long")
-"""The types in which a new bound means what it does as an `int`."""
+_INT = WrittenType("int")
 
 Scope = Mapping[str | Storage, str]
 """The names of the symbols and the storage that are in scope."""
@@ -62,13 +64,16 @@ class Printer:
         bindings: Bindings,
         directives: Directives,
         is_free: Callable[[str], bool],
-        has_c99: bool,
+        context: Context,
     ) -> None:
         self._place = place
         self._bindings = bindings
         self._directives = directives
         self._is_free = is_free
-        self._has_c99 = has_c99
+        self._has_c99 = context.dialect.has_c99
+        self._may_mix = may_mix_declarations(context)
+        self._assigned: list[str] = []
+        """The user's own variables, each time that one takes the place of a declaration."""
         self.used: set[str] = set()
         """The symbols that the text needs."""
 
@@ -107,20 +112,33 @@ class Printer:
                 spelling = partial(self._expression, scope), partial(self._cell, scope)
                 leaf = Speller(self._bindings, code, *spelling, self._place.indentation).leaf()
                 if previous and not self._can_join(run, previous, leaf, code):
-                    yield _joined(run)
+                    yield self._joined(run)
                     run = []
                 run, previous = [*run, leaf], code
                 continue
             if run:
-                yield _joined(run)
+                yield self._joined(run)
             run, previous = [], None
             yield self._piece(code, scope)
         if run:
-            yield _joined(run)
+            yield self._joined(run)
+
+    def _joined(self, run: Sequence[Leaf]) -> _Piece:
+        settings = {name: each for leaf in run for name, each in leaf.settings.items()}
+        self._assigned += (name for name, each in settings.items() if not each.declares)
+        piece = _Piece([leaf.statement for leaf in run])
+        for each in reversed(settings.values()):
+            piece = self._preceded(each, piece)
+        return piece
+
+    def _preceded(self, setting: Setting, rest: _Piece) -> _Piece:
+        if rest.declares and not setting.declares and not self._may_mix:
+            return _Piece([setting.text, self._place.block(*rest.statements)])
+        return _Piece([setting.text, *rest.statements], setting.declares or rest.declares)
 
     def _can_join(self, run: Sequence[Leaf], previous: Do, leaf: Leaf, do: Do) -> bool:
         """Whether one set of declarations serves them all, and hides nothing from any."""
-        declarations = [item for each in (*run, leaf) for item in each.declarations.items()]
+        declarations = [item for each in (*run, leaf) for item in each.settings.items()]
         agree = len(set(declarations)) == len(dict(declarations))
         same = (previous.statement.loops, previous.counters) == (do.statement.loops, do.counters)
         hides = not self._bindings.kept.isdisjoint(dict(declarations))
@@ -138,7 +156,11 @@ class Printer:
                 if code.variable.symbol not in self.used:
                     return body
                 value = self._expression(scope, code.value)
-                return _Piece([f"const {type_} {name} = {value};", *body.statements], True)
+                if type_:
+                    setting = Setting(f"{type_.declare(name, const=True)} = {value};", True)
+                    return self._preceded(setting, body)
+                self._assigned.append(name)
+                return self._preceded(Setting(f"{name} = {value};", False), body)
             case If():
                 conditions = [self._expression(scope, each) for each in code.conditions]
                 if len(conditions) == 1 and " || " in conditions[0]:
@@ -157,8 +179,11 @@ class Printer:
         start, bound, step = (
             self._expression(scope, e) for e in (loop.start, loop.bound, loop.step)
         )
-        declarations = [f"{type_} {name};"] * (not self._has_c99)
-        first = f"{type_} {name}" if self._has_c99 else name
+        declarations = [f"{type_.declare(name)};"] if type_ and not self._has_c99 else []
+        first = type_.declare(name) if type_ and self._has_c99 else name
+        if not type_:
+            self._assigned.append(name)
+        outside = len(self._assigned)
         head = f"for ({first} = {start}; {name} {loop.comparison} {bound}; {name}{step})"
         inner = {**scope, loop.variable.symbol: name}
         depth = loop.threads.collapse if loop.threads else collapsed
@@ -175,7 +200,8 @@ class Printer:
         else:
             text = indented(self._place.lines(head, *body.statements), self._place.unit)
         copies = self._copies(text, scope) if loop.threads else []
-        pragma = self._directives.of(loop, partial(self._expression, scope), copies)
+        private = list(dict.fromkeys(self._assigned[outside:]))
+        pragma = self._directives.of(loop, partial(self._expression, scope), private, copies)
         text = self._place.lines(pragma, text) if pragma else text
         return _Piece([*declarations, text], bool(declarations))
 
@@ -186,46 +212,54 @@ class Printer:
         names = [*self._bindings.copied, *own * self._bindings.stores_ints]
         return [name for name in dict.fromkeys(names) if name in words]
 
-    def _name(self, variable: Variable, body: tuple[Code, ...], scope: Scope) -> tuple[str, str]:
-        """The user's name and type, if the variable can take the place of their counter."""
+    def _name(
+        self, variable: Variable, body: tuple[Code, ...], scope: Scope
+    ) -> tuple[str, WrittenType | None]:
+        """The user's name and type, if the variable can take the place of their counter.
+
+        There is no type to declare where it is the user's own variable.
+        """
         bindings, wish = self._bindings, variable.wish
         if variable.depth is None:
-            return fresh(wish, scope, self._is_free), "int"
+            return fresh(wish, scope, self._is_free), _INT
         namesakes = [
-            (value, counter.type)
+            (value, counter)
             for do in walk(body)
             if isinstance(do, Do)
             for value, counter in zip(do.counters, bindings[do.statement].counters, strict=True)
             if counter.name == wish
         ]
-        types = {type_.unqualified for _, type_ in namesakes}
-        is_same = all(value == variable.symbol for value, _ in namesakes) and len(types) == 1
+        counters = [counter for _, counter in namesakes]
+        is_same = bool(namesakes) and all(value == variable.symbol for value, _ in namesakes)
         is_taken = wish in scope.values() or wish in bindings.kept or wish in bindings.defined
-        if is_same and not is_taken and types.pop() in _SIGNED:
-            return wish, namesakes[0][1].declare("").strip()
-        return fresh(f"{wish}_at", scope, self._is_free), "int"
+        if is_same and not is_taken and all(each.type.unqualified in SIGNED for each in counters):
+            if all(map(bindings.is_spare, counters)):
+                return wish, None
+            types = {bindings.meanings.type_of(each, wish) for each in counters}
+            if len(types) == 1:
+                return wish, types.pop()
+        return fresh(f"{wish}_at", scope, self._is_free), _INT
 
     def _declare(self, code: Declare, scope: Scope) -> _Piece:
         bindings, storage = self._bindings, code.storage
-        name = storage.holds.name
+        name, held = storage.holds.name, stored(bindings, storage)
         taken = (scope.values(), bindings.kept, bindings.defined, bindings.counted)
         if not isinstance(storage.holds, Temporary):
             role = "block" if storage.holds.writes else "packed"
             name = fresh(f"{identifier(name)}_{role}", scope, self._is_free)
         elif any(name in each for each in taken):
             name = fresh(f"{name}_own", scope, self._is_free)
+        elif isinstance(held, UserVariable) and bindings.is_spare(held) and not storage.extents:
+            self._assigned.append(name)
+            return self._body(code.body, {**scope, storage: name})
+        elif name in bindings.outer and name not in bindings.in_macros:
+            name = fresh(f"{name}_own", scope, self._is_free)
         extents = "".join(f"[{self._expression(scope, each)}]" for each in storage.extents)
-        declarator = stored_type(bindings, storage).declare(name + extents)
+        declarator = bindings.meanings.type_of(held, storage.holds.name).declare(name + extents)
         body = self.statements(code.body, {**scope, storage: name})
         first = next((n for n, each in enumerate(body) if name in re.findall(r"\w+", each)), 0)
         is_set = body[first].startswith(f"{name} = ") and name not in bindings.in_macros
-        if is_set and not bindings.has_commas and (self._has_c99 or not first):
+        if is_set and not bindings.has_commas and (self._may_mix or not first):
             body[first] = declarator + body[first].removeprefix(name)
             return _Piece(body, True)
         return _Piece([f"{declarator};", *body], True)
-
-
-def _joined(run: Sequence[Leaf]) -> _Piece:
-    declarations = {name: text for leaf in run for name, text in leaf.declarations.items()}
-    statements = [*declarations.values(), *(leaf.statement for leaf in run)]
-    return _Piece(statements, bool(declarations))

@@ -11,6 +11,7 @@ from typing import ParamSpec
 from scoplens.fixes.context import Context, Proposal, Refusal
 from scoplens.fixes.editing.layout import Place, check_can_be_copied, filled, is_original_copy
 from scoplens.fixes.editing.naming import Namer
+from scoplens.fixes.editing.rereads import declaration
 from scoplens.fixes.openmp.lanes import check_lane_storage
 from scoplens.fixes.openmp.regions import Regions
 from scoplens.fixes.transformed.bindings import HIDDEN, Bindings
@@ -18,6 +19,7 @@ from scoplens.fixes.transformed.directives import Directives, continued
 from scoplens.fixes.transformed.guarding import guard_of
 from scoplens.fixes.transformed.hoisting import rereads_of
 from scoplens.fixes.transformed.printing import Printer, fresh, identifier
+from scoplens.fixes.transformed.statements import stored
 from scoplens.schedule.programs import Storage
 from scoplens.schedule.regions import UnsuitableError
 from scoplens.schedule.transforms import Transform
@@ -55,13 +57,14 @@ def proposal(
     declarations = {p: f"const int {scope[p]} = {value};" for p, value in values.items()}
     for number, reread in enumerate(rereads_of(context, nests, region)):
         symbol = next((p for p, value in values.items() if value == reread.text), "")
-        if not symbol or reread.type.unqualified != "int":
+        is_int = reread.node.type is not None and reread.node.type.unqualified == "int"
+        if not symbol or not is_int or bindings.meanings.is_named(reread.node):
             symbol = f"h{number}"
             scope[symbol] = fresh(identifier(reread.text), scope, is_free)
-            declared = reread.type.declare(scope[symbol], const=not reread.type.is_pointer)
+            declared = declaration(context, nests[0], reread, scope[symbol])
             declarations[symbol] = f"{declared} = {reread.text};"
         bindings.hoisted.update(dict.fromkeys(reread.uses, scope[symbol]))
-    printer = Printer(place, bindings, directives, is_free, context.dialect.has_c99)
+    printer = Printer(place, bindings, directives, is_free, context)
     body = printer.statements(program.body, scope)
     if not body:
         raise Refusal("it computes nothing")
@@ -74,7 +77,9 @@ def proposal(
         head.append(_filled(place, "enum { ", [*sizes[:-1], f"{sizes[-1][:-1]} }};"], "       "))
     words = set(re.findall(r"\w+", " ".join(body)))
     head += (text for symbol, text in declarations.items() if scope[symbol] in words)
-    edits = place.replace(place.versioned(guard.clauses or ["1"], *head, *body))
+    bindings.type_tests.limit_stack(program, partial(stored, bindings))
+    clauses = [*bindings.type_tests.clauses, *guard.clauses]
+    edits = place.replace(place.versioned(clauses or ["1"], *head, *body))
     if directives.has_threads:
         for nest in nests:
             regions.add(nest)

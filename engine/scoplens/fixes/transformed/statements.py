@@ -10,27 +10,36 @@ from scoplens.fixes.context import Refusal
 from scoplens.fixes.transformed.bindings import HIDDEN, Bindings
 from scoplens.schedule.programs import Cell, Do, Storage
 from scoplens.schedule.regions import Temporary, Use
-from scoplens.syntax.c_types import Type
 from scoplens.syntax.edits import edited, replacement
 from scoplens.syntax.nodes import Kind, Node, Variable
 from scoplens.syntax.text import Range
 
+SIGNED = ("int", "long", "long long")
+"""The types in which a new bound means what it does as an `int`."""
+
+
+@dataclass(frozen=True, slots=True)
+class Setting:
+    """Gives a counter or a row pointer its value."""
+
+    text: str
+    declares: bool
+    """If not, it assigns the user's own variable."""
+
 
 @dataclass(frozen=True, slots=True)
 class Leaf:
-    declarations: dict[str, str]
-    """By the name that each declares."""
+    settings: dict[str, Setting]
+    """By the name that each sets."""
     statement: str
 
 
-def stored_type(bindings: Bindings, storage: Storage) -> Type:
+def stored(bindings: Bindings, storage: Storage) -> Variable | Node:
+    """The variable or the element whose type it has."""
     held = storage.holds
     if isinstance(held, Temporary) or held.place is None:
-        return bindings[storage.statement].variables[held.name].type
-    type_ = bindings.element(held.place).type
-    assert type_
-    bindings.meanings.check_type(held.name, type_)
-    return type_
+        return bindings[storage.statement].variables[held.name]
+    return bindings.element(held.place)
 
 
 class Speller:
@@ -50,7 +59,7 @@ class Speller:
         self._expression = expression
         self._cell = cell
         self._indentation = indentation
-        self._declarations: dict[str, str] = {}
+        self._settings: dict[str, Setting] = {}
         self._defining: list[Variable] = []
         self._variables: dict[Variable, Cell] = {}
         self._elements: dict[Node, Cell] = {}
@@ -63,7 +72,7 @@ class Speller:
 
     def leaf(self) -> Leaf:
         statement = self._copy() if self._do.copy else self._statement()
-        return Leaf(self._declarations, statement)
+        return Leaf(self._settings, statement)
 
     def _held(self, storage: Storage) -> list[Temporary | Use]:
         held = storage.holds
@@ -76,9 +85,10 @@ class Speller:
         element, text = self._bindings.element(place), self._bindings.text[place]
         if not set(element.variables()).issubset(self._binding.variables.values()):
             raise Refusal(f"'{text}' means nothing outside its statement")
-        stored = stored_type(self._bindings, storage)
-        if element.type is None or element.type.unqualified != stored.unqualified:
+        held = stored(self._bindings, storage)
+        if not element.type or not held.type or element.type.unqualified != held.type.unqualified:
             raise Refusal(f"'{text}' is also used as another type")
+        self._bindings.type_tests.require_same(text, element, held)
         return element
 
     def _copy(self) -> str:
@@ -155,5 +165,15 @@ class Speller:
         else:
             return name
         if value != name:
-            self._declarations[name] = f"{variable.type.declare(name, const=True)} = {value};"
+            self._settings[name] = self._setting(variable, value)
         return name
+
+    def _setting(self, variable: Variable, value: str) -> Setting:
+        name, meanings = variable.name, self._bindings.meanings
+        if variable in self._binding.counters and variable.type.unqualified not in SIGNED:
+            operand = value if value.isidentifier() or value.isdigit() else f"({value})"
+            value = f"({meanings.type_of(variable, name)}){operand}"
+        if self._bindings.is_spare(variable):
+            return Setting(f"{name} = {value};", False)
+        declared = meanings.type_of(variable, name).declare(name, const=True)
+        return Setting(f"{declared} = {value};", True)

@@ -1,0 +1,74 @@
+"""Hides new OpenMP directives from a build that would warn of them.
+
+#ifdef _OPENMP
+#pragma omp parallel for
+#endif
+for (int i = 0; i < n; i++)
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from scoplens.fixes.context import Context
+from scoplens.fixes.editing.layout import is_openmp
+from scoplens.results.changes import Edit
+from scoplens.syntax.edits import apply_edits, insertion
+from scoplens.syntax.text import Range, Text, text_of
+from scoplens.syntax.tokens import Token, TokenKind
+
+_KNOWN_WITH_SIMD = re.compile(r"#\s*pragma\s+omp\s+(?:parallel\s+for|for|simd)\b")
+"""To gcc under `-fopenmp-simd`, which leaves `_OPENMP` undefined."""
+
+
+def with_conditional_pragmas(context: Context, edits: Sequence[Edit]) -> tuple[Edit, ...]:
+    """The edits are in order. A file that has a bare directive already gets no `#ifdef`."""
+    dialect, text = context.dialect, context.text
+    warns = any(map(dialect.warnings.is_on, ("unknown-pragmas", "source-uses-openmp")))
+    if not warns or dialect.openmp or not all(_conditions(text)):
+        return tuple(edits)
+    after = text_of(apply_edits(text.data, edits))
+    result, shift = [], 0
+    for edit in edits:
+        new = Range(edit.start + shift, edit.start + shift + len(edit.text))
+        shift += len(edit.text) - (edit.end - edit.start)
+        lines = [
+            line
+            for pragma in _new_pragmas(text, edit, after, new)
+            if not (dialect.openmp_simd and _KNOWN_WITH_SIMD.match(pragma.text))
+            for line in _lines_around(after, pragma, new.start)
+        ]
+        result.append(replace(edit, text=apply_edits(edit.text, lines)))
+    return tuple(result)
+
+
+def _conditions(text: Text) -> Iterator[int]:
+    """For each OpenMP directive, how many `#if`s lie around it."""
+    depth = 0
+    for token in text.tokens:
+        name = text.directive_name(token) if token.kind is TokenKind.DIRECTIVE else ""
+        depth += name.startswith("if") - (name == "endif")
+        if is_openmp(token):
+            yield depth
+
+
+def _new_pragmas(before: Text, edit: Edit, after: Text, new: Range) -> Iterator[Token]:
+    """Not the user's own, which the edit copies or rewrites."""
+    replaced = before.tokens_in(Range(edit.start, edit.end))
+    own = [token for token in replaced if is_openmp(token)]
+    if own and own[0].start == edit.start:
+        return
+    known = [token.text.split() for token in own]
+    for token in after.tokens_in(new):
+        if is_openmp(token) and token.end <= new.end and token.text.split() not in known:
+            yield token
+
+
+def _lines_around(text: Text, pragma: Token, origin: int) -> tuple[Edit, Edit]:
+    line = text.newline(pragma.start) + text.indentation(pragma.start)
+    return (
+        insertion(pragma.start - origin, f"#ifdef _OPENMP{line}"),
+        insertion(pragma.end - origin, f"{line}#endif"),
+    )

@@ -1,0 +1,52 @@
+"""How a fix declares a variable: with which type, and where the build lets it."""
+
+from __future__ import annotations
+
+from scoplens.fixes.context import Context, Refusal
+from scoplens.syntax.loops import Loop
+from scoplens.syntax.nodes import Kind
+from scoplens.syntax.type_spelling import Subject, TypeSpeller
+from scoplens.syntax.written_types import WrittenType
+
+_JUMP_WARNINGS = ("jump-misses-init", "c++-compat")
+
+
+def speller(context: Context, loop: Loop) -> TypeSpeller:
+    return TypeSpeller(context.source, context.options, loop.function, loop.node)
+
+
+def type_at(context: Context, loop: Loop, subject: Subject, name: str) -> WrittenType:
+    """For code in the loop's place. Raises `Refusal`, which calls the subject `name`."""
+    written = speller(context, loop).spell(subject)
+    if written is None:
+        raise Refusal(f"the type of '{name}' cannot be written again")
+    return written
+
+
+def may_mix_declarations(context: Context) -> bool:
+    """Whether a declaration may follow a statement."""
+    dialect = context.dialect
+    return dialect.has_c99 and not dialect.warnings.is_on("declaration-after-statement")
+
+
+def needs_own_block(context: Context, loop: Loop) -> bool:
+    """Whether a declaration before the loop needs a block around the two."""
+    if loop.is_labelled or not context.dialect.has_c99:
+        return True
+    function, warnings = loop.function, context.dialect.warnings
+    block = function.parent(loop.node)
+    if block is None or block.kind is not Kind.BLOCK:
+        return not may_mix_declarations(context)
+    at = block.children.index(loop.node)
+    follows_statement = any(each.kind is not Kind.DECLARATION for each in block.children[:at])
+    if follows_statement and not may_mix_declarations(context):
+        return True
+    # C++ lets no jump pass an initialiser.
+    minds_jumps = may_be_cxx(context) or any(map(warnings.is_on, _JUMP_WARNINGS))
+    return minds_jumps and any(any(e.find(Kind.LABEL, Kind.CASE)) for e in block.children[at + 1 :])
+
+
+def may_be_cxx(context: Context) -> bool:
+    """Whether the file may also be compiled as C++, as any header may."""
+    is_header = context.source.path.suffix == ".h"
+    return is_header or context.dialect.is_also_cxx or b"__cplusplus" in context.source.text
