@@ -27,6 +27,9 @@ MOST_TERMS = 100
 MOST_QUOTIENTS = 9
 """Divisions, remainders, right shifts and masks by constants, in one subscript."""
 
+MOST_INCLUSIONS = 64
+"""Of one `.c` file, each of which is compiled and analysed apart."""
+
 MOST_STEPS = 2_000_000
 """To follow one function, and again for each job on one loop."""
 

@@ -19,6 +19,8 @@ from scoplens.project.includes import lookups
 from scoplens.project.resolution import Given, merged, resolve
 from scoplens.results.filters import Filter
 from scoplens.results.inputs import Options, ScoplensError, Source
+from scoplens.toolchain.flags import read_flags
+from scoplens.toolchain.ways import whole_unit
 
 _log = logging.getLogger(__name__)
 
@@ -92,7 +94,10 @@ class Projects:
 def _read_setup(source: Source, given: Given, disk: Disk) -> Setup:
     try:
         resolved = resolve(source, given, disk)
-        found = (lookup.found for lookup in lookups(source, merged(resolved.layers), disk))
+        found = [lookup.found for lookup in lookups(source, merged(resolved.layers), disk)]
+        for unit in resolved.options.units:
+            flags = list(read_flags(unit.flags, Path()))
+            found += (unit.path, *(e.found for e in lookups(whole_unit(unit, source), flags, disk)))
         headers = {path: disk.stamp(path) for path in found if path}
         return Setup(resolved.options, resolved.filter, headers)
     except ScoplensError as error:

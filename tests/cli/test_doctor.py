@@ -60,9 +60,9 @@ def test_files_that_the_build_does_not_compile_on_their_own_are_explained():
     write("a.c", '#define T int\n#include "part.c"\n')
     write("part.c", "T x;")
     write("other.c", "#error for another target")
-    assert "'a.c' includes it" in scoplens("doctor", "part.c", status=2).stdout
+    assert "included at    a.c:2\n" in scoplens("doctor", "part.c").stdout
     assert "has no entry for it" in scoplens("doctor", "other.c", status=2).stdout
     told = scoplens("check", ".", status=2).stderr
-    assert "leaves out 2 of the files" in told
+    assert "leaves out 1 of the files" in told
     assert told.endswith("scoplens check -p build\n")
     assert "use -p 'build'" in scoplens("check", "build", status=2).stderr

@@ -119,9 +119,10 @@ def test_a_fix_must_hold_however_the_build_compiles_the_file(way):
     commands = {"entry": [("a.c", "cc"), ("a.c", "cc -DLAG=1")]}
     entries = [
         {"directory": os.getcwd(), "file": file, "command": command}
-        for file, command in commands.get(way, [("wrap/lagged.c", "cc")])
+        for file, command in commands.get(way, [("a.c", "cc"), ("wrap/lagged.c", "cc")])
     ]
     write("compile_commands.json", json.dumps(entries))
     fix = ("fix", "a.c", "--action", "simd", "--diff")
-    assert "is also built by the command for" in scoplens(*fix, status=1).stderr
+    how = "built by the command for" if way == "entry" else "included at"
+    assert f"is also {how}" in scoplens(*fix, status=1).stderr
     assert "#pragma omp simd" in scoplens(*fix, "--line", "9").stdout

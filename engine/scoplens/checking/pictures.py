@@ -6,6 +6,7 @@ from functools import lru_cache
 
 from scoplens.checking.builds import examine
 from scoplens.checking.functions import deep_recursion
+from scoplens.checking.inclusions import weakest_way
 from scoplens.checking.places import describe
 from scoplens.limits import TooComplexError
 from scoplens.picture.sketching import UndrawableError, sketch
@@ -21,7 +22,8 @@ def draw(source: Source, options: Options, position: Position) -> Picture | None
     description = describe(source, options, position)
     if description is None:
         return None
-    return _picture(source, options, description.loop, description.transform is not None)
+    way = weakest_way(source, options, description.loop)
+    return _picture(source, way, description.loop, description.transform is not None)
 
 
 @lru_cache(maxsize=16)

@@ -6,8 +6,8 @@ from contextlib import suppress
 from functools import lru_cache
 
 from scoplens.checking.builds import examine
-from scoplens.checking.files import analyze
 from scoplens.checking.functions import deep_recursion
+from scoplens.checking.inclusions import analyze, weakest_way
 from scoplens.limits import TooComplexError
 from scoplens.remarks.descriptions import describe_scop
 from scoplens.remarks.new_schedules import describe_transform
@@ -33,6 +33,7 @@ def describe(source: Source, options: Options, position: Position) -> Descriptio
     loop = _loop_at(report, position)
     if loop is None:
         return None
+    options = weakest_way(source, options, loop)
     scop = _scop(source, options, loop.function, loop.span)
     accesses = [a for statement in (scop.statements if scop else ()) for a in statement.accesses]
     under = [each for each in accesses if position in each.span]

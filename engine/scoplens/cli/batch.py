@@ -9,16 +9,21 @@ from functools import partial
 from pathlib import Path
 
 from scoplens.checking.files import Work, analyze_shared
+from scoplens.checking.inclusions import each_way, united
 from scoplens.checking.reporting import FunctionReport
+from scoplens.cli.inputs import Input, Origin
 from scoplens.cli.output import failure_message
 from scoplens.cli.processes import Crash, as_finished
 from scoplens.cli.progress import FileProgress
 from scoplens.cli.reading import read_source
 from scoplens.project.disk import Disk
-from scoplens.project.resolution import Given, resolve
+from scoplens.project.resolution import resolve
 from scoplens.results.filters import Filter
 from scoplens.results.inputs import Options, ScoplensError, Source
 from scoplens.results.reports import FileReport
+from scoplens.toolchain.flags import dialect
+from scoplens.toolchain.languages import is_cxx
+from scoplens.toolchain.ways import ways_of
 
 _HANDS_A_CORE = 2
 _LEAST_FUNCTIONS = 4
@@ -43,24 +48,33 @@ class Failed:
 
 
 @dataclass(frozen=True, slots=True)
+class PassedOver:
+    """A file that the user has not named, and that turns out not to be meant."""
+
+    note: str | None = None
+
+
+Outcome = Analysed | Failed | PassedOver
+
+
+@dataclass(frozen=True, slots=True)
 class _Job:
     source: Source
     options: Options
     filter: Filter
+    origin: Origin
 
 
-def analyse_all(
-    files: Sequence[tuple[Path, Given]], disk: Disk, jobs: int
-) -> Generator[Analysed | Failed, None, None]:
+def analyse_all(files: Sequence[Input], disk: Disk, jobs: int) -> Generator[Outcome, None, None]:
     """An outcome for each file, in their order, as soon as those before it have one."""
-    prepared = [_prepare(path, given, disk) for path, given in files]
-    early: dict[int, Analysed | Failed] = {}
+    prepared = [_prepare(file, disk) for file in files]
+    early: dict[int, Outcome] = {}
     due = 0
     run = partial(_run, jobs if len(files) == 1 else 1)
     with FileProgress(len(files)) as bar, closing(as_finished(run, prepared, jobs)) as results:
         for index, result in results:
             if isinstance(result, Crash):
-                result = Failed(failure_message(_crashed(files[index][0], result)))
+                result = Failed(failure_message(_crashed(files[index].path, result)))
             early[index] = result
             with bar.step():
                 while due in early:
@@ -68,26 +82,36 @@ def analyse_all(
                     due += 1
 
 
-def _prepare(path: Path, given: Given, disk: Disk) -> _Job | Failed:
+def _prepare(file: Input, disk: Disk) -> _Job | Outcome:
     try:
-        source = read_source(path)
-        resolved = resolve(source, given, disk)
+        source = read_source(file.path)
+        resolved = resolve(source, file.given, disk)
+        language = dialect(resolved.options.flags).language
     except ScoplensError as error:
-        return Failed(failure_message(error, path))
-    return _Job(source, resolved.options, resolved.filter)
+        return Failed(failure_message(error, file.path))
+    if file.origin is not Origin.NAMED and is_cxx(file.path, language):
+        return PassedOver(f"'{file.path}' is left out, because it is compiled as C++.")
+    return _Job(source, resolved.options, resolved.filter, file.origin)
 
 
-def _run(cores: int, job: _Job | Failed) -> Analysed | Failed:
-    if isinstance(job, Failed):
+def _run(cores: int, job: _Job | Outcome) -> Outcome:
+    if not isinstance(job, _Job):
         return job
     try:
+        if job.origin is Origin.INCLUDED and not _is_included(job):
+            return PassedOver()
         return Analysed(_report(job, cores), job.source.text, job.filter)
     except Exception as error:
         return Failed(failure_message(error, job.source.path))
 
 
+def _is_included(job: _Job) -> bool:
+    return any(way.inclusions for way in ways_of(job.source, job.options).options)
+
+
 def _report(job: _Job, cores: int) -> FileReport:
-    report = analyze_shared(job.source, job.options, partial(_share, job.source.path, cores))
+    analyze = partial(analyze_shared, share=partial(_share, job.source.path, cores))
+    report = united(each_way(job.source, job.options, analyze))
     if not (report.loops and any(code.is_clangs for code in job.filter.select)):
         return report
     from scoplens.remarks.clang import clang_remarks

@@ -14,7 +14,7 @@ import click
 
 from scoplens.cli.codes import CodeList
 from scoplens.cli.engine_command import EngineCommand
-from scoplens.cli.inputs import files_to_check
+from scoplens.cli.inputs import Input, files_to_check
 from scoplens.cli.output import Exit, shortened, tell, tell_failure, write
 from scoplens.project.choices import Choice
 from scoplens.project.disk import Disk
@@ -85,14 +85,19 @@ def check(
     files = files_to_check(paths, given, disk)
     find_clang(given.options.clang)  # Without one, say so once instead of for each file.
 
-    from scoplens.cli.batch import Failed, analyse_all
+    from scoplens.cli.batch import Failed, PassedOver, analyse_all
     from scoplens.cli.processes import usable_cores
 
     analysed: list[Analysed] = []
     failures: list[str] = []
+    failed = 0
     with closing(analyse_all(files, disk, jobs or usable_cores())) as outcomes:
         for outcome in outcomes:
-            if not isinstance(outcome, Failed):
+            failed += isinstance(outcome, Failed)
+            if isinstance(outcome, PassedOver):
+                if outcome.note:
+                    tell(outcome.note)
+            elif not isinstance(outcome, Failed):
                 analysed.append(outcome)
                 if output_format == "text":
                     write(render_remarks(outcome.shown, outcome.text, with_quiet=True))
@@ -103,7 +108,7 @@ def check(
 
     shown = [each.shown for each in analysed]
     broken = [report.path for report in shown if not report.compiles]
-    summary = render_summary(shown, len(files) - len(shown))
+    summary = render_summary(shown, failed)
     if shown and output_format == "text":
         write(f"{summary}\n")
     elif shown and len(files) > 1:
@@ -111,15 +116,15 @@ def check(
     if broken:
         tell(f"For the flags of '{broken[0]}', and advice, run 'scoplens doctor' on it.")
     if broken and any(map(disk.is_folder, paths)):
-        _tell_of_unbuilt([each for each in files if str(each[0]) in broken], disk)
+        _tell_of_unbuilt([each for each in files if str(each.path) in broken], disk)
     if failures or broken:
         return Exit.FAILURE
     return Exit.NEGATIVE if any(report.races for report in shown) else Exit.SUCCESS
 
 
-def _tell_of_unbuilt(broken: Sequence[tuple[Path, Given]], disk: Disk) -> None:
+def _tell_of_unbuilt(broken: Sequence[Input], disk: Disk) -> None:
     """Most projects hold files for other targets and options, which are not expected to compile."""
-    databases = (resolve(Source(path, b""), given, disk).unlisted_in for path, given in broken)
+    databases = (resolve(Source(e.path, b""), e.given, disk).unlisted_in for e in broken)
     for database, count in Counter(filter(None, databases)).most_common(1):
         command = shlex.join(["scoplens", "check", "-p", str(shortened(database.parent))])
         tell(

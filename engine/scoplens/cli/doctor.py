@@ -39,14 +39,18 @@ def doctor(file: Path, given: Given) -> Exit:
     is_probe = disk.is_folder(file)
     source = Source(file / "new.c", _PROBE) if is_probe else read_source(file)
     resolved = resolve(source, given, disk)
-    _row("project", [str(resolved.root)])
+    _row("project", [str(resolved.project.root)])
     _row("configuration", [str(resolved.configuration or "none")])
     _row("remarks", [_filter(resolved)])
     _row("flags", list(_flags(resolved, clang)) or ["none"])
 
     from scoplens.toolchain.compiling import emit_ir
+    from scoplens.toolchain.ways import ways_of
 
-    errors = emit_ir(source, resolved.options).errors
+    ways = ways_of(source, resolved.options).options
+    places = ([f"{shortened(e.path)}:{e.line}" for e in way.inclusions] for way in ways)
+    _row("included at", [", then ".join(each) for each in places if each])
+    errors = next(filter(None, (emit_ir(source, way).errors for way in ways)), ())
     subject = "A file that includes the C library's headers" if is_probe else f"'{file}'"
     lines = [f"{subject} {'does not compile' if errors else 'compiles'}."]
     for error in errors[:_MOST_ERRORS]:

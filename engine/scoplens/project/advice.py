@@ -7,7 +7,8 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from scoplens.project.disk import Disk
-from scoplens.project.includes import comes_with_the_system, includer_of
+from scoplens.project.includers import includers
+from scoplens.project.includes import comes_with_the_system
 from scoplens.project.resolution import Resolved
 from scoplens.project.tree import CONFIGURATION, folders_holding
 
@@ -31,8 +32,11 @@ def _unbuilt(
     file: Path, resolved: Resolved, disk: Disk, shown: Callable[[Path], Path]
 ) -> str | None:
     leave_out = f"'exclude' in {CONFIGURATION} keeps it out of a folder's check."
-    if includer := includer_of(file, disk):
-        return f"'{shown(includer)}' includes it, so it may not stand on its own. {leave_out}"
+    for includer in includers(file, resolved.project, disk):
+        return (
+            f"'{shown(includer)}' names it in an #include. It is analysed through that file if the "
+            f"build compiles that file as C, and reaches that line. {leave_out}"
+        )
     if resolved.unlisted_in:
         return (
             f"'{shown(resolved.unlisted_in)}' has no entry for it, so it may be meant for another "
@@ -61,12 +65,12 @@ def _remedy(
         return (
             f"'{name}' comes with the C library. Install its headers, such as Debian's libc6-dev."
         )
-    if folders := folders_holding(name, file, resolved.root, disk):
+    if folders := folders_holding(name, file, resolved.project.root, disk):
         return (
             f"The project has '{name}' in '{shown(folders[0])}'. Add that folder with -I {_WHERE}."
         )
     for template in (Path(name).name + suffix for suffix in _TEMPLATES):
-        for folder in folders_holding(template, file, resolved.root, disk):
+        for folder in folders_holding(template, file, resolved.project.root, disk):
             return (
                 f"The build makes '{name}' from '{shown(folder / template)}'. Configure the "
                 "project once; with CMake, 'cmake -B build -DCMAKE_EXPORT_COMPILE_COMMANDS=ON'."

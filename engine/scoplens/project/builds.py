@@ -46,9 +46,12 @@ def find_build(file: Path, root: Path, named: Path | None, disk: Disk) -> Build 
         if path.suffix == ".txt":
             if databases and (borrowed := _borrowed(databases, identity, real(root), disk)):
                 return borrowed
-            return Build(read_layer(str(path), disk.parsed(path, _lines), path.parent, disk))
+            layer = read_layer(str(path), disk.parsed(path, _lines), path.parent, disk)
+            # Its -x holds for every file alike, and is meant for the headers.
+            return Build(layer if file.suffix == ".h" else layer.without(["-x*"]))
         databases.append(disk.parsed(path, read_database))
-        if command := databases[-1].commands.get(identity):
+        entries = databases[-1].entries.get(identity)
+        if command := databases[-1].commands.get(identity, entries[0] if entries else None):
             layer = read_layer(str(path), command.arguments(), command.folder, disk)
             return Build(layer, databases[-1])
     return _borrowed(databases, identity, Path(file.anchor) if named else real(root), disk)
@@ -60,7 +63,7 @@ def _borrowed(databases: list[Database], file: Path, within: Path, disk: Disk) -
             origin = f"{database.path} (the command for {command.file.name})"
             layer = read_layer(origin, command.arguments(), command.folder, disk)
             # That one file may round differently is no leave for a fix to make another do so.
-            exact = layer.without(["-Ofast", *(f"-f{name}" for name in REASSOCIATION)])
+            exact = layer.without(["-x*", "-Ofast", *(f"-f{name}" for name in REASSOCIATION)])
             return Build(exact, database, is_borrowed=True)
     return None
 

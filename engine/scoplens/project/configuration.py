@@ -38,6 +38,11 @@ class Configuration:
         return (section for section in self.sections if section.covers(file))
 
 
+def is_excluded(file: Path, disk: Disk) -> bool:
+    configuration = find_configuration(file, disk)
+    return configuration is not None and configuration.excludes(file)
+
+
 def find_configuration(file: Path, disk: Disk) -> Configuration | None:
     """The nearest one in the folders around the file, whose path is absolute."""
     for folder in file.parents:

@@ -6,16 +6,17 @@ import json
 import os
 import re
 import sysconfig
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache, lru_cache
 from pathlib import Path
 
 from scoplens.project.arguments import split_command
 from scoplens.project.disk import shared_depth
-from scoplens.project.languages import CXX_SOURCES, is_cxx_command
 from scoplens.results.inputs import ScoplensError
 from scoplens.toolchain.compilers import Family, compiler_named
-from scoplens.toolchain.flags import COMPILER
+from scoplens.toolchain.flags import COMPILER, dialect
+from scoplens.toolchain.languages import CXX_SOURCES, is_cxx
 
 _CROSS_COMPILER = re.compile(
     r"""((?: x86_64 | i[3-6]86 | aarch64 | arm\w* | riscv(?:32|64) | powerpc\w* | mips\w* | s390x
@@ -41,12 +42,19 @@ class Command:
         return [
             *(f"{COMPILER}{name}" for name in known),
             *(f"--target={found[1]}" for found in crossing),
+            # g++ and its kin compile even a .c file as C++.
+            *("-xc++" for name in names if "++" in name and not name.endswith(".c")),
             *arguments,
         ]
 
     @property
     def is_cxx(self) -> bool:
-        return is_cxx_command(*self._words(), self.file)
+        """Few commands need to be split for this. One that cannot be fails when it is used."""
+        language = None
+        if "++" in str(self.line) or self.file.suffix != ".c":
+            with suppress(ScoplensError):
+                language = dialect(self.arguments()).language
+        return is_cxx(self.file, language)
 
     def _words(self) -> tuple[list[str], list[str]]:
         """The words before the first flag, and the rest."""
@@ -70,7 +78,7 @@ def _program_name(word: str) -> str:
 class Database:
     path: Path
     commands: dict[Path, Command]
-    """The first command for each C file, by its path without symbolic links."""
+    """The first command that compiles each C file as C, by its path without symbolic links."""
     entries: dict[Path, list[Command]]
     """All the commands for each C or C++ file, likewise."""
 
@@ -110,17 +118,9 @@ def read_database(path: Path, text: str) -> Database:
             identity = Path(real_folder(command.file.parent), command.file.name)
             kept.setdefault(identity, []).append(command)
     for identity, its_own in kept.items():
-        if identity.suffix == ".c" and (as_c := [e for e in its_own if not _seems_cxx(e)]):
+        if identity.suffix == ".c" and (as_c := [e for e in its_own if not e.is_cxx]):
             commands[identity] = as_c[0]
     return Database(path, commands, kept)
-
-
-def _seems_cxx(command: Command) -> bool:
-    """Without splitting most commands, and without failing on one that cannot be split."""
-    try:
-        return "++" in str(command.line) and command.is_cxx
-    except ScoplensError:
-        return False
 
 
 def _command(entry: object, base: Path) -> Command | None:

@@ -23,7 +23,7 @@ def guessed_flags(source: Source, known: Sequence[Flag], root: Path, disk: Disk)
 
 def clues(source: Source) -> object:
     """All that the flags take from a file's text. Most edits leave it equal."""
-    return own_includes(source), _instruction_set(source.text, ())
+    return own_includes(source), b"__cplusplus" in source.text, _instruction_set(source.text, ())
 
 
 def _include_folders(source: Source, known: Sequence[Flag], root: Path, disk: Disk) -> list[Flag]:

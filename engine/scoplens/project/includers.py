@@ -2,18 +2,21 @@
 
 from __future__ import annotations
 
+import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
-from itertools import islice
+from dataclasses import dataclass, replace
+from itertools import chain, islice
 from pathlib import Path, PurePosixPath
 
 from scoplens.project.database import Database
 from scoplens.project.disk import Disk, absolute, real
-from scoplens.project.languages import CXX_HEADERS, CXX_SOURCES
-from scoplens.project.tree import project_folders
+from scoplens.project.includes import lookups
+from scoplens.project.tree import folders_above, project_folders
 from scoplens.results.inputs import ScoplensError, Source
+from scoplens.toolchain.flags import Flag
+from scoplens.toolchain.languages import CXX_HEADERS, CXX_SOURCES
 
 _MOST_FILES = 4000
 """Beyond those of the build."""
@@ -28,17 +31,52 @@ _NAMED = re.compile(
 class Project:
     root: Path
     database: Database | None
+    others: tuple[Path, ...] = ()
+    """Files that are known to include one of its own, wherever they lie."""
 
 
 def includers(file: Path, project: Project, disk: Disk) -> list[Path]:
     """The files that name it in an `#include`, directly or through others."""
-    found = [real(file)]
+    found = list(dict.fromkeys((real(file), *project.others)))
     for included in found:
-        naming = disk.survey(_naming_c if included.suffix == ".c" else _naming_any, project)
+        look = _naming_c if included.suffix == ".c" else _naming_any
+        naming = disk.survey(look, replace(project, others=()))
         for includer, name in naming.get(included.name, ()):
             if includer not in found and _may_mean(name, includer, included, disk):
                 found.append(includer)
     return found[1:]
+
+
+def may_include_c(file: Path, project: Project, disk: Disk) -> bool:
+    """Whether it, or any header, names a `.c` file. Most files need no closer look."""
+    naming = (each for listed in disk.survey(_naming_c, project).values() for each, _ in listed)
+    identity = real(file)
+    return any(each == identity or each.suffix in (".h", ".inc") for each in naming)
+
+
+def included_c_files(source: Source, flags: Sequence[Flag], disk: Disk) -> list[Path]:
+    """The others that it names in an `#include`, directly or not."""
+    reached = [each.found for each in lookups(source, flags, disk) if each.found]
+    found = list(reached)
+    for file in (source.path, *reached):
+        with suppress(ScoplensError):
+            found += (file.parent / name for name in disk.parsed(file, _c_names))
+    files = (real(each) for each in found if each.suffix == ".c" and disk.is_file(each))
+    return [each for each in dict.fromkeys(files) if each != real(source.path)]
+
+
+def includes_itself(source: Source) -> bool:
+    name = re.escape(os.fsencode(source.path.name))
+    return bool(re.search(rb'include[ \t]*(?:__FILE__|"(?:[^"\n]*/)?%s")' % name, source.text))
+
+
+def is_only_in_cxx(file: Path, project: Project, disk: Disk) -> bool:
+    """Whether the build compiles a `.c` file only through C++ files that include it."""
+    if project.database is None or file.suffix != ".c":
+        return False
+    holding = (real(file), *includers(file, project, disk))
+    built = [each for each in holding if each in project.database.entries]
+    return bool(built) and not any(each in project.database.commands for each in built)
 
 
 def cxx_user(source: Source, project: Project, disk: Disk) -> str | None:
@@ -54,9 +92,8 @@ def cxx_user(source: Source, project: Project, disk: Disk) -> str | None:
     for each in (real(file), *includers(file, project, disk)):
         if each.suffix in (*CXX_SOURCES, *CXX_HEADERS):
             return str(each)
-        with suppress(ScoplensError):
-            if any(command.is_cxx for command in entries.get(each, ())):
-                return f"a C++ command for {each.name}"
+        if any(command.is_cxx for command in entries.get(each, ())):
+            return f"a C++ command for {each.name}"
     return None
 
 
@@ -90,7 +127,7 @@ def _naming(project: Project, disk: Disk, only_c: bool) -> _Naming:
 
 
 def _files(root: Path, disk: Disk) -> Iterator[Path]:
-    for folder in project_folders(root, disk):
+    for folder in chain(folders_above(root, disk), project_folders(root, disk)):
         names = disk.listing(folder).files
         yield from (folder / name for name in names if name.endswith(_SUFFIXES))
 
@@ -101,4 +138,5 @@ def _names(_: Path, text: str) -> list[str]:
 
 def _c_names(path: Path, text: str) -> list[str]:
     """Far quicker, as few files have any."""
-    return _names(path, text) if '.c"' in text or ".c>" in text else []
+    names = _names(path, text) if '.c"' in text or ".c>" in text else []
+    return [name for name in names if name.endswith(".c")]

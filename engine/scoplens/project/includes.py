@@ -65,13 +65,6 @@ def lookups(source: Source, flags: Sequence[Flag], disk: Disk) -> Iterator[Looku
                 waiting.append((found, _includes_of(found, disk)))
 
 
-def includer_of(file: Path, disk: Disk) -> Path | None:
-    """A C file in the same folder that includes it."""
-    others = (file.parent / name for name in disk.listing(file.parent).files if name.endswith(".c"))
-    wanted = Include(file.name, is_quoted=True)
-    return next((e for e in others if e != file and wanted in _includes_of(e, disk)), None)
-
-
 def _includes_of(header: Path, disk: Disk) -> tuple[Include, ...]:
     try:
         return disk.parsed(header, _includes)

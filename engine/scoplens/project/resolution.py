@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -10,14 +10,21 @@ from scoplens.project.arguments import Layer, read_layer
 from scoplens.project.builds import Build, find_build
 from scoplens.project.choices import Choice
 from scoplens.project.configuration import find_configuration
-from scoplens.project.disk import Disk, absolute
+from scoplens.project.disk import Disk, absolute, real
 from scoplens.project.guessing import guessed_flags
-from scoplens.project.includers import Project, cxx_user
+from scoplens.project.includers import (
+    Project,
+    cxx_user,
+    included_c_files,
+    is_only_in_cxx,
+    may_include_c,
+)
 from scoplens.project.tree import project_root
-from scoplens.project.variants import other_builds
+from scoplens.project.variants import entries_of, main_files
 from scoplens.results.filters import Filter
-from scoplens.results.inputs import Options, Source
+from scoplens.results.inputs import Options, Source, Unit
 from scoplens.toolchain.flags import ALSO_CXX, SEARCH_OPTIONS, Flag
+from scoplens.toolchain.surrounding import saved_text
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,6 +36,8 @@ class Given:
     build: Path | None = None
     """A build folder or compilation database, in place of the one that would be found."""
     choice: Choice = field(default_factory=Choice)
+    includers: tuple[Path, ...] = ()
+    """The files through which the user has asked for this one."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,14 +46,19 @@ class Resolved:
     filter: Filter
     layers: tuple[Layer, ...]
     """Where the flags come from, the weakest source first."""
-    root: Path
+    project: Project
     configuration: Path | None
     unlisted_in: Path | None
     """The database that has no entry for the file, and lent it another's."""
 
 
 def resolve(source: Source, given: Given, disk: Disk) -> Resolved:
-    return _with_build(source, given, _build_of(absolute(source.path), given, disk), disk)
+    build = _build_of(absolute(source.path), given, disk)
+    resolved = _with_build(source, given, build, disk)
+    if source.path.suffix != ".c":
+        return resolved
+    units = tuple(dict.fromkeys(_units(source, given, resolved, disk)))
+    return replace(resolved, options=replace(resolved.options, units=units))
 
 
 def other_options(source: Source, given: Given, disk: Disk) -> dict[Options, str]:
@@ -52,10 +66,38 @@ def other_options(source: Source, given: Given, disk: Disk) -> dict[Options, str
     file = absolute(source.path)
     build = _build_of(file, given, disk)
     found: dict[Options, str] = {}
-    for other in other_builds(file, build.database, disk) if build and build.database else ():
+    for other in entries_of(file, build.database if build else None, disk):
         found.setdefault(_with_build(source, given, other, disk).options, other.layer.origin)
     found.pop(_with_build(source, given, build, disk).options, None)
     return found
+
+
+def included_by(source: Source, given: Given, disk: Disk) -> list[Path]:
+    """The other `.c` files that it may include."""
+    file = absolute(source.path)
+    build = _build_of(file, given, disk)
+    project = Project(project_root(file, disk), build.database if build else None)
+    if not may_include_c(file, project, disk):
+        return []
+    flags = merged(_with_build(source, given, build, disk).layers)
+    return included_c_files(source, flags, disk)
+
+
+def _units(source: Source, given: Given, resolved: Resolved, disk: Disk) -> Iterator[Unit]:
+    # Its C++ users see what a fix writes, through whichever unit that is proven.
+    shared = [flag for flag in resolved.options.flags if flag == ALSO_CXX]
+    for main in main_files(source, resolved.project, disk):
+        if main.path == real(source.path):
+            yield Unit(main.path, resolved.options.flags, main.is_built)
+        elif disk.is_file(main.path):
+            for options in _options_of(main.path, replace(given, includers=()), disk):
+                yield Unit(main.path, (*options.flags, *shared), main.is_built)
+
+
+def _options_of(file: Path, given: Given, disk: Disk) -> list[Options]:
+    source = Source(file, saved_text(file))
+    first = _with_build(source, given, _build_of(file, given, disk), disk).options
+    return [first, *other_options(source, given, disk)]
 
 
 def _build_of(file: Path, given: Given, disk: Disk) -> Build | None:
@@ -77,8 +119,10 @@ def _with_build(source: Source, given: Given, build: Build | None, disk: Disk) -
             filter_ = section.choice.over(filter_)
             folder = configuration.path.parent
             layers.append(read_layer(section.origin, section.flags, folder, disk))
-    if user := cxx_user(source, Project(root, build.database if build else None), disk):
-        layers.append(Layer(user, (Flag(ALSO_CXX),)))
+    project = Project(root, build.database if build else None, given.includers)
+    if user := cxx_user(source, project, disk):
+        is_cxx = build is not None and build.is_borrowed and is_only_in_cxx(file, project, disk)
+        layers.append(Layer(user, (Flag("-x", "c++") if is_cxx else Flag(ALSO_CXX),)))
     layers.append(read_layer(given.origin, given.options.flags, Path(), disk))
     if build is None or build.is_borrowed:
         guessed = guessed_flags(source, merged(layers), root, disk)
@@ -87,7 +131,7 @@ def _with_build(source: Source, given: Given, build: Build | None, disk: Disk) -
         replace(given.options, flags=tuple(flag.word for flag in merged(layers))),
         given.choice.over(filter_),
         tuple(layer for layer in layers if layer.flags),
-        root,
+        project,
         configuration.path if configuration else None,
         build.database.path if build and build.is_borrowed and build.database else None,
     )

@@ -37,6 +37,13 @@ def project_root(file: Path, disk: Disk) -> Path:
     return root or next(around_sources, file.parent)
 
 
+def folders_above(root: Path, disk: Disk) -> list[Path]:
+    """The two nearest, if nothing but its files marks the root. They may be the project's too."""
+    if any(disk.stamp(root / name) for name in (".git", ".hg", *_BUILD_FILES)):
+        return []
+    return [folder for folder in root.parents[:2] if not _is_shared(folder)]
+
+
 def _is_shared(folder: Path) -> bool:
     """A repository of dotfiles, or a stray Makefile, does not make a project of these."""
     return folder == Path("/tmp") or Path(os.path.expanduser("~")).is_relative_to(folder)

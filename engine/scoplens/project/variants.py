@@ -1,54 +1,48 @@
-"""The other ways in which a build compiles a file: more entries, or C files that include it.
-
-#define BITS 12
-#include "../convert.c"
-"""
+"""The translation units that hold a file: its own entries in the build, and its includers'."""
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
-from contextlib import suppress
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from scoplens.project.arguments import read_layer
 from scoplens.project.builds import Build
+from scoplens.project.configuration import is_excluded
 from scoplens.project.database import Database
 from scoplens.project.disk import Disk, real
-from scoplens.results.inputs import ScoplensError
-
-_DIRECTIVE = re.compile(
-    r"""(?mx) ^[ \t]*\#[ \t]* (?: include [ \t]* "(?P<included>[^"\n\0]+\.c)"
-                                | define [ \t]+ (?P<defined>\w+(?:\([^)\n]*\))?) (?P<body>[^\n\0]*)
-                                | undef [ \t]+ (?P<undefined>\w+) )"""
-)
-_COMMENT = re.compile(r"(?s)/\*.*?\*/|//[^\n]*")
+from scoplens.project.includers import Project, includers, includes_itself
+from scoplens.results.inputs import Source
 
 
-def other_builds(file: Path, database: Database, disk: Disk) -> Iterator[Build]:
-    identity = real(file)
-    for command in (each for its_own in database.entries.values() for each in its_own):
-        if command.file.suffix != ".c":
-            continue
+@dataclass(frozen=True, slots=True)
+class MainFile:
+    path: Path
+    is_built: bool
+    """If not, it may be no more than a part of another."""
+
+
+def entries_of(file: Path, database: Database | None, disk: Disk) -> Iterator[Build]:
+    """A command that compiles it as C++ counts for its macros, so its language is left out."""
+    if database is None:
+        return
+    for command in database.entries.get(real(file.parent) / file.name, ()):
         origin = f"the command for {command.file.name} in {database.path}"
-        ways: list[list[str]] = [[]] if real(command.file) == identity else []
-        with suppress(ScoplensError):  # The build has yet to make that file.
-            inclusions = disk.parsed(command.file, _inclusions)
-            ways += (macros for included, macros in inclusions if included == identity)
-        for macros in ways:
-            yield Build(read_layer(origin, [*command.arguments(), *macros], command.folder, disk))
+        layer = read_layer(origin, command.arguments(), command.folder, disk)
+        yield Build(layer.without(["-x*"]), database)
 
 
-def _inclusions(path: Path, text: str) -> list[tuple[Path, list[str]]]:
-    """Each C file that it includes, with the macros that it has set by then, as flags."""
-    if '.c"' not in text:
+def main_files(source: Source, project: Project, disk: Disk) -> list[MainFile]:
+    """Those of the units that may hold a C file. There are none unless something includes it."""
+    file = real(source.path)
+    including = [each for each in includers(file, project, disk) if each.suffix == ".c"]
+    including = [each for each in including if not is_excluded(each, disk)]
+    if not including and not includes_itself(source):
         return []
-    found, macros = [], list[str]()
-    for match in _DIRECTIVE.finditer(_COMMENT.sub(" ", text.replace("\\\n", ""))):
-        if match["included"]:
-            found.append((real(path.parent / match["included"]), list(macros)))
-        elif match["defined"]:
-            macros.append(f"-D{match['defined']}={match['body'].strip()}")
-        else:
-            macros.append(f"-U{match['undefined']}")
-    return found
+    commands = project.database.commands if project.database else {}
+    if built := [each for each in (file, *including) if each in commands]:
+        asked = [each for each in including if each in project.others and each not in built]
+        return [MainFile(each, each in built) for each in (*built, *asked)]
+    surveyed = replace(project, others=())
+    outermost = [each for each in including if not includers(each, surveyed, disk)]
+    return [MainFile(each, not including or each in outermost) for each in (file, *including)]

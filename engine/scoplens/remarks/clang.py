@@ -14,6 +14,7 @@ from scoplens.syntax.directives import Directive, read_directives
 from scoplens.syntax.text import Text, text_of
 from scoplens.toolchain.compiling import optimization_record
 from scoplens.toolchain.record import Entry, read_record
+from scoplens.toolchain.ways import ways_of
 
 _PASSES = ("loop-vectorize", "loop-unroll", "loop-idiom")
 _LEVELS = ("-O2", "-O3", "-Os")
@@ -35,6 +36,7 @@ def clang_remarks(
     source: Source, options: Options, loops: Sequence[LoopReport]
 ) -> tuple[Remark, ...]:
     """Runs the optimizer, which takes as long as a build. All the remarks are quiet."""
+    options = ways_of(source, options).options[0]
     asked = [flag for flag in options.flags if flag.startswith("-O")]
     level = asked[-1] if asked and asked[-1] in _LEVELS else "-O3"
     entries = read_record(optimization_record(source, options, level, _PASSES))

@@ -17,11 +17,33 @@ class Source:
 
 
 @dataclass(frozen=True, slots=True)
+class Unit:
+    """A translation unit, by its main file."""
+
+    path: Path
+    flags: tuple[str, ...]
+    is_built: bool = True
+    """If that is not known, it counts only if it compiles and declares all that it calls."""
+
+
+@dataclass(frozen=True, slots=True)
+class Inclusion:
+    """An `#include`, by the line on which it ends."""
+
+    path: Path
+    line: int
+
+
+@dataclass(frozen=True, slots=True)
 class Options:
     clang: str | None = None
     """The clang to run; None to look for one."""
     flags: tuple[str, ...] = ()
     assume_no_overlap: bool = False
+    units: tuple[Unit, ...] = ()
+    """For a `.c` file that others include: all the units that may hold it, its own too."""
+    inclusions: tuple[Inclusion, ...] = ()
+    """Set by the engine for one way to compile such a file: what leads to it, outermost first."""
 
 
 class ScoplensError(Exception):

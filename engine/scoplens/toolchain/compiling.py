@@ -1,7 +1,7 @@
 """Runs clang on a buffer, for its IR, its preprocessed text, its AST or its optimization record.
 
-The text goes to clang's standard input and the result comes from its standard output, so no file
-is written. clang runs in the file's folder, which is where it then looks for quoted includes.
+The text goes to clang's standard input and the result comes from its standard output, so nothing
+is written to the project. clang runs in the file's folder, where it looks for quoted includes.
 """
 
 from __future__ import annotations
@@ -12,6 +12,7 @@ import subprocess
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
+from pathlib import Path
 
 from scoplens.limits import LARGEST_AST, LARGEST_FILE, LARGEST_OUTPUT, MEGABYTE
 from scoplens.results.inputs import Options, ScoplensError, Source
@@ -22,7 +23,9 @@ from scoplens.toolchain.diagnostics import DIAGNOSTIC_FLAGS, read_errors, unloca
 from scoplens.toolchain.discovery import Clang, find_clang
 from scoplens.toolchain.flags import STAND_IN_HEADERS, clang_flags, dialect
 from scoplens.toolchain.library import Library, declared_by_standard_headers, directive_lines
+from scoplens.toolchain.refusals import refusal
 from scoplens.toolchain.running import past_limit, run_limited
+from scoplens.toolchain.surrounding import surroundings
 from scoplens.toolchain.unused import Definition, definitions, keeping
 
 _TELLING_BYTES = 1024
@@ -39,7 +42,6 @@ _COMMON_FLAGS = (
     "-D_FORTIFY_SOURCE=0",
     "-ffp-contract=off",
     # -w alone leaves the warnings that clang, unlike gcc 12, makes errors by default.
-    "-w",
     "-Wno-everything",
     # One process, which the time limit ends, and no reproducer files if it crashes.
     "-fintegrated-cc1",
@@ -75,6 +77,8 @@ def check_file_size(source: Source) -> None:
 def emit_ir(source: Source, options: Options) -> Compiled:
     """The unoptimised IR of every function in the buffer, with debug information."""
     check_file_size(source)
+    if reason := refusal(source, options):
+        return Compiled(None, (unlocated_error(reason),), MAIN_FILE)
     clang = find_clang(options.clang)
     functions, library = definitions(source.text), library_of(source, options)
     mode = (*_IR_FLAGS, *(flag for since, flag in _IR_FLAGS_SINCE if clang.version >= since))
@@ -106,7 +110,11 @@ def emit_ir(source: Source, options: Options) -> Compiled:
 
 def library_of(source: Source, options: Options) -> Library:
     lines, output = directive_lines(source.text), None
-    if b"include" in lines or any("-include" in flag for flag in options.flags):
+    if (
+        b"include" in lines
+        or options.inclusions
+        or any("-include" in flag for flag in options.flags)
+    ):
         output = preprocess(replace(source, text=lines), options)
     return Library(declared_by_standard_headers(output or b""), dialect(options.flags).has_c99)
 
@@ -120,7 +128,20 @@ def preprocess(source: Source, options: Options) -> bytes | None:
 
 def macro_definitions(source: Source, options: Options) -> bytes:
     """A `#define` line for each macro that is in force at the end of the file."""
-    return _run(find_clang(options.clang), ("-E", "-dM"), source, options).stdout
+    return _run(find_clang(options.clang), ("-E", "-dM"), source, options, is_whole=False).stdout
+
+
+def stands_alone(source: Source, options: Options) -> bool:
+    """Whether it compiles, and declares all that it calls, as a part of another file may not."""
+    mode = ("-fsyntax-only", "-Werror=implicit-function-declaration", "-Werror=implicit-int")
+    return _run(find_clang(options.clang), mode, source, options).returncode == 0
+
+
+def compiles_with(source: Source, options: Options, included: Source) -> bool:
+    """Whether it compiles if a file that it includes has that text."""
+    replaced = [(included.path.absolute(), included.text)]
+    clang = find_clang(options.clang)
+    return _run(clang, ("-fsyntax-only",), source, options, replaced=replaced).returncode == 0
 
 
 def openmp_errors(source: Source, options: Options) -> tuple[Remark, ...]:
@@ -163,16 +184,22 @@ def _run(
     source: Source,
     options: Options,
     most_output: int = LARGEST_OUTPUT,
+    replaced: Sequence[tuple[Path, bytes]] = (),
+    is_whole: bool = True,
 ) -> subprocess.CompletedProcess[bytes]:
-    own = adapted(clang, clang_flags(options.flags))
-    flags = (*own, *as_the_file(source), *_COMMON_FLAGS, *mode)
-    command, text = (*clang.command, *flags, "-x", "c", "-"), without_line_directives(source.text)
+    """Unless `is_whole`, it stops at the end of the buffer, even if other files include that."""
+    own = (*clang.command, *adapted(clang, clang_flags(options.flags)), *as_the_file(source))
+    if not any(flag.startswith("-Werror=") for flag in mode):
+        own += ("-w",)
     # A buffer that was never saved may have no folder, and so no neighbours to include.
     folder = source.path.parent if os.path.isdir(source.path.parent) else STAND_IN_HEADERS
     try:
         # The kernel or the user may kill it for reasons that have nothing to do with the file.
         for _ in range(2):
-            result = run_limited(command, text, folder, most_output)
+            with surroundings(options.inclusions, replaced) as around:
+                command = (*own, *around.flags, *_COMMON_FLAGS, *mode, "-x", "c", "-")
+                text = without_line_directives(source.text) + (around.ending if is_whole else b"")
+                result = run_limited(command, text, folder, most_output, around.descriptors)
             if -result.returncode not in (signal.SIGKILL, signal.SIGTERM):
                 return result
     except (OSError, ValueError) as error:

@@ -44,7 +44,8 @@ def read_errors(output: str, source: Source) -> tuple[Remark, ...]:
         # clang prints the chain of includes only when it changes, with the outermost first.
         if included := _INCLUDED_FROM.fullmatch(text):
             if starts_stack:
-                in_buffer = included["file"] == MAIN_FILE
+                # The rest of a file that includes the buffer is read after the buffer's last line.
+                in_buffer = included["file"] == MAIN_FILE and int(included["line"]) <= len(lines)
                 include = _line_span(lines, int(included["line"])) if in_buffer else Span.at(_START)
             starts_stack = False
             continue

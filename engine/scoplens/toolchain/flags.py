@@ -33,9 +33,19 @@ SEARCH_OPTIONS = ("-iquote", "-I", "-isystem", "-idirafter")
 """Those that name a folder of headers, in the order in which the folders are searched."""
 FILE_OPTIONS = ("-include", "-imacros")
 _FOLDER_OPTIONS = (*SEARCH_OPTIONS, "-isysroot", "--sysroot=")
-_KEPT_WITH_VALUE = ("-D", "-U", "--target=", "-std=", COMPILER, *_FOLDER_OPTIONS, *FILE_OPTIONS)
+_KEPT_WITH_VALUE = (
+    "-D",
+    "-U",
+    "--target=",
+    "-std=",
+    "-x",
+    COMPILER,
+    *_FOLDER_OPTIONS,
+    *FILE_OPTIONS,
+)
 _DROPPED_FOR_VALUE = re.compile(
     r"""-std=.*\+\+
+      | -x(?!(?:objective-)?c(?:\+\+)?(?:-header)?$)
       | -[DU]@                      # clang's front end would read any flags from that file
       | --target=.*[^\w.-]          # clang reads a configuration file that is named after it
       | --target=.*(?:nvptx|cuda)   # with -march=native, clang runs a program from the sysroot
@@ -43,7 +53,7 @@ _DROPPED_FOR_VALUE = re.compile(
     re.DOTALL | re.VERBOSE,
 )
 _DROPPED_WITH_VALUE = re.compile(
-    r"""-(?: [oxBLlTuz] | M[FTQJ] | X\w+ | mllvm | arch | include-pch | isystem-after | -param
+    r"""-(?: [oBLlTuz] | M[FTQJ] | X\w+ | mllvm | arch | include-pch | isystem-after | -param
            | -config | module-dependency-dir | meabi | mmlir | mthread-model )""",
     re.VERBOSE,
 )
@@ -73,7 +83,7 @@ _KEPT = re.compile(
 _WARNING = re.compile(r"-(?:w|W[\w=+#-]*|pedantic(?:-errors)?)")
 _DESCRIBES_THE_BUILD = re.compile(
     rf"{_WARNING.pattern}|-f(?:no-)?openmp-simd|-ffp-(?:contract|model)=[\w-]+"
-    rf"|{COMPILER}.*|{re.escape(ALSO_CXX)}",
+    rf"|-x.*|{COMPILER}.*|{re.escape(ALSO_CXX)}",
     re.DOTALL,
 )
 """These are kept for `Dialect`, and never reach clang."""
@@ -112,6 +122,8 @@ class Dialect:
     openmp_simd: bool
     """Whether `simd` directives act, by `-fopenmp` or by `-fopenmp-simd`."""
     warnings: Warnings
+    language: str | None
+    """The value of `-x`, if the flags have one."""
     is_also_cxx: bool
     """Whether the file may also be compiled as C++."""
 
@@ -133,6 +145,7 @@ def dialect(flags: Sequence[str]) -> Dialect:
         fp_contract=last_value(kept, "-ffp-contract="),
         openmp_simd=openmp or _switch(kept, "openmp-simd") is True,
         warnings=Warnings(tuple(filter(_WARNING.fullmatch, kept)), compiler.family),
+        language=last_value(kept, "-x"),
         is_also_cxx=ALSO_CXX in kept,
     )
 

@@ -23,11 +23,13 @@ _OUT_OF_MEMORY = re.compile(
 
 
 def run_limited(
-    command: Sequence[str], text: bytes, folder: Path, most_output: int
+    command: Sequence[str], text: bytes, folder: Path, most_output: int, files: Sequence[int] = ()
 ) -> subprocess.CompletedProcess[bytes]:
     pipe = subprocess.PIPE
     deadline = time.monotonic() + limits.CLANG_SECONDS
-    with subprocess.Popen(command, 0, stdin=pipe, stdout=pipe, stderr=pipe, cwd=folder) as process:
+    with subprocess.Popen(
+        command, 0, stdin=pipe, stdout=pipe, stderr=pipe, cwd=folder, pass_fds=files
+    ) as process:
         try:
             _limit_memory(process)
             output, errors = _exchange(process, text, deadline, most_output)
