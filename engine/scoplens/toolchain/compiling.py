@@ -41,13 +41,13 @@ _COMMON_FLAGS = (
     "-U_FORTIFY_SOURCE",
     "-D_FORTIFY_SOURCE=0",
     "-ffp-contract=off",
-    # -w alone leaves the warnings that clang, unlike gcc 12, makes errors by default.
-    "-Wno-everything",
     # One process, which the time limit ends, and no reproducer files if it crashes.
     "-fintegrated-cc1",
     "-fno-crash-diagnostics",
     *DIAGNOSTIC_FLAGS,
 )
+_NO_WARNINGS = ("-w", "-Wno-everything")
+"""-w alone leaves the warnings that clang, unlike gcc 12, makes errors by default."""
 _IR_FLAGS = (
     *("-S", "-emit-llvm", "-o", "-", "-g", "-gcolumn-info", "-fno-discard-value-names"),
     *("-fdebug-compilation-dir=.", "-fno-stack-protector"),
@@ -133,8 +133,18 @@ def macro_definitions(source: Source, options: Options) -> bytes:
 
 def stands_alone(source: Source, options: Options) -> bool:
     """Whether it compiles, and declares all that it calls, as a part of another file may not."""
-    mode = ("-fsyntax-only", "-Werror=implicit-function-declaration", "-Werror=implicit-int")
-    return _run(find_clang(options.clang), mode, source, options).returncode == 0
+    errors = ("-Wno-everything", "-Werror=implicit-function-declaration", "-Werror=implicit-int")
+    clang = find_clang(options.clang)
+    return _run(clang, ("-fsyntax-only",), source, options, warnings=errors).returncode == 0
+
+
+def diagnostics(
+    source: Source, options: Options, warnings: Sequence[str], mode: Sequence[str]
+) -> str:
+    """What clang prints under those warning flags, each message with its flag's name."""
+    mode = (*mode, "-fdiagnostics-show-option", "-ferror-limit=0")
+    result = _run(find_clang(options.clang), mode, source, options, warnings=warnings)
+    return os.fsdecode(result.stderr)
 
 
 def compiles_with(source: Source, options: Options, included: Source) -> bool:
@@ -186,18 +196,17 @@ def _run(
     most_output: int = LARGEST_OUTPUT,
     replaced: Sequence[tuple[Path, bytes]] = (),
     is_whole: bool = True,
+    warnings: Sequence[str] = _NO_WARNINGS,
 ) -> subprocess.CompletedProcess[bytes]:
     """Unless `is_whole`, it stops at the end of the buffer, even if other files include that."""
     own = (*clang.command, *adapted(clang, clang_flags(options.flags)), *as_the_file(source))
-    if not any(flag.startswith("-Werror=") for flag in mode):
-        own += ("-w",)
     # A buffer that was never saved may have no folder, and so no neighbours to include.
     folder = source.path.parent if os.path.isdir(source.path.parent) else STAND_IN_HEADERS
     try:
         # The kernel or the user may kill it for reasons that have nothing to do with the file.
         for _ in range(2):
             with surroundings(options.inclusions, replaced) as around:
-                command = (*own, *around.flags, *_COMMON_FLAGS, *mode, "-x", "c", "-")
+                command = (*own, *around.flags, *_COMMON_FLAGS, *warnings, *mode, "-x", "c", "-")
                 text = without_line_directives(source.text) + (around.ending if is_whole else b"")
                 result = run_limited(command, text, folder, most_output, around.descriptors)
             if -result.returncode not in (signal.SIGKILL, signal.SIGTERM):
