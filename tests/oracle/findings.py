@@ -1,7 +1,11 @@
 """What the checks find: faults, and counts of what they could exercise."""
 
+import os
 from collections import Counter
+from contextlib import contextmanager
 from dataclasses import dataclass, field
+
+from tests.oracle.program import Change
 
 
 @dataclass(frozen=True)
@@ -13,6 +17,8 @@ class Fault:
     detail: str
     entry: str | None = None
     """The input that shows it, if one is enough."""
+    change: Change | None = None
+    """What was done to the program after its fix."""
 
 
 @dataclass
@@ -23,6 +29,12 @@ class Findings:
     def add(self, fault):
         if all((old.kind, old.seed) != (fault.kind, fault.seed) for old in self.faults):
             self.faults.append(fault)
+
+    @contextmanager
+    def timed(self, job):
+        before = sum(os.times()[:4])
+        yield
+        self.counts[f"time {job}"] += sum(os.times()[:4]) - before
 
     def merge(self, other):
         self.faults += other.faults

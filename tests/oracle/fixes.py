@@ -1,9 +1,9 @@
 """Applies each action to a batch, and compares what the builds compute with the original."""
 
-import re
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from tempfile import TemporaryDirectory, mkdtemp
 
 from scoplens import api
 from scoplens.results.changes import Action, FixRequest
@@ -11,12 +11,16 @@ from scoplens.results.inputs import Options
 from scoplens.results.reports import Code
 from tests.oracle import native
 from tests.oracle.checks.directives import clauses_are_true, directives, race
+from tests.oracle.comparison import Comparison
 from tests.oracle.findings import Fault, Findings
 from tests.oracle.interpreter.arithmetic import Undefined
 from tests.oracle.interpreter.machine import Machine
+from tests.oracle.interpreter.memory import breaks_type_rules
 from tests.oracle.interpreter.parser import parse
+from tests.oracle.later import Fixed, check_changes
 from tests.oracle.program import prelude
 from tests.oracle.verdicts import analyze, crash, source
+from tests.oracle.versions import Version, without_comments
 
 FIXES = (
     Action.PARALLELIZE,
@@ -33,128 +37,140 @@ def fix(text, action):
     return api.fix(source(text), Options(), FixRequest(action, min_work=0)).text.decode()
 
 
-def check_fixes(batch, actions=FIXES, fix=fix):
+def check_fixes(batch, actions=FIXES, fix=fix, depth=None):
+    """With a `Depth`, each program is then changed."""
     with TemporaryDirectory(prefix="oracle-") as folder:
-        comparison = _Comparison(batch, Path(folder), fix)
-        for action in actions:
-            comparison.check(action)
-    return comparison.found
+        found = Findings()
+
+        def compare(batch):
+            return _Comparison(batch, found.counts, Path(mkdtemp(dir=folder)))
+
+        check = _Check(compare(batch), found, fix)
+        fixes = [fixed for action in actions if (fixed := check.fixed(action))]
+        if depth:
+            with found.timed("after changes"):
+                check_changes(batch, fixes, compare, found, depth)
+    return found
 
 
-class _Comparison:
-    def __init__(self, batch, folder, fix):
-        self.batch = batch
-        self.fix = fix
-        self.found = Findings()
-        self.units = {program.seed: batch.parse(program) for program in batch.programs}
-        self.driver = native.Driver(batch, self.units, folder)
-        self.seeds, self.racy, traced = {}, set(), {}
-        for program in batch.programs:
-            own = list(directives(self.units[program.seed]))
-            for entry, machine in _defined_runs(self.units[program.seed], program.entries):
-                if all(clauses_are_true(machine, entry, directive) for directive in own):
-                    self.seeds[entry], traced[entry] = program.seed, machine.outcome
-                    self.racy.update(entry for directive in own if race(machine, directive))
-        self.expected = self.driver.run(batch.text, native.REFERENCE, list(traced))
+class _Check:
+    def __init__(self, comparison, found, fix):
+        self.comparison, self.batch = comparison, comparison.batch
+        self.found, self.fix = found, fix
+        original = Version.of(self.batch.text, self.batch.lines)
+        self.originals = {original.functions(seed) for seed in self.batch.lines}
+        self.tried = set()
+        traced = comparison.expected
+        built = comparison.runner.run(self.batch.text, native.REFERENCE, list(traced))
         for entry, outcome in traced.items():
-            if words := native.difference(outcome, self.expected[entry]):
-                self.found.add(Fault("interpreter", self.seeds[entry], f"under gcc {words}", entry))
+            if words := native.difference(outcome, built[entry]):
+                found.add(
+                    Fault("interpreter", comparison.seeds[entry], f"under gcc {words}", entry)
+                )
 
-    def check(self, action):
+    def fixed(self, action):
         if action is Action.REPAIR and "#pragma" not in self.batch.text:
-            return
+            return None
         # Callers are shown for some programs, so that `restrict` has calls that it must respect.
         shown = [p for p in self.batch.programs if action is Action.RESTRICT and p.seed % 3 == 0]
-        callers = "".join(program.harness for program in shown)
+        callers = "".join(program.caller for program in shown)
         try:
-            text = self.fix(self.batch.text + callers, action).removesuffix(callers)
+            with self.found.timed(f"in {action}"):
+                text = self.fix(self.batch.text + callers, action).removesuffix(callers)
         except Exception as error:
             self.found.add(crash(error, action))
-            return
-        before = self._split(self.batch.text)
-        changed = {seed: own for seed, own in self._split(text).items() if own != before[seed]}
-        self.found.counts[f"changed by {action}"] += len(changed)
-        entries = [entry for entry, seed in self.seeds.items() if seed in changed]
-        if action is Action.REPAIR and entries:
-            entries = self._repaired(changed, entries)
-        else:
-            entries = [entry for entry in entries if entry not in self.racy]
+            return None
+        version = Version.of(text, self.batch.lines)
+        seeds = {seed for seed in self.batch.lines if version.functions(seed) not in self.originals}
+        self.found.counts[f"changed by {action}"] += len(seeds)
+        entries = self.comparison.entries(action, version, seeds)
+        if action is Action.REPAIR:
+            self._check_doubts(version, seeds, entries)
         if action is Action.RESTRICT:
-            entries = self._keeping_restrict(changed, entries, shown)
-        self.found.counts["outputs compared"] += len(entries)
-        for build in native.builds() if changed else ():
-            self._compare(action, text, build, entries)
+            self._check_promises(version, seeds, entries, shown)
+        with self.found.timed("in builds and runs"):
+            right = self._right(action, version, self._new(version, seeds), entries)
+        return Fixed(action, version, right) if right else None
 
-    def _split(self, text):
-        """The text of each program, which ends with the first unindented `}` of its kernel."""
-        head = self.batch.prelude
-        parts, start = {}, len(head) if text.startswith(head) else 0
-        for program in self.batch.programs:
-            kernel = re.compile(rf" kernel_{program.seed}\(.*?\n\}}\n", re.DOTALL)
-            end = kernel.search(text, start).end()
-            parts[program.seed], start = text[start:end], end
-        return parts
+    def _new(self, version, seeds):
+        """Where it has no better order, `optimize` writes the code that `parallelize` does."""
+        codes = {without_comments(version.functions(seed)): seed for seed in seeds}
+        new = frozenset(seed for code, seed in codes.items() if code not in self.tried)
+        self.tried |= codes.keys()
+        return new
 
-    def _reruns(self, changed, entries):
-        """Traces the changed text, for the actions that only add qualifiers and clauses."""
+    def _right(self, action, version, seeds, entries):
+        entries = [entry for entry in entries if self.comparison.seeds[entry] in seeds]
+        build = native.one_build(self.batch.programs[0].seed, FIXES.index(action))
+        for fault in self.comparison.faults(action, version, entries, (native.REVERSED, build)):
+            text = "" if fault.seed is None else version.functions(fault.seed)
+            kind, detail = f"{action}-{fault.kind}", f"{fault.detail}\n{text}"
+            self.found.add(replace(fault, kind=kind, detail=detail))
+            seeds = frozenset() if fault.seed is None else seeds - {fault.seed}
+        return seeds
+
+    def _check_doubts(self, version, seeds, kept):
+        """Where an input still races, the engine must still doubt."""
+        comparison, doubts = self.comparison, (Code.DATA_RACE, Code.UNVERIFIED_DIRECTIVE)
+        racing = {
+            comparison.seeds[entry]: entry for entry in comparison.expected if entry not in kept
+        }
+        for seed in seeds & racing.keys():
+            remarks = analyze(version.only([seed]).text).remarks
+            if not any(remark.code in doubts for remark in remarks):
+                self.found.add(
+                    Fault("repair-leaves-race", seed, version.functions(seed), racing[seed])
+                )
+
+    def _check_promises(self, version, seeds, kept, shown):
+        dropped = self.comparison.expected.keys() - self.comparison.racy - set(kept)
+        for program in (program for program in self.batch.programs if program.seed in seeds):
+            for entry, given in zip(program.entries, program.inputs, strict=True):
+                if entry in dropped and (given.disjoint or program in shown):
+                    detail = f"a call breaks the promise in\n{version.functions(program.seed)}"
+                    self.found.add(Fault("restrict-broken", program.seed, detail, entry))
+
+
+class _Comparison(Comparison):
+    """The interpreter says which inputs are defined, and what they compute."""
+
+    def __init__(self, batch, counts, folder):
+        super().__init__(batch, counts)
+        units = {program.seed: batch.parse(program) for program in batch.programs}
+        self.runner = native.Driver(batch, units, folder)
+        self.racy = set()
+        for program in batch.programs:
+            own = list(directives(units[program.seed]))
+            for entry, machine in _defined_runs(units[program.seed], program.entries):
+                if all(clauses_are_true(machine, entry, directive) for directive in own):
+                    self.expected[entry] = machine.outcome
+                    self.racy.update(entry for directive in own if race(machine, directive))
+
+    def entries(self, action, version, seeds):
+        entries = super().entries(action, version, seeds)
+        if action is Action.REPAIR:
+            return [
+                entry
+                for entry, machine in self._reruns(version, seeds, entries)
+                if not any(race(machine, directive) for directive in directives(machine.unit))
+            ]
+        entries = [entry for entry in entries if entry not in self.racy]
+        if action is Action.RESTRICT:
+            return [entry for entry, _ in self._reruns(version, seeds, entries)]
+        return entries
+
+    def _reruns(self, version, seeds, entries):
+        """Traces the fixed text, for the actions that only add qualifiers and clauses."""
         for program in self.batch.programs:
-            if program.seed in changed:
-                text = changed[program.seed] + program.harness
+            if program.seed in seeds:
+                text = version.pieces[program.seed] + program.harness
                 unit = parse(prelude(text) + text)
                 yield from _defined_runs(unit, [e for e in program.entries if e in entries])
-
-    def _repaired(self, changed, entries):
-        """The inputs on which no race is left. Where one is, the engine must still doubt."""
-        kept, racing = [], {}
-        for entry, machine in self._reruns(changed, entries):
-            if any(race(machine, directive) for directive in directives(machine.unit)):
-                racing[self.seeds[entry]] = entry
-            else:
-                kept.append(entry)
-        doubts = (Code.DATA_RACE, Code.UNVERIFIED_DIRECTIVE)
-        for seed, entry in racing.items():
-            remarks = analyze(prelude(changed[seed]) + changed[seed]).remarks
-            if not any(remark.code in doubts for remark in remarks):
-                self.found.add(Fault("repair-leaves-race", seed, changed[seed], entry))
-        return kept
-
-    def _keeping_restrict(self, changed, entries, shown):
-        kept = [entry for entry, _ in self._reruns(changed, entries)]
-        for program in self.batch.programs:
-            for entry, given in zip(program.entries, program.inputs, strict=True):
-                if entry in entries and entry not in kept and (given.disjoint or program in shown):
-                    detail = f"a call breaks the promise in\n{changed[program.seed]}"
-                    self.found.add(Fault("restrict-broken", program.seed, detail, entry))
-        return kept
-
-    def _compare(self, action, text, build, entries):
-        try:
-            outcomes = self.driver.run(text, build, entries)
-        except native.BuildFailed as error:
-            self.found.add(Fault(f"{action}-does-not-build", None, f"{build}: {error}"))
-            return
-        differing = self._differing(outcomes)
-        if differing and action is not Action.REPAIR:
-            # A compiler's own fault shows in the original too.
-            blameless = self._differing(self.driver.run(self.batch.text, build, list(differing)))
-            self.found.counts["compilers disagree"] += len(blameless)
-            differing = {entry: differing[entry] for entry in differing if entry not in blameless}
-        for entry, words in differing.items():
-            seed = self.seeds[entry]
-            kind = "crashes" if isinstance(outcomes[entry], str) else "changes-results"
-            detail = f"with {build}, {words}:\n{self._split(text)[seed]}"
-            self.found.add(Fault(f"{action}-{kind}", seed, detail, entry))
-
-    def _differing(self, outcomes):
-        words = {
-            entry: native.difference(self.expected[entry], outcomes[entry]) for entry in outcomes
-        }
-        return {entry: said for entry, said in words.items() if said}
 
 
 def _defined_runs(unit, entries):
     for entry in entries:
         with suppress(Undefined):
             machine = Machine(unit).run(entry)
-            if not machine.aborted:
+            if not machine.aborted and not breaks_type_rules(machine.trace):
                 yield entry, machine

@@ -1,13 +1,16 @@
 """Builds a batch with a real compiler, and runs its inputs."""
 
 import os
+import re
 import shutil
 import subprocess
 from dataclasses import dataclass
 from functools import cache
+from pathlib import Path
 
 from tests.oracle.interpreter import library, memory
 from tests.oracle.interpreter.types import Pointer, leaves
+from tests.oracle.program import definitions, group
 
 SANITIZE = ("-fsanitize=address,undefined", "-fno-sanitize-recover=all")
 _ENVIRONMENT = {
@@ -47,21 +50,71 @@ class Build:
         return [self.compiler, *self.flags, *assume, "-w", "-ffp-contract=off"]
 
     def __str__(self):
-        return " ".join([self.compiler, *self.flags])
+        return " ".join(Path(word).name for word in (self.compiler, *self.flags))
 
 
 REFERENCE = Build("gcc", ("-O0",))
 SANITIZED = Build("gcc", ("-O0", *SANITIZE))
 
 
+REVERSED = Build(
+    "gcc", ("-O0", "-fopenmp", "-include", str(Path(__file__).with_name("reversed_threads.c")))
+)
+
+
+def builds(seed):
+    """One for each compiler, of which one has OpenMP and one the sanitizers; at times a third."""
+    turns = _rotation()
+    return turns[group(seed) % len(turns)]
+
+
+def one_build(seed, turn):
+    """The same builds one at a time, for a group that has several versions to build."""
+    every = [build for builds in _rotation() for build in builds]
+    return every[(group(seed) + 2 * turn) % len(every)]
+
+
 @cache
-def builds():
-    """Each compiler with and without OpenMP, and with and without the sanitizers, if it can."""
-    # gcc 12's induction-variable pass miscompiles some strided loops.
-    wanted = [SANITIZED, Build("gcc", ("-O2", "-fno-ivopts", "-fopenmp"))]
+def _rotation():
+    clang = shutil.which("clang-19") or "gcc"
+    pairs = [
+        [(compiler, ("-O0", *SANITIZE, *first)), (other, ("-O2", "-march=native", *second))]
+        for first, second in ((("-fopenmp",), ()), ((), ("-fopenmp",)))
+        for compiler, other in (("gcc", clang), (clang, "gcc"))
+    ]
+    found = [tuple(_build(*wanted) for wanted in pair) for pair in pairs]
+    if race_detector():
+        found[2] += (race_detector(),)
+    return found
+
+
+@cache
+def race_detector():
     if clang := shutil.which("clang-19"):
-        wanted += [Build(clang, ("-O0", "-fopenmp", *SANITIZE)), Build(clang, ("-O2",))]
-    return tuple(filter(works, wanted))
+        build = Build(clang, ("-O0", "-fopenmp", "-fsanitize=thread"))
+        if _archer(build).exists() and works(build):
+            return build
+    return None
+
+
+def _archer(build):
+    """The library that tells ThreadSanitizer how OpenMP synchronises."""
+    return Path(build.compiler).resolve().parents[1] / "lib/libarcher.so"
+
+
+def _environment(build):
+    if build != race_detector():
+        return {}
+    options = "ignore_noninstrumented_modules=1:halt_on_error=1:symbolize=0:atexit_sleep_ms=0"
+    return {"OMP_TOOL_LIBRARIES": str(_archer(build)), "TSAN_OPTIONS": options}
+
+
+@cache
+def _build(compiler, flags):
+    if compiler != "gcc" and works(Build(compiler, flags)):
+        return Build(compiler, flags)
+    # gcc 12's induction-variable pass miscompiles some strided loops.
+    return Build("gcc", (*flags, *["-fno-ivopts"] * ("-O2" in flags)))
 
 
 def works(build):
@@ -80,7 +133,33 @@ def compile_in(folder, command):
         raise BuildFailed(_gist(done.stderr))
 
 
-def execute(folder, requests, seconds=20, environment=()):
+def link(folder, text, build):
+    """Makes the folder's `program` of the text and its `driver.o`."""
+    (folder / "kernels.c").write_text(interleaved(text))
+    compile_in(folder, [*build.command, "kernels.c", "driver.o", "-lm", "-o", "program"])
+
+
+def interleaved(text):
+    """With each shared loop's iterations dealt to the threads in turn.
+
+    A short loop is otherwise run in its own order, since one thread is done before the next wakes.
+    """
+
+    def dealt(match):
+        clauses = re.sub(r"schedule\s*\([^()]*\)", "", match[2])
+        return f"{match[1]} schedule(static, 1){clauses}"
+
+    return re.sub(r"(#\s*pragma omp (?:parallel )?for(?: simd)?)\b((?:.*\\\n)*.*)", dealt, text)
+
+
+def lanes_as_threads(text):
+    """A compiler need not vectorize a `simd` loop, but threads show a wrong order all the same."""
+    return re.sub(
+        r"#pragma omp simd(?!(?:.*\\\n)*.*safelen)", "#pragma omp parallel for simd", text
+    )
+
+
+def execute(folder, requests, build, seconds=5):
     """What the folder's `program` writes, and the words for why it may have stopped early."""
     try:
         done = subprocess.run(
@@ -88,7 +167,7 @@ def execute(folder, requests, seconds=20, environment=()):
             input=requests,
             capture_output=True,
             timeout=seconds,
-            env=os.environ | _ENVIRONMENT | dict(environment),
+            env=os.environ | _ENVIRONMENT | _environment(build),
         )
     except subprocess.TimeoutExpired as expired:
         return expired.stdout or b"", "it does not end"
@@ -109,7 +188,10 @@ class Driver:
         text += "struct part { void *start; unsigned long size; };\n"
         for program in batch.programs:
             unit = units[program.seed]
+            text += definitions(program.text)
             text += _declarations(unit, batch.lines[program.seed]) + program.harness
+            # A version of the text may leave some kernels out.
+            text += f"#pragma weak kernel_{program.seed}\n"
             names = [*(variable.name for variable in unit.variables), "noted"]
             parts = "".join(f"{{&{name}, sizeof {name}}}, " for name in names)
             text += f"static const struct part parts_{program.seed}[] = {{{parts}{{0}}}};\n"
@@ -122,11 +204,10 @@ class Driver:
 
     def run(self, text, build, entries):
         """For each entry, the bytes of its globals, or the words with which it crashed."""
-        (self.folder / "kernels.c").write_text(text)
-        compile_in(self.folder, [*build.command, "kernels.c", "driver.o", "-lm", "-o", "program"])
+        link(self.folder, text, build)
         outcomes = {}
         while pending := [entry for entry in entries if entry not in outcomes]:
-            output, complaint = execute(self.folder, b"".join(map(self._request, pending)))
+            output, complaint = execute(self.folder, b"".join(map(self._request, pending)), build)
             output = memoryview(output)
             for entry in pending:
                 outcome, output = self._outcome(entry, output)

@@ -1,7 +1,8 @@
 """A program under test, and the C files that it is part of."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from enum import StrEnum
 
 from tests.oracle.interpreter.parser import parse
 
@@ -39,12 +40,71 @@ def prelude(text):
     return "".join(line + "\n" for line in used)
 
 
+def definitions(text):
+    """A program's own macros and types, which a caller in another file needs too."""
+    line = r"(?m)^(?:#(?!pragma)|enum |typedef |struct \w+ \{|static short ROW_).*\n"
+    return "".join(re.findall(line, text))
+
+
+def group(seed):
+    """The seeds of a group share a request and its builds, and hence can share a file."""
+    return seed // 20
+
+
 @dataclass(frozen=True)
 class Input:
     statements: str
     """C that sets the globals up and calls the kernel."""
     disjoint: bool = True
     """Whether distinct pointers, and the globals, are kept apart."""
+
+
+class Subject(StrEnum):
+    """What a later change is to."""
+
+    CONSTANT = "constant"
+    NAMED_TYPE = "named-type"
+    SWITCH = "switch"
+    """A macro that selects other code."""
+    PLAIN_TYPE = "plain-type"
+    HELPER = "helper"
+    STATEMENT = "statement"
+
+
+NAMED = (Subject.CONSTANT, Subject.NAMED_TYPE, Subject.SWITCH)
+"""A fix must stay right after a change to these. After any other, a warning will do."""
+
+
+class Copy(StrEnum):
+    """Where an edit goes in a loop that a fix has written twice."""
+
+    USERS = "the user's copy"
+    DERIVED = "the derived copy"
+    BOTH = "both copies"
+
+
+@dataclass(frozen=True)
+class Change:
+    """What a user does to a program some time after a fix."""
+
+    subject: Subject
+    edits: tuple[tuple[str, str], ...]
+    """Whole lines, old and new. With a `copy`, they lack their indentation."""
+    copy: Copy | None = None
+    storage: str | None = None
+    inputs: tuple[Input, ...] | None = None
+    """These two replace the program's own."""
+
+    def __str__(self):
+        edits = " and ".join(f"`{old.strip()}` becomes `{new.strip()}`" for old, new in self.edits)
+        return " ".join(edits.split()) + (f" in {self.copy}" if self.copy else "")
+
+    def applied(self, text):
+        for old, new in self.edits:
+            indent = " *" if self.copy else ""
+            line = rf"(?m)^({indent}){re.escape(old)}$"
+            text = re.sub(line, lambda match, new=new: match[1] + new, text)
+        return text
 
 
 @dataclass(frozen=True)
@@ -57,6 +117,19 @@ class Program:
     storage: str
     """The globals that only the inputs name."""
     inputs: tuple[Input, ...]
+    changes: tuple[Change, ...] = ()
+
+    def after(self, change):
+        """The user's copy says what a program means, so an edit of the other changes nothing."""
+        if change.copy is Copy.DERIVED:
+            return replace(self, changes=())
+        return replace(
+            self,
+            text=change.applied(self.text),
+            storage=change.storage or change.applied(self.storage),
+            inputs=change.inputs or self.inputs,
+            changes=(),
+        )
 
     @property
     def entries(self):
@@ -68,6 +141,12 @@ class Program:
         return self.storage + "".join(
             f"void {name}(void) {{ {given.statements} }}\n" for name, given in functions
         )
+
+    @property
+    def caller(self):
+        """The harness as one function, since the engine runs clang for each that it reads."""
+        calls = " ".join(given.statements for given in self.inputs)
+        return f"{self.storage}void caller_{self.seed}(void) {{ {calls} }}\n"
 
     def parse(self, first_line=None):
         """The program with its harness. Its own text starts at `first_line`, if that is given."""

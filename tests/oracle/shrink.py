@@ -31,7 +31,16 @@ def shrink(program, fault, find, seconds=40):
 def reproducer(program, fault):
     """A C file that says what is wrong, with the input that shows it."""
     reason = textwrap.indent(f"seed {program.seed}, {fault.kind}\n{fault.detail.rstrip()}", "// ")
-    text = program.text + "\n" + program.harness
+    harness = program.harness
+    if fault.change:
+        later = program.after(fault.change)
+        inputs = [
+            given
+            for entry, given in zip(later.entries, later.inputs, strict=True)
+            if entry == fault.entry
+        ]
+        harness = replace(later, inputs=tuple(inputs)).harness
+    text = program.text + "\n" + harness
     return f"{reason}\n{prelude(text)}{text}"
 
 
@@ -44,10 +53,13 @@ def _parses(program):
 
 
 def _candidates(program, fault):
-    if fault.entry and len(program.inputs) > 1:
+    if fault.change:
+        yield replace(program, changes=(fault.change,))
+    elif fault.entry and len(program.inputs) > 1:
         yield replace(program, inputs=(program.inputs[program.entries.index(fault.entry)],))
     unit = program.parse()
-    yield _without_unused(program, unit)
+    if not fault.change:
+        yield _without_unused(program, unit)
     start = unit.text.rindex(program.text + program.harness)
     cuts = [cut for cut in _cuts(unit) if start <= cut[0] < start + len(program.text)]
     for first, end, kept in sorted(cuts, key=lambda cut: len(cut[2]) - (cut[1] - cut[0])):

@@ -1,11 +1,12 @@
 """Holds the engine against any number of generated programs, and shrinks what fails."""
 
+import gc
 import os
 import sys
 import tempfile
 import time
 from collections import Counter
-from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures import ProcessPoolExecutor, as_completed
 from dataclasses import replace
 from functools import partial
 from itertools import groupby
@@ -13,34 +14,34 @@ from pathlib import Path
 
 import click
 
-from scoplens.results.changes import Action
 from tests.oracle import native
 from tests.oracle.findings import Findings
-from tests.oracle.fixes import check_fixes
+from tests.oracle.fixes import FIXES, check_fixes
 from tests.oracle.generator.programs import generate
+from tests.oracle.later import Depth, depth_of
 from tests.oracle.nests import checks as nest_checks
 from tests.oracle.nests import failures as nest_failures
 from tests.oracle.nests import programs as nest_programs
-from tests.oracle.program import Batch
+from tests.oracle.program import Batch, group
 from tests.oracle.shrink import reproducer, shrink
 from tests.oracle.summary import nests_summary, summary
 from tests.oracle.verdicts import check_verdicts
 
-BATCH_SIZE = 20
 
-
-def check_seeds(seeds, fixes=False):
-    programs = [generate(seed) for seed in seeds]
-    findings = _attributed(check_verdicts, programs)
+def check_seeds(seeds, fixes=False, depth=Depth.SAMPLED):
+    findings = Findings()
+    with findings.timed("in verdicts"):
+        programs = [generate(seed) for seed in seeds]
+        findings.merge(_attributed(check_verdicts, programs))
     if fixes:
-        findings.merge(_attributed(check_fixes, programs))
+        findings.merge(_attributed(partial(check_fixes, depth=depth), programs))
     return findings
 
 
-def check_nests(seeds, once=False):
+def check_nests(seeds, once=False, depth=Depth.SAMPLED):
     """The seeds must be of one group."""
     programs = [nest_programs.generate(seed) for seed in seeds]
-    return _attributed(partial(nest_checks.check_optimize, once=once), programs)
+    return _attributed(partial(nest_checks.check_optimize, once=once, depth=depth), programs)
 
 
 def _attributed(check, programs):
@@ -60,13 +61,13 @@ def _attributed(check, programs):
 
 
 def write_reproducer(fault, folder, seconds):
-    actions = [action for action in Action if fault.kind.startswith(f"{action}-")]
+    actions = [action for action in FIXES if fault.kind.startswith(f"{action}-")]
 
     def find(program):
         if not actions and fault.kind != "interpreter":
             return check_verdicts(Batch([program])).faults
         try:
-            return check_fixes(Batch([program]), actions).faults
+            return check_fixes(Batch([program]), actions, depth=depth_of(fault)).faults
         except native.BuildFailed:
             return []
 
@@ -82,44 +83,54 @@ def write_reproducer(fault, folder, seconds):
 @click.option("--fixes", is_flag=True, help="Also apply every action, build and compare.")
 @click.option("--nests", is_flag=True, help="Instead, optimize programs of affine nests.")
 @click.option("--once", is_flag=True, help="With --nests: leave out the second optimize.")
+@click.option("--no-changes", is_flag=True, help="Do not change the programs after their fixes.")
+@click.option(
+    "--thorough", is_flag=True, help="Analyse, revert and refresh every fix, not a sample."
+)
 @click.option("--jobs", type=click.IntRange(1), default=os.cpu_count(), help="Worker processes.")
 @click.option("--shrink", "most", default=2, help="How many failures of each kind to shrink.")
 @click.option("--first", is_flag=True, help="Stop after the first batch with a fault.")
 @click.option("--out", type=click.Path(file_okay=False, path_type=Path), help="For failures.")
-def main(count, seed, fixes, nests, once, jobs, most, first, out):
+def main(count, seed, fixes, nests, once, no_changes, thorough, jobs, most, first, out):
     if fixes and nests:
         raise click.UsageError("--fixes and --nests cannot be used together.")
     started, findings = time.monotonic(), Findings()
-    seeds = range(seed, seed + count)
+    depth = None if no_changes else Depth.THOROUGH if thorough else Depth.SAMPLED
     if nests:
-        check, summarize = partial(check_nests, once=once), nests_summary
+        check, summarize = partial(check_nests, once=once, depth=depth), nests_summary
         save = nest_failures.write_reproducer
-        batches = [list(own) for _, own in groupby(seeds, nest_programs.group)]
     else:
-        check, summarize, save = partial(check_seeds, fixes=fixes), summary, write_reproducer
-        batches = [seeds[at : at + BATCH_SIZE] for at in range(0, count, BATCH_SIZE)]
-    with ProcessPoolExecutor(jobs) as pool:
+        check, summarize = partial(check_seeds, fixes=fixes, depth=depth), summary
+        save = write_reproducer
+    batches = [list(own) for _, own in groupby(range(seed, seed + count), group)]
+    with ProcessPoolExecutor(jobs, initializer=_collect_seldom) as pool:
         pending = [pool.submit(check, batch) for batch in batches]
-        for future in pending:
+        for future in as_completed(pending):
             findings.merge(found := future.result())
             for fault in found.faults:
+                out = out or Path(tempfile.mkdtemp(prefix="scoplens-soak-"))
+                out.mkdir(parents=True, exist_ok=True)
                 click.echo(f"seed {fault.seed}, {fault.kind}: {fault.detail.splitlines()[0]}")
+                click.echo(f"wrote {save(fault, out, seconds=0)}")
             if first and findings.faults:
                 break
         for future in pending:
             future.cancel()
         click.echo(summarize(findings, time.monotonic() - started))
-        if findings.faults:
-            out = out or Path(tempfile.mkdtemp(prefix="scoplens-soak-"))
-            out.mkdir(parents=True, exist_ok=True)
-            write = partial(save, folder=out)
-            seen, writing = Counter(), []
-            for fault in findings.faults:
-                seen[fault.kind] += 1
-                writing.append(pool.submit(write, fault, seconds=40 * (seen[fault.kind] <= most)))
-            for future in writing:
-                click.echo(f"wrote {future.result()}")
+        seen, shrinking = Counter(), []
+        for fault in findings.faults:
+            seen[fault.kind] += 1
+            if seen[fault.kind] <= most:
+                shrinking.append(pool.submit(save, fault, out, seconds=40))
+        for future in as_completed(shrinking):
+            click.echo(f"shrank {future.result()}")
     sys.exit(1 if findings.faults else 0)
+
+
+def _collect_seldom():
+    """Traces and models are millions of small objects, which the collector would keep walking."""
+    gc.freeze()
+    gc.set_threshold(200_000)
 
 
 if __name__ == "__main__":

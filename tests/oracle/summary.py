@@ -4,6 +4,9 @@ from collections import Counter
 
 from scoplens.results.changes import Action
 from scoplens.results.reports import Verdict
+from tests.oracle.program import Subject
+
+_NEXT_LINE = "\n" + " " * 13
 
 
 def decided_share(counts):
@@ -34,9 +37,10 @@ def summary(findings, seconds):
     if changed := {action: n for action in Action if (n := counts[f"changed by {action}"])}:
         rows["changed"] = _listed(changed)
         rows["compared"] = (
-            f"{counts['outputs compared']} outputs in each build; "
+            f"{counts['outputs compared']} outputs; "
             f"{counts['compilers disagree']} set aside because the original differs there too"
         )
+        rows |= _later(counts)
     return _table(rows, findings)
 
 
@@ -48,13 +52,29 @@ def nests_summary(findings, seconds):
         "programs": f"{counts['programs']} in {seconds:.0f} s",
         "transformed": f"{counts['transformed']}, of {counts['changed']} changed",
         "by nest": ", ".join(f"{counts[f'transformed {name}']}/{n} {name}" for name, n in shapes),
-        "left alone": ("\n" + " " * 13).join(f"{n} loops: {why}" for why, n in reasons) or "none",
+        "left alone": _NEXT_LINE.join(f"{n} loops: {why}" for why, n in reasons) or "none",
         "inputs": f"{counts['defined inputs']} defined, of {counts['inputs']}",
         "compared": f"{counts['outputs compared']} outputs; "
         f"{counts['compilers disagree']} set aside because the original differs there too",
-        "core time": ", ".join(f"{n:.0f} s {job}" for job, n in _under("time ", counts).items()),
+        **_later(counts),
     }
     return _table(rows, findings)
+
+
+def _later(counts):
+    changes = [
+        f"{counts[f'tried {subject}']} {subject}: {counts[f'agreed {subject}']} agreed, "
+        f"{counts[f'warned {subject}']} warned of"
+        for subject in Subject
+    ]
+    quiet = (f"{counts[f'quiet {state}']} {state}" for state in ("fresh", "reformatted", "changed"))
+    return {
+        "changes": _NEXT_LINE.join(changes),
+        "no warning": ", ".join(quiet),
+        "upkeep": f"{counts['reverted']} reverted, {counts['refreshed']} refreshed, "
+        f"{counts['refresh refused']} refused a refresh",
+        "core time": ", ".join(f"{n:.0f} s {job}" for job, n in _under("time ", counts).items()),
+    }
 
 
 def _under(prefix, counts):

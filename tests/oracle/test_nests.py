@@ -40,7 +40,7 @@ def kinds(program, optimize):
 
 @pytest.mark.parametrize("first", [0, 20, 40, 60])
 def test_optimize_keeps_results(first):
-    findings = soak.check_nests(range(first, first + 4))
+    findings = soak.check_nests(range(first, first + 4), depth=None)
 
     assert findings.faults == []
     assert findings.counts["changed"] >= 1
@@ -48,7 +48,7 @@ def test_optimize_keeps_results(first):
 
 
 def test_command_prints_a_summary():
-    arguments = ["--nests", "--count", "2", "--seed", "99", "--jobs", "1"]
+    arguments = ["--nests", "--count", "2", "--seed", "99", "--jobs", "1", "--no-changes"]
 
     result = CliRunner().invoke(soak.main, arguments)
 
@@ -88,7 +88,7 @@ def test_wrong_transforms_fail(old, new, expected):
     assert kinds(prefix_sums(0), replacing(old, new)) == expected
 
 
-@pytest.mark.skipif(not running.race_detector(), reason="needs clang 19 with ThreadSanitizer")
+@pytest.mark.skipif(not native.race_detector(), reason="needs clang 19 with ThreadSanitizer")
 @pytest.mark.parametrize(("clause", "races"), [("private(t)", False), ("", True)])
 def test_a_shared_temporary_fails(clause, races):
     threads = replacing("    for (int j", f"#pragma omp parallel for {clause}\n    for (int j")

@@ -28,7 +28,7 @@ def test_verdicts_hold():
 
 
 def test_fixes_keep_results():
-    findings = soak.check_seeds(range(100, 112), fixes=True)
+    findings = soak.check_seeds(range(100, 112), fixes=True, depth=None)
 
     assert findings.faults == []
     assert findings.counts["changed by parallelize"] >= 3

@@ -21,7 +21,7 @@ def analyze(text):
 def crash(error, stage):
     """A fault whose kind tells crashes in different places apart."""
     if isinstance(error, ScoplensError):
-        raise error
+        return Fault(f"{stage}-refuses-file", None, str(error))
     place = traceback.extract_tb(error.__traceback__)[-1]
     kind = f"{stage}-crash-{Path(place.filename).stem}-{place.name.strip('_<>')}"
     return Fault(kind, None, "".join(traceback.format_exception(error, limit=-4)))
@@ -30,6 +30,8 @@ def crash(error, stage):
 def check_verdicts(batch):
     try:
         report = analyze(batch.text)
+    except ScoplensError:
+        raise
     except Exception as error:
         return Findings([crash(error, "analysis")])
     if not report.compiles:

@@ -58,7 +58,12 @@ def base(scene, kind=None):
     if usable and kernel.chance(0.9 if len(kernel.bases) >= 3 else 0.12):
         return kernel.rng.choice(usable)
     kind = kind or kernel.element()
-    match kernel.weighted({"parameter": 70, "member": 14, "global array": 9, "global": 7}):
+    wholes = [old.text for old in usable if old.element == kind]
+    forms = {"parameter": 70, "member": 14, "global array": 9, "global": 7}
+    match kernel.weighted(forms | {"part": 12 if wholes else 0}):
+        case "part":
+            start = f"{kernel.pick(*wholes)} + {kernel.pick(0, 1, 4, 10, 11, 40)}"
+            text = kernel.local(f"{kind} *", "part", start)
         case "parameter":
             text = kernel.pointer(kind)
         case "member":

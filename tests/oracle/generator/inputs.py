@@ -9,7 +9,7 @@ ORIGIN = POOL_LENGTH // 4
 _LARGEST = {1: 10, 2: 5, 3: 4, 4: 3}
 
 
-def sizes(kernel, mood):
+def sizes(kernel, mood, constants=None):
     """A value for each number. The mood is `roomy`, `empty`, `tight` or `any`."""
     rng, largest = kernel.rng, _LARGEST[kernel.depth]
     values = {}
@@ -19,6 +19,9 @@ def sizes(kernel, mood):
             values[name] = rng.randint(low, largest)
     if mood == "empty" and values:
         values[kernel.pick(next(iter(values)), *values)] = kernel.pick(0, 0, 0, -1)
+    for name, constant in kernel.constants.items():
+        if name in values:
+            values[name] = (constants or kernel.names.values)[constant]
     known = list(values.values()) or [4]
     for name, number in kernel.numbers.items():
         if number.role != "size":
@@ -118,7 +121,7 @@ def written_out(kernel, values, places, nulls=()):
     for name, text in texts.items():
         if name in kernel.numbers and (through := kernel.numbers[name].through):
             statements.append(f"((int *){texts[through[0]]})[{through[1]}] = {text};")
-        elif name not in kernel.parameters:
+        elif name not in kernel.parameters | kernel.constants:
             statements.append(f"{name} = {text};")
     texts |= kernel.arguments | dict.fromkeys(nulls, "0")
     arguments = ", ".join(texts[name] for name in ordered_parameters(kernel))

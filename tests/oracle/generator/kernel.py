@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field, replace
 
+from tests.oracle.generator.names import Names
 from tests.oracle.program import ELEMENTS, view_type
 
 POOL_LENGTH = 1024
@@ -51,7 +52,10 @@ class Kernel:
         self.elements = rng.choices(ELEMENTS, (30, 12, 34, 9, 4, 3, 8), k=rng.choice((1, 1, 2)))
         self.restrict_share = rng.choice((0, 0, 0.5, 1))
         self.declares_at_top = self.chance(0.4)
+        self.names = Names(rng, seed, is_traced=True)
         self.parameters = {}
+        self.constants = {}
+        """For each `Number` that is no parameter after all, the constant that stands for it."""
         self.arguments = {}
         """For each parameter that is neither a `Number` nor a `Buffer`, what callers pass."""
         self.locals = {}

@@ -4,10 +4,12 @@ import random
 from dataclasses import replace
 from itertools import count
 
-from tests.oracle.generator import inputs, scalars, statements
+from tests.oracle.generator import inputs, naming, scalars, statements
+from tests.oracle.generator.edits import chosen_changes, edits
 from tests.oracle.generator.kernel import Kernel, Scene, braced
 from tests.oracle.interpreter.arithmetic import Undefined
 from tests.oracle.interpreter.machine import Machine
+from tests.oracle.interpreter.memory import breaks_type_rules
 from tests.oracle.program import Program
 
 _MAX_LINES = 45
@@ -22,7 +24,7 @@ def generate(seed):
         text = _text(kernel)
         is_small = text.count("\n") <= _MAX_LINES and text.count("[") * kernel.depth <= _MAX_WEIGHT
         if is_small and (program := _with_inputs(kernel, text)):
-            return program
+            return _with_changes(kernel, program)
     raise AssertionError
 
 
@@ -34,6 +36,7 @@ def _text(kernel):
         )
     result = " + ".join(f"{2 * at + 1}.0 * {name}" for at, name in enumerate(kernel.results))
     body = [*kernel.locals.values(), *kernel.assumptions, *nests, f"return {result or 0};"]
+    naming.fix_parameters(kernel, "\n".join(body))
     parameters = ", ".join(kernel.parameters[name] for name in inputs.ordered_parameters(kernel))
     lines = [
         *kernel.globals,
@@ -46,12 +49,9 @@ def _text(kernel):
 def _with_inputs(kernel, text):
     storage = "".join(f"{line}\n" for line in (*kernel.storage, f"double result_{kernel.seed};"))
     roomy, apart = inputs.sizes(kernel, "roomy"), inputs.apart(kernel)
-    program = Program(kernel.seed, text, storage, (inputs.written_out(kernel, roomy, apart),))
-    try:
-        machine = Machine(program.parse()).run(program.entries[0])
-    except Undefined:
-        return None
-    if not any(len(run.starts) > 2 for run in machine.runs):
+    first = inputs.written_out(kernel, roomy, apart)
+    program = Program(kernel.seed, *naming.named(kernel, text, storage), (first,))
+    if not (machine := _repeating_run(program)):
         return None
     pointers = [name for name, declared in kernel.parameters.items() if "*" in declared]
     nulls = [name for name in pointers if name != "dims" and kernel.chance(0.8)]
@@ -65,5 +65,40 @@ def _with_inputs(kernel, text):
         (inputs.sizes(kernel, "tight"), inputs.overlapping(kernel, (0, 1, -1, 3, -3, 5))),
         *((roomy, inputs.grazing(kernel, machine)) for _ in range(3)),
     ]
+    return _with_cases(kernel, program, cases)
+
+
+def _with_cases(kernel, program, cases):
     others = [inputs.written_out(kernel, *case) for case in cases if case[1] is not None]
     return replace(program, inputs=tuple(dict.fromkeys([*program.inputs, *others])))
+
+
+def _repeating_run(program):
+    """The run of the first input, if that is defined and makes a loop repeat."""
+    try:
+        machine = Machine(program.parse()).run(program.entries[0])
+    except Undefined:
+        return None
+    is_defined = not breaks_type_rules(machine.trace)
+    return machine if is_defined and any(len(run.starts) > 2 for run in machine.runs) else None
+
+
+def _with_changes(kernel, program):
+    names = kernel.names
+    named = (_with_own_inputs(kernel, program, *each) for each in names.changes())
+    others = edits(program, names, naming.COUNTERS, naming.other_types)
+    edited = (_with_own_inputs(kernel, program, change, names.values) for change in others)
+    return replace(program, changes=chosen_changes(named, edited))
+
+
+def _with_own_inputs(kernel, program, change, constants):
+    """Adds inputs that are on the edges of the changed program. None if that is undefined."""
+    roomy = inputs.sizes(kernel, "roomy", constants)
+    first = inputs.written_out(kernel, roomy, inputs.apart(kernel))
+    changed = replace(program.after(change), inputs=(first,))
+    if not (machine := _repeating_run(changed)):
+        return None
+    cases = [(roomy, inputs.grazing(kernel, machine)) for _ in range(2)]
+    cases.append((inputs.sizes(kernel, "tight", constants), inputs.apart(kernel)))
+    own = _with_cases(kernel, changed, cases).inputs
+    return replace(change, inputs=tuple(dict.fromkeys([*own, *program.inputs])))

@@ -16,7 +16,7 @@ _TYPE_WORDS = {word for name in BY_NAME for word in name.split()} | _QUALIFIERS 
 
 def parse_expression(text, scope, unit):
     """One expression in the given scope. It stays a place if it is an lvalue."""
-    parser = ExpressionParser(text, tree.Unit(text, unit.structures), scope)
+    parser = ExpressionParser(text, tree.Unit(text, unit.structures, unit.macros), scope)
     expression = parser.expression()
     parser.expect("")
     return expression
@@ -24,7 +24,7 @@ def parse_expression(text, scope, unit):
 
 class ExpressionParser:
     def __init__(self, text, unit, scope):
-        self.tokens = tokenize(text)
+        self.tokens = tokenize(text, unit.macros)
         self.at = 0
         self.next = self.tokens[0]
         self.last = self.next

@@ -70,6 +70,8 @@ class Machine(Evaluator):
         for variable in unit.variables:
             data = bytearray(memory.first_bytes(variable, salt))
             self._create(variable, data, initialised=True).object.is_global = True
+        for declare in unit.constants:
+            self.aside(self._declare, declare)
 
     def run(self, name):
         """Calls a function without parameters. Raises `Undefined` if the run does not count."""
@@ -114,6 +116,7 @@ class Machine(Evaluator):
 
     def _create(self, variable, data, initialised=False):
         target = memory.Object(variable.name, next(self._numbers), data, initialised)
+        target.type = variable.type
         self.places[variable] = memory.whole(target)
         return self.places[variable]
 

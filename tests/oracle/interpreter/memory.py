@@ -5,13 +5,13 @@ from functools import cache
 from typing import NamedTuple
 
 from tests.oracle.interpreter.arithmetic import Undefined
-from tests.oracle.interpreter.types import Floating, Integer, Pointer, Structure, leaves
+from tests.oracle.interpreter.types import Array, Floating, Integer, Pointer, Structure, leaves
 
 
 class Object:
     """One lifetime of a variable."""
 
-    __slots__ = ("address", "data", "is_global", "name", "pointers", "unset")
+    __slots__ = ("address", "data", "is_global", "name", "pointers", "type", "unset")
 
     def __init__(self, name, number, data, initialised):
         self.name = name
@@ -19,6 +19,7 @@ class Object:
         self.data = data
         self.is_global = False
         self.pointers = {}
+        self.type = None
         self.unset = None if initialised else bytearray(b"\1" * len(data))
 
 
@@ -103,6 +104,23 @@ def write(reference, kind, value):
             target.unset = None
         else:
             target.unset[offset:end] = bytes(kind.size)
+
+
+def breaks_type_rules(trace):
+    """Whether an object is read or written as another type, as it may be after a type's change."""
+    uses = {(access.object.type, access.type, access.offset) for access in trace}
+    return any(_is_punned(*use) for use in uses)
+
+
+def _is_punned(own, kind, offset):
+    while isinstance(own, Array):
+        own = own.element
+    if own in (kind, None) or not isinstance(kind, Integer | Floating) or kind.size == 1:
+        return False
+    return not any(
+        (type(leaf), leaf.size, start) == (type(kind), kind.size, offset % own.size)
+        for leaf, start in leaves(own)
+    )
 
 
 def first_bytes(variable, salt=0):

@@ -1,12 +1,21 @@
 """Parses C declarations, statements and files."""
 
 from tests.oracle.interpreter import operators, tree
+from tests.oracle.interpreter.evaluator import Evaluator
 from tests.oracle.interpreter.expression_parser import ExpressionParser
 from tests.oracle.interpreter.types import VOID, Array, Pointer, Structure
 
 
 def parse(text):
     return _Parser(text, tree.Unit(text), {}).file()
+
+
+def _folded(length):
+    """The number, unless the length reads a variable."""
+    try:
+        return Evaluator().value(length)
+    except KeyError:
+        return length
 
 
 class _Parser(ExpressionParser):
@@ -38,9 +47,11 @@ class _Parser(ExpressionParser):
         if self.accept("("):
             self.unit.functions[variable.name] = self._placed(self._function(variable), first)
         else:
+            initial = self._initial(variable.type) if self.accept("=") else None
             self.expect(";")
-            self._bind(variable)
-            self.unit.globals.append(self._placed(tree.Declare([(variable, None)]), first))
+            declare = self._placed(tree.Declare([(self._bind(variable), initial)]), first)
+            is_constant = first.text in ("static", "const")
+            (self.unit.constants if is_constant else self.unit.globals).append(declare)
 
     def _function(self, head):
         outer = self.scope
@@ -69,7 +80,7 @@ class _Parser(ExpressionParser):
         while self.accept("["):
             restrict |= self._qualifiers()
             length = operators.ZERO if self.next.text == "]" else operators.value(self.expression())
-            lengths.append(length.value if isinstance(length, tree.Number) else length)
+            lengths.append(_folded(length))
             self.expect("]")
         for length in reversed(lengths):
             kind = Array(kind, length)

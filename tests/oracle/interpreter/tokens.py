@@ -1,4 +1,4 @@
-"""Splits C text into tokens, and expands function-like macros."""
+"""Splits C text into tokens, and expands macros, enumerators and typedefs."""
 
 import re
 from typing import NamedTuple
@@ -18,8 +18,9 @@ class Token(NamedTuple):
 
 _TOKEN = re.compile(
     r"""(?P<newline>\n)
-      | (?P<skip>[ \t]+ | //[^\n]* | \#include[^\n]* | extern\b[^\n]*)
-      | (?P<define>\#define[^\n]*)
+      | (?P<skip>[ \t]+ | //[^\n]* | /\*[\s\S]*?\*/ | \#include[^\n]* | extern\b[^\n]*)
+      | (?P<define>(?:\#define|enum|typedef)\b[^\n]*)
+      | (?P<conditional>\#(?:ifdef|else|endif)[^\n]*)
       | (?P<pragma>\#[ ]*pragma(?:\\\n|[^\n])*)
       | (?P<real>\d+\.\d*f?)
       | (?P<integer>(?:0x[0-9a-fA-F]+|\d+)[uUlL]*)
@@ -30,25 +31,40 @@ _TOKEN = re.compile(
 )
 
 
-def tokenize(text):
-    macros = {}
+_DEFINITIONS = (
+    r"#define (?P<name>\w+)(?:\((?P<parameters>.*?)\))?(?P<body>.*)",
+    r"enum \{ (?P<name>\w+) =(?P<body>.*)\};",
+    r"typedef (?P<body>.*) (?P<name>\w+);",
+)
+
+
+def tokenize(text, macros):
+    """The text's definitions are added to `macros`. No name is defined twice."""
     tokens = _expand(list(_scan(text, macros)), macros)
     return [*tokens, Token("end", "", len(text), len(text), 0)]
 
 
 def _scan(text, macros):
-    line = 1
+    line, is_selected = 1, True
     for match in _TOKEN.finditer(text):
         kind = match.lastgroup
         if kind == "newline":
             line += 1
+        elif kind == "conditional":
+            word, *name = match[0].split()
+            is_selected = name[0] in macros if name else word == "#endif" or not is_selected
+        elif not is_selected:
+            continue
         elif kind == "define":
-            name, parameters, body = re.match(r"#define (\w+)\((.*?)\)(.*)", match[0]).groups()
-            macros[name] = (re.findall(r"\w+", parameters), list(_scan(body, macros)))
+            parts = next(filter(None, (re.match(form, match[0]) for form in _DEFINITIONS)))
+            listed = parts.groupdict().get("parameters")
+            parameters = None if listed is None else re.findall(r"\w+", listed)
+            macros[parts["name"]] = (parameters, list(_scan(parts["body"], macros)))
         elif kind == "other":
             raise Unreadable(f"line {line}: {match[0]!r}")
-        elif kind != "skip":
-            yield Token(kind, match[0], match.start(), match.end(), line)
+        else:
+            if kind != "skip":
+                yield Token(kind, match[0], match.start(), match.end(), line)
             line += match[0].count("\n")
 
 
@@ -62,8 +78,8 @@ def _expand(tokens, macros):
             at += 1
             continue
         parameters, body = macros[token.text]
-        arguments, at = _arguments(tokens, at + 2)
-        bound = dict(zip(parameters, arguments, strict=True))
+        arguments, at = ([], at + 1) if parameters is None else _arguments(tokens, at + 2)
+        bound = dict(zip(parameters, arguments, strict=True)) if parameters else {}
         replacement = []
         for part in body:
             placed = Token(part.kind, part.text, token.start, tokens[at - 1].end, token.line)

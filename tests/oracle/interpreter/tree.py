@@ -201,7 +201,10 @@ class Function(Statement):
 class Unit:
     text: str
     structures: dict = field(default_factory=dict)
+    macros: dict = field(default_factory=dict)
     globals: list = field(default_factory=list)
+    constants: list = field(default_factory=list)
+    """The declarations of globals that no input fills and no program writes."""
     functions: dict = field(default_factory=dict)
     statements: list = field(default_factory=list)
     """All of them, at any depth."""

@@ -1,19 +1,22 @@
 """Optimizes a batch twice, and compares what its builds compute with the original."""
 
-import os
 import re
-from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from tempfile import TemporaryDirectory, mkdtemp
 
 from scoplens import api
-from scoplens.results.inputs import Options, ScoplensError
+from scoplens.results.changes import Action
+from scoplens.results.inputs import Options
 from tests.oracle import native
+from tests.oracle.comparison import Comparison
 from tests.oracle.findings import Fault, Findings
+from tests.oracle.later import Fixed, check_changes
 from tests.oracle.nests.programs import request
-from tests.oracle.nests.running import Runner, builds
+from tests.oracle.nests.running import Runner
 from tests.oracle.program import Batch
 from tests.oracle.verdicts import crash, source
+from tests.oracle.versions import Version
 
 MARK = "/* scoplens:"
 """How code that `optimize` has generated begins."""
@@ -32,15 +35,15 @@ def function(text, seed):
     return re.search(rf"void kernel_{seed}\(.*?\n\}}\n", text, re.DOTALL)[0]
 
 
-def check_optimize(batch, optimize=optimize, once=False):
+def check_optimize(batch, optimize=optimize, once=False, depth=None):
     """The programs must be of one group."""
     check = _Check(batch, optimize)
     if changed := check.changed_programs():
         if not once:
-            with check.timed("in the second optimize"):
+            with check.found.timed("in the second optimize"):
                 check.optimize_again()
-        with TemporaryDirectory(prefix="oracle-") as folder, check.timed("in builds and runs"):
-            check.compare(changed, Path(folder))
+        with TemporaryDirectory(prefix="oracle-") as folder:
+            check.compare(changed, Path(folder), depth)
     return check.found
 
 
@@ -51,15 +54,9 @@ class _Check:
         self.found = Findings()
         self.text = batch.text
 
-    @contextmanager
-    def timed(self, job):
-        before = sum(os.times()[:4])
-        yield
-        self.found.counts[f"time {job}"] += sum(os.times()[:4]) - before
-
     def changed_programs(self):
         counts, changed = self.found.counts, []
-        with self.timed("in optimize"):
+        with self.found.timed("in optimize"):
             self.text, notes = self._optimized(self.batch.text, "optimize")
         self._read(notes)
         for program in self.batch.programs:
@@ -75,8 +72,6 @@ class _Check:
     def _optimized(self, text, stage):
         try:
             return self.optimize(text, request(self.seed))
-        except ScoplensError as error:
-            self.found.add(Fault(f"{stage}-refuses-file", None, str(error)))
         except Exception as error:
             self.found.add(crash(error, stage))
         return text, ()
@@ -96,29 +91,34 @@ class _Check:
         for seed in seeds or [None] * (again != self.text):
             self.found.add(Fault("optimize-changes-twice", seed, "a second optimize changes more"))
 
-    def compare(self, programs, folder):
-        original = Batch(programs)
-        runner = Runner(original, folder)
-        seeds = {entry: program.seed for program in programs for entry in program.entries}
+    def compare(self, programs, folder, depth):
+        def compare(batch):
+            return _Comparison(batch, self.found.counts, Path(mkdtemp(dir=folder)))
+
+        version = Version.of(self.text, self.batch.lines)
+        seeds = {program.seed for program in programs}
+        with self.found.timed("in builds and runs"):
+            comparison = compare(Batch(programs))
+            entries = comparison.entries(Action.OPTIMIZE, version, seeds)
+            self.found.counts.update(
+                {"inputs": len(comparison.seeds), "defined inputs": len(entries)}
+            )
+            builds = (native.REVERSED, *native.builds(self.seed))
+            for fault in comparison.faults(Action.OPTIMIZE, version, entries, builds):
+                self.found.add(replace(fault, kind=f"optimize-{fault.kind}"))
+                seeds.discard(fault.seed)
+        if depth:
+            with self.found.timed("after changes"):
+                fixed = Fixed(Action.OPTIMIZE, version, frozenset(seeds))
+                check_changes(self.batch, [fixed], compare, self.found, depth)
+
+
+class _Comparison(Comparison):
+    def __init__(self, batch, counts, folder):
+        super().__init__(batch, counts)
+        self.runner = Runner(batch, folder)
         # Integers can overflow, mostly where arrays overlap. The sanitizers drop those inputs.
-        outcomes = runner.run(original.text, native.SANITIZED, list(seeds))
-        expected = {entry: seen for entry, seen in outcomes.items() if not isinstance(seen, str)}
-        self.found.counts.update({"inputs": len(seeds), "defined inputs": len(expected)})
-        for build in builds(self.seed):
-            try:
-                outcomes = runner.run(self.text, build, list(expected))
-            except native.BuildFailed as error:
-                self.found.add(Fault("optimize-does-not-build", None, f"{build}: {error}"))
-                continue
-            self.found.counts["outputs compared"] += len(outcomes)
-            differing = [entry for entry in outcomes if outcomes[entry] != expected[entry]]
-            # A compiler's own fault shows in the original too.
-            control = runner.run(original.text, build, differing) if differing else {}
-            for entry in differing:
-                if control[entry] != expected[entry]:
-                    self.found.counts["compilers disagree"] += 1
-                    continue
-                kind = "crashes" if isinstance(outcomes[entry], str) else "changes-results"
-                words = native.difference(expected[entry], outcomes[entry])
-                detail = f"with {build}, {words}"
-                self.found.add(Fault(f"optimize-{kind}", seeds[entry], detail, entry))
+        outcomes = self.runner.run(batch.text, native.SANITIZED, list(self.seeds))
+        self.expected = {
+            entry: seen for entry, seen in outcomes.items() if not isinstance(seen, str)
+        }

@@ -6,19 +6,23 @@ import time
 from contextlib import suppress
 from dataclasses import replace
 
+from tests.oracle.later import depth_of
+from tests.oracle.native import interleaved
 from tests.oracle.nests.checks import check_optimize, optimize
 from tests.oracle.nests.programs import generate, request
-from tests.oracle.nests.running import RUNTIME, interleaved
+from tests.oracle.nests.running import RUNTIME
 from tests.oracle.program import Batch, prelude
 
 
 def write_reproducer(fault, folder, seconds, optimize=optimize):
     def find(program):
-        faults = check_optimize(Batch([program]), optimize).faults
+        faults = check_optimize(Batch([program]), optimize, depth=depth_of(fault)).faults
         return next((other for other in faults if other.kind == fault.kind), None)
 
     program = generate(fault.seed)
-    if fault.entry:
+    if fault.change:
+        program = replace(program, changes=(fault.change,))
+    elif fault.entry:
         program = replace(program, inputs=(program.inputs[program.entries.index(fault.entry)],))
     program, found = _shrink(program, fault, find, time.monotonic() + seconds)
     reason = f"seed {program.seed}, {fault.kind}\n{found.detail.rstrip()}\n"
@@ -29,6 +33,13 @@ def write_reproducer(fault, folder, seconds, optimize=optimize):
     with suppress(Exception):  # The fault may be that it raises one.
         fixed = interleaved(optimize(text, request(program.seed))[0])
         path.with_suffix(".optimized.c").write_text(head + fixed + _main(program))
+    if fault.change:
+        later = program.after(fault.change)
+        entry = later.entries.index(found.entry) if found.entry else 0
+        later = replace(later, inputs=later.inputs[entry:])
+        path.with_suffix(".changed.c").write_text(
+            head + prelude(later.text) + later.text + _main(later)
+        )
     (folder / "runtime.c").write_text(RUNTIME)
     return path
 
@@ -59,8 +70,10 @@ def _without_statement(lines, at):
     def depth(line):
         return len(line) - len(line.lstrip(" "))
 
-    if not depth(lines[at]) or re.match(
-        r" *(\}|else|(int|long|unsigned|size_t|float|double) )", lines[at]
+    if (
+        not depth(lines[at])
+        or "#" in "".join(lines[at - 1 : at + 1])
+        or re.match(r" *(\}|else|(?!for |if )\w+ [\w*])", lines[at])
     ):
         return None
     parent = next(line for line in reversed(lines[:at]) if depth(line) < depth(lines[at]))
@@ -70,7 +83,7 @@ def _without_statement(lines, at):
     ):
         end += 1
     rest = lines[:at] + lines[end:]
-    unset = re.findall(r"(?m)^ +(?:int|long|float|double) (\w+)(?:\[\w+\])?;", "".join(rest))
+    unset = re.findall(r"(?m)^ +\w+ (\w+)(?:\[\w+\])?;", "".join(rest))
     for name in unset:
         is_set = re.search(rf"\b{name}(\[.*?\])? = ", "".join(lines[at:end]))
         if is_set and len(re.findall(rf"\b{name}\b", "".join(rest))) > 1:

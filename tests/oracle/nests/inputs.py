@@ -18,9 +18,9 @@ class OutOfBounds(Exception):
     pass
 
 
-def inputs(printer, has_large_tiles):
+def inputs(printer, has_large_tiles, constants):
     """None at all unless the kernel is defined for sizes that fill several small tiles."""
-    calls = _Calls(printer, _MOST_ITERATIONS * (12 if has_large_tiles else 1))
+    calls = _Calls(printer, _MOST_ITERATIONS * (12 if has_large_tiles else 1), constants)
     roomy = [calls.call(_MIDDLE), calls.call(_MIDDLE)]
     if not all(roomy):
         return ()
@@ -38,7 +38,8 @@ def inputs(printer, has_large_tiles):
 
 
 class _Calls:
-    def __init__(self, printer, most_iterations):
+    def __init__(self, printer, most_iterations, constants):
+        self.constants = constants
         self.printer, self.kernel = printer, printer.kernel
         self.most_iterations = most_iterations
         self.loops = [(n, around) for n, _, around in walk(self.kernel.body) if isinstance(n, Loop)]
@@ -55,11 +56,11 @@ class _Calls:
 
     def _sizes(self, choices, are_equal):
         k, common = self.kernel, self.kernel.pick(*choices)
-        names = [name for size in k.sizes for name, _ in size.terms]
+        names = [name for size in k.sizes for name, _ in size.terms if name not in self.constants]
         sizes = {name: common if are_equal else k.pick(*choices) for name in names}
         if choices is _SMALL and names and k.size_type in ("int", "long") and k.chance(0.2):
             sizes[k.pick(*names)] = -3
-        sizes |= {"steps": min(k.pick(*choices), k.pick(2, 7, 11, 40)), k.macro: k.capacity}
+        sizes |= {"steps": min(k.pick(*choices), k.pick(2, 7, 11, 40)), **self.constants}
         for name, row in k.strides.items():
             sizes[name] = max(0, row.at(sizes).constant + k.pick(0, 0, 0, 1, 3, -1, -4))
         return sizes
@@ -75,8 +76,8 @@ class _Calls:
                     iterations = max(iterations, running[around] * trips)
         if iterations > self.most_iterations:
             raise OutOfBounds
-        for array in self.printer.arrays:
-            if array.layout is Layout.C99 and min(_extents(array, sizes)) < 1:
+        for array in self.kernel.arrays:
+            if array.layout is not Layout.FLAT and min(_extents(array, sizes)) < 1:
                 raise OutOfBounds
         spans = {}
         for access in self.kernel.accesses:
@@ -110,18 +111,24 @@ class _Calls:
     def _written_out(self, sizes, spans, overlaps):
         arrays = self.printer.arrays
         places = {array: (array, 0) for array in arrays if array in spans}
+        shared = []
+        for part, (whole, start) in self.kernel.parts.items():
+            places[whole] = whole, 0
+            spans = {whole: range(1), part: range(1)} | spans
+            shared.append((part, whole, sizes[start]))
         if overlaps:
-            if not (overlap := self._overlap(sizes, spans)):
+            if shared or not (overlap := self._overlap(sizes, spans)):
                 return None
-            guest, host, shift = overlap
+            shared.append(overlap)
+        for guest, host, shift in shared:
             places[guest] = host, shift
             first, stop = spans[guest].start + shift, spans[guest].stop + shift
             spans[host] = range(min(spans[host].start, first), max(spans[host].stop, stop))
         lines, arguments = [], [str(sizes[name]) for name in self.printer.sizes]
         arguments += ["2" if self.kernel.element == "int" else "0.43"] * self.printer.has_alpha
-        for array in arrays:
+        for array in (array for array in arrays if array not in self.kernel.parts):
             host, shift = places.get(array, (None, 0))
-            name, kind = array.name, f"'{array.element[0]}'"
+            name, kind = array.name, f"KIND({array.element})"
             if not array.is_parameter:
                 lines.append(f'fill("{name}", {kind}, {prod(_extents(array, sizes))}, {name});')
                 continue

@@ -2,6 +2,7 @@
 
 from contextlib import ExitStack, contextmanager
 
+from tests.oracle.generator.names import Names
 from tests.oracle.nests.affine import affine
 from tests.oracle.nests.tree import Access, Array, Layout, Loop, Statement
 
@@ -18,6 +19,8 @@ _COUNTERS = (
 _SIZES = (*["n m p"] * 4, "ni nj nk", "rows cols depth", "tile_i i_max j_end", "width MAX max")
 _ARRAYS = "A B C D E F G H P Q U V W X Y Z x y z u v w packed block A_tile B_packed sums"
 _SCALARS = "acc sum s tmp MIN min acc0 acc1 total diagonal threads best last carry"
+_LENGTHS = (1, 2, 3, 7, 8, 9, 12, 13, 16, 17, 19, 24, 33)
+CAPACITIES = (19, 24, 37, 40)
 _MACROS = ("N", "N", "LEN", "TILE", "TILE_I", "BLOCK")
 _INTEGERS = (
     *[("int", "int")] * 9,
@@ -40,11 +43,21 @@ class Kernel:
         self.counters_outside = self.chance(0.35)
         self.layout = self.pick(*_LAYOUTS)
         self.restricts = self.pick(0, 0, 0, 0.5, 1)
-        self.macro, self.capacity = self.pick(*_MACROS), self.pick(19, 24, 37, 40)
+        self.macro, self.capacity = self.pick(*_MACROS), self.pick(*CAPACITIES)
         self.mutations = self.pick(0, 0, 0, 1, 1, 1, 2, 3)
         self.sizes = [affine(name) for name in self.pick(*_SIZES).split()[: self.pick(1, 2, 3, 3)]]
         if self.chance(0.12):
             self.sizes[-1] = affine(self.pick(4, 8, 13, 16, 17))
+        self.names = Names(random, seed, is_traced=False)
+        share = self.pick(0, 0, 0.5, 1)
+        for at in range(len(self.sizes)):
+            if self.chance(share):
+                value = self.pick(*_LENGTHS[3:-2])
+                self.sizes[at] = affine(self.names.constant("SIZE", value, _LENGTHS))
+        self.parts = {}
+        """For an array that is a local pointer: the one that it points into, and its offset."""
+        self.helpers = []
+        self.has_unset_elements = False
         self.strides = {}
         """For each parameter such as `ldA`, the length of the rows that it keeps apart."""
         self.arrays, self.accesses, self.body = [], [], []
@@ -91,8 +104,11 @@ class Kernel:
         if element != "int" and self.chance(0.04):
             element = self.pick("float", "double")
         if layout in (Layout.FIXED, Layout.GLOBAL):
-            extents = tuple(affine(self.macro) if size.terms else size for size in shape)
+            extents = tuple(map(self._fixed_extent, shape))
             name += f"_{self.seed}" * (layout is Layout.GLOBAL)
+        elif len(shape) == 2 and layout is Layout.FLAT and self.chance(0.08):
+            stride = self.names.constant("STRIDE", self.pick(16, 20, 40), _LENGTHS)
+            extents = (shape[0], affine(stride))
         elif len(shape) == 2 and self.chance(0.15):
             self.strides[f"ld{name}"] = shape[1]
             extents = (shape[0], affine(f"ld{name}"))
@@ -101,15 +117,20 @@ class Kernel:
         )
         return self.arrays[-1]
 
+    def _fixed_extent(self, size):
+        is_constant = all(name in self.names.values for name, _ in size.terms)
+        return size if is_constant else affine(self.macro)
+
     def local_array(self, size):
         """Declared here or before the nests. The caller writes its first `size` elements."""
         size = affine(size)
-        extent = affine(self.macro) if size.terms else size
+        extent = self._fixed_extent(size)
         array = Array(next(self._array_names), self.element, Layout.LOCAL, (size,), (extent,))
         self.arrays.append(array)
         is_inside = self.chance(0.5)
         is_kept = not is_inside and self.chance(0.4)
         zeros = " = {0}" if self.mutations or is_kept or self.chance(0.2) else ""
+        self.has_unset_elements |= not zeros
         declaration = f"{self.element} {array.name}[{extent}]{zeros};"
         if is_inside:
             self._add(Statement(declaration, declares=True))
@@ -169,9 +190,19 @@ class Kernel:
 
     def weight(self):
         """A factor. With floating point, it is below 1 and makes a product round."""
+        if self.chance(0.1):
+            return self._weight_from_helper()
         if self.element == "int":
             return self.pick("2", "3", "alpha")
         return self.pick("alpha", "0.3" + "f" * (self.element == "float" and self.chance(0.8)))
+
+    def _weight_from_helper(self):
+        name = f"weight_{self.seed}"
+        if not self.helpers:
+            parts = self.names.constant("PARTS", 3, (2, 5))
+            value = f"7 / {parts}" if self.element == "int" else f"1.0f / {parts}"
+            self.helpers = [f"static {self.element} {name}(void) {{", f"  return {value};", "}"]
+        return f"{name}()"
 
     def bounded(self, value):
         """For a value that feeds back, which would soon overflow an integer."""

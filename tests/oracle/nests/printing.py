@@ -16,11 +16,18 @@ class Printer:
         self.expands_products = k.chance(0.4)
         self.subtracts_from_end = not k.is_unsigned or k.chance(0.3)
         """Whether `i < n - 1` is written, which wraps for an unsigned 0, or `i + 1 < n`."""
+        self.macros = {} if k.chance(0.25) else None
+        """If flat arrays are indexed through macros, the name of the one for each row length."""
         self.body = self._body()
         self.arrays = [a for a in k.arrays if a.layout is not Layout.LOCAL and self._uses(a.name)]
         declared = {a: self._declaration(a) for a in self.arrays if a.is_parameter}
+        declared = {array: text for array, text in declared.items() if array not in k.parts}
         names = [*(name for size in k.sizes for name, _ in size.terms), "steps", *k.strides]
-        self.sizes = [name for name in names if self._uses(name, *declared.values())]
+        self.sizes = [
+            name
+            for name in names
+            if name not in k.names.values and self._uses(name, *declared.values())
+        ]
         self.has_alpha = self._uses("alpha")
         self.parameters = [
             *(f"{k.size_type} {name}" for name in self.sizes),
@@ -30,7 +37,12 @@ class Printer:
 
     @property
     def text(self):
-        return self._file_scope("", braced(self._signature, self.body))
+        macros = [
+            f"#define {name}(i, j) ((i) * {length.operand} + (j))"
+            for length, name in (self.macros or {}).items()
+        ]
+        function = braced(self._signature, self.body)
+        return self._file_scope("", [*macros, *self.kernel.helpers, *function])
 
     @property
     def declarations(self):
@@ -50,7 +62,8 @@ class Printer:
         return "".join(line + "\n" for line in lines)
 
     def _uses(self, name, *more):
-        return bool(re.search(rf"\b{name}\b", "\n".join([*self.body, *more])))
+        lines = [*self.body, *map(str, self.macros or ()), *more]
+        return bool(re.search(rf"\b{name}\b", "\n".join(lines)))
 
     def _declaration(self, array):
         qualifier = "restrict " * (array.is_restrict and array.is_parameter)
@@ -76,6 +89,10 @@ class Printer:
         array, subscripts = access.array, access.subscripts
         if array.layout is not Layout.FLAT:
             return array.name + "".join(f"[{subscript}]" for subscript in subscripts)
+        if self.macros is not None and len(subscripts) == 2:
+            name = f"INDEX{len(self.macros)}_{self.kernel.seed}"
+            name = self.macros.setdefault(array.extents[1], name)
+            return f"{array.name}[{name}({subscripts[0]}, {subscripts[1]})]"
         terms = []
         for subscript, extent in zip(subscripts, array.extents, strict=True):
             if len(terms) > 1 and not self.expands_products:
@@ -105,7 +122,8 @@ class Printer:
         if loop.step < 0:
             step = f"{name}--" if loop.step == -1 else f"{name} -= {-loop.step}"
             return f"{start} {loop.end - 1}; {name} >= {loop.first}; {step})"
-        step = self.increment.format(name) if loop.step == 1 else f"{name} += {loop.step}"
+        amount = loop.named_step or loop.step
+        step = self.increment.format(name) if amount == 1 else f"{name} += {amount}"
         return f"{start} {loop.first}; {self._test(loop)}; {step})"
 
     def _test(self, loop):

@@ -1,16 +1,19 @@
 """Makes the program of a seed, and the request with which it is optimized."""
 
 import random
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import count
 
 from scoplens.results.changes import Action, FixRequest, Tuning
+from tests.oracle.generator.edits import chosen_changes, edits
+from tests.oracle.generator.names import Setting
 from tests.oracle.nests import algebra, recurrences
 from tests.oracle.nests.inputs import inputs
-from tests.oracle.nests.kernel import Kernel
+from tests.oracle.nests.kernel import CAPACITIES, Kernel
 from tests.oracle.nests.mutations import mutate
+from tests.oracle.nests.naming import name_numbers, other_types
 from tests.oracle.nests.printing import Printer
-from tests.oracle.program import Program
+from tests.oracle.program import Program, Subject, definitions, group
 
 SHAPES = {
     algebra.product: 7,
@@ -46,11 +49,6 @@ class Nests(Program):
     shapes: tuple[str, ...] = ()
 
 
-def group(seed):
-    """The seeds of a group share a request and its builds, and hence can share a file."""
-    return seed // 20
-
-
 def request(seed):
     dice = random.Random(f"request/{group(seed)}")
     tuning = Tuning(
@@ -72,8 +70,50 @@ def generate(seed):
             kernel.in_this_nest.clear()
             shape(kernel)
         mutate(kernel)
-        printer = Printer(kernel)
-        if calls := inputs(printer, has_large_tiles=request(seed).tuning.tile_size is None):
-            names = tuple(shape.__name__ for shape in shapes)
-            return Nests(seed, printer.text, printer.declarations, calls, names)
+        name_numbers(kernel)
+        writer = _Writer(kernel, tuple(shape.__name__ for shape in shapes))
+        if program := writer.program():
+            return program
     raise AssertionError
+
+
+class _Writer:
+    def __init__(self, kernel, shapes):
+        self.kernel, self.names, self.shapes = kernel, kernel.names, shapes
+        self.printer = Printer(kernel)
+        self.counters = "|".join(kernel.counters)
+        self.text = self.names.defined(self.names.switched(self.printer.text))
+        types = self.names.name_types(self.text, self.counters, other_types)
+        self.text = types + self.names.typed(self.text, self.counters)
+        self.names.values[kernel.macro] = kernel.capacity
+        if (line := f"#define {kernel.macro} ") in self.text:
+            others = tuple(other for other in CAPACITIES if other != kernel.capacity)
+            lines = (line + "{}").format
+            self.names.settings.append(
+                Setting(Subject.CONSTANT, kernel.macro, lines, kernel.capacity, others)
+            )
+
+    def program(self):
+        if not (calls := self._inputs(self.names.values)):
+            return None
+        storage = definitions(self.text) + self.names.typed(
+            self.printer.declarations, self.counters
+        )
+        if self.names.events in self.text:
+            storage += f"extern unsigned {self.names.events};\n"
+        program = Nests(self.kernel.seed, self.text, storage, calls, shapes=self.shapes)
+        named = (
+            replace(change, inputs=calls) if (calls := self._inputs(values)) else None
+            for change, values in self.names.changes()
+        )
+        edited = edits(program, self.names, self.counters, other_types)
+        return replace(program, changes=chosen_changes(named, edited))
+
+    def _inputs(self, constants):
+        has_large_tiles = request(self.kernel.seed).tuning.tile_size is None
+        events = self.names.events
+        first = f"fill(\"events\", 'i', 1, &{events}); " if events in self.text else ""
+        return tuple(
+            replace(call, statements=first + self.names.typed(call.statements, self.counters))
+            for call in inputs(self.printer, has_large_tiles, constants)
+        )

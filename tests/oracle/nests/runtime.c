@@ -3,6 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#define KIND(type) _Generic((type)0, double: 'd', float: 'f', int: 'i', long: 'l')
+
 static struct { const char *name; char kind; long count; void *start, *owned; } arrays[64];
 static int filled;
 static double kept[64];
@@ -13,13 +15,14 @@ void keep(double value) { kept[kept_count++] = value; }
 /* Without a start, the array is allocated: exactly, so that a sanitizer sees any excess. */
 static void *fill(const char *name, char kind, long count, void *start) {
   unsigned long long state = 1 + filled;
-  arrays[filled].owned = start ? 0 : (start = malloc(count * (kind == 'd' ? 8 : 4)));
+  arrays[filled].owned = start ? 0 : (start = malloc(count * (kind == 'd' || kind == 'l' ? 8 : 4)));
   for (long at = 0; at < count; at++) {
     state = state * 6364136223846793005u + 1442695040888963407u;
     double value = (state >> 11) * 0x1p-52 - 1;
     if (kind == 'd') ((double *)start)[at] = value;
     if (kind == 'f') ((float *)start)[at] = value;
     if (kind == 'i') ((int *)start)[at] = value * 6;
+    if (kind == 'l') ((long *)start)[at] = value * 6;
   }
   arrays[filled].name = name, arrays[filled].kind = kind, arrays[filled].count = count;
   return arrays[filled++].start = start;
@@ -29,6 +32,7 @@ static void show(const char *name, char kind, long count, void *start) {
   unsigned long long hash = 0, bits;
   for (long at = 0; at < count; at++) {
     double value = kind == 'd' ? ((double *)start)[at]
+                 : kind == 'l' ? (double)((long *)start)[at]
                  : kind == 'f' ? (double)((float *)start)[at] : (double)((int *)start)[at];
     memcpy(&bits, &value, sizeof bits);
     /* C leaves the sign and the payload of a NaN open. */

@@ -44,6 +44,7 @@ class Loop:
     cap: Affine | None = None
     """A second end, as in a banded matrix."""
     body: list = field(default_factory=list)
+    named_step: str | None = None
 
 
 @dataclass(eq=False)

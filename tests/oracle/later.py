@@ -1,0 +1,118 @@
+"""Changes each program after its fix, as a user would. The two must agree, or a warning appear."""
+
+import random
+import re
+from dataclasses import dataclass, replace
+from enum import Enum
+from itertools import zip_longest
+
+from scoplens.results.changes import Action
+from tests.oracle import native, upkeep
+from tests.oracle.program import NAMED, Batch, Subject, group
+from tests.oracle.versions import Version, changed, reformatted
+
+
+class Depth(Enum):
+    """The share of the fixes that are analysed again although nothing speaks against them.
+
+    That costs as much as making them.
+    """
+
+    SAMPLED = 0.2
+    THOROUGH = 1
+
+
+def depth_of(fault):
+    """What it takes to find the fault again."""
+    is_later = re.search("-(after|draws|revert|refresh|upkeep)-", fault.kind)
+    return Depth.THOROUGH if is_later else None
+
+
+@dataclass(frozen=True)
+class Fixed:
+    """What one action made of a batch."""
+
+    action: Action
+    version: Version
+    seeds: frozenset
+    """The programs that it changed, and that then gave the right results."""
+
+
+def check_changes(batch, fixes, compare, found, depth):
+    """`compare` makes the `Comparison` of a batch."""
+    programs = [p for p in batch.programs if any(p.seed in fixed.seeds for fixed in fixes)]
+    named = [[(p, each) for each in p.changes if each.subject in NAMED] for p in programs]
+    edits = [(p, each) for p in programs for each in p.changes if each.subject not in NAMED]
+    for changes in zip_longest(*named):
+        trial = _Trial(filter(None, changes), compare, found)
+        for fixed in fixes:
+            for fault in trial.disagreements(fixed).values():
+                found.add(fault)
+    trial = _Trial(edits, compare, found)
+    for turn, fixed in enumerate(fixes, group(batch.programs[0].seed)):
+        cases = [
+            upkeep.Case(*trial.changes[seed], trial.piece(fixed, seed), fault)
+            for seed, fault in trial.disagreements(fixed).items()
+        ]
+        taken = {case.program.seed for case in cases}
+        for program in programs:
+            dice = random.Random(f"{program.seed}/{fixed.action}")
+            is_sampled = dice.random() < depth.value
+            if is_sampled and program.seed in fixed.seeds - taken:
+                cases.append(_harmless(program, fixed.version.pieces[program.seed], dice))
+        if cases:
+            refreshes = depth is Depth.THOROUGH or turn % 2 == 0
+            upkeep.check(batch, fixed, cases, found, trial.comparison if refreshes else None)
+
+
+def _harmless(program, piece, dice):
+    """A fix that must draw no warning: as it is, reformatted, or with another constant or type."""
+    subjects = (Subject.CONSTANT, Subject.NAMED_TYPE)
+    change = next((each for each in program.changes if each.subject in subjects), None)
+    match dice.choice(("fresh", "reformatted", "changed", "changed")):
+        case "reformatted":
+            return upkeep.Case(program, None, reformatted(piece), is_reformatted=True)
+        case "changed" if change and (new := changed(piece, change)):
+            return upkeep.Case(program, change, new)
+    return upkeep.Case(program, None, piece)
+
+
+class _Trial:
+    """One change for each of some programs. The fixes of every action share its inputs."""
+
+    def __init__(self, changes, compare, found):
+        self.changes = {program.seed: (program, change) for program, change in changes}
+        self.counts = found.counts
+        programs = [program.after(change) for program, change in self.changes.values()]
+        self.comparison = compare(Batch(programs)) if programs else None
+
+    def piece(self, fixed, seed):
+        return changed(fixed.version.pieces[seed], self.changes[seed][1])
+
+    def disagreements(self, fixed):
+        action = fixed.action
+        seeds = [seed for seed in self.changes if seed in fixed.seeds]
+        if action is Action.REPAIR:
+            # The directive stays the user's own, to keep true in an edit.
+            seeds = [seed for seed in seeds if self.changes[seed][1].subject in NAMED]
+        pieces = {seed: piece for seed in seeds if (piece := self.piece(fixed, seed))}
+        if not pieces:
+            return {}
+        version = fixed.version.having(pieces)
+        entries = self.comparison.entries(action, version, pieces)
+        faults = {}
+        for fault in self.comparison.faults(action, version, entries, [native.REVERSED]):
+            if fault.seed is None:
+                raise native.BuildFailed(fault.detail)
+            change = self.changes[fault.seed][1]
+            faults[fault.seed] = replace(
+                fault,
+                kind=f"{action}-wrong-after-{change.subject}",
+                detail=f"{change}: {fault.detail}\n{version.functions(fault.seed)}",
+                change=change,
+            )
+        for seed in {self.comparison.seeds[entry] for entry in entries}:
+            subject = self.changes[seed][1].subject
+            self.counts[f"tried {subject}"] += 1
+            self.counts[f"agreed {subject}"] += seed not in faults
+        return faults
