@@ -52,7 +52,10 @@ _FLAGS = _words(
     "nsw nuw nusw exact inbounds disjoint nneg samesign "
     "fast nnan ninf nsz arcp contract afn reassoc"
 )
-_VALUE_WORDS = _words("true false null undef poison zeroinitializer splat getelementptr") | _CASTS
+_VALUE_WORDS = _CASTS | _words(
+    "true false null undef poison zeroinitializer splat getelementptr addrspacecast blockaddress "
+    "add sub xor"
+)
 _UNSUPPORTED = {
     "atomicrmw": "an atomic operation",
     "cmpxchg": "an atomic operation",
@@ -122,7 +125,7 @@ class FunctionReader:
         if tokens.peek().startswith("%"):
             result = tokens.take()
             tokens.expect("=")
-        instruction = self._instruction(tokens.take(), tokens)
+        instruction = _modelled(self._instruction(tokens.take(), tokens))
         instruction.result = result
         if result and result.startswith("%sub.ptr.") and isinstance(instruction, Operation):
             # The cast of a global's address is a constant operand.
@@ -231,10 +234,12 @@ class FunctionReader:
         tokens.expect("to")
         return Operation(opcode=opcode, operands=(operand,), type=self._layout.read(tokens))
 
-    def _element_address(self, tokens: Tokens) -> ElementAddress:
+    def _element_address(self, tokens: Tokens) -> Instruction:
         target = self._layout.read(tokens)
         tokens.expect(",")
         operands = self._list(tokens)
+        if target.unmodelled and not target.bits:
+            return _unsupported(target, operands, self._layout.pointer)
         steps = [Step(target.stride, 0, target)] if operands[1:] else []
         for index in operands[2:]:
             if target.element:
@@ -362,11 +367,25 @@ class FunctionReader:
             is_cast = token in _CASTS
             expression = self._cast(token, tokens) if is_cast else self._element_address(tokens)
             tokens.expect(")")
-            return expression
+            return _modelled(expression)
         parts = tokens.group()
         while tokens.peek() in _FLAGS or tokens.peek() == "(":
             parts += tokens.group()
         return Literal(" ".join(parts), type_)
+
+
+def _modelled(instruction: Instruction) -> Instruction:
+    """What computes with a value of a type that is not modelled stands in the way, and no more."""
+    if isinstance(instruction, Phi | Terminator | Unsupported):
+        return instruction
+    types = (instruction.type, *(each.type for each in instruction.operands))
+    if odd := next((each for each in types if each.unmodelled), None):
+        return _unsupported(odd, instruction.operands, instruction.type)
+    return instruction
+
+
+def _unsupported(odd: Type, operands: tuple[Operand, ...], result: Type) -> Unsupported:
+    return Unsupported(description=f"the use of {odd.unmodelled}", operands=operands, type=result)
 
 
 def _labels(tokens: Tokens) -> tuple[str, ...]:

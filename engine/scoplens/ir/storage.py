@@ -97,7 +97,7 @@ class Storage:
     def _visit(self, block: Block, instruction: Instruction) -> None:
         if isinstance(instruction, Alloca) and instruction.result:
             type_ = instruction.allocated
-            tracked = not instruction.operands and type_.element is None
+            tracked = not (instruction.operands or type_.element or type_.unmodelled)
             slot = Slot(instruction.result, type_, tracked)
             slot.made_in_loop = block in self._flow.innermost
             if instruction.operands:

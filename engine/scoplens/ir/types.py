@@ -6,7 +6,7 @@ import re
 from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 
-from scoplens.ir.tokens import Tokens, UnsupportedIRError, unquote
+from scoplens.ir.tokens import Tokens, unquote
 
 
 class Kind(Enum):
@@ -28,6 +28,8 @@ class Type:
     """Of a structure, each with its offset."""
     name: str = field(default="", compare=False)
     """Of a structure that the source declares: its tag or its `typedef`, or else `anon`."""
+    unmodelled: str = ""
+    """What it is, if nothing that is done with such a value is modelled."""
 
     @property
     def size(self) -> int:
@@ -41,6 +43,8 @@ class Type:
 
 VOID = Type(Kind.OTHER, 0)
 BOOLEAN = Type(Kind.INTEGER, 1)
+_SCALABLE = Type(Kind.OTHER, 0, unmodelled="a scalable vector")
+_OF_THE_TARGET = Type(Kind.OTHER, 0, unmodelled="a type that only this processor has")
 
 
 def blob(size: int) -> Type:
@@ -56,12 +60,17 @@ _FLOAT_BITS = {
     "fp128": 128,
     "ppc_fp128": 128,
 }
-_SIZELESS = ("void", "opaque", "metadata", "label", "token", "x86_amx")
+_SIZELESS = ("void", "opaque", "metadata", "label", "token")
+_POINTER = re.compile(r"p(\d*)")
 _INTEGER = re.compile(r"i\d+")
 
 
 def _round_up(size: int, alignment: int) -> int:
     return -(-size // alignment) * alignment
+
+
+def _is_sizeless(type_: Type) -> bool:
+    return bool(type_.unmodelled) and not type_.bits
 
 
 def _power_of_two(bits: int) -> int:
@@ -76,15 +85,17 @@ class Layout:
         self._named = named
         # LLVM's default, which a 32-bit target leaves in place.
         self._alignments = {"i64": 4}
-        pointer_bits = 64
+        self._pointers = {0: Type(Kind.POINTER, 64, 8)}
         for part in description.split("-"):
             head, *numbers = part.split(":")
-            if head in ("p", "p0"):
-                pointer_bits = int(numbers[0])
+            if space := _POINTER.fullmatch(head):
+                bits, alignment = map(int, numbers[:2])
+                self._pointers[int(space[1] or 0)] = Type(Kind.POINTER, bits, alignment // 8)
             elif numbers and head[:1] in ("i", "f", "v"):
                 self._alignments[head] = int(numbers[0]) // 8
-        self.pointer = Type(Kind.POINTER, pointer_bits, pointer_bits // 8)
+        self.pointer = self._pointers[0]
         self._known = {"ptr": self.pointer, "i1": BOOLEAN} | dict.fromkeys(_SIZELESS, VOID)
+        self._known |= dict.fromkeys(("x86_amx", "target"), _OF_THE_TARGET)
         for name, bits in _FLOAT_BITS.items():
             alignment = self._alignments.get(f"f{bits}", _power_of_two(bits))
             self._known[name] = Type(Kind.FLOAT, bits, alignment)
@@ -101,7 +112,9 @@ class Layout:
         token = tokens.take()
         if known := self._known.get(token):
             if known is self.pointer and tokens.accept("addrspace"):
-                raise UnsupportedIRError("a pointer into another address space")
+                return self._far_pointer(tokens)
+            if token == "target":
+                tokens.group()
             return known
         if token == "{":
             return self._structure(tokens, packed=False)
@@ -120,6 +133,12 @@ class Layout:
             raise tokens.error()
         return self._known[token]
 
+    def _far_pointer(self, tokens: Tokens) -> Type:
+        tokens.expect("(")
+        pointer = self._pointers.get(tokens.number(), self.pointer)
+        tokens.expect(")")
+        return replace(pointer, kind=Kind.OTHER, unmodelled="a pointer into another address space")
+
     def _integer(self, bits: int) -> Type:
         natural = _power_of_two(bits)
         widest = self._alignments.get("i128", self._alignments["i64"])
@@ -127,10 +146,14 @@ class Layout:
         return Type(Kind.INTEGER, bits, alignment)
 
     def _sequence(self, tokens: Tokens, is_vector: bool) -> Type:
+        if is_scalable := tokens.accept("vscale"):
+            tokens.expect("x")
         count = tokens.number()
         tokens.expect("x")
         element = self.read(tokens)
         tokens.take()
+        if is_scalable or _is_sizeless(element):
+            return _SCALABLE
         if not is_vector:
             return Type(Kind.OTHER, 8 * count * element.stride, element.alignment, element)
         bits = count * element.bits
@@ -148,4 +171,6 @@ class Layout:
                 alignment = max(alignment, member.alignment)
             fields.append((end, member))
             end += member.stride
+        if any(_is_sizeless(member) for _, member in fields):
+            return _SCALABLE
         return Type(Kind.OTHER, 8 * _round_up(end, alignment), alignment, fields=tuple(fields))
