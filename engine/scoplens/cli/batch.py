@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import traceback
 from collections.abc import Generator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
@@ -131,6 +132,7 @@ def _share(path: Path, cores: int, work: Work, names: Sequence[str]) -> list[Fun
         try:
             return work(hand)
         except Exception as error:
+            error.add_note(traceback.format_exc())  # Its own does not survive the pipe.
             return error
 
     reports: dict[str, FunctionReport] = {}

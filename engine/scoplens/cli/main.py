@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import gc
 import io
+import os
 import sys
 
 import click
@@ -14,7 +15,7 @@ from scoplens.cli.doctor import doctor
 from scoplens.cli.explain import explain
 from scoplens.cli.fix import fix
 from scoplens.cli.measure import measure
-from scoplens.cli.output import Exit, failure_message, tell_failure
+from scoplens.cli.output import Exit, failure_message, show_tracebacks, tell_failure
 from scoplens.cli.show import show
 from scoplens.remarks.formats.terminal import printable
 
@@ -32,6 +33,8 @@ def main() -> int:
     gc.set_threshold(50_000, 5, 5)  # By default, collecting takes a tenth of the time.
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
+    if os.environ.get("SCOPLENS_TRACEBACK"):
+        show_tracebacks()
     try:
         return scoplens.main(prog_name="scoplens", standalone_mode=False) or Exit.SUCCESS
     except click.ClickException as error:

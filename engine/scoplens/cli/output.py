@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import faulthandler
+import logging
 import os
 import sys
 import traceback
@@ -53,6 +55,19 @@ def failure_message(error: Exception, path: Path | None = None) -> str:
     if os.environ.get("SCOPLENS_TRACEBACK"):
         return f"internal error{where}:\n{''.join(traceback.format_exception(error)).rstrip()}"
     return f"internal error{where}: {error!r}. Set SCOPLENS_TRACEBACK=1 to see where."
+
+
+def show_tracebacks() -> None:
+    """Of crashes, and of the internal errors that cost only a loop. Forked workers inherit this."""
+    faulthandler.enable()
+    logger = logging.getLogger("scoplens")
+    logger.setLevel(logging.DEBUG)
+    logger.addHandler(_Teller())
+
+
+class _Teller(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        tell_failure(self.format(record))
 
 
 def tell_failure(message: str) -> None:
