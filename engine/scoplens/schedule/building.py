@@ -57,7 +57,7 @@ def _build(
         raise UnsuitableError(f"it has more than {MOST_STATEMENTS} statements")
     _check_counters(model, drafts)
     origins = Origins(trace)
-    scratch = _local_arrays(model, text, drafts, origins) | _private_arrays(model, nests)
+    scratch = _local_arrays(model, text, drafts, origins) | _private_arrays(model, nests, drafts)
     for array in dict.fromkeys([*model.arrays.by_base.values(), *scratch]):
         if array.writes and array.is_fixed:
             find_shape(model, array)
@@ -157,10 +157,18 @@ def _local_arrays(
     return found
 
 
-def _private_arrays(model: Model, nests: Sequence[Sequence[Judgement]]) -> dict[Array, Temporary]:
-    """Local arrays from before the region that the analysis has found private to its loops."""
+def _private_arrays(
+    model: Model, nests: Sequence[Sequence[Judgement]], drafts: list[Draft]
+) -> dict[Array, Temporary]:
+    """Local arrays from before the region that the analysis has found private to its loops.
+
+    A loop that stays whole inside one statement has no counter by which to tell copies apart.
+    """
     found: dict[Array, Temporary] = {}
+    opened = {loop for draft in drafts for loop in draft.loops}
     for judgement in nests[0] if len(nests) == 1 else ():
+        if judgement.loop not in opened:
+            continue
         depth = judgement.loop.depth - model.loop.depth + 1
         is_assumed = judgement.model is None or bool(judgement.model.assumptions.made)
         for sharing in judgement.sharings:
