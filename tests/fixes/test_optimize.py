@@ -48,7 +48,7 @@ LAYERS = """
       for (int k = 0; k < depth; k++)
         for (int i = 0; i < m; i++)
           for (int j = 0; j < n; j++)
-            total[i * n + j] += layers[(k * m + i) * n + j] / 3;
+            total[i * n + j] += layers[k] / 3;
     }
 """
 TRANSPOSE = """

@@ -11,7 +11,7 @@ Before:
 After:
 
     void scale(int m, int n, float *a) {
-      if ((unsigned)(n | m) < 1u << 30 && (double)m * n >= 6700) {
+      if ((unsigned)(n | m) < 1u << 30 && (double)m * n >= 6700 && n >= 8) {
         /* scoplens: moves 'j' innermost and uses threads. */
         #pragma omp parallel for if((double)n * m >= 33000)
         for (int i = 0; i < m; i++)
@@ -106,6 +106,8 @@ class _Attempts:
         try:
             with deep_recursion():
                 transform = transform or self.finder(loop.function).at(loop.span)
+                if request.min_work != 0:
+                    transform = transform.where_it_pays()
                 made = proposal(context, transform, self.regions, self.namer, request.min_work)
         except (Refusal, UnsuitableError) as refusal:
             is_minor = request.line is None and request.min_work != 0 and _is_minor(context, loop)

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from enum import Enum
 from itertools import count
 
 from scoplens.results.changes import Tuning
 from scoplens.schedule.plans import Size, Tile, Values
+from scoplens.schedule.regions import Axis, Statement
 from scoplens.scop.wording import quoted
 
 
@@ -31,14 +33,27 @@ class Step(Enum):
     THREADS = "uses threads"
 
 
+@dataclass(frozen=True, slots=True)
+class Length:
+    """The new order pays only if this loop of a statement has so many iterations."""
+
+    statement: int
+    axis: Axis
+    trips: int
+
+
 @dataclass(slots=True)
 class Choices:
     tuning: Tuning
     steps: dict[Step, list[str]] = field(default_factory=dict)
+    lengths: list[Length] = field(default_factory=list)
     _numbers: count[int] = field(default_factory=count)
 
     def note(self, step: Step, *names: str) -> None:
         self.steps.setdefault(step, []).extend(names)
+
+    def need(self, statements: Iterable[Statement], axis: Axis, trips: int) -> None:
+        self.lengths += (Length(each.number, axis, trips) for each in statements)
 
     @property
     def is_gain(self) -> bool:

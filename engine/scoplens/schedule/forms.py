@@ -5,18 +5,21 @@ from __future__ import annotations
 from dataclasses import dataclass
 from enum import Enum, auto
 from itertools import permutations
+from math import prod
 
 import islpy as isl
 
 from scoplens.schedule.groups import Group
 from scoplens.schedule.regions import Axis, Statement, Use
+from scoplens.schedule.strides import NEAR
 
 SHORT = 16
 """A loop with fewer iterations fills no vectors."""
+FEWEST_LINKS = 96
+"""Processors overlap shorter chains of operations by themselves."""
 
 _FAR = 8
 """The cost of an access that takes a cache line for each element; that of a unit stride is 1."""
-_NEAR_STRIDE = 4
 _SHORT_COST = 6
 _CHAIN_COST = 6
 """Of an innermost loop whose iterations each wait for the one before."""
@@ -57,17 +60,22 @@ def form_of(group: Group) -> Form:
         return block
     lanes = [a for a in free if (abs(a.step) == 1 or a is last) and group.is_parallel_innermost(a)]
     lane = min(reversed(lanes), key=lambda axis: _cost(uses, axis), default=None)
-    is_chain = last not in lanes and not _is_integer_reduction(group, last)
-    if lane and (lane is last or _cost(uses, lane) < _cost(uses, last) + _CHAIN_COST * is_chain):
-        far = [use for use in uses if is_far(use, lane)]
-        if not far:
+    if lane and last in lanes:
+        lane = lane if _is_surely_better(uses, lane, last) else last
+        return _transposed(uses, parallel, lane) or Form(Kind.STREAM, lane)
+    is_chain = not _is_integer_reduction(group, last)
+    if lane and is_dense(uses, lane):
+        saved = _CHAIN_COST if is_chain else 0
+        if _cost(uses, lane) < _cost(uses, last) + saved:
             return Form(Kind.STREAM, lane)
-        if last in lanes:
-            return _transposed(uses, parallel) or Form(Kind.STREAM, lane)
     is_floating = any(each.is_floating for each in group.statements)
     has_calls = any(each.has_calls for each in group.statements)
     if is_chain and is_floating and last.trips > 1 and not has_calls:
-        if rows := [axis for axis in parallel if axis.trips >= SHORT]:
+        links = prod(axis.trips for axis in free if axis not in parallel)
+        rows = [axis for axis in parallel if axis.trips >= SHORT]
+        if rows and links < FEWEST_LINKS:
+            return Form(Kind.PLAIN)
+        if rows:
             return Form(Kind.JAM, min(reversed(rows), key=lambda axis: _cost(uses, axis)))
         is_long = sum(each.operations for each in group.statements) >= _LONG_CHAIN
         is_sweep = all(use.strides[last.depth] for use in uses if use.writes)
@@ -83,12 +91,34 @@ def operands(*statements: Statement) -> list[Use]:
 
 
 def is_far(use: Use, axis: Axis) -> bool:
+    """Whether a vector of its elements would have to be gathered."""
     stride = use.strides[axis.depth]
-    return stride is None or abs(stride) > _NEAR_STRIDE
+    return stride is None or abs(stride) > NEAR
+
+
+def is_dense(uses: list[Use], axis: Axis) -> bool:
+    return not any(is_far(use, axis) for use in uses)
+
+
+def jumps(use: Use, axis: Axis) -> bool:
+    """Whether each iteration may well need another cache line for it."""
+    distance = use.distances[axis.depth]
+    return distance is None or distance > NEAR
+
+
+def is_streamed(use: Use, outer: Axis, inner: Axis) -> bool:
+    """Whether it may pass through memory in order only as long as `inner` stays inside `outer`."""
+    return jumps(use, outer) and use.distances[inner.depth] != 0
+
+
+def _is_surely_better(uses: list[Use], lane: Axis, last: Axis) -> bool:
+    """Where both loops carry nothing, only fewer jumps or longer vectors are worth a new order."""
+    before, after = (sum(jumps(use, axis) for use in uses) for axis in (last, lane))
+    return after < before or (last.trips < SHORT <= lane.trips and is_dense(uses, lane))
 
 
 def _cost(uses: list[Use], axis: Axis) -> int:
-    costs = (_FAR if is_far(use, axis) else abs(use.strides[axis.depth] or 0) for use in uses)
+    costs = (_FAR if jumps(use, axis) else use.distances[axis.depth] or 0 for use in uses)
     return sum(costs) + _SHORT_COST * (axis.trips < SHORT)
 
 
@@ -100,14 +130,18 @@ def _is_integer_reduction(group: Group, axis: Axis) -> bool:
     )
 
 
-def _transposed(uses: list[Use], parallel: list[Axis]) -> Form | None:
-    """The lanes follow what is written, since scattered stores cost more than scattered loads."""
+def _transposed(uses: list[Use], parallel: list[Axis], lane: Axis) -> Form | None:
+    """For a nest in which something jumps even along the best lane, but not along another loop.
+
+    The lanes follow what is written, since scattered stores cost more than scattered loads.
+    """
     long = [axis for axis in parallel if axis.trips >= SHORT]
+    jumping = [use for use in uses if jumps(use, lane)]
     writes = [use for use in uses if use.writes]
-    for lane, rows in sorted(permutations(long, 2), key=lambda axes: _cost(writes, axes[0])):
-        far = [use for use in uses if is_far(use, lane)]
-        if any(use.strides[rows.depth] in (1, -1) for use in far):
-            return Form(Kind.TRANSPOSE, lane, rows)
+    for other in reversed(long) if lane in long else ():
+        if any(use.distances[other.depth] and not jumps(use, other) for use in jumping):
+            both = sorted((lane, other), key=lambda axis: (_cost(writes, axis), -axis.depth))
+            return Form(Kind.TRANSPOSE, *both)
     return None
 
 
@@ -172,7 +206,7 @@ def _block_cost(statement: Statement, form: Form, reductions: list[Axis]) -> int
         any(use.strides[one.depth] == 0 and use.strides[other.depth] != 0 for use in moving)
         for one, other in ((rows, lane), (lane, rows))
     )
-    if not is_reused or lane.trips < SHORT or rows.trips < _NEAR_STRIDE:
+    if not is_reused or lane.trips < SHORT or rows.trips < NEAR:
         return None
     is_tiled = len(reductions) == 1 and abs(reductions[0].step) == 1
     if not is_box(statement.domain, [lane, rows], [] if is_tiled else reductions):

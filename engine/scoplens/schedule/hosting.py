@@ -112,6 +112,7 @@ def _moved(statement: Statement, temporary: Temporary, host: Statement, element:
         name=temporary.name,
         relation=_at(statement, element, temporary.depth),
         strides=(*element.strides, *[0] * (count - temporary.depth)),
+        distances=(*element.distances, *[0] * (count - temporary.depth)),
         place=None,
         subscripts=element.subscripts and tuple(s.resized(count) for s in element.subscripts),
         is_variable=True,

@@ -6,7 +6,20 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from scoplens.schedule.choices import Choices, Step
-from scoplens.schedule.forms import SHORT, Form, Kind, accumulator, is_box, is_far, operands, packed
+from scoplens.schedule.forms import (
+    FEWEST_LINKS,
+    SHORT,
+    Form,
+    Kind,
+    accumulator,
+    is_box,
+    is_dense,
+    is_far,
+    is_streamed,
+    jumps,
+    operands,
+    packed,
+)
 from scoplens.schedule.groups import Group, Link
 from scoplens.schedule.orders import occurs, pairs
 from scoplens.schedule.plans import Full, Local, Loop, Plan, Run, Steps, Tile, Tiles, Values
@@ -25,6 +38,12 @@ _JAM_ROWS = 8
 _JAM_SUMS = 3
 """Enough to hide an addition's latency. Of four or more, clang makes slow gathers."""
 _STEEPEST_SKEW = 3
+_FEWEST_LANES = 8
+_FEWEST_SHARING_ROWS = 16
+_FEWEST_HELD_STEPS = 32
+"""With fewer rows or steps, copying into blocks costs a vectorized loop more than it saves."""
+_BUSY = 16
+"""With so many operations, an iteration does not wait for memory."""
 
 
 def wanted_tiles(choices: Choices, group: Group, form: Form, is_alone: bool) -> dict[Axis, int]:
@@ -45,8 +64,20 @@ def wanted_tiles(choices: Choices, group: Group, form: Form, is_alone: bool) -> 
     sweeps = [axis for axis in others if not group.is_parallel(axis)]
     if sweeps and len(sweeps) == len(others) and not group.is_threaded:
         is_swept_again = sum(axis.trips >= SHORT for axis in sweeps) > 1
-        return {lane: _STRIP // 4 if is_swept_again else _STRIP}
+        size = _STRIP // 4 if is_swept_again else _STRIP
+        if lane is not group.shared[-1] or _gains_from_strips(group, sweeps):
+            is_whole = lane is group.shared[-1] and lane.trips <= (choices.tuning.tile_size or size)
+            return {} if is_whole else {lane: size}
     return {} if is_alone or lane is group.shared[-1] else {lane: 4 * _STRIP}
+
+
+def _gains_from_strips(group: Group, sweeps: list[Axis]) -> bool:
+    """Strips give each thread a part of every row, but memory is read at half its speed in them."""
+    is_busy = sum(each.operations for each in group.statements) >= _BUSY
+    uses, lane = operands(*group.statements), group.shared[-1]
+    streams = [use for use in uses if any(is_streamed(use, axis, lane) for axis in sweeps)]
+    long = (axis for axis in sweeps if axis.trips >= SHORT)
+    return is_busy or any(all(not jumps(use, axis) for use in streams) for axis in long)
 
 
 def kernel(choices: Choices, group: Group, form: Form, threads: bool) -> Plan:
@@ -62,13 +93,18 @@ def kernel(choices: Choices, group: Group, form: Form, threads: bool) -> Plan:
         return _loops(group, group.shared, runs(group))
     if lane is not group.shared[-1]:
         choices.note(Step.INTERCHANGE, lane.name)
+    if lane is not group.statements[0].axes[-1]:
+        choices.need(group.statements, lane, _FEWEST_LANES)
     innermost = replace(_lanes(group, lane), threads=threads)
     return _loops(group, [axis for axis in group.shared if axis is not lane], innermost)
 
 
 def runs(group: Group) -> Plan:
-    parts = tuple(Run(each.number) for each in group.statements)
-    return Steps(parts) if len(parts) > 1 else parts[0]
+    return _in_turn([Run(each.number) for each in group.statements])
+
+
+def _in_turn(parts: Sequence[Plan]) -> Plan:
+    return Steps(tuple(parts)) if len(parts) > 1 else parts[0]
 
 
 def loop(group: Group, axis: Axis, body: Plan) -> Loop:
@@ -82,9 +118,23 @@ def _loops(group: Group, axes: Sequence[Axis], body: Plan) -> Plan:
 
 
 def _lanes(group: Group, lane: Axis) -> Loop:
-    is_dense = not any(is_far(use, lane) for use in operands(*group.statements))
-    lanes = is_dense and all(each.vectorizes for each in group.statements)
-    return replace(loop(group, lane, runs(group)), lanes=lanes)
+    vectorizes = all(each.vectorizes for each in group.statements)
+    lanes = vectorizes and is_dense(operands(*group.statements), lane)
+    parts = [_without_masks(each, lane) if lanes else Run(each.number) for each in group.statements]
+    return replace(loop(group, lane, _in_turn(parts)), lanes=lanes)
+
+
+def _without_masks(statement: Statement, lane: Axis) -> Plan:
+    """Once `best` is an array, `if (v > best) best = v;` needs a masked store, which is slow."""
+    plan: Plan = Run(statement.number)
+    for use in statement.uses:
+        if (
+            use.is_conditional
+            and use.temporary
+            and lane.depth < use.temporary.depth < len(statement.axes)
+        ):
+            plan = Local(statement.number, use, (), plan)
+    return plan
 
 
 def _width(statement: Statement) -> int:
@@ -103,6 +153,11 @@ def _block(choices: Choices, group: Group, form: Form) -> Plan:
     )
     total = accumulator(statement)
     choices.note(Step.BLOCK, total.name)
+    choices.need([statement], form.lane, width)
+    if form.lane is group.shared[-1]:
+        choices.need([statement], form.rows, _FEWEST_SHARING_ROWS)
+        if len(reductions) == 1:
+            choices.need([statement], reductions[0], _FEWEST_HELD_STEPS)
 
     depth: tuple[Tile, ...] = ()
     if len(reductions) == 1 and abs((axis := reductions[0]).step) == 1:
@@ -131,7 +186,10 @@ def _jam(choices: Choices, group: Group, form: Form) -> Plan:
     assert form.lane
     rows, size = form.lane, _jam_rows(choices, group)
     choices.note(Step.JAM, rows.name)
+    choices.need(group.statements, rows, _FEWEST_LANES)
     others = [axis for axis in group.shared if axis is not rows]
+    if len(others) == 1:
+        choices.need(group.statements, others[0], FEWEST_LINKS)
     plain = _loops(group, [*others, rows], runs(group))
     outer = group.tile_of(rows)
     block = (

@@ -12,7 +12,7 @@ from dataclasses import replace
 import islpy as isl
 
 from scoplens.schedule.choices import Choices, Step
-from scoplens.schedule.forms import SHORT, Form, Kind, form_of
+from scoplens.schedule.forms import SHORT, Form, Kind, form_of, is_streamed, operands
 from scoplens.schedule.groups import Group
 from scoplens.schedule.kernels import kernel, loop, runs, wanted_tiles
 from scoplens.schedule.orders import pairs, points
@@ -147,11 +147,28 @@ def _parallel_step(choices: Choices, group: Group, form: Form | None) -> Plan | 
             passed = [a for a in group.shared if a.depth < axis.depth and not group.tile_of(a)]
             if form and form.kind is Kind.STREAM and form.lane in passed:
                 choices.note(Step.INTERCHANGE, form.lane.name)
+            elif passed and _would_scatter(group, passed, axis):
+                return loop(group, passed[0], plan_of(choices, group.fixing(passed[0])))
             elif passed and is_worth:
                 choices.note(Step.OUTWARD, axis.name)
             body = plan_of(choices, inner.fixing(axis))
             return _noted(choices, replace(loop(group, axis, body), threads=is_worth), is_worth)
     return None
+
+
+def _would_scatter(group: Group, passed: list[Axis], axis: Axis) -> bool:
+    """Whether moving the loop out past these would cut a pass through memory into short pieces.
+
+    for (k ...) for (i ...) for (j ...) total[i][j] += layers[k][i][j];
+    """
+    return passed[0] is group.shared[0] and any(
+        is_streamed(use, outer, axis)
+        for nest, form in _nests(group)
+        if form.kind in (Kind.PLAIN, Kind.STREAM) and form.lane not in passed
+        for use in operands(*nest.statements)
+        for outer in passed
+        if outer.trips >= SHORT
+    )
 
 
 def _widest(group: Group, axis: Axis) -> int:

@@ -107,6 +107,8 @@ class Use:
     """To the elements that it may touch. None where the region never writes them."""
     strides: tuple[int | None, ...]
     """In elements, for each counter. None for one that is not a constant."""
+    distances: tuple[int | None, ...]
+    """A guess at how far it usually moves, likewise. None for a long or an unknown way."""
     size: int
     address: object = None
     """Equal for those uses of the memory in one statement that touch the same element."""
@@ -117,6 +119,8 @@ class Use:
     """Whether the text has the variable `name` for it."""
     form: Form | None = None
     """What kind of value it is, where that is known."""
+    is_conditional: bool = False
+    """Whether it writes a variable, which is a number, in only some instances."""
 
     @property
     def temporary(self) -> Temporary | None:

@@ -8,8 +8,8 @@ from dataclasses import replace
 import islpy as isl
 
 from scoplens.evolution import library
-from scoplens.evolution.atoms import Applied, Object, Select, atoms_under, operands_of
-from scoplens.evolution.polynomials import Atom, Poly
+from scoplens.evolution.atoms import Applied, Object, Select, operands_of
+from scoplens.evolution.polynomials import Atom
 from scoplens.evolution.trace import Access, Loop, Obstacle
 from scoplens.ir.metadata import Form
 from scoplens.ir.types import Kind
@@ -23,6 +23,7 @@ from scoplens.schedule.regions import (
     UnsuitableError,
     Use,
 )
+from scoplens.schedule.strides import exact_stride, usual_distances
 from scoplens.schedule.temporaries import Web, webs_of
 from scoplens.schedule.trips import guessed_trips
 from scoplens.scop.arrays import Array, Reference
@@ -159,11 +160,16 @@ class Statements:
             depth = temporary.depth if temporary else 0
             relation = same_prefix(count, depth, depth).intersect_domain(draft.domain)
             strides = tuple(int(n < depth) for n in range(count))
-            use = Use(temporary or variable, variable.name, False, relation, strides, 1)
+            use = Use(temporary or variable, variable.name, False, relation, strides, strides, 1)
             form = variable.variable.type.form if variable.variable else None
             use = replace(use, size=variable.size or 1, is_variable=True, form=form)
-            yield from [use] * (draft in web.readers)
-            yield from [replace(use, writes=True)] * (draft in web.writers)
+            if draft in web.readers:
+                yield use
+            if draft in web.writers:
+                stores = (a for a in draft.accesses if a.writes and a.variable is variable)
+                is_sure = any(map(draft.is_sure, stores))
+                is_number = form in (Form.FLOAT, Form.SIGNED, Form.UNSIGNED)
+                yield replace(use, writes=True, is_conditional=is_number and not is_sure)
 
     def _memory_uses(self, part: Draft, user: Draft) -> Iterator[Use]:
         """`part` is the statement itself, or a definition that it needs."""
@@ -180,7 +186,8 @@ class Statements:
                 self._model.array_name(array),
                 access.writes,
                 self._relation(array, reference, user) if array.writes else None,
-                tuple(self._stride(reference, loop, size) for loop in user.loops),
+                tuple(exact_stride(self._model, reference, loop, size) for loop in user.loops),
+                usual_distances(self._model, reference, user.loops, size),
                 size,
                 (reference.offset, reference.size),
                 self._place(access, part) if array not in self._scratch else None,
@@ -201,18 +208,6 @@ class Statements:
         if temporary := self._scratch.get(array):
             return same_prefix(count, temporary.depth, temporary.depth).flat_range_product(touched)
         return touched
-
-    def _stride(self, reference: Reference, loop: Loop, size: int) -> int | None:
-        counter = self._model.domains.stepping(loop).counter
-        factor = reference.offset.factor_of(counter)
-        rest = reference.offset - factor * Poly.of(counter)
-        is_irregular = any(
-            atom.depth >= loop.depth and not self._model.notation.is_structured(atom)
-            for atom in rest.atoms()
-        )
-        if factor.constant is None or factor.offset % size or is_irregular:
-            return None
-        return None if counter in atoms_under(rest) else factor.offset // size
 
     def _subscripts(
         self, array: Array, reference: Reference, user: Draft

@@ -5,7 +5,7 @@ from __future__ import annotations
 import logging
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import takewhile
 
 from scoplens.analysis.findings import Judgement, Weight
@@ -16,13 +16,14 @@ from scoplens.results.places import Span
 from scoplens.results.reports import Code, Verdict
 from scoplens.schedule import plans
 from scoplens.schedule.building import build_region
-from scoplens.schedule.choices import Choices, Step
+from scoplens.schedule.choices import Choices, Length, Step
 from scoplens.schedule.dependences import dependences_of
 from scoplens.schedule.fusion import fused
 from scoplens.schedule.generation import generate
 from scoplens.schedule.groups import Group
 from scoplens.schedule.hosting import hosted
 from scoplens.schedule.legality import check
+from scoplens.schedule.lengths import length_tests
 from scoplens.schedule.planning import plan_of
 from scoplens.schedule.plans import Plan, statements_in, walk
 from scoplens.schedule.programs import Program
@@ -49,6 +50,13 @@ class Transform:
     plan: Plan
     homes: Mapping[Plan, list[Home]]
     phrases: Mapping[Step, str]
+    lengths: tuple[Length, ...]
+
+    def where_it_pays(self) -> Transform:
+        """With tests that leave loops which are too short for it to the original."""
+        with _limits():
+            conditions = (*self.region.conditions, *length_tests(self.region, self.lengths))
+        return replace(self, region=replace(self.region, conditions=conditions))
 
     def program(self) -> Program:
         with _limits():
@@ -188,7 +196,7 @@ class Finder:
         if not is_gain or (needed and needed not in choices.steps):
             raise UnsuitableError("no other order is expected to be faster")
         homes = homes_of(region, plan, check(region, plan, dependences))
-        return Transform(region, plan, homes, choices.phrases)
+        return Transform(region, plan, homes, choices.phrases, tuple(choices.lengths))
 
     def _frees_lanes(self, region: Region, plan: Plan) -> bool:
         """Whether an innermost loop is only vectorized once those loads are hoisted."""

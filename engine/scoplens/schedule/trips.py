@@ -1,9 +1,14 @@
-"""Guesses how long each loop is. The guesses steer choices, and never bear on a result."""
+"""Guesses how long each loop is, and what a stride comes to.
+
+The guesses steer choices, and never bear on a result.
+"""
 
 from __future__ import annotations
 
 import islpy as isl
 
+from scoplens.evolution.atoms import atoms_under, operands_of
+from scoplens.evolution.polynomials import Poly
 from scoplens.evolution.trace import Loop
 from scoplens.schedule.orders import same_prefix
 from scoplens.schedule.reading import Draft
@@ -12,6 +17,11 @@ from scoplens.scop.model import Model
 LONG = 512
 WINDOW = 5
 _LONGEST_KNOWN = 1 << 24
+
+
+def expected_value(model: Model, value: Poly) -> int | None:
+    """The number that the cost model takes it for, if there is one."""
+    return model.evolution.resolve(value).constant
 
 
 def guessed_trips(model: Model, drafts: list[Draft]) -> dict[Loop, int]:
@@ -26,11 +36,14 @@ def guessed_trips(model: Model, drafts: list[Draft]) -> dict[Loop, int]:
     return trips
 
 
+def spans(domain: isl.Set, depth: int) -> isl.Set:
+    """The differences between two instances in one run of the loop at that depth."""
+    runs = same_prefix(domain.n_dim(), domain.n_dim(), depth)
+    return runs.intersect_domain(domain).intersect_range(domain).deltas()
+
+
 def _most_trips(draft: Draft, depth: int) -> int | None:
-    count = len(draft.loops)
-    runs = same_prefix(count, count, depth).intersect_domain(draft.domain)
-    spans = runs.intersect_range(draft.domain).deltas().project_out_all_params()
-    most: isl.Val = spans.dim_max_val(depth)
+    most: isl.Val = spans(draft.domain, depth).project_out_all_params().dim_max_val(depth)
     is_known = most.is_int() and most.to_python() < _LONGEST_KNOWN
     return int(most.to_python()) + 1 if is_known else None
 
@@ -47,7 +60,8 @@ def _is_window(model: Model, draft: Draft, loop: Loop) -> bool:
     stays = model.evolution.guard(loop.leaves).predicates()
     if any(start.factor_of(c) and any(p.poly.factor_of(c) for p in stays) for c in outer):
         return True
-    factors = [(each.factor_of(counters[loop]), each) for each in offsets]
+    clamped = [part for atom in atoms_under(*offsets) for part in operands_of(atom)]
+    factors = [(each.factor_of(counters[loop]), each) for each in (*offsets, *clamped)]
     return any(
         own and own in (other, -other, other.exactly_divided(2) if other.content % 2 == 0 else None)
         for own, offset in factors

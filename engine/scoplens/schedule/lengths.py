@@ -1,0 +1,60 @@
+"""The tests that a new order's loops are long enough for it to pay.
+
+    for (j = 0; j < n; j++) for (i = 0; i < m; i++) a[i * n + j] *= 2;
+
+With `j` innermost this is many times as fast for most `n`, and three times as slow for 1.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
+
+from scoplens.results.conditions import Comparison, Condition, Sum
+from scoplens.schedule.bounds import Linear, inequalities
+from scoplens.schedule.choices import Length
+from scoplens.schedule.groups import Group
+from scoplens.schedule.orders import points, values
+from scoplens.schedule.regions import Region, Statement
+from scoplens.schedule.trips import spans
+
+_HEAVY_SHARE = 4
+"""A statement with less than this fraction of the heaviest one's work may run a little slower."""
+
+
+def length_tests(region: Region, lengths: Iterable[Length]) -> list[Condition]:
+    """They may be evaluated once the region's own conditions hold."""
+    statements = {each.number: each for each in region.statements}
+    weights = {number: Group((each,), ()).weight for number, each in statements.items()}
+    least: dict[Sum, int] = {}
+    for each in lengths:
+        if weights[each.statement] * _HEAVY_SHARE >= max(weights.values()):
+            for excess in _excesses(region, statements[each.statement], each):
+                side = _sum(excess, region.parameters)
+                least[side] = max(least.get(side, -excess.constant), -excess.constant)
+    tests = (Comparison(side, ">=", Sum.of(number)) for side, number in least.items())
+    return [Condition("distance", each, "its loops are long enough") for each in tests]
+
+
+def _excesses(region: Region, statement: Statement, length: Length) -> Iterator[Linear]:
+    """Sums that are not negative where the loop gets that long."""
+    depth, step = length.axis.depth, abs(length.axis.step)
+    reached = points(len(statement.axes), f"i{depth} >= {(length.trips - 1) * step}")
+    context = values(region.context).intersect(statement.domain.params())
+    wanted = spans(statement.domain, depth).intersect(reached).params().intersect(context)
+    if wanted.is_empty():
+        yield Linear({}, -1)
+    else:
+        simplified = wanted.remove_divs().gist(context).remove_divs()
+        yield from inequalities(simplified.simple_hull())
+
+
+def _sum(value: Linear, parameters: Mapping[str, Sum]) -> Sum:
+    """Without its constant."""
+    return Sum(
+        tuple(
+            replace(term, coefficient=term.coefficient * factor)
+            for name, factor in sorted(value.terms.items(), key=lambda each: each[1] < 0)
+            for term in parameters[name].terms
+        )
+    )

@@ -1,0 +1,124 @@
+"""How far an access moves from one iteration of a loop to the next.
+
+The exact stride says what can be shared or loaded as a vector. The cache sees something else, the
+usual distance: both of these move by one element along `x`, though neither has a stride.
+
+    in[y * w + (x == 0 ? x : x - 1)]        in[y * w + (x + 1) % w]
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import cache
+
+from scoplens.evolution.atoms import (
+    Applied,
+    Counter,
+    Divided,
+    Load,
+    Select,
+    Wrap,
+    atoms_under,
+    operands_of,
+)
+from scoplens.evolution.polynomials import ONE, ZERO, Atom, Poly, divide_monomial
+from scoplens.evolution.trace import Loop
+from scoplens.schedule.trips import expected_value
+from scoplens.scop.arrays import Reference
+from scoplens.scop.model import Model
+
+NEAR = 4
+"""With a longer stride, in elements, little of each cache line is used."""
+_RECORD_BYTES = 256
+"""Processors still fetch ahead through an array of structures of this size."""
+
+
+def exact_stride(model: Model, reference: Reference, loop: Loop, size: int) -> int | None:
+    """In elements. None unless it is the same constant in every iteration."""
+    counter = model.domains.stepping(loop).counter
+    factor = reference.offset.factor_of(counter)
+    rest = reference.offset - factor * Poly.of(counter)
+    is_irregular = any(
+        atom.depth >= loop.depth and not model.notation.is_structured(atom) for atom in rest.atoms()
+    )
+    if factor.constant is None or factor.offset % size or is_irregular:
+        return None
+    return None if counter in atoms_under(rest) else factor.offset // size
+
+
+def usual_distances(
+    model: Model, reference: Reference, loops: Sequence[Loop], size: int
+) -> tuple[int | None, ...]:
+    """In elements, for each loop. None for one that is a variable, or that data decides.
+
+    Along `x`, `cells[y * w + x].mass` and `bytes[(y * w + x) * channels]` pass through memory in
+    order, so they count as `NEAR`.
+    """
+    address = reference.offset
+    if (base := model.evolution.resolve(reference.access.address).base) is not None:
+        address += Poly.of(base)
+    slopes = [_slope(model, address, model.domains.stepping(each).counter) for each in loops]
+    values = [None if each is None else expected_value(model, each) for each in slopes]
+    distances = [None if each is None else -(-abs(each) // size) for each in values]
+    moving = [n for n, each in enumerate(slopes) if each]
+    for n in moving if len(moving) > 1 else ():
+        is_shortest = all(_is_shorter(model, slopes[n], slopes[m]) for m in moving if m != n)
+        if is_shortest and abs(values[n] or 0) <= _RECORD_BYTES:
+            distances[n] = min(distances[n] or NEAR, NEAR)
+    return tuple(distances)
+
+
+def _is_shorter(model: Model, first: Poly | None, second: Poly | None) -> bool:
+    assert first and second
+    short, long = expected_value(model, first), expected_value(model, second)
+    if long is not None:
+        return short is not None and abs(short) < abs(long)
+    return short is not None or bool(divide_monomial(second.leading, first.leading))
+
+
+def _slope(model: Model, address: Poly, counter: Counter) -> Poly | None:
+    """What most iterations add to the address. None where that is not known."""
+
+    @cache
+    def of_poly(poly: Poly) -> Poly | None:
+        total = ZERO
+        for atom in poly.atoms():
+            if (slope := of_atom(atom)) is None:
+                return None
+            if slope:
+                total += poly.factor_of(atom) * slope
+        return total
+
+    def longest(polys: Sequence[Poly]) -> Poly | None:
+        slopes = [slope for each in polys if (slope := of_poly(each)) is not None]
+        if len(slopes) < len(polys):
+            return None
+        return max(slopes, key=lambda each: (each.degree, abs(each.content)), default=ZERO)
+
+    @cache
+    def of_atom(atom: Atom) -> Poly | None:
+        if atom.depth < counter.depth:
+            return ZERO
+        match atom:
+            case Counter():
+                return ONE if atom is counter else ZERO
+            case Select():
+                return longest([atom.if_true, atom.if_false])
+            case Divided(is_remainder=False):
+                slope = of_poly(atom.dividend)
+                if slope and slope.constant:
+                    return Poly.of(max(1, abs(slope.offset) // atom.divisor))
+                return slope
+            case Divided(dividend=operand) | Wrap(operand=operand):
+                return of_poly(operand)
+            case Applied() if atom.opcode in ("/", "%"):
+                return of_poly(atom.operands[0]) if of_poly(atom.operands[1]) == ZERO else None
+            case Applied() if atom.opcode.startswith("and."):
+                return longest(atom.operands)
+            case Load():
+                inputs = [model.evolution.resolve(atom.address)]
+            case _:
+                inputs = operands_of(atom)
+        return ZERO if inputs and longest(inputs) == ZERO else None
+
+    return of_poly(address)

@@ -1,0 +1,110 @@
+"""The cost model keeps an order that is good, and still mends one that is not. Nothing is timed."""
+
+import pytest
+
+from scoplens.checking.builds import examine
+from scoplens.results.inputs import Options
+from tests.fixes.checking import change_for, fixed, source_of
+from tests.fixes.test_optimize import COLUMNS, PRODUCT, ROW_SUMS, SMALL_TILES
+
+_FILE = """
+    typedef struct {{ float q[9]; }} cell;
+    static int least(int a, int b) {{ return a < b ? a : b; }}
+    void f(int w, int h, int s, const float *restrict in, float *restrict out,
+           const int *restrict mask, const cell *restrict from, cell *restrict to) {{
+      {loops} {{ int at = y * w + x; {body} }}
+    }}
+"""
+_ROWS = "for (int y = 0; y < h; y++) for (int x = 0; x < w; x++)"
+_COLUMNS = "for (int x = 0; x < w; x++) for (int y = 0; y < h; y++)"
+_BODIES = {
+    "clamped": "out[at] = in[x == 0 ? at : at - 1] + in[y == 0 ? at : at - w];",
+    "periodic": "out[at] = in[y * w + (x + 1) % w] + in[(y + 1) % h * w + x];",
+    "masked-index": "out[at] = in[y * w + ((x + 1) & (w - 1))];",
+    "least": "out[at] = in[y * w + least(x + 1, w - 1)];",
+    "divided": "out[at] = in[y / s * w + x / s] + in[y / 2 * w + x / 2];",
+    "variable-stride": "out[at] = in[at * s] + in[at * s + 1];",
+    "chosen-by-data": "out[at] = in[mask[at] ? at + 1 : at];",
+    "table": "out[at] = in[mask[at]];",
+    "members": "to[at].q[1] = from[at].q[3];",
+    "masked-members": "if (mask[at]) to[at].q[1] = from[at].q[3];",
+}
+
+
+def _better_order(loops, body):
+    source = source_of(_FILE.format(loops=loops, body=body))
+    found = examine(source, Options(), "f").transforms.everywhere()
+    return [each.in_words(threads=False) for each in found]
+
+
+@pytest.mark.parametrize("body", _BODIES.values(), ids=_BODIES)
+def test_rows_stay_rows_and_columns_become_rows(body):
+    assert _better_order(_ROWS, body) == []
+    assert _better_order(_COLUMNS, body) == ["moves 'x' innermost"]
+
+
+@pytest.mark.parametrize(
+    ("loops", "body"),
+    [
+        (_ROWS, "out[x] += in[at];"),
+        (_ROWS, "out[at + w] += out[at];"),
+        (_ROWS, f"out[at] = {' + '.join(f'in[x + {n}]' for n in range(12))};"),
+        (_ROWS, "float t = in[at]; while (t > 1) t /= 2; out[x] += t;"),
+        (f"for (int k = 0; k < s; k++) {_ROWS}", "out[at] += in[k * w * h + at];"),
+    ],
+    ids=["column-sums", "running-sums", "shared-row", "inner-while", "layers"],
+)
+def test_a_pass_through_memory_is_not_cut_up(loops, body):
+    assert _better_order(loops, body) == []
+
+
+def test_a_transpose_with_a_clamped_edge_is_tiled():
+    result = _better_order(_ROWS, "out[at] = in[x * h + least(y + 1, h - 1)];")
+    assert result == ["tiles 'y' and 'x'"]
+
+
+@pytest.mark.parametrize(
+    ("text", "tests"),
+    [(COLUMNS, ["n >= 8"]), (PRODUCT, ["n >= 32"]), (ROW_SUMS, ["m >= 8", "n >= 96"])],
+    ids=["interchange", "blocks", "chains"],
+)
+def test_short_loops_run_in_the_original_order(text, tests):
+    guarded, forced = fixed("optimize", text, min_work=None), fixed("optimize", text)
+    assert all(each in guarded and each not in forced for each in tests)
+
+
+def test_a_running_maximum_needs_no_masked_store():
+    text = """
+        void peaks(int m, int n, const int *a, float *out) {
+          for (int j = 0; j < n; j++) {
+            float best = -1;
+            int where = 0;
+            for (int i = 0; i < m; i++)
+              if (a[i * n + j] > best) { best = a[i * n + j]; where = i; }
+            out[j] = best + where;
+          }
+        }
+    """
+    calls = ["peaks(19, 33, ints, floats), 0", "peaks(0, 7, NULL, floats), 0"]
+    result = fixed("optimize", text, calls=calls, tuning=SMALL_TILES)
+    assert "{ best_block = a[i * n + j]; where_block = i; }" in result
+
+
+@pytest.mark.parametrize("bound", ["count[l]", "2"])
+def test_a_structure_may_be_private_to_a_loop_that_stays_whole(bound):
+    text = f"""
+        typedef struct {{ float x, y; }} vec;
+        void pull(int n, const int *restrict count, const vec *restrict p, vec *restrict f) {{
+          vec d;
+          for (int j = 0; j < n; j++)
+            for (int l = 0; l < n; l++)
+              for (int k = 0; k < {bound}; k++) {{
+                d.x = p[k].x;
+                f[l * n + j].x += d.x;
+              }}
+        }}
+    """
+    calls = ["pull(20, ints, (vec *)floats, (vec *)floats + 1000), 0"]
+    assert "internal error" not in " ".join(change_for("optimize", text, line=4).notes)
+    assert "internal error" not in " ".join(change_for("optimize", text).skipped)
+    fixed("optimize", text, calls=calls)
