@@ -25,6 +25,8 @@ import { shell } from "./shell";
 
 const SETTLING_MILLISECONDS = 120;
 
+const NO_LOOP = "Put the cursor on a loop in a C file.";
+
 const FAILURES = {
   ready: "The panel was not filled.",
   visit: "The loop was not shown.",
@@ -34,7 +36,7 @@ const FAILURES = {
 
 export class Panel {
   private panel: WebviewPanel | undefined;
-  /** The last one with C in it. None is active while the panel has the focus. */
+  /** The last one with C in it, while it is in view. None is active while the panel has the focus. */
   private editor: TextEditor | undefined;
   private finding: Finding | undefined;
   private serial = 0;
@@ -63,7 +65,7 @@ export class Panel {
     panel.onDidDispose(() => {
       listeners.dispose();
       this.asking.cancel();
-      this.panel = this.finding = undefined;
+      this.panel = this.editor = this.finding = undefined;
     });
     panel.webview.html = shell(panel.webview, this.folder);
     this.panel = panel;
@@ -88,6 +90,13 @@ export class Panel {
       window.onDidChangeActiveTextEditor((editor) => {
         this.follow(editor);
       }),
+      window.onDidChangeVisibleTextEditors((editors) => {
+        const { document, viewColumn } = this.editor ?? {};
+        // A file that the panel itself covers is still the one that the user looks at.
+        if (!editors.some((each) => each.document === document) && viewColumn !== panel.viewColumn) {
+          this.turnTo(undefined);
+        }
+      }),
       window.onDidChangeTextEditorSelection(({ textEditor }) => {
         this.follow(textEditor);
       }),
@@ -106,9 +115,24 @@ export class Panel {
 
   private follow(editor: TextEditor | undefined): void {
     if (editor?.document.languageId === "c") {
-      this.editor = editor;
-      this.refreshSoon();
+      this.turnTo(editor);
     }
+  }
+
+  /** Another file's answer may take long, and until then no button may act on the last one. */
+  private turnTo(editor: TextEditor | undefined): void {
+    if (editor?.document !== this.editor?.document) {
+      void this.show(undefined, editor ? "Analysing…" : NO_LOOP);
+    }
+    this.editor = editor;
+    this.refreshSoon();
+  }
+
+  private async show(finding: Finding | undefined, notice: string | undefined): Promise<void> {
+    this.serial += Number(!isDeepStrictEqual(finding?.view, this.finding?.view));
+    this.finding = finding;
+    const state: State = { serial: this.serial, view: finding?.view, notice };
+    await this.panel?.webview.postMessage(state);
   }
 
   private refreshSoon(): void {
@@ -131,17 +155,14 @@ export class Panel {
         throw new Error("The scoplens server is not running.");
       }
       finding = editor?.document.isClosed === false ? await find(client, editor, token) : undefined;
-      notice = finding ? undefined : "Put the cursor on a loop in a C file.";
+      notice = finding ? undefined : NO_LOOP;
     } catch (error) {
       // The last view stays while a line is half typed.
       finding = this.finding?.editor === editor ? this.finding : undefined;
       notice = error instanceof Error ? error.message : String(error);
     }
     if (!token.isCancellationRequested) {
-      this.serial += Number(!isDeepStrictEqual(finding?.view, this.finding?.view));
-      this.finding = finding;
-      const state: State = { serial: this.serial, view: finding?.view, notice };
-      await this.panel.webview.postMessage(state);
+      await this.show(finding, notice);
     }
   }
 
@@ -160,8 +181,8 @@ export class Panel {
       const selection = new Selection(startOf(place), startOf(place));
       await window.showTextDocument(document, { viewColumn, selection });
     } else if (request.kind === "apply" && fix) {
-      await applyFix(client, fix);
       await window.showTextDocument(document, viewColumn);
+      await applyFix(client, fix);
     } else if (request.kind === "measure" && fix) {
       await measureFix(client, document, finding.view.loop.version, fix.data.request);
     }

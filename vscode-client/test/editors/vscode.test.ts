@@ -1,7 +1,7 @@
 /** One session in VS Code. Each step starts where the one before has ended. */
 
 import assert from "node:assert/strict";
-import { existsSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { test } from "node:test";
 import { writeProgram } from "../scratch";
 import { CHROMIUM, CODE_SERVER, lacking } from "./installation";
@@ -42,8 +42,13 @@ const FOLDERS_SETTINGS = JSON.stringify({
 test("the packaged extension in VS Code", { skip: lacking(CODE_SERVER, CHROMIUM) }, async (t) => {
   const code = new Workbench();
   t.after(() => code.stop());
-  const server = writeProgram(code.folder, "server", 'touch "$0.ran"; exec scoplens-lsp "$@"');
-  await code.start({ "loops.c": PROGRAM, ".vscode/settings.json": FOLDERS_SETTINGS });
+  const server = writeProgram(code.folder, "server", 'echo $$ > "$0.ran"; exec scoplens-lsp "$@"');
+  await code.start({
+    "loops.c": PROGRAM,
+    "other.c": "void other(int n, int *a) {\n  for (int q = 0; q < n; q++) a[q] = 0;\n}\n",
+    "notes.txt": "Not C.\n",
+    ".vscode/settings.json": FOLDERS_SETTINGS,
+  });
   const { page, panel } = code;
   const race = page.locator(".squiggly-warning, .squiggly-error");
   const current = panel.locator("nav [aria-current=true]");
@@ -153,6 +158,29 @@ test("the packaged extension in VS Code", { skip: lacking(CODE_SERVER, CHROMIUM)
     await values.fill("n=1000");
     await values.press("Enter");
     await page.locator(".notification-list-item", { hasText: "identical" }).first().waitFor();
+  });
+
+  await step("the panel drops a file's loop before the next file's answer comes", async () => {
+    const id = Number(readFileSync(`${server}.ran`, "utf8"));
+    await measure.waitFor();
+    // A stopped server stands in for one that takes long.
+    process.kill(id, "SIGSTOP");
+    try {
+      await code.open("other.c");
+      await panel.getByText("Analysing").waitFor();
+      assert.equal(await panel.getByRole("button", { includeHidden: true }).count(), 0);
+    } finally {
+      process.kill(id, "SIGCONT");
+    }
+    await code.click("int q = 0", 2);
+    await current.filter({ hasText: "int q = 0" }).waitFor();
+  });
+
+  await step("the panel drops the loop of a file that another tab hides", async () => {
+    await code.open("notes.txt");
+    await panel.getByText("Put the cursor on a loop").waitFor();
+    assert.equal(await panel.getByRole("button", { includeHidden: true }).count(), 0);
+    await code.open("loops.c");
   });
 
   await step("the panel applies a fix", async () => {

@@ -101,6 +101,13 @@ export class Workbench {
     return this.page.locator(".statusbar-item").getByText(text, { exact: true });
   }
 
+  /** Opens a file of the folder in the first group of editors. */
+  async open(name: string): Promise<void> {
+    await this.page.locator(".editor-instance .view-lines").first().click();
+    await this.page.getByRole("treeitem", { name }).dblclick();
+    await this.page.getByRole("tab", { name, selected: true }).waitFor();
+  }
+
   async openPanel(): Promise<void> {
     await this.page.getByRole("button", { name: "Show SCoP Panel" }).click();
   }
