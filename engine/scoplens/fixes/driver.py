@@ -8,6 +8,7 @@ from functools import lru_cache
 from scoplens.checking.files import analyze
 from scoplens.fixes import hoist, optimize, parallelize, repair, restrict, simd
 from scoplens.fixes.context import PARALLEL, ActionModule, Context, Proposal, Refused
+from scoplens.fixes.editing.conditional_pragmas import with_conditional_pragmas
 from scoplens.fixes.openmp.regions import own_regions
 from scoplens.fixes.verification import combined_edits, failures
 from scoplens.results.changes import Action, Change, FixRequest, Offer
@@ -65,6 +66,7 @@ def fix(source: Source, options: Options, request: FixRequest) -> Change:
     while True:
         answers = list(_MODULES[request.action].propose(context, request, loops))
         proposals = _compatible(each for each in answers if isinstance(each, Proposal))
+        proposals = [with_conditional_pragmas(context, each) for each in proposals]
         wrong = failures(context, proposals)
         if not wrong:
             break

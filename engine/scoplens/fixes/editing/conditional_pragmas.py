@@ -9,13 +9,13 @@ for (int i = 0; i < n; i++)
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import replace
 
-from scoplens.fixes.context import Context
+from scoplens.fixes.context import Context, Proposal
 from scoplens.fixes.editing.layout import is_openmp
 from scoplens.results.changes import Edit
-from scoplens.syntax.edits import apply_edits, insertion
+from scoplens.syntax.edits import apply_edits, in_order, insertion
 from scoplens.syntax.text import Range, Text, text_of
 from scoplens.syntax.tokens import Token, TokenKind
 
@@ -23,12 +23,13 @@ _KNOWN_WITH_SIMD = re.compile(r"#\s*pragma\s+omp\s+(?:parallel\s+for|for|simd)\b
 """To gcc under `-fopenmp-simd`, which leaves `_OPENMP` undefined."""
 
 
-def with_conditional_pragmas(context: Context, edits: Sequence[Edit]) -> tuple[Edit, ...]:
-    """The edits are in order. A file that has a bare directive already gets no `#ifdef`."""
+def with_conditional_pragmas(context: Context, proposal: Proposal) -> Proposal:
+    """A file that has a bare directive already gets no `#ifdef`."""
     dialect, text = context.dialect, context.text
     warns = any(map(dialect.warnings.is_on, ("unknown-pragmas", "source-uses-openmp")))
     if not warns or dialect.openmp or not all(_conditions(text)):
-        return tuple(edits)
+        return proposal
+    edits = in_order(proposal.edits)
     after = text_of(apply_edits(text.data, edits))
     result, shift = [], 0
     for edit in edits:
@@ -41,7 +42,7 @@ def with_conditional_pragmas(context: Context, edits: Sequence[Edit]) -> tuple[E
             for line in _lines_around(after, pragma, new.start)
         ]
         result.append(replace(edit, text=apply_edits(edit.text, lines)))
-    return tuple(result)
+    return replace(proposal, edits=tuple(result))
 
 
 def _conditions(text: Text) -> Iterator[int]:
