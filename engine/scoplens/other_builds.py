@@ -7,6 +7,7 @@ from scoplens.project.disk import Disk
 from scoplens.project.resolution import Given, other_options
 from scoplens.results.changes import Change, FixRequest
 from scoplens.results.inputs import Source
+from scoplens.syntax.records import without_records
 
 
 def objection(source: Source, given: Given, request: FixRequest, change: Change) -> str | None:
@@ -16,7 +17,9 @@ def objection(source: Source, given: Given, request: FixRequest, change: Change)
         lines = {loop.span.start.line for loop in report.loops}
         if report.compiles and not (request.line in lines if request.line else lines):
             continue
-        if not report.compiles or fix(source, options, request).text != change.text:
+        if not report.compiles or without_records(
+            fix(source, options, request).text
+        ) != without_records(change.text):
             remedy = "" if request.line else " Single loops may still be fixed."
             return (
                 f"The file is also built by {origin}, where the same fix could not be proven, "

@@ -76,7 +76,7 @@ def test_a_request_without_a_loop_says_so():
 def test_a_column_picks_one_loop_of_a_line():
     loop = "for (int i = 0; i < n; i++) a[i] += 1;"
     text = f"void f(int n, int *a) {{\n{loop} {loop}\n}}\n"
-    result = change_for("simd", text, line=2, column=len(loop) + 2).text.decode()
+    result = fixed("simd", text, line=2, column=len(loop) + 2)
     assert result.startswith(f"void f(int n, int *a) {{\n{loop}\n")
 
 

@@ -39,7 +39,7 @@ def test_line_ends_tabs_and_other_bytes_are_kept():
         b"\tfor (int i = 0; i < n; i++) { /* \xff */\r\n\t\ta[i] = b[i];\r\n\t}\r\n}"
     )
     result = change_for("simd", text).text
-    assert result.startswith(b"\xef\xbb\xbf/* caf\xe9 */\r\n\r\n#include <stddef.h>\r\n")
+    assert result.startswith(b"\xef\xbb\xbf/* caf\xe9 */\r\n\r\n#include <stddef.h> /*")
     assert result.count(b"\n") == result.count(b"\r\n")
     assert b"\r\n\t\t#pragma omp simd\r\n\t\tfor (int i = 0; i < n; i++) { /* \xff */\r\n" in result
     assert result.endswith(b"\r\n\t}\r\n}")
@@ -86,6 +86,7 @@ def test_a_macro_in_the_body_is_not_expanded():
     assert fixed("simd", text, calls=CALLS).count("BUMP(a[i])") == 2
 
 
-def test_helpers_are_set_apart_from_the_code_below_them():
-    result = fixed("parallelize", f"#include <stddef.h>\n{HEAD}  {COPY}\n}}\n")
-    assert f"\n\n{HEAD}" in result
+@pytest.mark.parametrize("gap", ["", "\n"])
+def test_the_code_below_the_helpers_keeps_the_gap_above_it(gap):
+    result = fixed("parallelize", f"#include <stddef.h>\n{gap}{HEAD}  {COPY}\n}}\n")
+    assert f")\n{gap}{HEAD}" in result

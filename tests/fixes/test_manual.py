@@ -15,7 +15,7 @@ def without(sign, diff):
     return "".join(line[1:] for line in diff.splitlines(keepends=True) if line[0] != sign)
 
 
-@pytest.mark.parametrize("action", Action)
+@pytest.mark.parametrize("action", [each for each in Action if each not in ("refresh", "revert")])
 def test_the_examples_are_true(action):
     """All but the first leave the thresholds out, and none shows the macros above the function."""
     first, *others = re.findall(r"```diff\n(.*?)```", (PAGES / f"{action}.md").read_text(), re.S)

@@ -1,8 +1,7 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from scoplens.results.changes import Edit
-from scoplens_lsp.edits import edits_between
+from scoplens.results.changes import Edit, edits_between
 
 TEXT = st.lists(st.sampled_from([b"a", b"b", b"\n", b"\r\n", b"\r", b"\f"])).map(b"".join)
 

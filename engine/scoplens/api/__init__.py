@@ -1,7 +1,6 @@
 """The public Python API. With the data classes in `scoplens.results`, it is all that is stable."""
 
-from scoplens.api.inclusions import fix, measure, offers
-from scoplens.checking.inclusions import analyze
+from scoplens.api.inclusions import analyze, fix, measure, offers
 from scoplens.checking.pictures import draw
 from scoplens.checking.places import describe
 

@@ -6,23 +6,34 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from scoplens.checking.inclusions import Reports, reports_of, united
-from scoplens.fixes import driver
+from scoplens.fixes import actions
+from scoplens.fixes.staleness import with_stale_fixes
 from scoplens.measure import driver as measuring
 from scoplens.results.changes import Action, Change, FixRequest, Offer
 from scoplens.results.inputs import Options, ScoplensError, Source
 from scoplens.results.measurements import Measurement, MeasureRequest, Progress
 from scoplens.results.places import Span
+from scoplens.results.reports import FileReport
+from scoplens.syntax.records import without_records
 from scoplens.syntax.tree import read_function
 from scoplens.toolchain.compiling import compiles_with
 from scoplens.toolchain.ways import ways_of, whole_unit
 
 
+def analyze(source: Source, options: Options) -> FileReport:
+    """The verdicts and remarks of a file."""
+    if not options.units:
+        return actions.analyze(source, options)
+    reports = reports_of(source, options).items()
+    return united({way: with_stale_fixes(source, way, report) for way, report in reports})
+
+
 def offers(source: Source, options: Options, span: Span) -> tuple[Offer, ...]:
     """For the loops whose header or remarks touch the span, and then for those around them."""
     if not options.units:
-        return driver.offers(source, options, span)
+        return actions.offers(source, options, span)
     reports = _usable(source, options)
-    lists = {way: driver.offers(source, way, span) for way in reports}
+    lists = {way: actions.offers(source, way, span) for way in reports}
     found: dict[FixRequest, Offer] = {}
     for offer in (each for listed in lists.values() for each in listed):
         for way in _concerned(reports, offer.request):
@@ -37,12 +48,12 @@ def offers(source: Source, options: Options, span: Span) -> tuple[Offer, ...]:
 def fix(source: Source, options: Options, request: FixRequest) -> Change:
     """The edits that have passed their check, with notes on them and on what was left alone."""
     if not options.units:
-        return driver.fix(source, options, request)
+        return actions.fix(source, options, request)
     reports = _usable(source, options)
     ways = _concerned(reports, request) or list(reports)
     if any(_is_fragment(source, way, reports) for way in ways):
         return _refused(source, "The file is included inside a function, so it is left alone.")
-    change = driver.fix(source, ways[0], request)
+    change = actions.fix(source, ways[0], request)
     reason = change.edits and _objection(source, options, request, change, ways[1:])
     return _refused(source, reason) if reason else change
 
@@ -81,7 +92,7 @@ def _concerned(reports: Reports, request: FixRequest) -> list[Options]:
     return [
         way
         for way, report in reports.items()
-        if request.action is Action.RESTRICT
+        if request.action in (Action.RESTRICT, Action.REFRESH, Action.REVERT)
         or any(request.line in (None, loop.span.start.line) for loop in report.loops)
     ]
 
@@ -106,7 +117,7 @@ def _objection(
             "Mend that, or add it to 'exclude' in .scoplens.yaml."
         )
     for way in others:
-        if driver.fix(source, way, request).text != change.text:
+        if without_records(actions.fix(source, way, request).text) != without_records(change.text):
             how = "built on its own"
             if way.inclusions:
                 how = f"included at {way.inclusions[-1].path}:{way.inclusions[-1].line}"

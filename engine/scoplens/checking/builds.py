@@ -13,11 +13,10 @@ from scoplens.evolution.program import Program
 from scoplens.ir.listing import Listing
 from scoplens.ir.module import Module
 from scoplens.results.inputs import Options, Source
-from scoplens.results.places import Span
 from scoplens.results.reports import Remark
 from scoplens.schedule.transforms import Finder
 from scoplens.syntax.directives import Directive, ignores_openmp, read_directives, with_openmp
-from scoplens.syntax.generated import meets_generated
+from scoplens.syntax.generated import meets_optimized
 from scoplens.syntax.text import Text, text_of
 from scoplens.toolchain.background import in_background
 from scoplens.toolchain.compiling import Compiled, check_file_size, emit_ir
@@ -31,8 +30,6 @@ class Examined:
     """A function's loops, with their models."""
 
     name: str
-    written: list[Span]
-    """Those that hold, or lie in, code that `optimize` has written. They are not judged."""
     result: FunctionResult
     judgements: list[Judgement]
     transforms: Finder
@@ -43,8 +40,6 @@ class Build:
         self, text: Text, listing: Listing, directives: Sequence[Directive], no_overlap: bool
     ) -> None:
         self.text, self.listing, self.directives = text, listing, directives
-        self.audited = [e for e in directives if not meets_generated(text, text.range(e.span))]
-        """The directives that `optimize` has not written."""
         spans = ((name, listing.source_loops(name)) for name in listing.functions)
         self.loops = {name: loops for name, loops in spans if loops}
         """Of each function that has any."""
@@ -66,14 +61,13 @@ class Build:
             yield self._examined[name]
 
     def _examine(self, program: Program, name: str) -> Examined:
-        text, result = self.text, FunctionResult()
-        written = [span for span in self.loops[name] if meets_generated(text, text.range(span))]
-        if spans := [span for span in self.loops[name] if span not in written]:
-            with deep_recursion():
-                result = check_function(program, name, spans, self._no_overlap)
+        text = self.text
+        with deep_recursion():
+            result = check_function(program, name, self.loops[name], self._no_overlap)
         judgements = [each for nest in result.nests for each in nest]
-        finder = Finder(text, judgements, self._no_overlap)
-        return Examined(name, written, result, judgements, finder)
+        free = [e for e in judgements if not (e.loop.span and meets_optimized(text, e.loop.span))]
+        finder = Finder(text, free, self._no_overlap)
+        return Examined(name, result, judgements, finder)
 
 
 @dataclass(frozen=True, slots=True)

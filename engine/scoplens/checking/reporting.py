@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from scoplens.checking.builds import Build, Examined
 from scoplens.checking.functions import deep_recursion
@@ -10,12 +10,9 @@ from scoplens.remarks.collection import located, nest_remarks
 from scoplens.remarks.loops import loop_report
 from scoplens.remarks.openmp import directive_remarks, hushed
 from scoplens.remarks.transforms import with_transforms
-from scoplens.results.reports import Code, LoopReport, Remark, Repair, Verdict
-
-_WRITTEN = (
-    "The loop was not analysed, because it holds or lies in code that 'optimize' has written."
-    " Remove the 'scoplens:' comment there to have it analysed."
-)
+from scoplens.results.reports import LoopReport, Remark, Repair, Severity, Verdict
+from scoplens.syntax.generated import is_optimized, meets_optimized
+from scoplens.syntax.text import Text
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,16 +20,13 @@ class FunctionReport:
     loops: tuple[LoopReport, ...]
     remarks: tuple[Remark, ...]
     audit: tuple[Remark, ...]
-    """The remarks on the user's OpenMP."""
+    """The remarks on OpenMP directives."""
     repairs: tuple[Repair, ...]
 
 
 def function_report(build: Build, function: Examined, seeks_transforms: bool) -> FunctionReport:
     text, name = build.text, function.name
-    loops = [
-        LoopReport(name, span, None, Verdict.UNKNOWN, _WRITTEN, Code.TOO_COMPLEX)
-        for span in function.written
-    ]
+    loops: list[LoopReport] = []
     remarks: list[Remark] = []
     with deep_recursion():
         for nest in function.result.nests:
@@ -42,8 +36,17 @@ def function_report(build: Build, function: Examined, seeks_transforms: bool) ->
             loops.append(LoopReport(name, span, None, Verdict.UNKNOWN, reason.message, reason.code))
             remarks.append(located(text, reason, span.start))
         loops.sort(key=lambda loop: loop.span.start)
-        audit, repairs = directive_remarks(text, build.audited, loops, function.judgements)
+        audit, repairs = directive_remarks(text, build.directives, loops, function.judgements)
         transforms = list(function.transforms.everywhere()) if seeks_transforms else []
     remarks = with_transforms(text, remarks, transforms, build.directives)
-    shown = tuple(hushed(each, build.directives) for each in remarks)
-    return FunctionReport(tuple(loops), shown, tuple(audit), tuple(repairs))
+    shown = tuple(_hushed_in_fix(text, hushed(each, build.directives)) for each in remarks)
+    marked = (replace(e, optimized=True) if is_optimized(text, e.span.start) else e for e in loops)
+    audited = tuple(_hushed_in_fix(text, each) for each in audit)
+    return FunctionReport(tuple(marked), shown, audited, tuple(repairs))
+
+
+def _hushed_in_fix(text: Text, remark: Remark) -> Remark:
+    """Nothing but a warning is worth showing on a nest that `optimize` has dealt with."""
+    if remark.severity is Severity.WARNING or not meets_optimized(text, remark.span):
+        return remark
+    return replace(remark, severity=Severity.HINT, quiet=True)

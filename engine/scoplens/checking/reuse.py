@@ -44,7 +44,7 @@ def footings(build: Build) -> dict[str, Footing]:
     listing = build.listing
     functions = set(listing.functions.values())
     texts = _texts(build, sorted(set(filter(None, map(listing.line, functions)))))
-    shared = [each.argument for each in build.directives if each.words == ("threadprivate",)]
+    shared = [(e.words, e.argument, e.is_attribute) for e in build.directives if e.is_declarative]
     found = {}
     for name in build.loops:
         parts = listing.reach([name])

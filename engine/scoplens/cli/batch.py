@@ -22,6 +22,8 @@ from scoplens.project.resolution import resolve
 from scoplens.results.filters import Filter
 from scoplens.results.inputs import Options, ScoplensError, Source
 from scoplens.results.reports import FileReport
+from scoplens.syntax.generated import blocks_of
+from scoplens.syntax.text import text_of
 from scoplens.toolchain.flags import dialect
 from scoplens.toolchain.languages import is_cxx
 from scoplens.toolchain.ways import ways_of
@@ -111,14 +113,22 @@ def _is_included(job: _Job) -> bool:
 
 
 def _report(job: _Job, cores: int) -> FileReport:
-    analyze = partial(analyze_shared, share=partial(_share, job.source.path, cores))
-    report = united(each_way(job.source, job.options, analyze))
+    report = united(each_way(job.source, job.options, partial(_analyze, cores)))
     if not (report.loops and any(code.is_clangs for code in job.filter.select)):
         return report
     from scoplens.remarks.clang import clang_remarks
 
     remarks = (*report.remarks, *clang_remarks(job.source, job.options, report.loops))
     return replace(report, remarks=tuple(sorted(remarks, key=lambda each: each.span.start)))
+
+
+def _analyze(cores: int, source: Source, options: Options) -> FileReport:
+    report = analyze_shared(source, options, partial(_share, source.path, cores))
+    if not blocks_of(text_of(source.text)):
+        return report
+    from scoplens.fixes.staleness import with_stale_fixes
+
+    return with_stale_fixes(source, options, report)
 
 
 def _share(path: Path, cores: int, work: Work, names: Sequence[str]) -> list[FunctionReport]:

@@ -74,8 +74,8 @@ def check(
     """Report which loops are parallel, and what blocks the others.
 
     A folder stands for the .c files under it, and a compile_commands.json for those that it lists,
-    as does -p without a PATH. Exits with 1 if there is a data race, and with 2 if a file cannot be
-    analysed.
+    as does -p without a PATH. Exits with 1 on a warning, such as a data race or a stale fix, and
+    with 2 if a file cannot be analysed.
     """
     if not paths and not given.build:
         raise click.UsageError("Missing argument 'PATH...', or the option -p.")
@@ -119,7 +119,7 @@ def check(
         _tell_of_unbuilt([each for each in files if str(each.path) in broken], disk)
     if failures or broken:
         return Exit.FAILURE
-    return Exit.NEGATIVE if any(report.races for report in shown) else Exit.SUCCESS
+    return Exit.NEGATIVE if any(report.warnings for report in shown) else Exit.SUCCESS
 
 
 def _tell_of_unbuilt(broken: Sequence[Input], disk: Disk) -> None:

@@ -7,15 +7,17 @@ from functools import lru_cache
 
 from scoplens.checking.files import analyze
 from scoplens.fixes import hoist, optimize, parallelize, repair, restrict, simd
-from scoplens.fixes.context import PARALLEL, ActionModule, Context, Proposal, Refused
+from scoplens.fixes.context import PARALLEL, ActionModule, Context, Proposal, Refusal, Refused
 from scoplens.fixes.editing.conditional_pragmas import with_conditional_pragmas
 from scoplens.fixes.openmp.regions import own_regions
+from scoplens.fixes.upkeep.recording import recorded, writes_twice
 from scoplens.fixes.verification import combined_edits, failures
 from scoplens.results.changes import Action, Change, FixRequest, Offer
 from scoplens.results.inputs import Options, ScoplensError, Source
 from scoplens.results.places import Span
 from scoplens.results.reports import Code, LoopReport
 from scoplens.syntax.edits import apply_edits, in_order
+from scoplens.syntax.generated import meets_optimized
 from scoplens.syntax.tree import read_function
 from scoplens.toolchain.background import in_background
 
@@ -28,6 +30,7 @@ _MODULES: Mapping[Action, ActionModule] = {
     Action.HOIST: hoist,
 }
 _MOST_REASONS = 20
+_OPTIMIZED = "the loop holds, or lies in, a nest that 'optimize' has rewritten"
 _NEEDS_OPENMP = "This file is not built with -fopenmp, and its directives do nothing until it is."
 _RELIES_ON_PROMISE = "This fix relies on your promise that distinct pointers never overlap."
 
@@ -45,6 +48,7 @@ def offers(source: Source, options: Options, span: Span) -> tuple[Offer, ...]:
     found = [
         offer
         for loop in dict.fromkeys([*touched, *around])
+        if not meets_optimized(context.text, loop.span)
         for module in _MODULES.values()
         for offer in module.offer(context, loop)
         if offer.obstacle is None or loop in touched
@@ -62,12 +66,14 @@ def fix(source: Source, options: Options, request: FixRequest) -> Change:
     loops = _requested(context, request)
     if request.line is not None and not loops:
         return Change(source.text, (), (f"No loop starts on line {request.line}.",))
+    loops = [each for each in loops if not meets_optimized(context.text, each.span)]
+    if request.line is not None and not loops:
+        return Change(source.text, (), (f"Line {request.line} left alone: {_OPTIMIZED}.",))
     failed: list[Refused] = []
     while True:
-        answers = list(_MODULES[request.action].propose(context, request, loops))
+        answers = [_recorded(context, request, e) for e in answers_for(context, request, loops)]
         proposals = _compatible(each for each in answers if isinstance(each, Proposal))
-        proposals = [with_conditional_pragmas(context, each) for each in proposals]
-        wrong = failures(context, proposals)
+        wrong = _unfit(context, request, proposals) or failures(context, proposals)
         if not wrong:
             break
         failed += wrong
@@ -85,6 +91,36 @@ def fix(source: Source, options: Options, request: FixRequest) -> Change:
         )
     notes = tuple(dict.fromkeys(_notes(context, proposals)))
     return Change(apply_edits(source.text, edits), edits, notes, skipped)
+
+
+def answers_for(
+    context: Context, request: FixRequest, loops: Sequence[LoopReport]
+) -> list[Proposal | Refused]:
+    """Unchecked, and with drafts for their records."""
+    answers = _MODULES[request.action].propose(context, request, loops)
+    return [with_conditional_pragmas(context, e) if isinstance(e, Proposal) else e for e in answers]
+
+
+def _recorded(
+    context: Context, request: FixRequest, answer: Proposal | Refused
+) -> Proposal | Refused:
+    try:
+        return recorded(context, request, answer) if isinstance(answer, Proposal) else answer
+    except Refusal as refusal:
+        return Refused(answer.loop, str(refusal))
+
+
+def _unfit(context: Context, request: FixRequest, proposals: Sequence[Proposal]) -> list[Refused]:
+    """Those that must not be made unless the user has looked at them."""
+    found = []
+    for proposal in proposals if request.unattended else ():
+        loop = context.loop_at(proposal.loop)
+        offered = _MODULES[request.action].offer(context, loop) if loop else ()
+        if writes_twice(proposal):
+            found.append(Refused(proposal.loop, "the loop would be written twice"))
+        elif any(each.needs_promise for each in offered):
+            found.append(Refused(proposal.loop, "the fix would change rounding or need a promise"))
+    return found
 
 
 @lru_cache(maxsize=1)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
 
@@ -13,6 +14,7 @@ from scoplens.results.reports import Code, FileReport, Remark, Severity
 from scoplens.syntax.directives import pragmas_before
 from scoplens.syntax.edits import insertion
 from scoplens.syntax.functions import function_ranges
+from scoplens.syntax.generated import blocks_of
 from scoplens.syntax.text import Text, text_of
 from scoplens.syntax.tokens import Token, TokenKind
 from scoplens.toolchain.flags import dialect
@@ -38,6 +40,24 @@ def with_suppressions(text: Text, report: FileReport) -> FileReport:
     """Marks the remarks that a comment silences, and adds one on each faulty comment."""
     if b"scoplens" not in text.data:
         return report
+    suppressions, faults = _read(text, report)
+    remarks = _marked(suppressions, report.remarks)
+    ordered = sorted([*remarks, *faults], key=lambda remark: remark.span.start)
+    return replace(report, remarks=tuple(ordered))
+
+
+def silenced(text: Text, report: FileReport, remarks: Iterable[Remark]) -> Iterator[Remark]:
+    """Marks those of some further remarks that a comment silences."""
+    return _marked(_read(text, report)[0], remarks)
+
+
+def _marked(suppressions: list[_Suppression], remarks: Iterable[Remark]) -> Iterator[Remark]:
+    for remark in remarks:
+        is_covered = any(suppression.covers(remark) for suppression in suppressions)
+        yield replace(remark, suppressed=True) if is_covered else remark
+
+
+def _read(text: Text, report: FileReport) -> tuple[list[_Suppression], list[Remark]]:
     suppressions = []
     faults: list[Remark] = []
     for comment in text.tokens:
@@ -52,14 +72,7 @@ def with_suppressions(text: Text, report: FileReport) -> FileReport:
             Remark(Code.INVALID_SUPPRESSION, text.span(comment), message, Severity.INFORMATION)
             for message in complaints
         )
-    remarks = (
-        replace(remark, suppressed=True)
-        if any(suppression.covers(remark) for suppression in suppressions)
-        else remark
-        for remark in report.remarks
-    )
-    ordered = sorted([*remarks, *faults], key=lambda remark: remark.span.start)
-    return replace(report, remarks=tuple(ordered))
+    return suppressions, faults
 
 
 def suppressing_edit(source: Source, options: Options, remark: Remark) -> Edit:
@@ -98,13 +111,15 @@ def _unknown(name: str) -> str:
 
 
 def _reach(text: Text, report: FileReport, comment: Token) -> tuple[Span, ...]:
-    """The comment's line of code, or else the next; and a loop or function that starts there."""
+    """The comment's line of code, or else the next; and a loop, fix or function there."""
     first = last = text.position(comment.start).line
     before, after = text.token_before(comment.start), text.token_after(comment.end)
     if after and not (before and text.position(before.end).line == first):
         last = text.position(after.start).line
     blocks = [*(loop.span for loop in report.loops), *map(text.span, function_ranges(text))]
-    return (_lines(first, last), *(span for span in blocks if span.start.line == last))
+    fixes = (e.range for e in blocks_of(text) if after and text.token_after(e.start) == after)
+    starting = (span for span in blocks if span.start.line == last)
+    return (_lines(first, last), *starting, *map(text.span, fixes))
 
 
 def _lines(first: int, last: int) -> Span:

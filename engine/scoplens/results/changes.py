@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from difflib import SequenceMatcher
 from enum import StrEnum
+from itertools import accumulate
 
 from scoplens.results.places import Position
 from scoplens.results.reports import Code
@@ -16,6 +18,8 @@ class Action(StrEnum):
     HOIST = "hoist"
     REPAIR = "repair"
     OPTIMIZE = "optimize"
+    REFRESH = "refresh"
+    REVERT = "revert"
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,13 +42,18 @@ class Tuning:
 class FixRequest:
     action: Action
     line: int | None = None
-    """The line on which the loop starts; None for wherever the action is legal and pays."""
+    """The line on which the loop starts; None for wherever the action is legal and pays.
+
+    For `refresh` and `revert`, any line of the fix.
+    """
     column: int | None = None
     """Picks one of several loops on that line; None for the first."""
     reassociate: bool = False
     min_work: int | None = None
     """None for the default thresholds; 0 turns them all off."""
     tuning: Tuning = Tuning()
+    unattended: bool = False
+    """Whether to leave out each fix that writes a loop twice, or that needs a promise."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -82,3 +91,16 @@ class Change:
     notes: tuple[str, ...] = ()
     skipped: tuple[str, ...] = ()
     """Where there are edits: why other loops were left alone."""
+
+
+def edits_between(before: bytes, after: bytes) -> tuple[Edit, ...]:
+    """Edits of whole lines, so that the cursor and marks on the other lines stay where they are."""
+    old, new = before.splitlines(keepends=True), after.splitlines(keepends=True)
+    offsets = [0, *accumulate(map(len, old))]
+    return tuple(
+        Edit(offsets[old_start], offsets[old_end], b"".join(new[new_start:new_end]))
+        for tag, old_start, old_end, new_start, new_end in SequenceMatcher(
+            a=old, b=new
+        ).get_opcodes()
+        if tag != "equal"
+    )

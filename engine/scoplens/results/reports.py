@@ -33,6 +33,7 @@ class Code(StrEnum):
     SCOP = "scop"
     TRANSFORM_AVAILABLE = "transform-available"
     DATA_RACE = "data-race"
+    STALE_FIX = "stale-fix"
     UNVERIFIED_DIRECTIVE = "unverified-directive"
     TOO_COMPLEX = "too-complex"
     COMPILE_ERROR = "compile-error"
@@ -108,6 +109,8 @@ class LoopReport:
     conditions: tuple[Condition, ...] = ()
     witness: Witness | None = None
     terms: Terms = field(default_factory=Terms)
+    optimized: bool = False
+    """Whether `optimize` has written it."""
 
     @property
     def stated_conditions(self) -> list[str]:
@@ -144,5 +147,15 @@ class FileReport:
     @property
     def races(self) -> tuple[Remark, ...]:
         """The `data-race` remarks that no comment suppresses."""
-        races = (remark for remark in self.remarks if remark.code is Code.DATA_RACE)
-        return tuple(remark for remark in races if not remark.suppressed)
+        return tuple(remark for remark in self.warnings if remark.code is Code.DATA_RACE)
+
+    @property
+    def stale_fixes(self) -> tuple[Remark, ...]:
+        """The `stale-fix` remarks that no comment suppresses."""
+        return tuple(remark for remark in self.warnings if remark.code is Code.STALE_FIX)
+
+    @property
+    def warnings(self) -> tuple[Remark, ...]:
+        """Those that no comment suppresses."""
+        found = (remark for remark in self.remarks if remark.severity is Severity.WARNING)
+        return tuple(remark for remark in found if not remark.suppressed)

@@ -1,13 +1,12 @@
-"""Fix-all: every fix in a file that keeps its results without a promise from the user."""
+"""Fix-all: every fix in a file that keeps its results, needs no promise and copies no loop."""
 
 from __future__ import annotations
 
 import asyncio
 from dataclasses import replace
 
-from scoplens.results.changes import Action, Change, FixRequest
+from scoplens.results.changes import Action, Change, FixRequest, edits_between
 from scoplens_lsp.analyses import Analysis
-from scoplens_lsp.edits import edits_between
 from scoplens_lsp.server import Server
 from scoplens_lsp.worker.jobs import Fix
 
@@ -24,7 +23,8 @@ async def fix_all(server: Server, analysis: Analysis) -> Change | None:
     given = replace(server.settings, assume_no_overlap=False).given
     notes: list[str] = []
     for action in _ACTIONS:
-        change = await server.ask(Fix(source, options, FixRequest(action), given))
+        request = FixRequest(action, unattended=True)
+        change = await server.ask(Fix(source, options, request, given))
         if change is None:
             return None
         if change.edits:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from lsprotocol import types
 
+from scoplens.results.reports import LoopReport
 from scoplens_lsp.server import Server
 
 
@@ -19,7 +20,11 @@ async def _hints(server: Server, params: types.InlayHintParams) -> list[types.In
         return []
     lines = analysis.document.lines
     return [
-        types.InlayHint(place, loop.verdict.value, tooltip=loop.summary, padding_left=True)
+        types.InlayHint(place, _label(loop), tooltip=loop.summary, padding_left=True)
         for loop in analysis.latest_report().loops
         if params.range.start <= (place := lines.end_of(loop.span.start.line)) <= params.range.end
     ]
+
+
+def _label(loop: LoopReport) -> str:
+    return "optimized" if loop.optimized else loop.verdict.value

@@ -47,10 +47,15 @@ async def _lenses(server: Server, params: types.CodeLensParams) -> list[types.Co
         return []
     document, report = analysis.document, analysis.latest_report()
     racing = {race.loop for race in report.races if analysis.filter.keeps(race)}
+    stale = {each.loop for each in report.stale_fixes if analysis.filter.keeps(each)}
     lenses = []
     for nest in _nests(report.loops):
         start = nest[0].span.start
-        title = _title(nest, any(loop.span.start in racing for loop in nest))
+        starts = {loop.span.start for loop in nest}
+        warnings = [
+            word for word, at in (("data race", racing), ("stale fix", stale)) if at & starts
+        ]
+        title = " · ".join([*warnings, *_verdicts(nest)])
         place = {"uri": document.uri, "line": start.line, "column": start.column}
         command = types.Command(title, COMMAND, arguments=[place])
         lenses.append(types.CodeLens(document.lines.range_of(Span.at(start)), command))
@@ -67,14 +72,18 @@ def _nests(loops: Sequence[LoopReport]) -> list[list[LoopReport]]:
     return nests
 
 
-def _title(nest: Sequence[LoopReport], races: bool) -> str:
+def _verdicts(nest: Sequence[LoopReport]) -> list[str]:
     outermost, *inner = nest
+    if outermost.optimized:
+        return ["optimized"]
     cause = f" ({outermost.cause})" if outermost.cause else ""
-    parts = ["data race"] * races + [_WORDS[outermost.verdict] + cause]
+    parts = [_WORDS[outermost.verdict] + cause]
+    if any(loop.optimized for loop in inner):
+        return [*parts, "holds an optimized nest"]
     parallel = [loop for loop in inner if loop.verdict in _PARALLEL]
     if parallel and outermost.verdict not in _PARALLEL:
         share = f"{len(parallel)} of {len(inner)} " if len(parallel) < len(inner) else ""
         count = f"{share}inner loop{'s' * (len(inner) > 1)}"
         is_sure = all(loop.verdict is Verdict.PARALLEL for loop in parallel)
         parts.append(f"{count} {_WORDS[Verdict.PARALLEL if is_sure else Verdict.CONDITIONAL]}")
-    return " · ".join(parts)
+    return parts

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import gc
+import logging
+import os
 import sys
 from dataclasses import replace
 from typing import Any
@@ -52,6 +54,9 @@ def _for_display(source: Source, options: Options) -> FileReport:
 
 
 if __name__ == "__main__":
+    if os.environ.get("SCOPLENS_TRACEBACK"):
+        logging.basicConfig()
+        logging.getLogger("scoplens").setLevel(logging.DEBUG)
     gc.freeze()
     gc.set_threshold(50_000, 5, 5)  # A full collection takes as long as a whole edit.
     serve(_perform, float(sys.argv[1]))

@@ -28,9 +28,11 @@ class NameTaken(Exception):
     """The file means something else by a helper's name."""
 
 
+_INCLUDE_NOTE = "/* for the fixes of scoplens */"
+"""Tells this `#include` from the user's own, which `revert` must leave."""
 # Macros rather than functions: they suit C89 and `inline` functions alike, and never go unused.
 _DEFINITIONS = {
-    Helper.SIZE_T: ("#include <stddef.h>",),
+    Helper.SIZE_T: (f"#include <stddef.h> {_INCLUDE_NOTE}",),
     Helper.DISJOINT: (
         "/* Whether the a_size bytes at a and the b_size bytes at b do not overlap. */",
         "#define BYTES_DISJOINT(a, a_size, b, b_size) \\",
@@ -49,6 +51,7 @@ _NEEDS = {
     Helper.DISJOINT: (Helper.SIZE_T,),
     Helper.SAME_OR_DISJOINT: (Helper.SIZE_T, Helper.DISJOINT),
 }
+_USES_STDDEF = re.compile(r"\b(size_t|ptrdiff_t|wchar_t|max_align_t|NULL|offsetof)\b")
 _DECLARES_SIZE_T = re.compile(r"#\s*include\s*<(stddef|stdio|stdlib|string|time|unistd)\.h>")
 
 
@@ -81,10 +84,77 @@ def definitions(text: Text, helpers: Set[Helper], before: int) -> list[Edit]:
     end = max(t.end for t in text.tokens_in(Range(anchor.start, text.line_end(anchor.end))))
     if text.ends_line(end):
         end = text.line_end(end)
-    is_crowded = text.position(first_code).line == text.position(end).line + 1
-    is_set_apart = is_crowded and missing != [Helper.SIZE_T]
-    after = [""] if is_set_apart or not text.ends_line(end) else []
+    after = [] if text.ends_line(end) else [""]
     return [insertion(end, newline.join(["", *lines, *after]))]
+
+
+def redefined(text: Text, part: Range) -> Helper | None:
+    """A helper that the range uses, and whose definition in the file has been edited."""
+    used = [each for each in Helper if each.is_used_in(text[part])]
+    used += [needed for each in used for needed in _NEEDS.get(each, ())]
+    for token in text.tokens if used else ():
+        line = text.directive_words(token) if token.kind is TokenKind.DIRECTIVE else []
+        for helper in used:
+            if [w.text for w in line[:2]] == ["define", helper] and not _is(text, token, helper):
+                return helper
+    return None
+
+
+def without_unused(data: bytes, *, include: bool, guess: bool) -> bytes:
+    """The inverse of `definitions`. With `include`, the `#include` for `size_t` goes too.
+
+    With `guess`, so does one that has no note, if it stands above a helper and seems unused.
+    """
+    is_ours = False
+    for helper in reversed(Helper):
+        text = Text(data)
+        token = next((each for each in _unconditional(text) if _is(text, each, helper)), None)
+        if token is None:
+            continue
+        others = [t for t in text.tokens if t is not token and t.kind is not TokenKind.COMMENT]
+        if helper is Helper.SIZE_T:
+            is_noted = _INCLUDE_NOTE in text[Range(token.end, text.line_end(token.end))]
+            is_needed = any(_USES_STDDEF.search(each.text) for each in others)
+            is_guarded = b"scoplens-fix" in data or b"The original" in data
+            is_kept = (is_needed and is_guarded) if is_noted else (is_needed or not is_ours)
+            if is_kept or not include:
+                continue
+        elif any(helper.is_used_in(each.text) for each in others):
+            continue
+        lines = _lines_of(text, token, helper)
+        if helper is Helper.DISJOINT and guess:
+            is_ours = text.data[: lines.start].rstrip().endswith(b"<stddef.h>")
+        data = data[: lines.start] + data[lines.end :]
+    return data
+
+
+def _lines_of(text: Text, token: Token, helper: Helper) -> Range:
+    """With its comment, and with the empty line that sets the last of a group apart."""
+    at, opening = text.tokens.index(token), _DEFINITIONS[helper][0]
+    if at and opening.startswith("/*") and _letters(text.tokens[at - 1].text) == _letters(opening):
+        at -= 1
+    start, end = text.line_start(text.tokens[at].start), text.line_end(token.end)
+    end = min(end + len(text.newline(end)), len(text.data))
+    following = text.tokens_in(Range(end, text.line_end(end)))
+    if following and any(_is(text, following[0], each) for each in Helper):
+        return Range(start, end)
+    if all(each.kind is not TokenKind.DIRECTIVE for each in text.tokens[:at]):
+        empty = re.compile(rb"\r\n|\r|\n").match(text.data, end)
+        return Range(start, empty.end() if empty else end)
+    newline = text.newline(start).encode()
+    is_apart = helper is not Helper.SIZE_T and text.data[:start].endswith(2 * newline)
+    return Range(start - len(newline) if is_apart else start, end)
+
+
+def _letters(comment: str) -> list[str]:
+    return re.findall(r"\w+", comment)
+
+
+def _is(text: Text, token: Token, helper: Helper) -> bool:
+    if token.kind is not TokenKind.DIRECTIVE:
+        return False
+    wanted = [word.text for word in words(encode("\n".join(_DEFINITIONS[helper])))][1:]
+    return [word.text for word in text.directive_words(token)] == wanted
 
 
 def _unconditional(text: Text) -> Iterator[Token]:
@@ -101,9 +171,8 @@ def _unconditional(text: Text) -> Iterator[Token]:
 def _find(text: Text, helper: Helper, directives: list[Token]) -> Token | None:
     if helper is Helper.SIZE_T:
         return next((token for token in directives if _DECLARES_SIZE_T.match(token.text)), None)
-    wanted = [word.text for word in words(encode("\n".join(_DEFINITIONS[helper])))][1:]
     for token in directives:
-        if [word.text for word in text.directive_words(token)] == wanted:
+        if _is(text, token, helper):
             return token
     if any(helper.is_used_in(t.text) for t in text.tokens if t.kind is not TokenKind.COMMENT):
         raise NameTaken(helper)

@@ -4,34 +4,33 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from scoplens.fixes.context import Context, Refusal
 from scoplens.fixes.editing.declaring import needs_own_block
 from scoplens.results.changes import Edit
 from scoplens.syntax.edits import indent_unit, indented, insertion, replacement
+from scoplens.syntax.extents import with_last_comment
+from scoplens.syntax.generated import ORIGINAL_NOTE as ORIGINAL_NOTE
+from scoplens.syntax.generated import REMAINDER_NOTE as REMAINDER_NOTE
+from scoplens.syntax.generated import blocks_of, draft_for
+from scoplens.syntax.generated import is_openmp as is_openmp
 from scoplens.syntax.loops import Layout, Loop
 from scoplens.syntax.nodes import Kind, Node
 from scoplens.syntax.text import Range, Text
-from scoplens.syntax.tokens import Token, TokenKind
-
-ORIGINAL_NOTE = "/* The original loop. */"
-"""Opens the copy that runs where a guard fails. No action touches the loops after it."""
-REMAINDER_NOTE = "/* The original loop makes the last, partial iteration. */"
+from scoplens.syntax.tokens import TokenKind, encode
 
 LINE_WIDTH = 100
 _FIRST_EXTENT = re.compile(r"(.*?DISJOINT\()[^,]*,[^,]*,(?= )")
-_OPENMP = re.compile(r"#\s*pragma\s+omp\b")
-
-
-def is_openmp(token: Token) -> bool:
-    return token.kind is TokenKind.DIRECTIVE and _OPENMP.match(token.text) is not None
 
 
 def is_original_copy(loop: Loop) -> bool:
     """Whether the loop is, or lies in, the copy that an earlier fix kept."""
-    return any(_is_noted(each) or _repeats_other_branch(each) for each in (loop, *loop.enclosing))
+    start = loop.node.range.start if loop.node.range else -1
+    if any(each.copy and start in each.copy for each in blocks_of(loop.function.text)):
+        return True
+    return any(map(_repeats_other_branch, (loop, *loop.enclosing)))
 
 
 def check_can_be_copied(loop: Loop) -> None:
@@ -111,11 +110,8 @@ class Place:
     @cached_property
     def range(self) -> Range:
         """The loop, with a comment that ends its last line."""
-        start, end = self.layout.statement.start, self.layout.statement.end
-        rest = self.text.tokens_in(Range(end, self.text.line_end(end)))
-        if rest and all(token.kind is TokenKind.COMMENT for token in rest):
-            end = rest[-1].end
-        return Range(start, end)
+        whole = self.layout.statement
+        return Range(whole.start, with_last_comment(self.text, whole.end))
 
     @property
     def original(self) -> str:
@@ -183,11 +179,14 @@ class Place:
         """Puts a directive on a line of its own before the statement at the offset."""
         text, start = self.text, self.text.line_start(offset)
         indentation = text.indentation(offset)
+        record = self._draft("") if offset == self.range.start else ""
         if text.starts_line(offset) and not text.data[:start].rstrip().endswith(b"\\"):
-            return insertion(start, indentation * self._indents_pragmas + pragma + self.newline)
+            lines = [indentation + record] if record else []
+            lines.append(indentation + pragma if self._indents_pragmas else pragma)
+            return insertion(start, "".join(each + self.newline for each in lines))
         gap = Range(max(start, len(text.data[:offset].rstrip(b" \t"))), offset)
         line = self.newline + indentation + self.unit
-        return replacement(gap, line + pragma + line)
+        return replacement(gap, (record and text[gap] + record) + line + pragma + line)
 
     def replace(self, *statements: str, declares: bool = False) -> tuple[Edit, ...]:
         """Puts the statements in the loop's place, in braces if they need them.
@@ -201,10 +200,19 @@ class Place:
         if not text.ends_line(self.range.end) and not new.endswith("}"):
             declares = True
         if loop.is_braceless_body and own_line and (braces := self._parent_braces()):
-            return (braces[0], replacement(self.range, new + braces[1]))
+            recorded = self.lines(self._draft(new, braces=True), new)
+            return (braces[0], replacement(self.range, recorded + braces[1]))
         if declares or loop.is_braceless_body or not own_line or is_spliced:
             new = self.block(*statements)
-        return (replacement(self.range, new),)
+        record = self._draft(new)
+        return (
+            replacement(self.range, self.lines(record, new) if own_line else f"{record} {new}"),
+        )
+
+    def _draft(self, new: str, *, braces: bool = False) -> str:
+        """The record of the fix, as far as its layout goes. `upkeep/recording.py` completes it."""
+        replaced = (self.range.start, self.range.end)
+        return replace(draft_for(Text(encode(new))), braces=braces, replaces=replaced).comment()
 
     def _parent_braces(self) -> tuple[Edit, str] | None:
         """Braces for the statement whose body the loop is: the opening edit, and the end."""
@@ -240,15 +248,6 @@ class Place:
     def joined(self, first: str, second: str) -> str:
         """Two parts with a brace between them, on one line or two as the function has it."""
         return self.lines(first, second) if self._opens_on_own_line else f"{first} {second}"
-
-
-def _is_noted(loop: Loop) -> bool:
-    text, place = loop.function.text, loop.node.range
-    before = text.token_before(place.start) if place else None
-    if not place or not before:
-        return False
-    between = text.tokens_in(Range(before.end, place.start))
-    return any(token.text in (ORIGINAL_NOTE, REMAINDER_NOTE) for token in between)
 
 
 def _repeats_other_branch(loop: Loop) -> bool:

@@ -70,6 +70,9 @@ def render_summary(reports: Sequence[FileReport], failed: int = 0) -> str:
     sentences = [f"{summary}."]
     if races := sum(len(report.races) for report in reports):
         sentences.append(style(f"{_counted(races, 'data race')}.", fg="yellow", bold=True))
+    if stale := sum(len(report.stale_fixes) for report in reports):
+        counted = "1 stale fix" if stale == 1 else f"{stale} stale fixes"
+        sentences.append(style(f"{counted}.", fg="yellow", bold=True))
     if broken := sum(not report.compiles for report in reports):
         sentences.append(style(f"{_counted(broken, 'file')} did not compile.", fg="red", bold=True))
     if failed:

@@ -1,0 +1,190 @@
+"""The `stale-fix` warning: a fix that is no longer known to be right.
+
+A fix whose digests hold is right. Any other is undone in a copy of the file and made again, and it
+is right if the written code covers the new. So a harmless edit stays quiet.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from functools import lru_cache
+
+from scoplens.checking.files import analyze_functions
+from scoplens.fixes.arithmetic.helpers import redefined
+from scoplens.fixes.context import Context, Proposal, Refusal
+from scoplens.fixes.driver import answers_for
+from scoplens.fixes.editing.variables import is_sealed, written_names
+from scoplens.fixes.revert import UNREADABLE, users_loop
+from scoplens.fixes.upkeep.basis import basis_of
+from scoplens.fixes.upkeep.covering import Uses, shape_of, shortfall
+from scoplens.fixes.upkeep.originals import Written, spelling, undoing
+from scoplens.fixes.upkeep.recording import drafted
+from scoplens.fixes.upkeep.unrecorded import unrecorded_shortfall
+from scoplens.remarks.suppression import silenced
+from scoplens.results.changes import Action, FixRequest
+from scoplens.results.inputs import Options, Source
+from scoplens.results.reports import Code, FileReport, LoopReport, Related, Remark, Severity
+from scoplens.syntax.edits import apply_edits
+from scoplens.syntax.extents import first_loop
+from scoplens.syntax.generated import Block, blocks_of
+from scoplens.syntax.text import Range, Text, text_of
+
+
+def with_stale_fixes(source: Source, options: Options, report: FileReport) -> FileReport:
+    text = text_of(source.text)
+    reasons = ((each, staleness(source, options, report, each)) for each in blocks_of(text))
+    stale = [_remark(text, block, reason) for block, reason in reasons if reason]
+    if not stale:
+        return report
+    remarks = (*report.remarks, *silenced(text, report, stale))
+    return replace(report, remarks=tuple(sorted(remarks, key=lambda each: each.span.start)))
+
+
+def staleness(source: Source, options: Options, report: FileReport, block: Block) -> str | None:
+    """Why the fix is stale, as a clause in lower case. None too where it is not compiled."""
+    text = text_of(source.text)
+    written = Written.of(text, block) if block.loop else None
+    if block.loop is None or written is None:
+        return UNREADABLE if report.compiles else None
+    span = text.span(block.loop.range)
+    function = next((each.function for each in report.loops if each.span.start in span), None)
+    if function is None:
+        return None
+    if helper := redefined(text, block.range):
+        return f"the definition of '{helper}' has changed"
+    basis, record = basis_of(source, options), block.record
+    digests = (*written.flat.digests, basis.of(function))
+    if record and digests == (record.digests.own, record.digests.derived, record.digests.basis):
+        return None
+    key = (written.text.data, *basis.words(function, exact=True), _ordinal(text, block))
+    reason = _reproof(_Question(options, key, source, block, function))
+    return reason and _with_cause(written, reason)
+
+
+def _ordinal(text: Text, block: Block) -> int:
+    """Tells apart blocks of the same text."""
+    same = [e for e in blocks_of(text) if text[e.range] == text[block.range]]
+    return same.index(block)
+
+
+@dataclass(frozen=True, slots=True)
+class _Question:
+    """Its answer outlives edits to the rest of the file."""
+
+    options: Options
+    key: tuple[object, ...]
+    source: Source = field(compare=False)
+    block: Block = field(compare=False)
+    function: str = field(compare=False)
+
+
+@lru_cache(maxsize=256)
+def _reproof(question: _Question) -> str | None:
+    source, block = _out_of_copies(question.source, question.block)
+    written = Written.of(text_of(source.text), block)
+    if written is None:
+        return UNREADABLE
+    reason = _shortfall(source, question, block, written.flat, deep=True)
+    # It may have been made over a fix inside it, such as a `hoist`.
+    if reason and written.inner and not written.is_hoisted:
+        return _shortfall(source, question, block, written, deep=False) and reason
+    return reason
+
+
+def _out_of_copies(source: Source, block: Block) -> tuple[Source, Block]:
+    """No fix is made in the user's copy of another, so that other is undone first."""
+    text = text_of(source.text)
+    blocks = blocks_of(text)
+    outer = next((e for e in blocks if e.copy and e.copy.covers(block.range)), None)
+    if outer is None or outer.copy is None:
+        return source, block
+    before = [e for e in blocks[: blocks.index(block)] if e != outer]
+    number = sum(not outer.range.covers(e.range) or outer.copy.covers(e.range) for e in before)
+    undone = replace(source, text=apply_edits(source.text, undoing(text, outer, deep=False)))
+    return _out_of_copies(undone, blocks_of(text_of(undone.text))[number])
+
+
+def _shortfall(
+    source: Source, question: _Question, block: Block, written: Written, *, deep: bool
+) -> str | None:
+    record = block.record
+    edits = undoing(text_of(source.text), block, deep=deep)
+    undone = replace(source, text=apply_edits(source.text, edits))
+    options = (
+        replace(question.options, assume_no_overlap=record.no_overlap)
+        if record
+        else question.options
+    )
+    report = analyze_functions(undone, options, frozenset([question.function]))
+    if not report.compiles:
+        return f"the file would not compile without it ({report.remarks[0].message.rstrip('.')})"
+    context = Context(undone, options, report)
+    start = first_loop(context.text, Range(edits[0].start, len(undone.text)))
+    loop = context.loop_at(context.text.position(start or 0))
+    if loop is None:
+        return "its original loop is gone"
+    remade = _remade(context, loop, block)
+    if record is None:
+        return unrecorded_shortfall(written, remade, lambda: _uses(context, loop))
+    reasons = []
+    for each in remade:
+        if isinstance(each, Written):
+            reason = shortfall(
+                shape_of(written), shape_of(each.flat if deep else each), _uses(context, loop)
+            )
+        else:
+            reason = each
+        if reason is None:
+            return None
+        reasons.append(reason)
+    return reasons[0]
+
+
+def _remade(context: Context, loop: LoopReport, block: Block) -> Iterator[Written | str]:
+    """What the fix would write, or why it would not, with thresholds and then without them."""
+    request = block.record.request if block.record else FixRequest(block.action, reassociate=True)
+    named = replace(request, line=loop.span.start.line, column=loop.span.start.column)
+    # These two choose what to do by whether the loop was named.
+    manners = (named, request) if block.action in (Action.HOIST, Action.OPTIMIZE) else (named,)
+    for min_work in dict.fromkeys((request.min_work, 1, 0)):
+        for attempt in (replace(each, min_work=min_work) for each in manners):
+            answer = next(iter(answers_for(context, attempt, [loop])), None)
+            try:
+                if not isinstance(answer, Proposal):
+                    raise Refusal(answer.reason if answer else "the fix no longer applies")
+                yield drafted(context, attempt, answer)
+            except Refusal as refusal:
+                yield str(refusal)
+
+
+def _uses(context: Context, loop: LoopReport) -> Uses:
+    syntax = context.syntax(loop)[0]
+    changed, used = written_names(loop), syntax.outer_variables
+    sealed = (each.name for each in used if is_sealed(syntax.function, each))
+    named = set(spelling(context.text, syntax.node.range or Range(0, 0)))
+    visible = syntax.function.visible(syntax.node).values()
+    idle = (
+        {e.name for e in visible if is_sealed(syntax.function, e)} - named - {e.name for e in used}
+    )
+    return Uses(frozenset(idle), frozenset(sealed) - changed | idle)
+
+
+def _with_cause(written: Written, reason: str) -> str:
+    """An edit of one copy says more than the difference that it makes."""
+    record = written.block.record
+    if record and written.block.copy and reason.endswith("other code"):
+        if written.is_derived_part_edited:
+            return "the derived copy has been edited, and no longer matches the original loop"
+        if written.flat.digests[0] != record.digests.own:
+            return "the original loop has been edited, and the derived copy has not"
+    return reason
+
+
+def _remark(text: Text, block: Block, reason: str) -> Remark:
+    position = users_loop(text, block)
+    related = Related(text.token_span(text.position(block.range.start)), "the fix starts here")
+    advice = "" if reason == UNREADABLE else " Refresh it or revert it."
+    message = f"This '{block.action}' fix is stale: {reason}.{advice}"
+    span = text.header_span(position)
+    return Remark(Code.STALE_FIX, span, message, Severity.WARNING, (related,), position)

@@ -1,0 +1,229 @@
+"""A digest of the code that a fix was proven from: its function, and all that this leads to.
+
+It is taken from the text as written, with every fix undone. It is blind to what a fix keeps
+symbolic: integer macros, enumerators, initial values, array sizes and named types. Any other change
+only means that the fix is proven again, so the digest may see too much, but never too little.
+"""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from itertools import takewhile
+
+from scoplens.fixes.upkeep.originals import digest, without_fixes
+from scoplens.results.inputs import Options, Source
+from scoplens.syntax.functions import function_ranges
+from scoplens.syntax.text import Range, Text, text_of
+from scoplens.syntax.tokens import CLOSERS, OPENERS, Token, TokenKind, encode, split, words
+from scoplens.toolchain.compiling import preprocess
+
+_HEADER = re.compile(rb'^# [0-9]+ "([^"<\\][^"\\]*)" 1$', re.MULTILINE)
+_ARITHMETIC = re.compile(
+    r"char|short|int|long|signed|unsigned|float|double|_Bool|u?int\d+_t|size_t"
+)
+_DECLARING = re.compile(r"const|static|extern|register|typedef|enum|struct|union|void|inline")
+_INTEGER = re.compile(r"(0[xX][0-9a-fA-F]+|[0-9]+)[uUlL]*")
+_OPERATORS = frozenset(["(", ")", "+", "-", "*", "/", "%", "<<", ">>", "|", "&", "~", "sizeof"])
+_MEANING_FLAG = re.compile(r"-Ofast|-f(no-)?(wrapv|strict-\w+|fast-math|associative-math)")
+_THREAD_STATE = re.compile(
+    r"errno|perror|v?fork|fe[a-z]+(round|env|except|flag)|_(mm|MM)_\w*(csr|MODE)"
+)
+
+
+@dataclass(frozen=True, slots=True)
+class _Definition:
+    tokens: tuple[Token, ...]
+    """Those of a macro follow its name."""
+    kind: str
+    """macro, function or declaration. A macro with parameters counts as a function."""
+
+
+_Index = Mapping[str, Sequence[_Definition]]
+
+
+class Basis:
+    def __init__(self, source: Source, options: Options) -> None:
+        self._text = without_fixes(text_of(source.text))
+        defined = (flag[2:].replace("=", " ", 1) for flag in options.flags if flag[:2] == "-D")
+        given = encode("".join(f"#define {each}\n" for each in defined))
+        others = [given, *_headers(source, options)]
+        self._indices = [_index(self._text), *map(_header_index, others)]
+        state = {t.text for t in self._text.code if _THREAD_STATE.fullmatch(t.text)}
+        self._shared = [*filter(_MEANING_FLAG.fullmatch, options.flags), *sorted(state)]
+
+    def of(self, function: str) -> str:
+        return digest(list(self.words(function, exact=False)))
+
+    def words(self, function: str, *, exact: bool) -> Iterator[str]:
+        """If `exact`, with the constants and the named types."""
+        yield from self._shared
+        # A function that a macro defines has no name in the text.
+        own = self._definitions(function) or [_Definition(self._text.code, "declaration")]
+        seen, waiting = {function}, [(each, True) for each in reversed(own)]
+        while waiting:
+            definition, is_own = waiting.pop()
+            tokens = definition.tokens
+            if exact or not (is_own or definition.kind == "declaration"):
+                yield from (token.text for token in tokens)
+            else:
+                yield from _masked(tokens)
+            for name in dict.fromkeys(t.text for t in tokens if t.is_identifier):
+                if name not in seen and (exact or not self._is_constant(name)):
+                    waiting += ((each, False) for each in self._definitions(name))
+                seen.add(name)
+
+    def _definitions(self, name: str) -> list[_Definition]:
+        return [each for index in self._indices for each in index.get(name, ())]
+
+    def _is_constant(self, name: str, within: tuple[str, ...] = ()) -> bool:
+        """Whether it is a macro for an integer or for an arithmetic type."""
+        found = self._definitions(name)
+        if not found or name in within:
+            return name.isupper() and name not in within
+        return all(
+            each.kind == "macro"
+            and each.tokens
+            and all(
+                _is_literal(token)
+                or (token.is_identifier and self._is_constant(token.text, (*within, name)))
+                for token in each.tokens
+            )
+            for each in found
+        )
+
+
+@lru_cache(maxsize=2)
+def basis_of(source: Source, options: Options) -> Basis:
+    return Basis(source, options)
+
+
+def _is_literal(token: Token) -> bool:
+    text = token.text
+    return text in _OPERATORS or bool(_INTEGER.fullmatch(text) or _ARITHMETIC.fullmatch(text))
+
+
+def _headers(source: Source, options: Options) -> Iterator[bytes]:
+    """Those that are not the system's."""
+    if b"include" not in source.text and not any("include" in flag for flag in options.flags):
+        return
+    for name in dict.fromkeys(_HEADER.findall(preprocess(source, options) or b"")):
+        path = source.path.parent / os.fsdecode(name)
+        if path.is_file():
+            yield path.read_bytes()
+
+
+@lru_cache(maxsize=128)
+def _header_index(data: bytes) -> _Index:
+    return _index(Text(data))
+
+
+def _index(text: Text) -> _Index:
+    """The definitions of each name, in every branch of each `#if`."""
+    found: dict[str, list[_Definition]] = {}
+    for token in text.tokens:
+        line = text.directive_words(token) if token.kind is TokenKind.DIRECTIVE else []
+        if len(line) > 1 and line[0].text == "define":
+            is_call = len(line) > 2 and line[2].text == "(" and line[2].start == line[1].end
+            macro = _Definition(tuple(line[2:]), "function" if is_call else "macro")
+            found.setdefault(line[1].text, []).append(macro)
+    for part, is_function in _declarations(text):
+        tokens = tuple(words(text.data, part.start, part.end))
+        definition = _Definition(tokens, "function" if is_function else "declaration")
+        for name in dict.fromkeys(_declared(text.code_in(part))):
+            found.setdefault(name, []).append(definition)
+    return found
+
+
+def _declarations(text: Text) -> Iterator[tuple[Range, bool]]:
+    """What stands outside functions, up to each `;`; and the functions."""
+    braced = {each.start: each for each in function_ranges(text)}
+    at, start, with_parameters = 0, None, 0
+    while at < len(text.code):
+        token = text.code[at]
+        start = token.start if start is None else start
+        if whole := braced.get(token.start):
+            head = [t.text for t in takewhile(lambda t: t.text != "{", text.code_in(whole))]
+            is_old_style = not head
+            is_packed = bool({"struct", "union"} & set(head)) and head[-2:] == [")", ")"]
+            if is_old_style or (head[-1] == ")" and "=" not in head and not is_packed):
+                yield Range(with_parameters if is_old_style else start, whole.end), True
+                start = None
+            at = text.index(whole.end)
+            continue
+        if token.text == "(":
+            with_parameters = start
+        if token.text in (";", "{", "}"):
+            yield Range(start, token.end), False
+            start = None
+        at += 1
+
+
+def _declared(tokens: Sequence[Token]) -> Iterator[str]:
+    """At least the names that a declaration introduces, but for enumerators."""
+    depth, has_type = 0, False
+    for at, token in enumerate(tokens[:-1]):
+        before, after = tokens[at - 1].text if at else "", tokens[at + 1]
+        is_tag = before in ("struct", "union", "enum")
+        is_type = not has_type and (after.kind is TokenKind.NAME or after.text == "*")
+        is_grouped = depth == 1 and after.text == ")" and "(" in (before, tokens[at - 2].text)
+        if token.is_identifier and (is_grouped or not depth):
+            if after.text == "{" or not (is_tag or is_type):
+                yield token.text
+            has_type = True
+        has_type |= _ARITHMETIC.fullmatch(token.text) is not None or token.text == "void"
+        depth += (token.text in OPENERS) - (token.text in CLOSERS)
+
+
+def _masked(tokens: Sequence[Token]) -> Iterator[str]:
+    """Without the sizes, the constant initial values and the typedefs' types in declarations."""
+    texts = [token.text for token in tokens]
+    hidden: set[int] = set()
+    start = depth = 0
+    for at, word in enumerate(texts):
+        depth += (word == "(") - (word == ")")
+        if word in (";", "{", "}") and not depth:
+            if start and texts[start - 1] == "{" and "enum" in texts[max(start - 3, 0) : start]:
+                hidden.update(range(start, at))
+            elif _is_declaration(tokens[start:at]):
+                hidden.update(_values(tokens, start, at))
+            start = at + 1
+    return (word for at, word in enumerate(texts) if at not in hidden)
+
+
+def _is_declaration(tokens: Sequence[Token]) -> bool:
+    if len(tokens) < 2:
+        return False
+    first = tokens[0].text
+    is_named_type = tokens[0].is_identifier and tokens[1].is_identifier
+    return is_named_type or bool(_ARITHMETIC.fullmatch(first) or _DECLARING.fullmatch(first))
+
+
+def _values(tokens: Sequence[Token], start: int, end: int) -> Iterator[int]:
+    is_typedef = tokens[start].text == "typedef"
+    for declarator in split(tokens[start:end], ","):
+        declared, *value = split(declarator, "=")
+        depth = 0
+        for at, token in enumerate(declared, start):
+            depth += (token.text == "[") - (token.text == "]")
+            is_type = is_typedef and _ARITHMETIC.fullmatch(token.text)
+            if is_type or (depth and token.kind is TokenKind.NUMBER):
+                yield at
+        is_constant = all(t.kind is TokenKind.NUMBER or _is_literal(t) for v in value for t in v)
+        # A fix may copy the first value of a counter into its header.
+        if declared and is_constant and not _is_assigned_again(tokens, declared[-1]):
+            yield from range(start + len(declared) + 1, start + len(declarator))
+        start += len(declarator) + 1
+
+
+def _is_assigned_again(tokens: Sequence[Token], name: Token) -> bool:
+    changes = re.compile(r"\+\+|--|[-+*/%&|^]?=|<<=|>>=")
+    return any(
+        token.text == name.text
+        and token is not name
+        and (changes.fullmatch(after.text) or before.text in ("++", "--"))
+        for before, token, after in zip(tokens, tokens[1:], tokens[2:], strict=False)
+    )
