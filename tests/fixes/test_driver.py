@@ -9,7 +9,7 @@ from scoplens.fixes.context import Proposal
 from scoplens.results.changes import Action, Edit, FixRequest
 from scoplens.results.inputs import Options, ScoplensError
 from scoplens.results.places import Position, Span
-from tests.fixes.checking import change_for, refusal, source_of
+from tests.fixes.checking import change_for, fixed, refusal, source_of
 
 NEST = """
     float f(int n, int m, float *dst, const float *src) {

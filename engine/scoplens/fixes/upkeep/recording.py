@@ -58,7 +58,9 @@ def drafted(context: Context, request: FixRequest, proposal: Proposal) -> Writte
         request = replace(request, action=Action.PARALLELIZE)
     tuning = request.tuning if request.action is Action.OPTIMIZE else Tuning()
     reorders = is_scheduled or any(_REORDERING.search(each.text) for each in edits)
-    kept = FixRequest(request.action, None, None, request.reassociate and reorders, request.min_work, tuning)
+    kept = FixRequest(
+        request.action, None, None, request.reassociate and reorders, request.min_work, tuning
+    )
     for draft, record in drafts:
         edits = _swapped(edits, draft, replace(record, request=kept).comment())
     start, end = drafts[0][1].replaces or (0, 0)
