@@ -47,8 +47,8 @@ def test_kept(flags):
         ("-D N=4 -I /include -target i686-linux-gnu", "-DN=4 -I/include --target=i686-linux-gnu"),
         ("-Wp,-DA,-UB", "-DA -UB"),
         ("-Ofast -ansi --std=c11", "-ffast-math -std=c89 -std=c11"),
-        ("-fopenmp", "-D_OPENMP=201511"),
-        ("-fopenmp=libgomp", "-D_OPENMP=201511"),
+        ("-fopenmp", "-D_OPENMP=202011"),
+        ("-fopenmp=libgomp", "-D_OPENMP=202011"),
     ],
 )
 def test_respelled(flags, expected):

@@ -23,7 +23,7 @@ from scoplens.toolchain.ways import ways_of, whole_unit
 def analyze(source: Source, options: Options) -> FileReport:
     """The verdicts and remarks of a file."""
     if not options.units:
-        return actions.analyze(source, options)
+        return actions.analyze(source, _only_way(source, options))
     reports = reports_of(source, options).items()
     return united({way: with_stale_fixes(source, way, report) for way, report in reports})
 
@@ -31,7 +31,7 @@ def analyze(source: Source, options: Options) -> FileReport:
 def offers(source: Source, options: Options, span: Span) -> tuple[Offer, ...]:
     """For the loops whose header or remarks touch the span, and then for those around them."""
     if not options.units:
-        return actions.offers(source, options, span)
+        return actions.offers(source, _only_way(source, options), span)
     reports = _usable(source, options)
     lists = {way: actions.offers(source, way, span) for way in reports}
     found: dict[FixRequest, Offer] = {}
@@ -48,7 +48,7 @@ def offers(source: Source, options: Options, span: Span) -> tuple[Offer, ...]:
 def fix(source: Source, options: Options, request: FixRequest) -> Change:
     """The edits that have passed their check, with notes on them and on what was left alone."""
     if not options.units:
-        return actions.fix(source, options, request)
+        return actions.fix(source, _only_way(source, options), request)
     reports = _usable(source, options)
     ways = _concerned(reports, request) or list(reports)
     if any(_is_fragment(source, way, reports) for way in ways):
@@ -76,6 +76,10 @@ def measure(
             "it on its own, add that file to 'exclude' in .scoplens.yaml."
         )
     return measuring.measure(source, ways[0], request, on_progress)
+
+
+def _only_way(source: Source, options: Options) -> Options:
+    return ways_of(source, options).options[0]
 
 
 def _usable(source: Source, options: Options) -> Reports:

@@ -21,8 +21,6 @@ Reports = Mapping[Options, FileReport]
 
 
 def analyze(source: Source, options: Options) -> FileReport:
-    if not options.units:
-        return files.analyze(source, options)
     return united(reports_of(source, options))
 
 
@@ -39,8 +37,6 @@ def each_way(
 
 def weakest_way(source: Source, options: Options, loop: LoopReport) -> Options:
     """The way from which the united report has that loop."""
-    if not options.units:
-        return options
     return next(
         way
         for way, report in reports_of(source, options).items()

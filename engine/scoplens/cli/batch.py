@@ -17,6 +17,7 @@ from scoplens.cli.output import failure_message
 from scoplens.cli.processes import Crash, as_finished
 from scoplens.cli.progress import FileProgress
 from scoplens.cli.reading import read_source
+from scoplens.limits import FileLimitError
 from scoplens.project.disk import Disk
 from scoplens.project.resolution import resolve
 from scoplens.results.filters import Filter
@@ -24,6 +25,7 @@ from scoplens.results.inputs import Options, ScoplensError, Source
 from scoplens.results.reports import FileReport
 from scoplens.syntax.generated import blocks_of
 from scoplens.syntax.text import text_of
+from scoplens.toolchain.diagnostics import limit_report
 from scoplens.toolchain.flags import dialect
 from scoplens.toolchain.languages import is_cxx
 from scoplens.toolchain.ways import ways_of
@@ -113,7 +115,10 @@ def _is_included(job: _Job) -> bool:
 
 
 def _report(job: _Job, cores: int) -> FileReport:
-    report = united(each_way(job.source, job.options, partial(_analyze, cores)))
+    try:
+        report = united(each_way(job.source, job.options, partial(_analyze, cores)))
+    except FileLimitError as error:
+        return limit_report(job.source, error)
     if not (report.loops and any(code.is_clangs for code in job.filter.select)):
         return report
     from scoplens.remarks.clang import clang_remarks

@@ -10,7 +10,8 @@ from pathlib import Path
 
 from scoplens.project.disk import Disk
 from scoplens.results.inputs import ScoplensError
-from scoplens.toolchain.flags import Flag, read_flags
+from scoplens.toolchain.compilers import compiler_named
+from scoplens.toolchain.flags import COMPILER, Flag, read_flags
 
 _MOST_RESPONSE_FILES = 256
 
@@ -35,9 +36,19 @@ class Layer:
 def read_layer(origin: str, arguments: Sequence[str], folder: Path, disk: Disk) -> Layer:
     """`folder` is where relative paths start, those of response files and in them too."""
     try:
-        return Layer(origin, tuple(read_flags(list(_expanded(arguments, folder, disk)), folder)))
+        flags = list(read_flags(list(_expanded(arguments, folder, disk)), folder))
     except ScoplensError as error:
         raise ScoplensError(f"{origin}: {error}") from error
+    return Layer(origin, tuple(_with_targets(flags)))
+
+
+def _with_targets(flags: Sequence[Flag]) -> Iterator[Flag]:
+    """A cross-compiler's name stands for `--target`."""
+    words = [flag.word for flag in flags]
+    for flag in flags:
+        yield flag
+        if flag.option == COMPILER and (target := compiler_named(flag.value).target(words)):
+            yield from read_flags([f"--target={target}"], Path())
 
 
 def split_command(command: str) -> list[str]:

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import json
 import os
-import re
 import sysconfig
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache, lru_cache
@@ -18,12 +18,7 @@ from scoplens.toolchain.compilers import Family, compiler_named
 from scoplens.toolchain.flags import COMPILER, dialect
 from scoplens.toolchain.languages import CXX_SOURCES, is_cxx
 
-_CROSS_COMPILER = re.compile(
-    r"""((?: x86_64 | i[3-6]86 | aarch64 | arm\w* | riscv(?:32|64) | powerpc\w* | mips\w* | s390x
-           | loongarch64 | sparc\w* | wasm32 | avr | msp430 )(?:-[\w.]+){0,3}?)
-        -(?:gcc|cc|clang)(?:-[\w.]+)?""",
-    re.VERBOSE,
-)
+_FRONT_END_FLAGS = {"-triple": "--target", "-relaxed-aliasing": "-fno-strict-aliasing"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,11 +32,12 @@ class Command:
         """With flags for what the compiler's name says, in place of it and its wrappers."""
         programs, arguments = self._words()
         names = list(map(_program_name, programs))
-        crossing = filter(None, map(_CROSS_COMPILER.fullmatch, names))
-        known = (name for name in names if compiler_named(name).family is not Family.UNKNOWN)
+        compilers = map(compiler_named, names)
+        known = (e for e in compilers if e.family is not Family.UNKNOWN or e.prefix or e.is_foreign)
+        if arguments[:1] == ["-cc1"]:
+            arguments = list(_for_the_driver(arguments))
         return [
-            *(f"{COMPILER}{name}" for name in known),
-            *(f"--target={found[1]}" for found in crossing),
+            *(f"{COMPILER}{each.name}" for each in known),
             # g++ and its kin compile even a .c file as C++.
             *("-xc++" for name in names if "++" in name and not name.endswith(".c")),
             *arguments,
@@ -56,6 +52,16 @@ class Command:
                 language = dialect(self.arguments()).language
         return is_cxx(self.file, language)
 
+    @property
+    def is_front_end(self) -> bool:
+        """Bear also records the command that the compiler's driver runs, in flags of its own."""
+        if "cc1" not in str(self.line):
+            return False
+        with suppress(ScoplensError):
+            programs, arguments = self._words()
+            return arguments[:1] == ["-cc1"] or "cc1" in map(os.path.basename, programs)
+        return False
+
     def _words(self) -> tuple[list[str], list[str]]:
         """The words before the first flag, and the rest."""
         try:
@@ -66,11 +72,25 @@ class Command:
         return words[:first], words[first:]
 
 
+def _for_the_driver(arguments: list[str]) -> Iterator[str]:
+    words = iter(arguments)
+    for word in words:
+        if word == "-target-feature":
+            feature = next(words, "")
+            yield f"-m{'no-' if feature.startswith('-') else ''}{feature[1:]}"
+        elif word == "-target-cpu":
+            cpu = next(words, "")
+            yield f"-march={cpu}"
+        else:
+            yield _FRONT_END_FLAGS.get(word, word)
+
+
 def _program_name(word: str) -> str:
     """CMake writes `/usr/bin/cc`, which is a link to the compiler under its full name."""
     name = os.path.basename(word)
-    if name == "cc" and os.path.isabs(word) and "\0" not in word:
-        name = os.path.basename(os.path.realpath(word))
+    if name in ("cc", "gcc", "clang") and os.path.isabs(word) and "\0" not in word:
+        linked = os.path.basename(os.path.realpath(word))
+        name = name if compiler_named(linked).family is Family.UNKNOWN else linked
     return name.removeprefix(f"{sysconfig.get_config_var('MULTIARCH')}-")
 
 
@@ -118,6 +138,7 @@ def read_database(path: Path, text: str) -> Database:
             identity = Path(real_folder(command.file.parent), command.file.name)
             kept.setdefault(identity, []).append(command)
     for identity, its_own in kept.items():
+        its_own[:] = [each for each in its_own if not each.is_front_end] or its_own
         if identity.suffix == ".c" and (as_c := [e for e in its_own if not e.is_cxx]):
             commands[identity] = as_c[0]
     return Database(path, commands, kept)

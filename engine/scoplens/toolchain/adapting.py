@@ -8,7 +8,14 @@ import subprocess
 from collections.abc import Iterator, Sequence
 
 from scoplens.toolchain.discovery import Clang
-from scoplens.toolchain.flags import FILE_OPTIONS, SEARCH_OPTIONS, STAND_IN_HEADERS
+from scoplens.toolchain.flags import (
+    FILE_OPTIONS,
+    SEARCH_OPTIONS,
+    STAND_IN_HEADERS,
+    clang_flags,
+    kept_words,
+)
+from scoplens.toolchain.targets import as_gcc
 
 _GCC_HEADERS = re.compile(
     rf"(?:{'|'.join(SEARCH_OPTIONS)})(.*/lib\d*/gcc(?:-cross)?/[^/]+/\d[^/]*/include)/?"
@@ -17,10 +24,12 @@ _C23 = re.compile(r"(?<=^-std=)(c|gnu)23$")
 _PROBE_SECONDS = 20
 
 
-def adapted(clang: Clang, flags: Sequence[str]) -> tuple[str, ...]:
-    """`flags`, which come from `clang_flags`, as this clang takes them."""
+def adapted(clang: Clang, given: Sequence[str]) -> tuple[str, ...]:
+    """The user's flags as this clang takes them."""
+    flags = clang_flags(given)
     refused = refused_flags(clang, flags)
-    return tuple(_respelled([flag for flag in flags if flag not in refused]))
+    own = _respelled([flag for flag in flags if flag not in refused])
+    return (*as_gcc(kept_words(given)), *own, f"-isystem{STAND_IN_HEADERS / 'first'}")
 
 
 def refused_flags(clang: Clang, flags: Sequence[str]) -> frozenset[str]:

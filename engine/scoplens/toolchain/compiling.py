@@ -21,7 +21,7 @@ from scoplens.toolchain.adapting import adapted
 from scoplens.toolchain.buffers import MAIN_FILE, as_the_file, without_line_directives
 from scoplens.toolchain.diagnostics import DIAGNOSTIC_FLAGS, read_errors, unlocated_error
 from scoplens.toolchain.discovery import Clang, find_clang
-from scoplens.toolchain.flags import STAND_IN_HEADERS, clang_flags, dialect
+from scoplens.toolchain.flags import STAND_IN_HEADERS, dialect
 from scoplens.toolchain.library import Library, declared_by_standard_headers, directive_lines
 from scoplens.toolchain.refusals import refusal
 from scoplens.toolchain.running import past_limit, run_limited
@@ -77,7 +77,7 @@ def check_file_size(source: Source) -> None:
 def emit_ir(source: Source, options: Options) -> Compiled:
     """The unoptimised IR of every function in the buffer, with debug information."""
     check_file_size(source)
-    if reason := refusal(source, options):
+    if reason := refusal(source, options, preprocess):
         return Compiled(None, (unlocated_error(reason),), MAIN_FILE)
     clang = find_clang(options.clang)
     functions, library = definitions(source.text), library_of(source, options)
@@ -109,14 +109,16 @@ def emit_ir(source: Source, options: Options) -> Compiled:
 
 
 def library_of(source: Source, options: Options) -> Library:
-    lines, output = directive_lines(source.text), None
-    if (
-        b"include" in lines
-        or options.inclusions
-        or any("-include" in flag for flag in options.flags)
-    ):
-        output = preprocess(replace(source, text=lines), options)
-    return Library(declared_by_standard_headers(output or b""), dialect(options.flags).has_c99)
+    declared = declared_by_standard_headers(preprocessed_directives(source, options))
+    return Library(declared, dialect(options.flags).has_c99)
+
+
+def preprocessed_directives(source: Source, options: Options) -> bytes:
+    """What the file includes, without its own code; empty if the preprocessor fails."""
+    lines = directive_lines(source.text)
+    if b"include" in lines or options.inclusions or any("-include" in e for e in options.flags):
+        return preprocess(replace(source, text=lines), options) or b""
+    return b""
 
 
 @lru_cache(maxsize=8)
@@ -199,7 +201,7 @@ def _run(
     warnings: Sequence[str] = _NO_WARNINGS,
 ) -> subprocess.CompletedProcess[bytes]:
     """Unless `is_whole`, it stops at the end of the buffer, even if other files include that."""
-    own = (*clang.command, *adapted(clang, clang_flags(options.flags)), *as_the_file(source))
+    own = (*clang.command, *adapted(clang, options.flags), *as_the_file(source))
     # A buffer that was never saved may have no folder, and so no neighbours to include.
     folder = source.path.parent if os.path.isdir(source.path.parent) else STAND_IN_HEADERS
     try:

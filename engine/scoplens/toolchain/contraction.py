@@ -12,6 +12,9 @@ from collections.abc import Sequence
 
 from scoplens.toolchain.compilers import Family
 
+HAS_FMA = "--has-fma"
+"""Our own flag, for a file that turns the instructions on for some of its functions."""
+
 _X86 = re.compile(r"x86_64|amd64|i[3-6]86", re.IGNORECASE)
 _X86_WITHOUT_FMA = re.compile(
     r"""x86-64(?:-v2)? | i[3-6]86 | pentium.* | prescott | nocona | core2 | penryn | nehalem
@@ -53,7 +56,7 @@ def _has_fma(flags: Sequence[str]) -> bool:
     target = last_value(flags, "--target=") or platform.machine()
     if _WITHOUT_FMA.match(target) or "-msoft-float" in flags or "-mfloat-abi=soft" in flags:
         return False
-    if not _X86.match(target):
+    if HAS_FMA in flags or not _X86.match(target):
         return True
     # -mno-fma is not believed, as it leaves the fused instructions of AVX-512 and FMA4.
     is_old = _X86_WITHOUT_FMA.fullmatch(last_value(flags, "-march=") or "x86-64")

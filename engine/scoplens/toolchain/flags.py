@@ -14,7 +14,7 @@ from pathlib import Path
 
 from scoplens.results.inputs import ScoplensError
 from scoplens.toolchain.compilers import Compiler, compiler_named
-from scoplens.toolchain.contraction import contracts, last_value
+from scoplens.toolchain.contraction import HAS_FMA, contracts, last_value
 from scoplens.toolchain.warnings import Warnings
 
 STAND_IN_HEADERS = Path(__file__).parent / "include"
@@ -27,7 +27,15 @@ COMPILER = "--compiler="
 ALSO_CXX = "--also-c++"
 """Our own flag, for a file that is also compiled as C++."""
 
-_OPENMP_4_5 = "201511"
+_OPENMP_DATES = {
+    "31": 201107,
+    "40": 201307,
+    "45": 201511,
+    "50": 201811,
+    "51": 202011,
+    "52": 202111,
+    "60": 202411,
+}
 
 SEARCH_OPTIONS = ("-iquote", "-I", "-isystem", "-idirafter")
 """Those that name a folder of headers, in the order in which the folders are searched."""
@@ -59,6 +67,9 @@ _DROPPED_WITH_VALUE = re.compile(
 )
 _SYNONYMS = {
     "-target": "--target=",
+    "--target": "--target=",
+    "-qopenmp": "-fopenmp",
+    "-fiopenmp": "-fopenmp",
     "--sysroot": "--sysroot=",
     "--std": "-std=",
     "--include": "-include",
@@ -67,7 +78,7 @@ _SYNONYMS = {
     "--pedantic-errors": "-pedantic-errors",
 }
 _KEPT = re.compile(
-    r"""-(?: pthread | undef | trigraphs | nostdinc | nostdlibinc | nobuiltininc
+    r"""-(?: pthread | E[BL] | undef | trigraphs | nostdinc | nostdlibinc | nobuiltininc
            | O\w* | m(?!llvm|odule|igrate|ulti|ain-file)[\w=.,+-]+
            | f(?:no-)?(?: wrapv | wrapv-pointer | strict-overflow | strict-aliasing
                         | delete-null-pointer-checks | strict-flex-arrays=\d
@@ -83,10 +94,12 @@ _KEPT = re.compile(
 _WARNING = re.compile(r"-(?:w|W[\w=+#-]*|pedantic(?:-errors)?)")
 _DESCRIBES_THE_BUILD = re.compile(
     rf"{_WARNING.pattern}|-f(?:no-)?openmp-simd|-ffp-(?:contract|model)=[\w-]+"
+    rf"|-fopenmp-version=\d+|-funsigned-bitfields|-fshort-double|-fsso-struct=[\w-]+|{HAS_FMA}"
     rf"|-x.*|{COMPILER}.*|{re.escape(ALSO_CXX)}",
     re.DOTALL,
 )
 """These are kept for `Dialect`, and never reach clang."""
+_WRAPPED = re.compile(r"-X(?:clang|preprocessor) -f(?:openmp(?:-simd|-version=\d+|=\w+)?|wrapv)")
 _BEFORE_C99 = re.compile(r"-std=(?:(?:c|gnu)(?:89|90)|iso9899:199[04]\d*)")
 
 
@@ -130,7 +143,7 @@ class Dialect:
 
 def dialect(flags: Sequence[str]) -> Dialect:
     """What the flags say about the language. Of two that contradict, the later one counts."""
-    kept = [flag.word for flag in _meaningful(_split(flags))]
+    kept = kept_words(flags)
     standards = [flag for flag in kept if flag.startswith("-std=")]
     wraps = _switch(kept, "wrapv")
     compiler = compiler_named(last_value(kept, COMPILER) or "")
@@ -150,11 +163,18 @@ def dialect(flags: Sequence[str]) -> Dialect:
     )
 
 
+def kept_words(flags: Sequence[str]) -> list[str]:
+    """Those that say something about the program or its build, each as one word."""
+    return [flag.word for flag in _meaningful(_split(flags))]
+
+
 def clang_flags(flags: Sequence[str]) -> tuple[str, ...]:
     """The flags to give clang for the user's. They hold in any working directory."""
     language = dialect(flags)
     # With -fopenmp, clang would move each annotated loop into a function of its own.
-    result = [f"-D_OPENMP={_OPENMP_4_5}"] if language.openmp else []
+    asked = last_value(kept_words(flags), "-fopenmp-version=") or ""
+    date = _OPENMP_DATES.get(asked, language.compiler.openmp)
+    result = [f"-D_OPENMP={date}"] if language.openmp else []
     for flag in _meaningful(read_flags(flags, Path())):
         if flag.reaches_clang and not flag.option.startswith(("-fopenmp", "-fno-openmp")):
             result.append(flag.word)
@@ -220,12 +240,14 @@ def _split(given: Sequence[str]) -> Iterator[Flag]:
 
 
 def _unwrapped(words: Sequence[str]) -> Iterator[str]:
-    """CMake names the text of a precompiled header as `-Xclang -include -Xclang FILE`."""
+    """CMake writes `-Xclang -include -Xclang FILE`, and `-Xclang -fopenmp` for Apple's clang."""
     index = 0
     while index < len(words):
         if tuple(words[index : index + 3]) == ("-Xclang", "-include", "-Xclang"):
             yield "-include"
             index += 3
+        elif _WRAPPED.fullmatch(" ".join(words[index : index + 2])):
+            index += 1
         else:
             yield words[index]
             index += 1

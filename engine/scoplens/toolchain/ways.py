@@ -11,8 +11,9 @@ from pathlib import Path
 
 from scoplens.limits import MOST_INCLUSIONS
 from scoplens.results.inputs import Inclusion, Options, Source, Unit
-from scoplens.toolchain.compiling import preprocess, stands_alone
+from scoplens.toolchain.compiling import check_file_size, preprocess, stands_alone
 from scoplens.toolchain.running import past_limit
+from scoplens.toolchain.stated_flags import with_stated_flags
 from scoplens.toolchain.surrounding import saved_text
 
 _MARKER = re.compile(rb'\n# ([0-9]+) "((?:[^"\\\n]|\\.)*)" ([12])')
@@ -29,6 +30,7 @@ class Ways:
 
 @lru_cache(maxsize=4)
 def ways_of(source: Source, options: Options) -> Ways:
+    check_file_size(source)
     alone = replace(options, units=())
     found: list[Options] = []
     unread: list[Path] = []
@@ -45,7 +47,7 @@ def ways_of(source: Source, options: Options) -> Ways:
             unread.append(unit.path)
     if len(found := list(dict.fromkeys(found))) > MOST_INCLUSIONS:
         raise past_limit(f"it is included in more than {MOST_INCLUSIONS} ways")
-    return Ways(tuple(found) or (alone,), tuple(unread))
+    return Ways(tuple(with_stated_flags(source, way) for way in found or [alone]), tuple(unread))
 
 
 def whole_unit(unit: Unit, source: Source) -> Source:

@@ -37,6 +37,81 @@ typedef enum omp_sync_hint_t {
   omp_lock_hint_speculative = 8
 } omp_sync_hint_t, omp_lock_hint_t;
 
+typedef __UINTPTR_TYPE__ omp_uintptr_t;
+typedef __INTPTR_TYPE__ omp_intptr_t;
+typedef struct omp_depend_t { void *opaque[2]; } omp_depend_t;
+
+/* Handles are as wide as a pointer. */
+typedef enum omp_event_handle_t {
+  __omp_event_widest = __UINTPTR_MAX__
+} omp_event_handle_t;
+
+typedef enum omp_memspace_handle_t {
+  omp_default_mem_space = 0,
+  omp_large_cap_mem_space = 1,
+  omp_const_mem_space = 2,
+  omp_high_bw_mem_space = 3,
+  omp_low_lat_mem_space = 4,
+  __omp_memspace_widest = __UINTPTR_MAX__
+} omp_memspace_handle_t;
+
+typedef enum omp_allocator_handle_t {
+  omp_null_allocator = 0,
+  omp_default_mem_alloc = 1,
+  omp_large_cap_mem_alloc = 2,
+  omp_const_mem_alloc = 3,
+  omp_high_bw_mem_alloc = 4,
+  omp_low_lat_mem_alloc = 5,
+  omp_cgroup_mem_alloc = 6,
+  omp_pteam_mem_alloc = 7,
+  omp_thread_mem_alloc = 8,
+  __omp_allocator_widest = __UINTPTR_MAX__
+} omp_allocator_handle_t;
+
+typedef enum omp_alloctrait_key_t {
+  omp_atk_sync_hint = 1,
+  omp_atk_alignment = 2,
+  omp_atk_access = 3,
+  omp_atk_pool_size = 4,
+  omp_atk_fallback = 5,
+  omp_atk_fb_data = 6,
+  omp_atk_pinned = 7,
+  omp_atk_partition = 8
+} omp_alloctrait_key_t;
+
+typedef enum omp_alloctrait_value_t {
+  omp_atv_false = 0,
+  omp_atv_true = 1,
+  omp_atv_contended = 3,
+  omp_atv_uncontended = 4,
+  omp_atv_serialized = 5,
+  omp_atv_private = 6,
+  omp_atv_all = 7,
+  omp_atv_thread = 8,
+  omp_atv_pteam = 9,
+  omp_atv_cgroup = 10,
+  omp_atv_default_mem_fb = 11,
+  omp_atv_null_fb = 12,
+  omp_atv_abort_fb = 13,
+  omp_atv_allocator_fb = 14,
+  omp_atv_environment = 15,
+  omp_atv_nearest = 16,
+  omp_atv_blocked = 17,
+  omp_atv_interleaved = 18,
+  omp_atv_sequential = 5,
+  omp_atv_default = __UINTPTR_MAX__
+} omp_alloctrait_value_t;
+
+typedef struct omp_alloctrait_t {
+  omp_alloctrait_key_t key;
+  omp_uintptr_t value;
+} omp_alloctrait_t;
+
+typedef enum omp_pause_resource_t {
+  omp_pause_soft = 1,
+  omp_pause_hard = 2
+} omp_pause_resource_t;
+
 /* Threads and teams */
 void omp_set_num_threads(int);
 int omp_get_num_threads(void);
@@ -62,6 +137,16 @@ int omp_get_team_size(int);
 int omp_get_num_teams(void);
 int omp_get_team_num(void);
 int omp_get_max_task_priority(void);
+int omp_get_supported_active_levels(void);
+void omp_set_num_teams(int);
+int omp_get_max_teams(void);
+void omp_set_teams_thread_limit(int);
+int omp_get_teams_thread_limit(void);
+int omp_in_explicit_task(void);
+void omp_fulfill_event(omp_event_handle_t);
+int omp_pause_resource(omp_pause_resource_t, int);
+int omp_pause_resource_all(omp_pause_resource_t);
+void omp_display_env(int);
 
 /* Affinity */
 omp_proc_bind_t omp_get_proc_bind(void);
@@ -71,6 +156,22 @@ int omp_get_place_num_procs(int);
 void omp_get_place_proc_ids(int, int *);
 int omp_get_partition_num_places(void);
 void omp_get_partition_place_nums(int *);
+void omp_set_affinity_format(const char *);
+__SIZE_TYPE__ omp_get_affinity_format(char *, __SIZE_TYPE__);
+void omp_display_affinity(const char *);
+__SIZE_TYPE__ omp_capture_affinity(char *, __SIZE_TYPE__, const char *);
+
+/* Memory */
+omp_allocator_handle_t omp_init_allocator(omp_memspace_handle_t, int, const omp_alloctrait_t[]);
+void omp_destroy_allocator(omp_allocator_handle_t);
+void omp_set_default_allocator(omp_allocator_handle_t);
+omp_allocator_handle_t omp_get_default_allocator(void);
+void *omp_alloc(__SIZE_TYPE__, omp_allocator_handle_t);
+void *omp_aligned_alloc(__SIZE_TYPE__, __SIZE_TYPE__, omp_allocator_handle_t);
+void *omp_calloc(__SIZE_TYPE__, __SIZE_TYPE__, omp_allocator_handle_t);
+void *omp_aligned_calloc(__SIZE_TYPE__, __SIZE_TYPE__, __SIZE_TYPE__, omp_allocator_handle_t);
+void *omp_realloc(void *, __SIZE_TYPE__, omp_allocator_handle_t, omp_allocator_handle_t);
+void omp_free(void *, omp_allocator_handle_t);
 
 /* Locks */
 void omp_init_lock(omp_lock_t *);
@@ -91,6 +192,7 @@ double omp_get_wtime(void);
 double omp_get_wtick(void);
 
 /* Devices */
+enum { omp_initial_device = -1, omp_invalid_device = -4 };
 void omp_set_default_device(int);
 int omp_get_default_device(void);
 int omp_get_num_devices(void);
@@ -100,5 +202,21 @@ void *omp_target_alloc(__SIZE_TYPE__, int);
 void omp_target_free(void *, int);
 int omp_target_is_present(const void *, int);
 int omp_target_memcpy(void *, const void *, __SIZE_TYPE__, __SIZE_TYPE__, __SIZE_TYPE__, int, int);
+int omp_target_memcpy_async(void *, const void *, __SIZE_TYPE__, __SIZE_TYPE__, __SIZE_TYPE__, int,
+                            int, int, omp_depend_t *);
+int omp_target_memcpy_rect(void *, const void *, __SIZE_TYPE__, int, const __SIZE_TYPE__ *,
+                           const __SIZE_TYPE__ *, const __SIZE_TYPE__ *, const __SIZE_TYPE__ *,
+                           const __SIZE_TYPE__ *, int, int);
+int omp_target_memcpy_rect_async(void *, const void *, __SIZE_TYPE__, int, const __SIZE_TYPE__ *,
+                                 const __SIZE_TYPE__ *, const __SIZE_TYPE__ *,
+                                 const __SIZE_TYPE__ *, const __SIZE_TYPE__ *, int, int, int,
+                                 omp_depend_t *);
+void *omp_target_memset(void *, int, __SIZE_TYPE__, int);
+void *omp_target_memset_async(void *, int, __SIZE_TYPE__, int, int, omp_depend_t *);
+int omp_target_associate_ptr(const void *, const void *, __SIZE_TYPE__, __SIZE_TYPE__, int);
+int omp_target_disassociate_ptr(const void *, int);
+int omp_target_is_accessible(const void *, __SIZE_TYPE__, int);
+void *omp_get_mapped_ptr(const void *, int);
+int omp_get_device_num(void);
 
 #endif

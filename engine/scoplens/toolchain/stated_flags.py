@@ -1,0 +1,52 @@
+"""The flags that a file states in its own text, such as `#pragma GCC optimize("wrapv")`.
+
+clang ignores gcc's pragma and attribute, and they often stand under `#ifndef __clang__`. So the
+text is searched without a preprocessor, and what makes the analysis more careful holds for it all.
+"""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
+
+from scoplens.results.inputs import Options, ScoplensError, Source
+from scoplens.toolchain.compiling import preprocessed_directives
+from scoplens.toolchain.contraction import HAS_FMA
+from scoplens.toolchain.surrounding import saved_text
+
+_OWN_HEADER = re.compile(rb'\n# 1 "([^<"\\\n][^"\\\n]*)"(?: 1)?(?=\n)')
+_STRINGS = rb'(?:[\s\\(,]*+"[^"\n]*")+'
+_OPTIMIZE = re.compile(rb"optimize_*+" + _STRINGS)
+_TARGET = re.compile(rb"target(?:_clones)?_*+" + _STRINGS)
+_EXACT = re.compile(rb"reassociate\s*\(\s*off|float_control\s*\(\s*precise\s*(?:\)|,\s*on)")
+_OPTIONS = (
+    (rb"(?<!no-)wrapv|no-strict-overflow", "-fwrapv"),
+    (rb"no-strict-aliasing", "-fno-strict-aliasing"),
+    (rb"no-delete-null-pointer-checks", "-fno-delete-null-pointer-checks"),
+    (rb"no-(?:fast-math|associative-math|unsafe-math-optimizations)", "-fno-associative-math"),
+    (rb"fp-contract=fast", "-ffp-contract=fast"),
+)
+_MAY_HAVE_FMA = re.compile(rb"fma|arch=|avx512|avx10")
+
+
+def with_stated_flags(source: Source, options: Options) -> Options:
+    """Those of its own headers and its includers count too."""
+    texts = [source.text]
+    for name in dict.fromkeys(_OWN_HEADER.findall(preprocessed_directives(source, options))):
+        if (path := source.path.parent / os.fsdecode(name)).is_file():
+            with suppress(ScoplensError):
+                texts.append(saved_text(path))
+    stated = dict.fromkeys(flag for text in texts for flag in _stated(text))
+    return replace(options, flags=(*options.flags, *stated))
+
+
+def _stated(text: bytes) -> Iterator[str]:
+    optimized = b" ".join(_OPTIMIZE.findall(text))
+    yield from (flag for pattern, flag in _OPTIONS if re.search(pattern, optimized))
+    if _EXACT.search(text):
+        yield "-fno-associative-math"
+    if _MAY_HAVE_FMA.search(b" ".join(_TARGET.findall(text))):
+        yield HAS_FMA
