@@ -12,6 +12,7 @@ from pathlib import Path
 from scoplens.limits import MOST_INCLUSIONS
 from scoplens.results.inputs import Inclusion, Options, Source, Unit
 from scoplens.toolchain.compiling import check_file_size, preprocess, stands_alone
+from scoplens.toolchain.flags import SEARCH_OPTIONS
 from scoplens.toolchain.running import past_limit
 from scoplens.toolchain.stated_flags import with_stated_flags
 from scoplens.toolchain.surrounding import saved_text
@@ -34,6 +35,7 @@ def ways_of(source: Source, options: Options) -> Ways:
     alone = replace(options, units=())
     found: list[Options] = []
     unread: list[Path] = []
+    seen: set[object] = set()
     for unit in options.units:
         built = replace(alone, flags=unit.flags)
         whole = whole_unit(unit, source)
@@ -42,7 +44,11 @@ def ways_of(source: Source, options: Options) -> Ways:
         if whole is source:
             found.append(built)
         if (output := preprocess(whole, built)) is not None:
-            found += (replace(built, inclusions=e) for e in _chains(output, unit, source.path))
+            # A static and a shared library often differ only in macros that change nothing.
+            others = (e for e in unit.flags if not e.startswith(("-D", "-U", *SEARCH_OPTIONS)))
+            if (meaning := (unit.path, output, *others)) not in seen:
+                seen.add(meaning)
+                found += (replace(built, inclusions=e) for e in _chains(output, unit, source.path))
         elif whole is not source:
             unread.append(unit.path)
     if len(found := list(dict.fromkeys(found))) > MOST_INCLUSIONS:
