@@ -137,3 +137,11 @@ def test_a_race_advises_only_clauses_that_are_safe_to_copy(code, advice):
     (race,) = audited(program(code, "int count[16];"))
     assert race.code == RACE
     assert race.message.partition(" Adding ")[2] == (f"{advice} would end it." if advice else "")
+
+
+def test_a_floating_point_maximum():
+    head = "#pragma omp declare reduction(exact_max: float: omp_out = fmaxf(omp_in, omp_out))"
+    code = f"float m = 0;\n{FOR} CLAUSE\n{LOOP} m = a[i] > m ? a[i] : m;\nt = m;"
+    assert audited(program(code.replace("CLAUSE", "reduction(exact_max: m)"), head)) == []
+    (race,) = audited(program(code.replace("CLAUSE", "")))
+    assert race.message.endswith("would end it, if 'm' cannot end as an infinity.")

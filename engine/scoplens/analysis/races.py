@@ -13,6 +13,7 @@ from scoplens.analysis.findings import Judgement, Sharing, Use, Weight
 from scoplens.analysis.linear_steps import linear_steps
 from scoplens.analysis.race_doubts import beyond_the_model, harmless_if
 from scoplens.analysis.remedies import why_no_clause
+from scoplens.analysis.understood import OPERATORS
 from scoplens.analysis.witnesses import find_witness
 from scoplens.evolution.atoms import Object
 from scoplens.evolution.trace import Access
@@ -194,7 +195,7 @@ class _Auditor:
             # A private accumulator is the usual way to gather partial results in a region.
             is_partial = self._construct.region is not self._construct.directive
             is_reduced = clause is not None and clause.name == "reduction"
-            operator = (clause.modifier or "").replace("-", "+") if clause else ""
+            operator = OPERATORS.get(clause.modifier or "") if clause else None
             return operator == sharing.reduction.operator if is_reduced else is_partial
         is_linear = clause is not None and clause.name == "linear"
         is_sum = clause is not None and clause.name == "reduction"

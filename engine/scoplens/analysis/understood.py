@@ -28,7 +28,13 @@ DECLARATIONS = (
 )
 """What may stand elsewhere in its file, with any clauses."""
 
-_OPERATORS = ("+", "-", "*", "&", "|", "^", "&&", "||", "min", "max")
+OPERATORS = {each: each for each in ("+", "*", "&", "|", "^", "&&", "||", "min", "max")} | {
+    "-": "+",
+    "exact_min": "min",
+    "exact_max": "max",
+}
+"""What each of a `reduction` clause computes. The last two are those that our fixes declare."""
+
 _SCHEDULES = ("static", "dynamic", "guided", "auto", "runtime")
 _MEMORY_ORDERS = ("seq_cst", "acq_rel", "acquire", "release", "relaxed")
 _LINEAR_MODIFIER = re.compile(r"(?:^|,)\s*(?:step\s*\(|(?:val|ref|uval)\s*(?:,|$))")
@@ -77,7 +83,7 @@ _ON_LOOPS: Mapping[str, _Test] = {
     **dict.fromkeys(("num_threads", "simdlen"), _expression()),
     "lastprivate": _names("conditional"),
     "linear": lambda clause: _names()(clause) and not _LINEAR_MODIFIER.search(clause.step or ""),
-    "reduction": lambda clause: clause.modifier in _OPERATORS,
+    "reduction": lambda clause: clause.modifier in OPERATORS,
     "default": _one_of("shared", "none", "private", "firstprivate"),
     "schedule": _is_schedule,
     "if": _expression("parallel", "simd"),

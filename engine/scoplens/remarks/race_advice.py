@@ -29,7 +29,7 @@ def advice(text: Text, directive: Directive, races: Sequence[Race]) -> str | Non
             lists.setdefault(opening, []).append(item or "")
     written = quoted([f"{opening}{', '.join(items)})" for opening, items in lists.items()])
     conditions = _conditions(sharings)
-    provided = f", if {listed(conditions, 2)}" if conditions else ""
+    provided = f", if {listed(conditions, 3)}" if conditions else ""
     return f"Adding {written} would end it{provided}."
 
 
@@ -71,6 +71,10 @@ def _conditions(sharings: Sequence[Sharing]) -> list[str]:
     sections = (each for each in sharings if each.reduction and each.reduction.section)
     if any(each.variable is None for each in sections):
         conditions.append("the listed elements exist even when the loop does not run")
+    reductions = (each.reduction for each in sharings if each.reduction)
+    # clang starts each thread's maximum at the least finite value.
+    if extremes := [e.name for e in reductions if e.reassociates and e.operator in ("min", "max")]:
+        conditions.append(f"{quoted(extremes)} cannot end as an infinity")
     return conditions
 
 
