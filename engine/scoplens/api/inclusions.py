@@ -64,11 +64,7 @@ def measure(
     request: MeasureRequest,
     on_progress: Callable[[Progress], None] | None = None,
 ) -> Measurement:
-    """Builds and runs the loop's function with and without the fix. This runs the file's code.
-
-    An exception from `on_progress` cancels it, and is passed on. However it ends, the programs that
-    were started end too, and their folder is removed.
-    """
+    """Builds and runs the loop's function with and without the fix. This runs the file's code."""
     ways = ways_of(source, options).options
     if including := [way.inclusions[0].path for way in ways if way.inclusions]:
         raise ScoplensError(

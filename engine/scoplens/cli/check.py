@@ -74,7 +74,9 @@ def check(
     """Report which loops are parallel, and what blocks the others.
 
     A folder stands for the .c files under it, and a compile_commands.json for those that it lists,
-    as does -p without a PATH. Exits with 1 on a warning, such as a data race or a stale fix, and
+    as does -p without a PATH. The .c files that they include are reported too.
+
+    Exits with 1 on a warning, such as a data race or a stale fix, and
     with 2 if a file cannot be analysed.
     """
     if not paths and not given.build:

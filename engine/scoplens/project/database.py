@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+import re
 import sysconfig
 from collections.abc import Iterator
 from contextlib import suppress
@@ -18,6 +19,7 @@ from scoplens.toolchain.compilers import Family, compiler_named
 from scoplens.toolchain.flags import COMPILER, dialect
 from scoplens.toolchain.languages import CXX_SOURCES, is_cxx
 
+_MAYBE_CXX = re.compile(r"\+\+[\w.-]*+(?!/)")
 _FRONT_END_FLAGS = {"-triple": "--target", "-relaxed-aliasing": "-fno-strict-aliasing"}
 
 
@@ -47,7 +49,7 @@ class Command:
     def is_cxx(self) -> bool:
         """Few commands need to be split for this. One that cannot be fails when it is used."""
         language = None
-        if "++" in str(self.line) or self.file.suffix != ".c":
+        if _MAYBE_CXX.search(str(self.line)) or self.file.suffix != ".c":
             with suppress(ScoplensError):
                 language = dialect(self.arguments()).language
         return is_cxx(self.file, language)

@@ -38,11 +38,13 @@ class Project:
 def includers(file: Path, project: Project, disk: Disk) -> list[Path]:
     """The files that name it in an `#include`, directly or through others."""
     found = list(dict.fromkeys((real(file), *project.others)))
+    seen = set(found)
     for included in found:
         look = _naming_c if included.suffix == ".c" else _naming_any
         naming = disk.survey(look, replace(project, others=()))
         for includer, name in naming.get(included.name, ()):
-            if includer not in found and _may_mean(name, includer, included, disk):
+            if includer not in seen and _may_mean(name, includer, included, disk):
+                seen.add(includer)
                 found.append(includer)
     return found[1:]
 

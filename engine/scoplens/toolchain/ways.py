@@ -75,6 +75,8 @@ def _chains(output: bytes, unit: Unit, file: Path) -> Iterator[tuple[Inclusion, 
         elif len(entered) > 1:
             _, inner = entered.pop()
             includer, chains = entered[-1]
+            if inner:
+                includer = includer.parent.resolve() / includer.name
             chains += ((Inclusion(includer, int(line) - 1), *chain) for chain in inner)
     # What -include names is entered from text of clang's own.
     return (chain for chain in entered[0][1] if all(each.path.is_file() for each in chain))
