@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from scoplens.checking.inclusions import Reports, reports_of, united
 from scoplens.fixes import actions
-from scoplens.fixes.staleness import with_stale_fixes
+from scoplens.fixes.staleness import with_fixes
 from scoplens.measure import driver as measuring
 from scoplens.results.changes import Action, Change, FixRequest, Offer
 from scoplens.results.inputs import Options, ScoplensError, Source
@@ -25,7 +25,7 @@ def analyze(source: Source, options: Options) -> FileReport:
     if not options.units:
         return actions.analyze(source, _only_way(source, options))
     reports = reports_of(source, options).items()
-    return united({way: with_stale_fixes(source, way, report) for way, report in reports})
+    return united({way: with_fixes(source, way, report) for way, report in reports})
 
 
 def offers(source: Source, options: Options, span: Span) -> tuple[Offer, ...]:

@@ -25,13 +25,19 @@ _Kept = dict[bytes, tuple[Footing, FunctionReport]]
 
 @lru_cache(maxsize=8)
 def analyze(source: Source, options: Options) -> FileReport:
-    kept = _kept(source.path, options)
+    return analyze_again(source, options, None)
+
+
+def analyze_again(source: Source, options: Options, only: frozenset[str] | None) -> FileReport:
+    """Reuses the reports of the last call for this file and these functions; None is for all."""
+    kept = _kept(source.path, options, only)
     used: set[bytes] = set()
 
     def reports(build: Build, names: Sequence[str]) -> list[FunctionReport]:
+        names = [name for name in names if only is None or name in only]
         now = footings(build)
         changed = [name for name in names if now[name].key not in kept]
-        for name, report in zip(changed, _new(build, True, changed), strict=True):
+        for name, report in zip(changed, _new(build, only is None, changed), strict=True):
             kept[now[name].key] = now[name], report
         used.update(now[name].key for name in names)
         found = ((*kept[now[name].key], now[name]) for name in names)
@@ -63,7 +69,7 @@ def analyze_functions(source: Source, options: Options, functions: frozenset[str
 
 
 @lru_cache(maxsize=64)
-def _kept(path: Path, options: Options) -> _Kept:
+def _kept(path: Path, options: Options, only: frozenset[str] | None) -> _Kept:
     """The reports on the functions of the file's last version."""
     return {}
 

@@ -131,9 +131,9 @@ def _analyze(cores: int, source: Source, options: Options) -> FileReport:
     report = analyze_shared(source, options, partial(_share, source.path, cores))
     if not blocks_of(text_of(source.text)):
         return report
-    from scoplens.fixes.staleness import with_stale_fixes
+    from scoplens.fixes.staleness import with_fixes
 
-    return with_stale_fixes(source, options, report)
+    return with_fixes(source, options, report)
 
 
 def _share(path: Path, cores: int, work: Work, names: Sequence[str]) -> list[FunctionReport]:

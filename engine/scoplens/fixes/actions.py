@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from scoplens.checking import files
 from scoplens.fixes import driver, refresh, revert
-from scoplens.fixes.staleness import with_stale_fixes
+from scoplens.fixes.staleness import with_fixes
 from scoplens.results.changes import Action, Change, FixRequest, Offer
 from scoplens.results.inputs import Options, Source
 from scoplens.results.places import Span
@@ -15,7 +15,7 @@ from scoplens.syntax.text import text_of
 
 def analyze(source: Source, options: Options) -> FileReport:
     """The verdicts and remarks of a file."""
-    return with_stale_fixes(source, options, files.analyze(source, options))
+    return with_fixes(source, options, files.analyze(source, options))
 
 
 def offers(source: Source, options: Options, span: Span) -> tuple[Offer, ...]:

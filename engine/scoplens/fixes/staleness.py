@@ -6,10 +6,12 @@ is right if the written code covers the new. So a harmless edit stays quiet.
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 
+from scoplens.checking.copies import with_dead_copies
 from scoplens.checking.files import analyze_functions
 from scoplens.fixes.arithmetic.helpers import redefined
 from scoplens.fixes.context import Context, Proposal, Refusal
@@ -18,22 +20,26 @@ from scoplens.fixes.editing.variables import is_sealed, written_names
 from scoplens.fixes.revert import UNREADABLE, users_loop
 from scoplens.fixes.upkeep.basis import basis_of
 from scoplens.fixes.upkeep.covering import Uses, shape_of, shortfall
-from scoplens.fixes.upkeep.originals import Written, spelling, undoing
+from scoplens.fixes.upkeep.originals import Written, undoing
 from scoplens.fixes.upkeep.recording import drafted
 from scoplens.fixes.upkeep.unrecorded import unrecorded_shortfall
 from scoplens.remarks.suppression import silenced
 from scoplens.results.changes import Action, FixRequest
 from scoplens.results.inputs import Options, Source
+from scoplens.results.places import Position
 from scoplens.results.reports import Code, FileReport, LoopReport, Related, Remark, Severity
+from scoplens.syntax.directives import read_directives
 from scoplens.syntax.edits import apply_edits
 from scoplens.syntax.extents import first_loop
 from scoplens.syntax.generated import Block, blocks_of
 from scoplens.syntax.text import Range, Text, text_of
 
 
-def with_stale_fixes(source: Source, options: Options, report: FileReport) -> FileReport:
+def with_fixes(source: Source, options: Options, report: FileReport) -> FileReport:
+    """Adds what there is to say about the file's fixes."""
     text = text_of(source.text)
-    reasons = ((each, staleness(source, options, report, each)) for each in blocks_of(text))
+    reasons = [(each, staleness(source, options, report, each)) for each in blocks_of(text)]
+    report = with_dead_copies(source, options, report)
     stale = [_remark(text, block, reason) for block, reason in reasons if reason]
     if not stale:
         return report
@@ -47,9 +53,9 @@ def staleness(source: Source, options: Options, report: FileReport, block: Block
     written = Written.of(text, block) if block.loop else None
     if block.loop is None or written is None:
         return UNREADABLE if report.compiles else None
-    span = text.span(block.loop.range)
+    span = text.span(block.range)
     function = next((each.function for each in report.loops if each.span.start in span), None)
-    if function is None:
+    if function is None or _is_switched_off(source, options, report, written, block):
         return None
     if helper := redefined(text, block.range):
         return f"the definition of '{helper}' has changed"
@@ -60,6 +66,19 @@ def staleness(source: Source, options: Options, report: FileReport, block: Block
     key = (written.text.data, *basis.words(function, exact=True), _ordinal(text, block))
     reason = _reproof(_Question(options, key, source, block, function))
     return reason and _with_cause(written, reason)
+
+
+def _is_switched_off(
+    source: Source, options: Options, report: FileReport, written: Written, block: Block
+) -> bool:
+    """Whether the fix is limited to other builds by an `#if`."""
+    shape, text = shape_of(written), text_of(source.text)
+    if not shape.builds:
+        return False
+    new = text.span(block.derived or block.range)
+    if shape.construct:
+        return not any(each.span.start in new for each in read_directives(source, options))
+    return not any(each.span.start in new for each in report.loops)
 
 
 def _ordinal(text: Text, block: Block) -> int:
@@ -124,17 +143,18 @@ def _shortfall(
     loop = context.loop_at(context.text.position(start or 0))
     if loop is None:
         return "its original loop is gone"
-    remade = _remade(context, loop, block)
     if record is None:
-        return unrecorded_shortfall(written, remade, lambda: _uses(context, loop))
+        context = context.folded if hasattr(context, "folded") else context
     reasons = []
-    for each in remade:
-        if isinstance(each, Written):
-            reason = shortfall(
-                shape_of(written), shape_of(each.flat if deep else each), _uses(context, loop)
-            )
+    for remade in _remade(context, loop, block):
+        if isinstance(remade, Written) and deep:
+            remade = remade.flat
+        if record is None:
+            reason = unrecorded_shortfall(written, remade, _uses(context, loop))
+        elif isinstance(remade, Written):
+            reason = shortfall(shape_of(written), shape_of(remade), _uses(context, loop))
         else:
-            reason = each
+            reason = remade
         if reason is None:
             return None
         reasons.append(reason)
@@ -142,32 +162,43 @@ def _shortfall(
 
 
 def _remade(context: Context, loop: LoopReport, block: Block) -> Iterator[Written | str]:
-    """What the fix would write, or why it would not, with thresholds and then without them."""
-    request = block.record.request if block.record else FixRequest(block.action, reassociate=True)
-    named = replace(request, line=loop.span.start.line, column=loop.span.start.column)
-    # These two choose what to do by whether the loop was named.
-    manners = (named, request) if block.action in (Action.HOIST, Action.OPTIMIZE) else (named,)
-    for min_work in dict.fromkeys((request.min_work, 1, 0)):
-        for attempt in (replace(each, min_work=min_work) for each in manners):
-            answer = next(iter(answers_for(context, attempt, [loop])), None)
-            try:
-                if not isinstance(answer, Proposal):
-                    raise Refusal(answer.reason if answer else "the fix no longer applies")
+    """What the fix would write, or why it would not."""
+    for attempt in _attempts(block, loop.span.start):
+        answer = next(iter(answers_for(context, attempt, [loop])), None)
+        try:
+            if isinstance(answer, Proposal):
                 yield drafted(context, attempt, answer)
-            except Refusal as refusal:
-                yield str(refusal)
+            elif answer or attempt.line:
+                yield answer.reason if answer else "the fix no longer applies"
+        except Refusal as refusal:
+            yield str(refusal)
+
+
+def _attempts(block: Block, start: Position) -> Iterator[FixRequest]:
+    """With its thresholds, and then without them."""
+    requests = [
+        block.record.request if block.record else FixRequest(block.action, reassociate=True)
+    ]
+    if block.record is None and block.copy and block.action in (Action.PARALLELIZE, Action.SIMD):
+        requests.append(FixRequest(Action.HOIST))
+    for request in requests:
+        for min_work in dict.fromkeys((request.min_work, 1, 0)):
+            yield replace(request, line=start.line, column=start.column, min_work=min_work)
+            # These two choose what to do by whether the loop was named.
+            if request.action in (Action.HOIST, Action.OPTIMIZE):
+                yield replace(request, min_work=min_work)
 
 
 def _uses(context: Context, loop: LoopReport) -> Uses:
-    syntax = context.syntax(loop)[0]
-    changed, used = written_names(loop), syntax.outer_variables
-    sealed = (each.name for each in used if is_sealed(syntax.function, each))
-    named = set(spelling(context.text, syntax.node.range or Range(0, 0)))
-    visible = syntax.function.visible(syntax.node).values()
-    idle = (
-        {e.name for e in visible if is_sealed(syntax.function, e)} - named - {e.name for e in used}
-    )
-    return Uses(frozenset(idle), frozenset(sealed) - changed | idle)
+    try:
+        syntax = context.syntax(loop)[0]
+    except Refusal:
+        return Uses(frozenset(), frozenset(), frozenset())
+    function, used = syntax.function, {each.name for each in syntax.outer_variables}
+    sealed = {e.name for e in function.visible(syntax.node).values() if is_sealed(function, e)}
+    types = (node.type.resolved for node in function.body.walk() if node.type)
+    words = frozenset(word for each in set(types) for word in re.findall(r"\w+", each))
+    return Uses(frozenset(sealed - used), frozenset(sealed - written_names(loop)), words)
 
 
 def _with_cause(written: Written, reason: str) -> str:

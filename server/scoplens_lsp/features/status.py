@@ -23,6 +23,7 @@ def send(server: Server, analysis: Analysis) -> None:
         "state": "broken" if history.errors else "ready" if history.compiled else "failed",
         "verdicts": {verdict.value: verdicts[verdict] for verdict in Verdict},
         "races": sum(map(analysis.filter.keeps, report.races)),
+        "staleFixes": sum(map(analysis.filter.keeps, report.stale_fixes)),
     }
     if history.errors:
         error = history.errors[0]

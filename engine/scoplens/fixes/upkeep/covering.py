@@ -43,12 +43,14 @@ class Shape:
 
 @dataclass(frozen=True, slots=True)
 class Uses:
-    """Names of the function's variables, by what the loop now does with them."""
+    """What the loop, as it now reads, does with the function's variables."""
 
     idle: frozenset[str]
     """Those that it has no use for."""
     unchanged: frozenset[str]
     """Those that it at most reads, and that no pointer reaches."""
+    types: frozenset[str]
+    """The words in the types of the function's expressions, with typedefs resolved."""
 
 
 def shape_of(written: Written) -> Shape:
@@ -206,6 +208,8 @@ class _Reader:
                     continue
                 if is_scheduled and is_openmp(token):
                     del tokens[_if_clause(tokens)]
+                yield " ".join(each.text for each in self._renamed(tokens))
+                continue
             in_sizes = is_scheduled and token.text != "}" and (in_sizes or token.text == "enum")
             if not (in_sizes and token.text.isdecimal() and int(token.text)):
                 yield from (each.text for each in self._renamed(tokens))
