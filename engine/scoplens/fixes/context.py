@@ -27,6 +27,7 @@ from scoplens.syntax.tree import read_function
 from scoplens.toolchain.flags import Dialect, dialect
 
 PARALLEL = (Verdict.PARALLEL, Verdict.CONDITIONAL)
+_CONVERSION_WARNINGS = ("conversion", "sign-conversion", "shorten-64-to-32")
 
 
 class Refusal(Exception):
@@ -124,7 +125,10 @@ class Context:
     @cached_property
     def target(self) -> Target:
         found = widths(self.source.path, self.options)
-        return Target(self.dialect.has_c99, found.pointer_bits, long_bits=found.long_bits)
+        casts = any(map(self.dialect.warnings.is_on, _CONVERSION_WARNINGS))
+        return Target(
+            self.dialect.has_c99, found.pointer_bits, long_bits=found.long_bits, casts_always=casts
+        )
 
     def loop_at(self, position: Position | None) -> LoopReport | None:
         return self._starting.get(position)

@@ -8,6 +8,7 @@ from dataclasses import replace
 from scoplens.checking.files import analyze_functions
 from scoplens.fixes.arithmetic.helpers import NameTaken, definitions
 from scoplens.fixes.context import Context, Outcome, Proposal, Refusal, Refused
+from scoplens.fixes.editing.new_warnings import new_error
 from scoplens.fixes.hiding import hidden_name
 from scoplens.results.changes import Edit
 from scoplens.results.reports import Code
@@ -61,6 +62,8 @@ def _outcome(context: Context, proposals: Sequence[Proposal]) -> Outcome:
             errors = []
     if errors:
         raise Refusal(f"the edited file would not compile ({errors[0].message.rstrip('.')})")
+    if reason := new_error(context, source):
+        raise Refusal(reason)
     outcome = Outcome(context, after, edits)
     races = {remark.span.start for remark in after.report.remarks if remark.code is Code.DATA_RACE}
     loops = {each.span.start for each in context.report.loops if each.function in functions}

@@ -206,10 +206,9 @@ class Guard:
         sure = Comparison(Sum((Term(sign, term.factors),)), "<=", Sum.of(2 * 10**exponent))
         if self.facts.decide(sure):
             return
-        first, *others = (self.value(alone(factor)) for factor in term.factors)
-        text = first.at(Binding.UNARY)
-        if others:
-            text = " * ".join([f"(double){text}", *(other.at(Binding.UNARY) for other in others)])
+        text, *others = (self.value(alone(factor)).at(Binding.UNARY) for factor in term.factors)
+        if others or self.target.casts_always:
+            text = self.target.in_floating_point([text, *others])
         limit = f"< 1e{exponent}" if sign > 0 else f"> -1e{exponent}"
         self.add(Expression(f"{text} {limit}", Binding.RELATION))
         self.facts = self.facts.given(sure)
@@ -252,7 +251,8 @@ def _bytes(printer: SumPrinter, value: Sum, units: tuple[Unit, ...]) -> str:
         if all(term.coefficient < 0 for term in count.terms):
             sign, count = "-", multiply(count, Sum.of(-1))
         printed = printer.modular(count, size_type)
-        if printed.type.bits > size_type.bits:
+        changes_sign = printed.type.signed and not printed.is_literal
+        if printed.type.bits > size_type.bits or (changes_sign and printer.target.casts_always):
             printed = printer.cast(printed, size_type)
         if unit is None:
             pieces.append(

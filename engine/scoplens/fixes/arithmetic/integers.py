@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import IntEnum
 
@@ -80,6 +81,8 @@ class Target:
     has_size_t: bool = False
     """Whether `size_t` may be used, as it is in a test of extents."""
     long_bits: int = 64
+    casts_always: bool = False
+    """Whether the build warns of implicit conversions, so that each needs a cast."""
 
     @property
     def size_type(self) -> IntegerType:
@@ -90,6 +93,10 @@ class Target:
             return "int" if type_.signed else "unsigned"
         wide = "long" if self.long_bits == 64 and not self.has_c99 else "long long"
         return wide if type_.signed else f"unsigned {wide}"
+
+    def in_floating_point(self, factors: Sequence[str]) -> str:
+        """The product of integers, each of which binds as tightly as a cast."""
+        return "(double)" + (" * (double)" if self.casts_always else " * ").join(factors)
 
     def literal(self, number: int) -> Expression:
         size = abs(number)

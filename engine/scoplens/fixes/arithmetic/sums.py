@@ -203,6 +203,8 @@ class SumPrinter:
         elif not natural.holds(*ranges):
             wider = ring or _widest(ranges)
             left, right = self._promote(left, right, wider)
+        if self.target.casts_always and not (type_ := common_type(left.type, right.type)).signed:
+            left, right = self._alike(left, right, type_)
         binding = Binding.PRODUCT if operator in "*/%" else Binding.SUM
         if operator == "*" and right.is_literal and left.binding is Binding.UNARY:
             left, right = right, left

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+from scoplens.fixes.arithmetic.integers import Binding, Expression
 from scoplens.fixes.context import Context, Refusal
 from scoplens.syntax.loops import Loop
-from scoplens.syntax.nodes import Kind
+from scoplens.syntax.nodes import Kind, Variable
 from scoplens.syntax.type_spelling import Subject, TypeSpeller
 from scoplens.syntax.written_types import WrittenType
 
@@ -21,6 +22,14 @@ def type_at(context: Context, loop: Loop, subject: Subject, name: str) -> Writte
     if written is None:
         raise Refusal(f"the type of '{name}' cannot be written again")
     return written
+
+
+def assignable(context: Context, loop: Loop, variable: Variable, value: Expression) -> str:
+    """The value, with a cast to the variable's type where the build would warn without one."""
+    is_same = variable.type.unqualified.removesuffix(" int") == context.target.spell(value.type)
+    if is_same or value.is_literal or not context.target.casts_always:
+        return value.text
+    return f"({type_at(context, loop, variable, variable.name)}){value.at(Binding.UNARY)}"
 
 
 def may_mix_declarations(context: Context) -> bool:

@@ -16,7 +16,16 @@ from __future__ import annotations
 from contextlib import suppress
 from dataclasses import dataclass
 
-from scoplens.fixes.arithmetic.integers import INT, UNSIGNED_WIDE, WIDE, Binding, TooWide
+from scoplens.fixes.arithmetic.integers import (
+    INT,
+    TYPES,
+    UNSIGNED_WIDE,
+    WIDE,
+    Binding,
+    Expression,
+    IntegerType,
+    TooWide,
+)
 from scoplens.fixes.arithmetic.polynomials import (
     MIRRORED,
     Facts,
@@ -32,7 +41,7 @@ from scoplens.fixes.arithmetic.polynomials import (
 )
 from scoplens.fixes.arithmetic.sums import SumPrinter
 from scoplens.fixes.context import Context
-from scoplens.fixes.editing.declaring import speller
+from scoplens.fixes.editing.declaring import assignable, speller
 from scoplens.fixes.editing.layout import Place
 from scoplens.fixes.editing.naming import Namer
 from scoplens.fixes.editing.variables import (
@@ -302,6 +311,11 @@ class _Writer:
                 value += " + 1" if header.sign > 0 else " - 1"
             if not form.runs and not self._surely_runs(span):
                 value = f"{self._runs(start)} ? {value} : {start}"
+            if span and (compared := _promoted(self._context, header.bound)):
+                printed = Expression(
+                    value, Binding.CHOICE if " " in value else Binding.UNARY, compared
+                )
+                value = assignable(self._context, self._loop, header.counter, printed)
         elif span:
             value = self._final_value(alone(Name(hoisted, *span)) if hoisted else None, span)
         else:
@@ -329,7 +343,8 @@ class _Writer:
         facts = Facts()
         for test in self._form.requires:
             facts = facts.given(test)
-        return SumPrinter(self._context.target, facts).exact(value).text
+        printed = SumPrinter(self._context.target, facts).exact(value)
+        return assignable(self._context, self._loop, self._header.counter, printed)
 
     def _linear(self, counter: Counter) -> str:
         variable = named(self._loop, counter.name)
@@ -435,6 +450,11 @@ class _Writer:
     def _condition(self) -> Node:
         assert self._loop.condition
         return self._loop.condition
+
+
+def _promoted(context: Context, node: Node) -> IntegerType | None:
+    span = range_of(context, node.type)
+    return next((each for each in TYPES if span and each.holds(span)), None)
 
 
 def _same_pointee(header: Header) -> bool:

@@ -41,7 +41,7 @@ def work_test(target: Target, work: Sum, least: int) -> Expression | bool:
     weights = {factors: round(weight / unit) or -1 for factors, weight in terms.items()}
     limit = ceil(least / unit)
     limit = int(float(f"{limit:.2g}"))
-    return Expression(f"{_printed(weights)} >= {min(limit, 2**31 - 1)}", Binding.RELATION)
+    return Expression(f"{_printed(target, weights)} >= {min(limit, 2**31 - 1)}", Binding.RELATION)
 
 
 def _estimate(printer: SumPrinter, value: Sum) -> _Estimate:
@@ -91,23 +91,25 @@ def _leading(estimate: _Estimate) -> _Estimate:
     }
 
 
-def _printed(weights: dict[tuple[str, ...], int]) -> str:
+def _printed(target: Target, weights: dict[tuple[str, ...], int]) -> str:
     """`(double)n * (m + 2.0 * k)` for `n * m + 2 * n * k`."""
     ordered = sorted(weights.items(), key=lambda item: item[1] < 0)
     if len(ordered) == 1:
         factors = ordered[0][0]
-        return factors[0] if len(factors) == 1 else "(double)" + " * ".join(factors)
+        return factors[0] if len(factors) == 1 else target.in_floating_point(factors)
+    cast = "(double)" if target.casts_always else ""
     common = Counter(ordered[0][0])
     for factors in weights:
         common &= Counter(factors)
     pieces: list[str] = []
     for factors, weight in ordered:
-        rest = list((Counter(factors) - common).elements())
+        rest = [cast + each for each in (Counter(factors) - common).elements()]
         product = " * ".join(rest)
         if abs(weight) != 1 or not rest:
             product = " * ".join([f"{abs(weight)}.0", *rest])
-        elif len(rest) > 1 or not pieces:
+        elif not cast and (len(rest) > 1 or not pieces):
             product = f"(double){product}"
         pieces.append(f"{'-' if weight < 0 else '+'} {product}")
     total = " ".join(pieces).removeprefix("+ ")
-    return " * ".join([f"({total})", *common.elements()]) if common else total
+    outside = (cast + each for each in common.elements())
+    return " * ".join([f"({total})", *outside]) if common else total

@@ -33,7 +33,7 @@ from scoplens.fixes.arithmetic.integers import (
 from scoplens.fixes.arithmetic.polynomials import Facts, add, alone, integer_range, multiply, scale
 from scoplens.fixes.arithmetic.sums import SumPrinter
 from scoplens.fixes.context import Context, Refusal
-from scoplens.fixes.editing.declaring import may_mix_declarations, type_at
+from scoplens.fixes.editing.declaring import assignable, may_mix_declarations, type_at
 from scoplens.fixes.editing.layout import REMAINDER_NOTE, Place, check_can_be_copied
 from scoplens.fixes.editing.naming import Namer
 from scoplens.fixes.editing.variables import (
@@ -239,9 +239,10 @@ class _Writer:
         if type_ is None:
             raise TooWide
         name = self._namer.fresh(self._loop.function, wish)
-        self._declarations.append(
-            f"const {self._context.target.spell(type_)} {name} = {printed.text};"
-        )
+        target = self._context.target
+        if target.casts_always and not printed.is_literal:
+            printed = SumPrinter(target, self._guard.facts).cast(printed, type_)
+        self._declarations.append(f"const {target.spell(type_)} {name} = {printed.text};")
         whole = integer_range(type_.bits, type_.signed)
         return Name(name, *whole)
 
@@ -339,7 +340,7 @@ class _Writer:
             printed = printer.exact(value) if low < 0 else printer.modular(value, ring)
         except TooWide:
             printed = printer.modular(value, ring)
-        return f"{variable.name} = {printed.text};"
+        return f"{variable.name} = {assignable(self._context, self._loop, variable, printed)};"
 
     def _last_run(self, test: list[Node]) -> list[str]:
         if not self._has_remainder:
