@@ -35,6 +35,11 @@ export interface Fix extends CodeAction {
   data: Target & { request: FixRequest };
 }
 
+/** `refresh` and `revert` mend or undo an earlier fix, and have no speed-up of their own. */
+export function isMeasurable(fix: Fix): boolean {
+  return !["refresh", "revert"].includes(fix.data.request.action);
+}
+
 /** With those that cannot apply, which are `disabled`. */
 export async function fixesAt(
   client: LanguageClient,

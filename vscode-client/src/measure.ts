@@ -15,7 +15,7 @@ import {
   WorkDoneProgress,
 } from "vscode-languageclient/node";
 import { parseAssignments } from "./assignments";
-import { fixesAt, type FixRequest } from "./fixes";
+import { fixesAt, type FixRequest, isMeasurable } from "./fixes";
 
 const TUNING_SECONDS = 30;
 
@@ -63,7 +63,7 @@ export async function measureFix(
 
 async function choicesAt(client: LanguageClient, editor: TextEditor): Promise<Choice[]> {
   return (await fixesAt(client, editor.document, editor.selection)).flatMap((action) => {
-    if (action.disabled) {
+    if (action.disabled || !isMeasurable(action)) {
       return [];
     }
     const fix = action.data.request;

@@ -6,6 +6,7 @@ export interface Status {
   state: "ready" | "broken" | "failed";
   verdicts: Record<"parallel" | "conditional" | "sequential" | "unknown", number>;
   races: number;
+  staleFixes?: number;
   error?: { line: number; message: string };
 }
 
@@ -31,7 +32,7 @@ export function wordStatus(status: Status | undefined): Wording {
   if (status.state === "failed") {
     return { text: "$(error) scoplens", tooltip: "This file was not analysed. The log says why." };
   }
-  const { verdicts, races } = status;
+  const { verdicts, races, staleFixes } = status;
   const counts = Object.entries(verdicts).filter(([, count]) => count > 0);
   const loops = counts.reduce((sum, [, count]) => sum + count, 0);
   if (loops === 0) {
@@ -39,12 +40,16 @@ export function wordStatus(status: Status | undefined): Wording {
   }
   const share = `${String(verdicts.parallel + verdicts.conditional)}/${String(loops)} parallel`;
   const listed = counts.map(([verdict, count]) => `${String(count)} ${verdict}`).join(", ");
+  const warnings = [
+    races && counted(races, "race"),
+    staleFixes && counted(staleFixes, "stale fix", "stale fixes"),
+  ].filter(Boolean);
   return {
-    text: races ? `$(warning) ${counted(races, "race")}, ${share}` : `$(check) ${share}`,
+    text: `$(${warnings.length > 0 ? "warning" : "check"}) ${[...warnings, share].join(", ")}`,
     tooltip: `scoplens found ${counted(loops, "loop")}: ${listed}.`,
   };
 }
 
-function counted(count: number, noun: string): string {
-  return `${String(count)} ${noun}${count === 1 ? "" : "s"}`;
+function counted(count: number, noun: string, plural = `${noun}s`): string {
+  return `${String(count)} ${count === 1 ? noun : plural}`;
 }

@@ -15,6 +15,8 @@ void test("an analysed file gives its share of parallel loops, after any races",
     tooltip: "scoplens found 4 loops: 2 parallel, 1 conditional, 1 unknown.",
   });
   assert.equal(wordStatus({ ...READY, races: 1 }).text, "$(warning) 1 race, 3/4 parallel");
+  const stale = wordStatus({ ...READY, staleFixes: 2 });
+  assert.equal(stale.text, "$(warning) 2 stale fixes, 3/4 parallel");
 });
 
 void test("clang's message goes only into the tooltip", () => {

@@ -22,12 +22,13 @@ export function sections(view: View, press: Press): Child[] {
 function nest({ loop, headers }: View, press: Press): HTMLElement {
   const rows = loop.nest.map((place, n) => {
     const { line, character } = place.range.start;
+    const label = place.optimized ? "optimized" : place.verdict;
     const row = button(
       "",
       press("visit", n),
       element("span", "line", String(line + 1)),
       element("code", "", headers[n]),
-      element("span", `verdict ${place.verdict}`, place.verdict),
+      element("span", `verdict ${label}`, label),
     );
     row.ariaCurrent = String(
       line === loop.range.start.line && character === loop.range.start.character,
@@ -48,7 +49,7 @@ function verdict({ summary, conditions, witness }: Loop): HTMLElement {
 }
 
 function fixes(view: View, press: Press): HTMLElement[] {
-  return view.fixes.map(({ title, obstacle }, n) => {
+  return view.fixes.map(({ title, obstacle, isMeasurable }, n) => {
     if (obstacle) {
       return element("div", "fix refused", element("span", "", `${title}: ${obstacle}`));
     }
@@ -58,7 +59,7 @@ function fixes(view: View, press: Press): HTMLElement[] {
       measure.title = "Measuring runs the file's code, so it needs a trusted workspace.";
     }
     const apply = button("primary", press("apply", n), "Apply");
-    return element("div", "fix", element("span", "", title), apply, measure);
+    return element("div", "fix", element("span", "", title), apply, isMeasurable && measure);
   });
 }
 

@@ -2,7 +2,7 @@
 
 import { type CancellationToken, Position, Range, type TextEditor, workspace } from "vscode";
 import { ExecuteCommandRequest, type LanguageClient } from "vscode-languageclient/node";
-import { type Fix, fixesAt } from "../fixes";
+import { type Fix, fixesAt, isMeasurable } from "../fixes";
 import type { Loop, Place, View } from "./messages";
 
 export interface Finding {
@@ -38,7 +38,11 @@ export async function find(
   const view = {
     loop,
     headers: loop.nest.map(startOf).map((at) => document.lineAt(at).text.slice(at.character)),
-    fixes: fixes.map((fix) => ({ title: fix.title, obstacle: fix.disabled?.reason })),
+    fixes: fixes.map((fix) => ({
+      title: fix.title,
+      obstacle: fix.disabled?.reason,
+      isMeasurable: isMeasurable(fix),
+    })),
     canMeasure: workspace.isTrusted,
   };
   return { editor, view, fixes };

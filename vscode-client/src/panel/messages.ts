@@ -3,6 +3,8 @@
 export interface Place {
   range: { start: { line: number; character: number } };
   verdict: string;
+  /** Whether `optimize` wrote it. */
+  optimized?: boolean;
 }
 
 export interface Statement {
@@ -44,7 +46,7 @@ export interface View {
   loop: Loop;
   /** One for each loop of `loop.nest`: the rest of its first line. */
   headers: string[];
-  fixes: { title: string; obstacle?: string }[];
+  fixes: { title: string; obstacle?: string; isMeasurable: boolean }[];
   canMeasure: boolean;
 }
 

@@ -189,4 +189,17 @@ test("the packaged extension in VS Code", { skip: lacking(CODE_SERVER, CHROMIUM)
     await fix(/^Optimize/).getByRole("button", { name: "Apply" }).press("Enter");
     await code.line("scoplens:").waitFor();
   });
+
+  await step("an edit of the user's copy makes the fix stale, and the panel reverts it", async () => {
+    await code.findLast("a[i][j - 1]) / 2");
+    await page.keyboard.press("ArrowRight");
+    await page.keyboard.type("0");
+    await page.locator(".statusbar-item", { hasText: "1 stale fix" }).waitFor();
+    await fix(/^Refresh/).waitFor();
+    const buttons = fix(/^Revert/).getByRole("button");
+    assert.deepEqual(await buttons.allInnerTexts(), ["Apply"]);
+    await buttons.press("Enter");
+    await code.status("3/5 parallel").waitFor();
+    await code.line("/ 20").waitFor();
+  });
 });

@@ -97,6 +97,16 @@ export class Workbench {
     await until(place, () => this.line(text).click({ position: { x: 1, y: 8 } }));
   }
 
+  /** Selects the last place that has this text. */
+  async findLast(text: string): Promise<void> {
+    await this.page.locator(".editor-instance .view-lines").first().click();
+    await this.page.keyboard.press("Control+End");
+    await this.page.keyboard.press("Control+f");
+    await this.page.getByRole("textbox", { name: "Find" }).fill(text);
+    await this.page.keyboard.press("Shift+Enter");
+    await this.page.keyboard.press("Escape");
+  }
+
   status(text: string): Locator {
     return this.page.locator(".statusbar-item").getByText(text, { exact: true });
   }
