@@ -19,7 +19,12 @@ from scoplens.project.resolution import Given
 from scoplens.remarks.formats.measurement import measurement_object, render_measurement
 from scoplens.results.changes import Action, Tuning
 from scoplens.results.inputs import Source
-from scoplens.results.measurements import Measurement, MeasureRequest, NothingToMeasure
+from scoplens.results.measurements import (
+    MEASURED_ACTIONS,
+    Measurement,
+    MeasureRequest,
+    NothingToMeasure,
+)
 
 _SECONDS = click.IntRange(1, 86_400)
 _BUDGET = 30
@@ -40,7 +45,7 @@ def _assignment(text: str) -> tuple[str, int | float]:
 @click.argument("place", metavar="FILE:LINE[:COLUMN]")
 @click.option(
     "--action",
-    type=click.Choice([action.value for action in Action]),
+    type=click.Choice([action.value for action in MEASURED_ACTIONS]),
     help="The fix to time. [default: the first of optimize, parallelize and simd that applies]",
 )
 @click.option(
@@ -65,7 +70,7 @@ def _assignment(text: str) -> tuple[str, int | float]:
 @click.option(
     "--compiler",
     metavar="EXE",
-    help="The compiler to build with. [default: the first clang or gcc that links OpenMP]",
+    help="The compiler to build with. [default: the build's kind, if it links OpenMP]",
 )
 @click.option(
     "--time-limit",

@@ -6,17 +6,18 @@ import os
 import re
 import shutil
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import count
 from pathlib import Path
 
 from scoplens.measure.errors import ProgramFailure
 from scoplens.measure.scratch import Finished, Scratch
 from scoplens.results.inputs import Options, ScoplensError, Source
+from scoplens.toolchain.compilers import Family
 from scoplens.toolchain.discovery import NEWEST_VERSION, OLDEST_VERSION, find_clang
-from scoplens.toolchain.flags import STAND_IN_HEADERS, clang_flags
+from scoplens.toolchain.flags import STAND_IN_HEADERS, clang_flags, dialect
 
-_OPTIMISATION = ("-O3", "-march=native", "-ffp-contract=off", "-fopenmp")
+_LEVELS = ("-O", "-O1", "-O2", "-O3", "-Os")
 _GCC_VERSIONS = range(16, 8, -1)
 _RUNNER = Path(__file__).with_name("runner.c")
 _EMPTY_FILE = b"void scoplens_call(int n) {}\nvoid *scoplens_root(int n) { return 0; }\n"
@@ -39,7 +40,8 @@ class Builder:
         self._runner = scratch.folder / "runner.o"
         self._numbers = count()
         own = clang_flags((*options.flags, "-fno-openmp"))
-        self.flags = (*(each for each in own if str(STAND_IN_HEADERS) not in each), *_OPTIMISATION)
+        own = tuple(each for each in own if str(STAND_IN_HEADERS) not in each)
+        self.flags = (*own, *_optimisation(options.flags), "-fopenmp")
         failures = []
         for command in [_named(compiler)] if compiler else _candidates(options):
             self._command = command
@@ -95,6 +97,20 @@ class Builder:
         return next(causes, f"it failed with status {finished.status}.")
 
 
+def _optimisation(flags: Sequence[str]) -> tuple[str, ...]:
+    """The fastest code that rounds as the project's build does."""
+    build = dialect(flags)
+    if build.contracts:
+        # Which multiply-adds get fused then depends on the level and on the processor.
+        level = next((each for each in reversed(flags) if each in _LEVELS), "-O3")
+        has_processor = any(each.startswith(("-march=", "-mcpu=")) for each in flags)
+        return (level, *(() if has_processor else ("-march=native",)), "-ffp-contract=fast")
+    has_instructions = dialect((*flags, "-ffp-contract=fast")).contracts
+    is_off = build.fp_contract is None and build.compiler.family is Family.GCC
+    mode = "off" if is_off or not has_instructions else build.fp_contract or "on"
+    return "-O3", "-march=native", f"-ffp-contract={mode}"
+
+
 def _named(name: str) -> tuple[str, ...]:
     path = shutil.which(os.path.expanduser(name))
     if path is None:
@@ -103,14 +119,23 @@ def _named(name: str) -> tuple[str, ...]:
 
 
 def _candidates(options: Options) -> Iterator[tuple[str, ...]]:
-    chosen = find_clang(options.clang).command
-    yield chosen
-    clangs = (f"clang-{version}" for version in range(NEWEST_VERSION, OLDEST_VERSION - 1, -1))
-    names = (*clangs, "clang", "gcc", *(f"gcc-{version}" for version in _GCC_VERSIONS), "cc")
+    """The build's kind of compiler comes first. The program that the project names is never run."""
     # A relative entry would run whatever the current folder, which may be a stranger's, holds.
     folders = os.pathsep.join(filter(os.path.isabs, os.get_exec_path()))
-    tried = {os.path.realpath(chosen[0])}
-    for path in filter(None, (shutil.which(name, path=folders) for name in names)):
-        if os.path.realpath(path) not in tried:
-            tried.add(os.path.realpath(path))
-            yield (path,)
+
+    def installed(*names: str) -> list[tuple[str, ...]]:
+        return [(path,) for name in names if (path := shutil.which(name, path=folders))]
+
+    build = dialect(options.flags)
+    versions = range(NEWEST_VERSION, OLDEST_VERSION - 1, -1)
+    clangs = [find_clang(options.clang).command]
+    clangs += installed(*(f"clang-{version}" for version in versions), "clang")
+    gccs = installed("gcc", *(f"gcc-{version}" for version in _GCC_VERSIONS), "cc")
+    family, version = build.compiler.family, build.compiler.version
+    same = installed(f"{family}-{version}") if version and family is not Family.UNKNOWN else []
+    is_gcc = family is Family.GCC or (family is Family.UNKNOWN and build.contracts)
+    tried = set()
+    for command in (*same, *gccs, *clangs) if is_gcc else (*same, *clangs, *gccs):
+        if os.path.realpath(command[0]) not in tried:
+            tried.add(os.path.realpath(command[0]))
+            yield command

@@ -9,7 +9,7 @@ from scoplens.fixes.driver import fix
 from scoplens.results.changes import Action, Change, FixRequest
 from scoplens.results.conditions import Condition
 from scoplens.results.inputs import Options, ScoplensError, Source
-from scoplens.results.measurements import MeasureRequest, NothingToMeasure
+from scoplens.results.measurements import MEASURED_ACTIONS, MeasureRequest, NothingToMeasure
 from scoplens.results.places import Position
 from scoplens.results.reports import FileReport, LoopReport
 from scoplens.toolchain.flags import dialect
@@ -53,6 +53,8 @@ def find_subject(source: Source, options: Options, request: MeasureRequest) -> S
 
 
 def _actions(request: MeasureRequest) -> tuple[Action, ...]:
+    if request.action not in (None, *MEASURED_ACTIONS):
+        raise ScoplensError(f"'{request.action}' cannot be measured; it is no fix of its own.")
     if request.tune_seconds is None:
         return (request.action,) if request.action else _DEFAULT_ACTIONS
     if request.action not in (None, Action.OPTIMIZE):

@@ -8,6 +8,8 @@ from statistics import median, quantiles
 from scoplens.results.changes import Action, Change, FixRequest, Tuning
 from scoplens.results.inputs import ScoplensError
 
+MEASURED_ACTIONS = tuple(each for each in Action if each not in (Action.REVERT, Action.REFRESH))
+
 _NOISE = 1.03
 
 
@@ -30,7 +32,7 @@ class MeasureRequest:
     tune_seconds: float | None = None
     """How long to try variants of `optimize`; None to try none."""
     compiler: str | None = None
-    """The compiler to build with; None for the first that links OpenMP."""
+    """The compiler to build with; None for the build's kind, if it links OpenMP."""
     time_limit: float = 60.0
     """For each build and each run, in seconds."""
 
