@@ -8,6 +8,7 @@ from typing import TypeVar
 
 from scoplens.analysis import control, invariants
 from scoplens.analysis.aliasing import Aliasing, Pair
+from scoplens.analysis.contraction import has_multiply_add
 from scoplens.analysis.culprits import is_affine, non_affine
 from scoplens.analysis.findings import Judgement, Reason, Sharing, Use, Weight
 from scoplens.analysis.guarding import Guarding
@@ -155,6 +156,7 @@ def _add_conditions(
         distance=distance if judgement.witness and (is_guarded or distance == 1) else None,
         loads=invariant_loads(model, origins, guarding, overlaps, assumed, tested),
         overlaps=tuple(map(aliasing.overlap, overlaps.pairs)),
+        has_multiply_add=has_multiply_add(model.loop),
     )
     return is_guarded
 

@@ -38,6 +38,7 @@ from scoplens.checking.functions import deep_recursion
 from scoplens.fixes import parallelize
 from scoplens.fixes.context import Context, Proposal, Refusal, Refused
 from scoplens.fixes.editing.naming import Namer
+from scoplens.fixes.openmp.contraction import as_rounding, fuses_at_will, with_leave
 from scoplens.fixes.openmp.regions import Regions, own_regions
 from scoplens.fixes.transformed.rewriting import check_place, proposal
 from scoplens.results.changes import Action, FixRequest, Offer
@@ -63,7 +64,13 @@ def offer(context: Context, loop: LoopReport) -> Iterator[Offer]:
         check_place(context, transform, own_regions(context))
     except (Refusal, UnsuitableError) as refusal:
         obstacle = str(refusal)
-    yield Offer(request, title, start, _SETTLES, context.options.assume_no_overlap, obstacle)
+    found = Offer(request, title, start, _SETTLES, context.options.assume_no_overlap, obstacle)
+    yield as_rounding(found) if _may_round(context, transform) else found
+
+
+def _may_round(context: Context, transform: Transform) -> bool:
+    """Fusing two nests can bring a product and a sum together."""
+    return transform.region.has_multiply_add and fuses_at_will(context)
 
 
 def propose(
@@ -117,7 +124,7 @@ class _Attempts:
                 return Refused(loop.span.start, str(refusal))
             return answer
         self.done.update(transform.region.nests)
-        return made
+        return with_leave(request, made) if _may_round(context, transform) else made
 
     def _threads(self, loop: LoopReport) -> Proposal | Refused | None:
         answer = parallelize.attempt(self.context, self.request, loop, self.regions, self.namer)

@@ -112,6 +112,8 @@ class Terms:
     """Whether iterations differ in length, as in a triangular nest."""
     calls_loops: bool = False
     """Whether a called function has a loop."""
+    has_multiply_add: bool = False
+    """Whether a floating-point product in it can feed a sum."""
     distance: int | None = None
     """For a `sequential` loop, the least distance of any dependence, where all are known.
 

@@ -7,6 +7,7 @@ from functools import partial
 
 from scoplens.analysis import control, invariants
 from scoplens.analysis.aliasing import Aliasing
+from scoplens.analysis.contraction import has_multiply_add
 from scoplens.analysis.findings import Judgement, Use
 from scoplens.analysis.guarding import Guarding
 from scoplens.analysis.hoisting import invariant_loads
@@ -83,6 +84,7 @@ def _build(
         is_repeated=model.loop.loop is not None,
         takes_promise=aliasing.takes_promise,
         rereads=tuple(rereads),
+        has_multiply_add=has_multiply_add(model.loop),
     )
 
 

@@ -183,6 +183,7 @@ class Region:
     takes_promise: bool
     rereads: tuple[InvariantLoad, ...]
     """What compilers load again after each store, though the conditions keep it the same."""
+    has_multiply_add: bool
 
     @property
     def is_small(self) -> bool:

@@ -1,0 +1,84 @@
+"""Where the build's compiler picks the multiply-adds that it fuses, a fix may change rounding."""
+
+import pytest
+
+from scoplens import api
+from scoplens.results.inputs import Options
+from tests.fixes.checking import change_for, fixed, refusal, source_of
+from tests.fixes.test_optimize import COLUMNS
+
+FUSING = ("--compiler=gcc", "-march=haswell")
+PRODUCT = """
+    void f(int n, const float *a, const float *b, float *c) {
+      for (int i = 0; i < n; i++)
+        for (int j = 0; j < n; j++)
+          for (int k = 0; k < n; k++)
+            c[i * n + j] += a[i * n + k] * b[k * n + j];
+    }
+"""
+
+
+@pytest.mark.parametrize(
+    ("body", "expected"),
+    [
+        ("c[i] += a[i] * b[i];", True),
+        ("float t = -(a[i] * b[i]); c[i] = b[i] - t;", True),
+        ("c[i] = (i & 1 ? a[i] * b[i] : 0) + 1;", True),
+        ("c[i] = a[i] * b[i]; c[i] += 1;", True),
+        ("c[i] = a[i] + s; s = a[i] * b[i];", True),
+        ("if (square(a[i]) - 1 > 0) c[i] = 0;", True),
+        ("c[i] = a[(int)(b[i] * s + 0.5f)];", True),
+        ("c[i] = pow(a[i], 2) + 1;", True),
+        ("c[i] = (a[i] + b[i]) * s;", False),
+        ("c[i] = a[i] * b[i] / 3 + 1;", False),
+        ("c[i] = a[i] + s;", False),
+        ("c[i] = i * n + 1;", False),
+    ],
+)
+def test_a_product_that_can_feed_a_sum_is_found(body, expected):
+    text = f"""
+        #include <math.h>
+        static float square(float x) {{ return x * x; }}
+        void f(int n, const float *restrict a, const float *restrict b, float *restrict c) {{
+          float s = a[0] * a[1] + a[2];
+          for (int i = 0; i < n; i++) {{ {body} }}
+        }}
+    """
+    (loop,) = api.analyze(source_of(text), Options()).loops
+    assert loop.terms.has_multiply_add == expected
+
+
+def test_optimize_needs_leave_and_says_so():
+    assert "-ffp-contract=off" in refusal("optimize", PRODUCT, flags=FUSING)
+    change = change_for("optimize", PRODUCT, flags=FUSING, reassociate=True)
+    assert change.edits
+    assert "may change floating-point rounding" in " ".join(change.notes)
+
+
+@pytest.mark.parametrize(
+    "flags",
+    [
+        (*FUSING, "-ffp-contract=off"),
+        (*FUSING, "-std=c11"),
+        ("--compiler=clang", "-march=haswell"),
+    ],
+    ids=" ".join,
+)
+def test_other_builds_keep_their_bits(flags):
+    change = change_for("optimize", PRODUCT, flags=flags)
+    assert change.edits
+    assert "rounding" not in " ".join(change.notes)
+
+
+def test_a_nest_without_a_multiply_add_needs_no_leave():
+    assert "innermost" in fixed("optimize", COLUMNS, flags=FUSING)
+
+
+def test_fusing_nests_can_make_a_multiply_add():
+    text = """
+        void f(int n, const float *a, float *c) {
+          for (int i = 0; i < n; i++) c[i] = a[i] * a[i];
+          for (int i = 0; i < n; i++) c[i] += 1;
+        }
+    """
+    assert "-ffp-contract=off" in refusal("optimize", text, flags=FUSING)
