@@ -1,28 +1,70 @@
-"""A fix is proven for one set of macros, so each other way to build the file must give it too."""
+"""Holds a fix against the file's project: its other files, and its other ways to build the file."""
 
 from __future__ import annotations
 
+import re
+from dataclasses import replace
+
 from scoplens.api import analyze, fix
 from scoplens.project.disk import Disk
-from scoplens.project.resolution import Given, other_options
-from scoplens.results.changes import Change, FixRequest
-from scoplens.results.inputs import Source
+from scoplens.project.neighbours import neighbours
+from scoplens.project.resolution import Given, other_options, resolve
+from scoplens.results.changes import Action, Change, FixRequest
+from scoplens.results.inputs import Options, Source
 from scoplens.syntax.records import without_records
+from scoplens.syntax.tokens import words
+from scoplens.toolchain.compiling import preprocess
+
+_LINE_MARKER = re.compile(rb"(?m)^# \d.*")
+
+
+def fix_in_project(source: Source, options: Options, given: Given, request: FixRequest) -> Change:
+    """As `fix`, without the edits that the project shows to be wrong."""
+    if request.action is Action.REVERT:
+        return fix(source, options, request)
+    request = replace(request, project=neighbours(source, given, Disk()))
+    change = fix(source, options, request)
+    reason = _other_build(source, given, request, change)
+    return Change(source.text, (), (reason,)) if reason else change
 
 
 def objection(source: Source, given: Given, request: FixRequest, change: Change) -> str | None:
-    """Why the change must not be applied, if it must not."""
+    """Why a change that was made without the project must not be applied, if it must not."""
+    if not change.edits:
+        return None
+    held = fix_in_project(source, resolve(source, given, Disk()).options, given, request)
+    if held.text == change.text:
+        return None
+    reasons = held.skipped if held.edits else held.notes
+    return " ".join(reasons) or "Another file of the project shows that it cannot have threads."
+
+
+def _other_build(source: Source, given: Given, request: FixRequest, change: Change) -> str | None:
+    """A fix is proven for one set of macros, so each other build of the file must give it too."""
     for options, origin in other_options(source, given, Disk()).items() if change.edits else ():
         report = analyze(source, options)
         lines = {loop.span.start.line for loop in report.loops}
-        if report.compiles and not (request.line in lines if request.line else lines):
+        # The line of a `refresh` may be any of its block.
+        line = None if request.action is Action.REFRESH else request.line
+        if report.compiles and not (line in lines if line else lines):
             continue
-        if not report.compiles or without_records(
-            fix(source, options, request).text
-        ) != without_records(change.text):
+        if report.compiles and _is_left_out(source, options, change):
+            continue
+        other = fix(source, options, request).text if report.compiles else b""
+        if without_records(other) != without_records(change.text):
             remedy = "" if request.line else " Single loops may still be fixed."
             return (
                 f"The file is also built by {origin}, where the same fix could not be proven, "
                 f"so it is left alone.{remedy}"
             )
     return None
+
+
+def _is_left_out(source: Source, options: Options, change: Change) -> bool:
+    """Whether an `#if` keeps all the new code from that build."""
+
+    def tokens(file: Source) -> list[str]:
+        lines = _LINE_MARKER.sub(b"", preprocess(file, options) or b"")
+        return [each.text for each in words(lines) if each.text not in "{}"]
+
+    return tokens(source) == tokens(replace(source, text=change.text))

@@ -282,8 +282,9 @@ def test_a_loop_that_differs_under_openmp_is_refused():
           for (int i = 0; i < n; i++) a[i] += a[FROM(i)];
         }
         """
-    assert "left alone" in refusal("parallelize", text)
-    assert parallelized(text.replace("(i + 1)", "(i + 0)")) == ["parallel for"]
+    assert "_OPENMP" in refusal("parallelize", text)
+    same = text.replace("(i + 1)", "(i + 0)")
+    assert parallelized(same, flags=["-fopenmp"]) == ["parallel for"]
 
 
 def test_no_test_reads_a_counter_that_another_directive_makes_private():

@@ -113,7 +113,7 @@ def test_an_element_of_a_declared_array():
       for (int i = 0; i < n; i++) { sums[0] += a[i]; sums[1] += i; }
       return sums[0] - sums[1];
     }"""
-    assert "reduction(+: sums[0:2])" in fixed("repair", text, calls=CALLS)
+    assert "reduction(+: sums)" in fixed("repair", text, calls=CALLS)
 
 
 def test_a_reduction_through_a_pointer():

@@ -70,16 +70,12 @@ def fix(
     source, options = read_with_options(file, given)
     request = FixRequest(Action(action), line, None, reassociate, min_work, Tuning(tile_size))
 
-    from scoplens import api
-    from scoplens.other_builds import objection
+    from scoplens.other_builds import fix_in_project
 
-    change = api.fix(source, options, request)
+    change = fix_in_project(source, options, given, request)
     if not change.edits:
         for note in change.notes or (f"'{action}' applies to no loop in '{file}'.",):
             tell(note)
-        return Exit.NEGATIVE
-    if reason := objection(source, given, request, change):
-        tell(reason)
         return Exit.NEGATIVE
     if diff:
         write(render_diff(str(file), source.text, change.text))

@@ -109,6 +109,8 @@ class Context:
     source: Source
     options: Options
     report: FileReport
+    project: tuple[Source, ...] = ()
+    """The program's other files."""
 
     @property
     def text(self) -> Text:

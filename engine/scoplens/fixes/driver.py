@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import lru_cache
 
 from scoplens.checking.files import analyze
 from scoplens.fixes import hoist, optimize, parallelize, repair, restrict, simd
 from scoplens.fixes.context import PARALLEL, ActionModule, Context, Proposal, Refusal, Refused
 from scoplens.fixes.editing.conditional_pragmas import with_conditional_pragmas
+from scoplens.fixes.editing.configurations import confined
 from scoplens.fixes.openmp.regions import own_regions
 from scoplens.fixes.upkeep.recording import recorded, writes_twice
 from scoplens.fixes.verification import combined_edits, failures
@@ -63,6 +65,8 @@ def offers(source: Source, options: Options, span: Span) -> tuple[Offer, ...]:
 def fix(source: Source, options: Options, request: FixRequest) -> Change:
     """The edits that have passed their check, with notes on them and on what was left alone."""
     context = _context(source, options)
+    if request.project:
+        context = replace(context, project=request.project)
     loops = _requested(context, request)
     if request.line is not None and not loops:
         return Change(source.text, (), (f"No loop starts on line {request.line}.",))
@@ -97,7 +101,8 @@ def answers_for(
     context: Context, request: FixRequest, loops: Sequence[LoopReport]
 ) -> list[Proposal | Refused]:
     """Unchecked, and with drafts for their records."""
-    answers = _MODULES[request.action].propose(context, request, loops)
+    proposed = _MODULES[request.action].propose(context, request, loops)
+    answers = (confined(context, request, each) for each in proposed)
     return [with_conditional_pragmas(context, e) if isinstance(e, Proposal) else e for e in answers]
 
 

@@ -120,7 +120,7 @@ def _plan(
     place = Place(*context.syntax(loop))
     if is_original_copy(place.loop):
         raise Refusal("the loop is the copy that runs where an earlier fix's guard fails")
-    regions.check_threads(place.loop, place.layout)
+    regions.check_threads(place.loop, place.layout, tests_stack=True)
     check_rounding(context, loop, request.reassociate)
     must_pay = request.line is None and request.min_work != 0
     threshold = _threshold(context, loop, place, request.min_work, must_pay)
@@ -187,7 +187,7 @@ def _collapse(context: Context, planned: Plan, regions: Regions, at_any_cost: bo
         inner = context.children(outer)[0]
         try:
             inner_place = Place(*context.syntax(inner))
-            regions.check_threads(inner_place.loop, inner_place.layout)
+            regions.check_threads(inner_place.loop, inner_place.layout, tests_stack=True)
         except Refusal:
             break
         body, syntax = outer_syntax.body, inner_place.loop

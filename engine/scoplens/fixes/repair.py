@@ -31,25 +31,32 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 
+from scoplens.fixes.arithmetic.helpers import Helper
 from scoplens.fixes.context import Context, Outcome, Proposal, Refusal, Refused
-from scoplens.fixes.openmp.clauses import MOST_PRIVATE_BYTES
+from scoplens.fixes.editing.variables import is_local, named
+from scoplens.fixes.openmp.extremes import declared_operator
 from scoplens.fixes.openmp.lanes import check_lane_storage
 from scoplens.fixes.openmp.regions import own_regions
+from scoplens.fixes.openmp.threads.stacks import MOST_PRIVATE_BYTES, limit_test, size_of
 from scoplens.results.changes import Action, Edit, FixRequest, Offer
 from scoplens.results.reports import Code, LoopReport, Repair
 from scoplens.results.terms import Private, Reduction
 from scoplens.scop.wording import quoted
 from scoplens.syntax.clauses import Clause
 from scoplens.syntax.directives import Directive
+from scoplens.syntax.edits import insertion
 from scoplens.syntax.loops import Loop, find_loop
+from scoplens.syntax.names import is_macro
 from scoplens.syntax.nodes import Kind
 from scoplens.syntax.pragma_edits import WrittenDirective
+from scoplens.syntax.text import Range
 
 
 @dataclass(frozen=True, slots=True)
 class _Plan:
     clauses: tuple[Clause, ...]
     edits: tuple[Edit, ...]
+    helpers: frozenset[Helper]
 
 
 def offer(context: Context, loop: LoopReport) -> Iterator[Offer]:
@@ -91,7 +98,7 @@ def propose(
             if repair.reachable:
                 line = repair.directive.line
                 notes += (f"The clauses on line {line} are right {_unless_reached(repair)}.",)
-            yield Proposal(start, plan.edits, partial(_check, repair), notes=notes)
+            yield Proposal(start, plan.edits, partial(_check, repair), plan.helpers, notes=notes)
 
 
 def _repairs(context: Context, loop: LoopReport) -> list[tuple[Repair, Directive]]:
@@ -135,15 +142,60 @@ def _plan(context: Context, loop: LoopReport, repair: Repair, directive: Directi
     for private in repair.private:
         for name in _private_clauses(private, directive):
             lists.setdefault((name, None), []).append(private.name)
+    helpers: set[Helper] = set()
     for reduction in repair.reductions:
-        item = _reduction_item(syntax, reduction)
-        lists.setdefault(("reduction", reduction.operator), []).append(item)
+        item = _reduction_item(context, syntax, reduction)
+        declared = declared_operator(syntax, reduction)
+        helpers.update([declared] if declared else [])
+        lists.setdefault(("reduction", declared or reduction.operator), []).append(item)
+    at_run_time, in_build = _stack_tests(context, syntax, directive, names)
+    if at_run_time:
+        lists["if", None] = [" && ".join(at_run_time)]
     clauses = tuple(Clause(*kind, tuple(items)) for kind, items in lists.items())
 
     shared = {item for each in directive.clauses if each.name == "shared" for item in each.items}
     if hidden := sorted((names & shared) - written.listed("shared")):
         raise Refusal(f"a macro lists '{hidden[0]}' as shared")
-    return _Plan(clauses, (*written.remove("shared", names), *written.add(clauses)))
+    edits = [*written.remove("shared", names), *written.add(clauses)]
+    if in_build:
+        text, line = context.text, context.text.range(directive.span)
+        newline, rest = text.newline(line.start), Range(line.start, text.line_end(line.end))
+        edits += [insertion(text.line_start(line.start), f"#if {' && '.join(in_build)}{newline}")]
+        edits += [insertion(max(each.end for each in text.tokens_in(rest)), f"{newline}#endif")]
+    return _Plan(clauses, tuple(edits), frozenset(helpers))
+
+
+def _stack_tests(
+    context: Context, loop: Loop, directive: Directive, names: set[str]
+) -> tuple[list[str], list[str]]:
+    """For an `if` clause and for an `#if`: without either, the loop runs on one thread.
+
+    A false `if` clause still makes one copy, which only an automatic array is known to have room
+    for.
+    """
+    at_run_time, in_build = [], []
+    text, place = context.text, context.text.range(directive.span)
+    is_team = directive.words[:2] == ("parallel", "for")
+    for variable in filter(None, (named(loop, name) for name in sorted(names))):
+        size = size_of(context, variable)
+        if size is None or size.is_literal:
+            continue
+        words = [each for part in size.lengths or () for each in part if each.text.isidentifier()]
+        has_macros = size.lengths and isinstance(size.element, int) and size.count is not None
+        if is_team and is_local(variable) and all(e.name != "if" for e in directive.clauses):
+            at_run_time.append(f"sizeof {variable.name} <= {MOST_PRIVATE_BYTES}")
+        elif (
+            (is_team and has_macros and text.starts_line(place.start))
+            and text[place].startswith("#")
+            and all(is_macro(context.source, context.options, each.text) for each in words)
+        ):
+            in_build.append(limit_test(size, MOST_PRIVATE_BYTES))
+        elif not is_local(variable) or size.count is None:
+            raise Refusal(
+                f"a copy of '{variable.name}' may grow too large for a thread's stack, and this"
+                " directive cannot test its size"
+            )
+    return at_run_time, in_build
 
 
 def _check_starts(loop: Loop, directive: Directive, names: set[str]) -> None:
@@ -165,18 +217,18 @@ def _private_clauses(private: Private, directive: Directive) -> tuple[str, ...]:
     return ("firstprivate", "lastprivate")
 
 
-def _reduction_item(loop: Loop, reduction: Reduction) -> str:
+def _reduction_item(context: Context, loop: Loop, reduction: Reduction) -> str:
     name, section = reduction.name, reduction.section
     if reduction.in_helper:
         raise Refusal(f"a called function updates '{name}', and would not see a thread's copy")
     if reduction.is_variable:
         return name
-    # A clause touches its whole section even if the loop is empty, so that must be declared.
-    arrays = [each.name for each in loop.outer_variables if each.type.is_array]
-    if section and section.exists and section.array in arrays:
-        first, length = section.first.constant, section.length.constant
-        if first is not None and length and length * section.element_size <= MOST_PRIVATE_BYTES:
-            return f"{section.array}[{first}:{length}]"
+    # A clause touches all its elements even if the loop is empty, so they must be declared.
+    array = named(loop, section.array) if section and section.exists else None
+    size = size_of(context, array) if array and array.type.is_array else None
+    # The name alone follows a change of size, and clang 19 copies no section of a global array.
+    if section and size and size.count and size.count * section.element_size <= MOST_PRIVATE_BYTES:
+        return section.array
     raise Refusal(
         f"no clause can safely list the elements of '{name}' that are updated; make each update"
         " '#pragma omp atomic'"

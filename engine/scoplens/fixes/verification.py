@@ -8,6 +8,7 @@ from dataclasses import replace
 from scoplens.checking.files import analyze_functions
 from scoplens.fixes.arithmetic.helpers import NameTaken, definitions
 from scoplens.fixes.context import Context, Outcome, Proposal, Refusal, Refused
+from scoplens.fixes.editing.conditional_pragmas import with_conditional_pragmas
 from scoplens.fixes.editing.new_warnings import new_error
 from scoplens.fixes.hiding import hidden_name
 from scoplens.results.changes import Edit
@@ -22,7 +23,8 @@ def combined_edits(context: Context, proposals: Sequence[Proposal]) -> tuple[Edi
     helpers = {helper for proposal in proposals for helper in proposal.helpers}
     if not helpers:
         return edits
-    return in_order([*definitions(context.text, helpers, before=edits[0].start), *edits])
+    defining = replace(proposals[0], edits=(*definitions(context.text, helpers, edits[0].start),))
+    return in_order([*with_conditional_pragmas(context, defining).edits, *edits])
 
 
 def failures(context: Context, proposals: Sequence[Proposal]) -> list[Refused]:

@@ -7,6 +7,7 @@ from difflib import SequenceMatcher
 from enum import StrEnum
 from itertools import accumulate
 
+from scoplens.results.inputs import Source
 from scoplens.results.places import Position
 from scoplens.results.reports import Code
 
@@ -54,6 +55,8 @@ class FixRequest:
     tuning: Tuning = Tuning()
     unattended: bool = False
     """Whether to leave out each fix that writes a loop twice, or that needs a promise."""
+    project: tuple[Source, ...] = ()
+    """The project's other files, which may show that the program cannot have threads."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -44,6 +44,7 @@ class Record:
     bit_fields: frozenset[str]
     is_packed: bool
     """Whether it, or a member, has that attribute."""
+    has_array: bool
 
 
 @dataclass(frozen=True, slots=True)
@@ -70,6 +71,19 @@ class Outline:
     def is_union(self, type_name: str) -> bool:
         named = (record for record in self.records if type_name in record.names)
         return type_name.startswith("union ") or any(record.is_union for record in named)
+
+    def holds_array(self, type_name: str) -> bool:
+        """Whether a structure of that name has an array, or mentions a structure that may."""
+        names, waiting = set(), re.findall(r"\w+", type_name)[-1:]
+        for name in waiting:
+            if name not in names:
+                names.add(name)
+                for record in self.records:
+                    if any(each.split()[-1] == name for each in record.names):
+                        if record.has_array:
+                            return True
+                        waiting += record.mentions
+        return False
 
     def is_in_union(self, member: str) -> bool:
         return any(record.is_union and member in record.mentions for record in self.records)
@@ -127,7 +141,7 @@ def _outline(tokens: list[Token]) -> Outline:
     aliased: set[str] = set()
     function = ""
     for head, body in _declarations(tokens):
-        names.update(_declared_names(head))
+        names.update(declared_names(head))
         aliased.update(_aliased(head))
         # In a K&R definition, the declarations of the parameters follow the function's name.
         function = _function_name(head) or function
@@ -196,19 +210,23 @@ def _is_wrapped_name(tokens: Sequence[Token], at: int) -> bool:
 
 
 def _function_name(head: list[Token]) -> str | None:
+    return next(called_names(head), None)
+
+
+def called_names(head: Sequence[Token]) -> Iterator[str]:
+    """The names in a declaration that a list of parameters, or a macro's arguments, follow."""
     for at in _outside(head):
         following = [token.text for token in head[at + 1 : at + 3]]
         if not head[at].is_identifier:
             continue
         if following == [")", "("] and head[at - 1].text == "(":
-            return head[at].text
+            yield head[at].text
         opens = following[:1] == ["("] and following[1:] != ["*"]
         if opens and not _is_wrapped_name(head, at + 1):
-            return head[at].text
-    return None
+            yield head[at].text
 
 
-def _declared_names(head: list[Token]) -> Iterator[str]:
+def declared_names(head: Sequence[Token]) -> Iterator[str]:
     with_enumerators = any(token.text == "enum" for token in head)
     for at in range(len(head)) if with_enumerators else _outside(head):
         if head[at].is_identifier:
@@ -256,4 +274,5 @@ def _records(tokens: list[Token]) -> Iterator[Record]:
             plain_names(body),
             frozenset(_last_name(declarator) for declarator, *width in declarators if width),
             any(token.text.strip("_") == "packed" for token in tokens[start:end]),
+            any(token.text == "[" for token in body),
         )

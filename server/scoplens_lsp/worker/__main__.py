@@ -9,11 +9,10 @@ import sys
 from dataclasses import replace
 from typing import Any
 
-from scoplens.api import analyze, describe, draw, fix, offers
+from scoplens.api import analyze, describe, draw, offers
 from scoplens.limits import FileLimitError
-from scoplens.other_builds import objection
+from scoplens.other_builds import fix_in_project
 from scoplens.remarks.suppression import suppressing_edit
-from scoplens.results.changes import Change
 from scoplens.results.inputs import Options, Source
 from scoplens.results.reports import FileReport
 from scoplens.results.terms import Terms
@@ -35,9 +34,7 @@ def _perform(job: Job[Any], _: Send) -> object:
         case ListOffers(source, options, span):
             return offers(source, options, span)
         case Fix(source, options, request, given):
-            change = fix(source, options, request)
-            reason = objection(source, given, request, change)
-            return Change(source.text, (), (reason,)) if reason else change
+            return fix_in_project(source, options, given, request)
         case Suppress(source, options, remark):
             return suppressing_edit(source, options, remark)
     raise TypeError(f"unknown job {type(job).__name__}")

@@ -19,6 +19,8 @@ class Helper(StrEnum):
     MIN = "MIN_OF"
     MAX = "MAX_OF"
     FLOOR = "FLOOR_DIV"
+    EXACT_MAX = "exact_max"
+    EXACT_MIN = "exact_min"
 
     def is_used_in(self, code: str) -> bool:
         return re.search(rf"\b{self}\b", code) is not None
@@ -46,6 +48,16 @@ _DEFINITIONS = {
     Helper.MIN: ("#define MIN_OF(a, b) ((a) < (b) ? (a) : (b))",),
     Helper.MAX: ("#define MAX_OF(a, b) ((a) > (b) ? (a) : (b))",),
     Helper.FLOOR: ("#define FLOOR_DIV(a, b) ((a) / (b) - ((a) % (b) < 0))",),
+    Helper.EXACT_MAX: (
+        "/* As max, which clang starts at the least finite value. */",
+        "#pragma omp declare reduction(exact_max: float, double, long double: \\",
+        "\tomp_out = omp_in > omp_out ? omp_in : omp_out) initializer(omp_priv = -__builtin_inf())",
+    ),
+    Helper.EXACT_MIN: (
+        "/* As min, which clang starts at the greatest finite value. */",
+        "#pragma omp declare reduction(exact_min: float, double, long double: \\",
+        "\tomp_out = omp_in < omp_out ? omp_in : omp_out) initializer(omp_priv = __builtin_inf())",
+    ),
 }
 _NEEDS = {
     Helper.DISJOINT: (Helper.SIZE_T,),
@@ -76,7 +88,7 @@ def definitions(text: Text, helpers: Set[Helper], before: int) -> list[Edit]:
     lines: list[str] = []
     bounds = [each for each in missing if each in (Helper.MIN, Helper.MAX, Helper.FLOOR)]
     for helper in missing:
-        starts_group = helper is Helper.DISJOINT or helper is next(iter(bounds), None)
+        starts_group = _DEFINITIONS[helper][0].startswith("/*") or helper in bounds[:1]
         lines += [""] * starts_group + definition(helper, indent)
     newline = text.newline(first_code)
     if anchor is None:
@@ -131,6 +143,8 @@ def without_unused(data: bytes, *, include: bool, guess: bool) -> bytes:
 def _lines_of(text: Text, token: Token, helper: Helper) -> Range:
     """With its comment, and with the empty line that sets the last of a group apart."""
     at, opening = text.tokens.index(token), _DEFINITIONS[helper][0]
+    if _is_hidden(text, at):
+        at, token = at - 1, text.tokens[at + 1]
     if at and opening.startswith("/*") and _letters(text.tokens[at - 1].text) == _letters(opening):
         at -= 1
     start, end = text.line_start(text.tokens[at].start), text.line_end(token.end)
@@ -160,12 +174,18 @@ def _is(text: Text, token: Token, helper: Helper) -> bool:
 def _unconditional(text: Text) -> Iterator[Token]:
     """The preprocessor lines after which no `#if` is open."""
     depth = 0
-    for token in text.tokens:
+    for at, token in enumerate(text.tokens):
         if token.kind is TokenKind.DIRECTIVE:
             name = text.directive_name(token)
             depth += name.startswith("if") - (name == "endif")
-            if depth == 0:
+            if depth == 0 or (depth == 1 and _is_hidden(text, at)):
                 yield token
+
+
+def _is_hidden(text: Text, at: int) -> bool:
+    """Whether that token is a pragma that stands alone under `#ifdef _OPENMP`."""
+    lines = [each.text.split()[:2] for each in text.tokens[max(at - 1, 0) : at + 2]]
+    return lines == [["#ifdef", "_OPENMP"], ["#pragma", "omp"], ["#endif"]]
 
 
 def _find(text: Text, helper: Helper, directives: list[Token]) -> Token | None:

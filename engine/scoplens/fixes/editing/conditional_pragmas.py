@@ -19,7 +19,7 @@ from scoplens.syntax.edits import apply_edits, in_order, insertion
 from scoplens.syntax.text import Range, Text, text_of
 from scoplens.syntax.tokens import Token, TokenKind
 
-_KNOWN_WITH_SIMD = re.compile(r"#\s*pragma\s+omp\s+(?:parallel\s+for|for|simd)\b")
+_KNOWN_WITH_SIMD = re.compile(r"#\s*pragma\s+omp\s+(?:parallel\s+for|for|simd|declare)\b")
 """To gcc under `-fopenmp-simd`, which leaves `_OPENMP` undefined."""
 
 

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-import re
 from dataclasses import dataclass, field
-from math import prod
 
+from scoplens.fixes.arithmetic.helpers import Helper
+from scoplens.fixes.arithmetic.integers import Expression
 from scoplens.fixes.context import Context, Refusal
 from scoplens.fixes.editing.layout import Place
 from scoplens.fixes.editing.variables import (
@@ -18,19 +18,18 @@ from scoplens.fixes.editing.variables import (
     named,
     written_names,
 )
+from scoplens.fixes.openmp.extremes import declared_operator
 from scoplens.fixes.openmp.lanes import check_lane_storage
 from scoplens.fixes.openmp.reductions import reduce
 from scoplens.fixes.openmp.regions import Regions
+from scoplens.fixes.openmp.threads.stacks import MOST_PRIVATE_BYTES, growth_tests, stack_tests
 from scoplens.results.changes import Edit
-from scoplens.results.conditions import Comparison, Name, Sum, Term, Test
+from scoplens.results.conditions import Test
 from scoplens.results.reports import LoopReport
 from scoplens.results.terms import Private
 from scoplens.syntax.loops import Loop
 from scoplens.syntax.nodes import TRANSPARENT, Kind, Node, Storage, Variable
 from scoplens.syntax.tree import read_function
-
-MOST_PRIVATE_BYTES = 256 * 1024
-"""Other threads' stacks are smaller than the first one's: half a megabyte on some systems."""
 
 
 @dataclass(slots=True)
@@ -42,6 +41,9 @@ class Sharing:
     edits: list[Edit] = field(default_factory=list)
     """Those that make updates atomic."""
     requires: list[Test] = field(default_factory=list)
+    stack_tests: list[Expression] = field(default_factory=list)
+    """Where one fails, the loop is right on the first thread."""
+    helpers: set[Helper] = field(default_factory=set)
     needs_iteration: bool = False
     """Whether a clause is wrong for an empty loop."""
     holds_either_way: bool = True
@@ -71,6 +73,7 @@ def share(
             continue
         variable = _copyable(context, loop, regions, private.name)
         (_add_to_lanes if lanes else _add_to_threads)(sharing, loop, private, variable)
+        sharing.requires += growth_tests(context, variable, MOST_PRIVATE_BYTES)
         sealed = is_sealed(loop.function, variable) or (is_local(variable) and only_overlaps)
         is_settled = only_overlaps or (is_set_before_use(loop, variable) and not private.read_after)
         sharing.holds_either_way &= sealed and is_settled
@@ -81,7 +84,9 @@ def share(
         sharing.needs_iteration |= reduced.needs_iteration
         if reduced.item is None:
             continue
-        sharing.reductions.setdefault(reduction.operator, []).append(reduced.item)
+        declared = declared_operator(loop, reduction)
+        sharing.helpers.update([declared] if declared else [])
+        sharing.reductions.setdefault(declared or reduction.operator, []).append(reduced.item)
         if reduced.is_section:
             sharing.holds_either_way = False
         else:
@@ -90,7 +95,10 @@ def share(
     if lanes:
         check_lane_storage(context, loop, regions, written_names(report))
     else:
-        _check_stack(loop)
+        sharing.stack_tests += stack_tests(context, loop, regions.helpers(loop))
+        if sum(each.size or 0 for each in report.private) > MOST_PRIVATE_BYTES:
+            name = max(report.private, key=lambda each: each.size or 0).name
+            raise Refusal(f"a copy of '{name}' is too large for a thread's stack")
     return sharing
 
 
@@ -103,11 +111,6 @@ def _has_only_own_temporaries(loop: Loop) -> bool:
 
 def _add_to_threads(sharing: Sharing, loop: Loop, private: Private, variable: Variable) -> None:
     name = private.name
-    if private.size is None:
-        size = Sum((Term(1, (Name(f"sizeof {name}", 0, 2**64 - 1),)),))
-        sharing.requires.append(Comparison(size, "<=", Sum.of(MOST_PRIVATE_BYTES)))
-    elif private.size > MOST_PRIVATE_BYTES:
-        raise Refusal(f"a copy of '{name}' is too large for a thread's stack")
     # Copying in a variable that nothing has set would be of no use, and draw a warning.
     has_value = may_have_value(loop, variable)
     if has_value and (private.read_after or not is_set_before_use(loop, variable)):
@@ -169,11 +172,3 @@ def _is_only_lent(context: Context, loop: Loop, regions: Regions, address: Node)
     return call.type.is_arithmetic | (call.type.resolved == "void") and all(
         type_ and type_.is_arithmetic for type_ in stores
     )
-
-
-def _check_stack(loop: Loop) -> None:
-    for variable in loop.declared:
-        lengths = re.findall(r"\[(\d+)\]", variable.type.resolved) * variable.type.is_array
-        is_large = prod(map(int, lengths)) > MOST_PRIVATE_BYTES // 4
-        if is_large and variable.storage is Storage.AUTOMATIC:
-            raise Refusal(f"'{variable.name}' is too large for a thread's stack")

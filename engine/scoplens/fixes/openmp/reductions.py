@@ -10,14 +10,15 @@ from scoplens.fixes.arithmetic.polynomials import Facts, names_in
 from scoplens.fixes.arithmetic.sums import SumPrinter
 from scoplens.fixes.context import Context, Refusal
 from scoplens.fixes.editing.layout import Place
-from scoplens.fixes.editing.variables import assigned, named, references, root
+from scoplens.fixes.editing.variables import assigned, is_local, named, references, root
+from scoplens.fixes.openmp.threads.stacks import growth_tests, size_of
 from scoplens.results.changes import Edit
-from scoplens.results.conditions import Comparison, Sum, Test
+from scoplens.results.conditions import Comparison, Disjoint, Sum, Test
 from scoplens.results.places import Position
 from scoplens.results.reports import LoopReport
-from scoplens.results.terms import Reduction
+from scoplens.results.terms import Reduction, Section
 from scoplens.syntax.loops import Loop
-from scoplens.syntax.nodes import LOOPS, Kind, Node, Variable
+from scoplens.syntax.nodes import LOOPS, Kind, Node, Storage, Variable
 from scoplens.syntax.outline import may_be_misaligned
 
 MOST_SECTION_BYTES = 64 * 1024
@@ -90,6 +91,10 @@ def _section(
         return None
     if not _is_only_updated(loop, array, updates):
         return None
+    if whole := _whole(context, report, array, section):
+        return whole
+    if array.type.is_array and array.storage is Storage.GLOBAL:
+        return None
     changed = {each.name for each in (*assigned(loop.node), *loop.declared)}
     for name in (*names_in(section.first), *names_in(section.length)):
         if not name.text.isidentifier() or name.text in changed:
@@ -113,6 +118,26 @@ def _section(
         needs_iteration=not (array.type.is_array and is_constant),
         is_section=True,
     )
+
+
+def _whole(
+    context: Context, report: LoopReport, array: Variable, section: Section
+) -> Reduced | None:
+    """A declared array by its name, which follows a change of its size.
+
+    clang 19 also gives a thread no copy of a section of a global array.
+    """
+    size = size_of(context, array) if array.type.is_array else None
+    if size is None or not size.count or size.count * section.element_size > MOST_SECTION_BYTES:
+        return None
+    if (section.first.constant, section.length.constant) != (0, size.count):
+        # Joining the copies writes every element, and an overlap test covers only the section.
+        tests = (each.test for each in report.conditions if isinstance(each.test, Disjoint))
+        is_tested = any(array.name in (e.first.pointer, e.second.pointer) for e in tests)
+        if is_tested or (is_local(array) and section.length.constant is None and size.is_literal):
+            return None
+    requires: list[Test] = [*growth_tests(context, array, MOST_SECTION_BYTES)]
+    return Reduced(array.name, requires=requires, is_section=True)
 
 
 def _is_only_updated(loop: Loop, array: Variable, updates: list[Node | None]) -> bool:

@@ -8,6 +8,8 @@ from functools import cached_property, lru_cache
 
 from scoplens.fixes.context import Context, Refusal
 from scoplens.fixes.editing.layout import check_no_macro_before, is_openmp
+from scoplens.fixes.openmp.threads.stacks import stack_tests
+from scoplens.fixes.openmp.threads.state import ThreadState
 from scoplens.results.places import Span
 from scoplens.syntax.directives import Directive, pragmas_before
 from scoplens.syntax.loops import Layout, Loop
@@ -22,7 +24,6 @@ _LOOP_PRAGMA = re.compile(
     r"\b(omp|acc|loop|(no)?unroll\w*|ivdep|(no)?vector\w*|simd|(no)?parallel|loop_count)\b"
 )
 _THREAD_LOCAL = re.compile(r"\b(?:_Thread_local|__thread|thread_local)\b([^;]*)")
-_THREAD_STATE = ("fesetround", "fesetenv", "feenableexcept", "__builtin_ia32_ldmxcsr")
 _NO_TEAM = (("simd",), ("atomic",), ("critical",), ("flush",), ("threadprivate",))
 
 
@@ -31,6 +32,7 @@ class Regions:
 
     def __init__(self, context: Context) -> None:
         self._context = context
+        self._state = ThreadState(context)
         outline = read_outline(context.source, context.options)
         definitions = outline.definitions if outline else ()
         self._mentions = {each.name: each.mentions for each in definitions}
@@ -75,6 +77,10 @@ class Regions:
         """The functions that it may call, and every name that those mention."""
         return self.reach(each.name for each in node.find(Kind.FUNCTION_NAME))
 
+    def helpers(self, loop: Loop) -> set[str]:
+        """The functions with a definition that it may call."""
+        return self.called_by(loop.node) & self._functions
+
     def add(self, loop: Loop) -> None:
         self._holders.add(loop.function.name)
         self._callees |= self.called_by(loop.node)
@@ -95,9 +101,14 @@ class Regions:
             raise Refusal("in another configuration, the loop is under a directive")
         if any(words != "simd" for words in self.directives_in(layout)):
             raise Refusal("the loop holds an OpenMP directive")
+        self._state.check_order(loop, self.helpers(loop))
 
-    def check_threads(self, loop: Loop, layout: Layout) -> None:
-        """Raises `Refusal` unless the loop can have a team of its own."""
+    def check_threads(self, loop: Loop, layout: Layout, *, tests_stack: bool = False) -> None:
+        """Raises `Refusal` unless the loop can have a team of its own.
+
+        The caller sees to the constant sizes of the loop's own arrays, and with `tests_stack` to
+        all of `stack_tests`.
+        """
         self.check_free(loop, layout)
         function = loop.function
         if self._runs_in_team(function.name):
@@ -110,9 +121,10 @@ class Regions:
         used = called | {each.name for each in loop.outer_variables}
         if own := sorted(used & self._thread_locals):
             raise Refusal(f"each thread has its own '{own[0]}'")
-        floats = any(node.type and node.type.is_floating for node in loop.node.walk())
-        if floats and (setter := self._environment_setter):
-            raise Refusal(f"the file calls '{setter}', whose effect other threads do not share")
+        self._state.check_threads(loop, self.helpers(loop))
+        tests = stack_tests(self._context, loop, self.helpers(loop), with_own=False)
+        if tests and not tests_stack:
+            raise Refusal("it has an array that may grow too large for a thread's stack")
 
     def check_lanes(self, loop: Loop, layout: Layout) -> None:
         """Raises `Refusal` unless the loop can have a `simd` directive."""
@@ -130,6 +142,7 @@ class Regions:
             raise Refusal("the loop holds an OpenMP directive")
         if holders := sorted(self.called_by(loop.node) & self._holders):
             raise Refusal(f"the loop calls '{holders[0]}', which has a parallel region")
+        self._state.check_order(loop, self.helpers(loop))
 
     def directives_in(self, layout: Layout) -> Iterator[str]:
         """The first word of each directive in the loop, those that are not compiled too."""
@@ -161,15 +174,6 @@ class Regions:
             if directive.words == ("threadprivate",):
                 names.update(directive.argument)
         return names
-
-    @cached_property
-    def _environment_setter(self) -> str | None:
-        context = self._context
-        expanded = preprocess(context.source, context.options) or b""
-        if not any(name.encode() in expanded + context.source.text for name in _THREAD_STATE):
-            return None
-        used = self.reach(plain_names(context.text.code))
-        return next((name for name in _THREAD_STATE if name in used), None)
 
     @cached_property
     def _definitions(self) -> list[tuple[int, str]]:

@@ -7,7 +7,6 @@ Otherwise the loop is written twice, as `if (guard) { new } else { original }`.
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import partial
 
@@ -29,7 +28,6 @@ from scoplens.results.conditions import Comparison, Disjoint, Sum, Test
 from scoplens.results.reports import LoopReport, Verdict
 from scoplens.syntax.directives import with_openmp
 from scoplens.syntax.edits import edited
-from scoplens.syntax.tokens import TokenKind
 
 _MOST_CONDITIONS_IN_A_TITLE = 2
 _LONGEST_TEST = 220
@@ -60,15 +58,13 @@ class Plan:
     collapsed: list[str] = field(default_factory=list)
     """The counters of the inner loops that share the directive."""
 
-    def proposal(self, notes: Sequence[str] = ()) -> Proposal:
-        notes = [*notes, *_configuration_notes(self.report, self.place)]
+    def proposal(self) -> Proposal:
         return Proposal(
             self.report.span.start,
             self.edits(),
             partial(_check, self),
-            frozenset(self.guard.helpers),
+            frozenset(self.guard.helpers | self.sharing.helpers),
             adds_pragma=True,
-            notes=tuple(notes),
         )
 
     def edits(self) -> tuple[Edit, ...]:
@@ -118,6 +114,8 @@ def plan(
         if threshold:
             _add_threshold(guard, report, threshold)
         guard.require_all(report.conditions)
+        for part in sharing.stack_tests:
+            guard.add(part)
         optional = len(guard.parts)
         form = canonical_form(context, report, place, needs, namer)
         is_rewritten = form is None
@@ -214,17 +212,6 @@ def _check_names(
     words = set(re.findall(r"(?<![\w.>])\w+", " ".join(texts)))
     if stale := sorted(words & leftovers(place.loop)):
         raise Refusal(f"a test would read what another loop left in '{stale[0]}'")
-
-
-def _configuration_notes(report: LoopReport, place: Place) -> list[str]:
-    text = place.text
-    directives = (t for t in text.tokens_in(place.range) if t.kind is TokenKind.DIRECTIVE)
-    if not any(text.directive_name(token).startswith("if") for token in directives):
-        return []
-    return [
-        f"The loop on line {report.span.start.line} holds an #if, and only the branches that these"
-        " flags select were analysed."
-    ]
 
 
 def _check(planned: Plan, outcome: Outcome) -> str | None:

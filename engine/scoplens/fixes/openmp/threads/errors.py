@@ -1,0 +1,225 @@
+"""Finds a read of `errno` whose value may come from a loop, or from before it.
+
+    errno = 0;
+    roots(n, a);
+    if (errno == EDOM) ...
+
+A math function sets its own thread's `errno`, and clang's run-time library sets the first thread's
+as it starts. A read has nothing to do with the loop if it follows `errno = 0`, or is the answer to
+a library call that has just failed.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from scoplens.fixes.openmp.threads.order import (
+    Reach,
+    brackets_around,
+    repeated,
+    statement_end,
+    statement_start,
+)
+from scoplens.fixes.openmp.threads.program import Program
+from scoplens.syntax.tokens import Token, TokenKind, matching
+from scoplens.syntax.written import Sort, Written, is_called, is_member
+
+_ERRNO = re.compile(r"errno|__errno_location|__error|_get_errno")
+_PRINTS = re.compile(r"_?w?perror|v?err|v?warn")
+_FORMAT = re.compile(r"(?<!%)(?:%%)*%m(?![s\[c/-])")
+_SIGNS = re.compile(rf"{_ERRNO.pattern}|{_PRINTS.pattern}|m")
+_TESTS = frozenset(("if", "while", "switch", "?", "&&", "||"))
+_MOST_TOKENS = 80
+"""From the test of a call's result to a read that answers it."""
+_OUTPUT = re.compile(r"v?[fd]?printf|f?puts|f?putc|putchar|fflush|fwrite")
+_FAILS = re.compile(
+    r"""_?(?: f?(?:re|d)?open(?:at|dir|_s)? | popen | [fp]?close(?:dir)? | creat | tmpfile
+      | mk\w*temp | [fp]?readv? | read(?:dir|link) | p?writev? | f?getc | fgets | f?scanf
+      | get(?:line|delim|cwd) | [fl]seeko? | ftello? | ferror | [fl]?stat(?:at|vfs)? | f?sync
+      | f?truncate | access | realpath | (?:mk|rm|ch)dir | mkfifo | (?:un|sym)?link | remove
+      | rename | f?ch(?:mod|own) | utimes? | (?:m|c|re|aligned_|v)alloc | reallocarray | memalign
+      | strn?dup | m(?:un)?map | mprotect | madvise | mlock | shm\w+ | sem_\w+ | pipe2? | dup[23]?
+      | fcntl | ioctl | flock | setvbuf | v?fork | daemon | exec[lv]\w* | system | wait(?:pid|id)?
+      | kill | sig(?:action|nal) | setsid | socket(?:pair)? | bind | listen | accept4? | connect
+      | (?:send|recv)(?:to|from|msg)? | [gs]etsockopt | select | e?poll\w* | [gs]etrlimit
+      | clock_gettime | gettimeofday | nanosleep | sched_\w+ | setenv | sysconf | tc[gs]etattr
+      )(?:64)?""",
+    re.VERBOSE,
+)
+
+
+@dataclass(frozen=True, slots=True)
+class _Read:
+    at: int
+    reader: Written
+    """The one that names `errno` or prints it."""
+    is_remote_message: bool
+    """Whether a function such as `die(text)` prints it, whatever has gone wrong."""
+
+
+class Errno:
+    def __init__(self, program: Program) -> None:
+        self._program = program
+        self._open: dict[Written, list[_Read]] = {}
+        self._failing: dict[Written, bool] = {}
+
+    def reader(self, reach: Reach, *, is_set: bool) -> Written | None:
+        """One that could tell threads from none. `is_set` says that the loop may set `errno`."""
+        for routine in reach.routines:
+            for read in self._reads(routine):
+                if (is_set or not read.is_remote_message) and self._follows(routine, read, reach):
+                    return read.reader
+            # Nothing shows when a handler runs, as that of `atexit` does.
+            for at, used in self._program.used(routine) if is_set else ():
+                if used.sort is Sort.FUNCTION and not is_called(routine.body, at):
+                    for read in self._open_reads(used):
+                        return read.reader
+        return None
+
+    def _follows(self, routine: Written, read: _Read, reach: Reach) -> bool:
+        body, sites = routine.body, reach.sites(routine)
+        if not sites:
+            return False
+        origin = self._origin(routine, read.at)
+        around = repeated(body, read.at, origin)
+        end = around.stop if around else statement_end(body, read.at)
+        # One call may both read and lead to the loop. Their order is looked at in the callee.
+        return any(origin < at < end and (around or at != read.at) for at in sites)
+
+    def _reads(self, routine: Written) -> Iterator[_Read]:
+        body = routine.body
+        for at, token in enumerate(body):
+            if token.kind is TokenKind.LITERAL and _prints_errno(body, at):
+                yield _Read(at, routine, False)
+            elif token.kind is not TokenKind.NAME or is_member(body, at):
+                continue
+            elif _ERRNO.fullmatch(token.text):
+                if not _is_assigned(body, at):
+                    yield _Read(at, routine, False)
+            elif _PRINTS.fullmatch(token.text) and self._program.calls_library(routine, at):
+                yield _Read(at, routine, False)
+        for at, used in self._program.used(routine):
+            if used.sort is Sort.MACRO or is_called(body, at):
+                for read in self._open_reads(used):
+                    is_message = used.sort is Sort.FUNCTION and _is_message(used, read)
+                    yield _Read(at, read.reader, read.is_remote_message or is_message)
+
+    def _open_reads(self, routine: Written) -> list[_Read]:
+        """Those that may see the value which `errno` has when it is called: one of each kind."""
+        if routine not in self._open:
+            self._open[routine] = []
+            found: dict[tuple[bool, bool], _Read] = {}
+            for read in self._reads(routine):
+                origin = self._origin(routine, read.at)
+                # A macro's argument may be the loop's function.
+                between = {each.text for each in routine.body[origin + 1 : read.at]}
+                is_reset = origin >= 0 and _ERRNO.fullmatch(routine.body[origin].text)
+                if origin < 0 or (is_reset and between & routine.parameters):
+                    found.setdefault((read.is_remote_message, _is_message(routine, read)), read)
+            self._open[routine] = list(found.values())
+        return self._open[routine]
+
+    def _origin(self, routine: Written, at: int) -> int:
+        """The index of what has surely given `errno` the value that is read; -1 if none has."""
+        body = routine.body
+        blocks = {-1, *brackets_around(body, at)}
+        for index in range(at - 1, -1, -1):
+            is_reset = body[index].text == "errno" and _is_assigned(body, index)
+            is_statement = is_reset and statement_start(body, index) == index
+            if is_statement and next(brackets_around(body, index), -1) in blocks:
+                return max(index, self._failed_call(routine, at))
+        return self._failed_call(routine, at)
+
+    def _failed_call(self, routine: Written, at: int) -> int:
+        body = routine.body
+        statement = body[statement_start(body, at) : statement_end(body, at)]
+        if {"EDOM", "ERANGE"} & {each.text for each in statement}:
+            return -1
+        tested = _tests_before(body, at)
+        if is_called(body, at) and not _PRINTS.fullmatch(body[at].text):
+            # As in `CHECK(f = fopen(...))`.
+            is_macro = any(
+                each.sort is Sort.MACRO and _TESTS & {token.text for token in each.body}
+                for each in self._program.meanings(body[at].text, routine)
+            )
+            tested += range(at + 2, matching(body, at + 1) or at) if is_macro else ()
+        for index in tested:
+            if self._may_fail(routine, index):
+                return index
+        names = (e for e in tested if body[e].is_identifier and not _is_tested_for_success(body, e))
+        return next(filter(None, (self._source_of(routine, each) for each in names)), -1)
+
+    def _source_of(self, routine: Written, at: int) -> int | None:
+        """The call whose result the variable was last given."""
+        body = routine.body
+        for index in range(at - 1, max(at - 2 * _MOST_TOKENS, -1), -1):
+            if body[index].text == body[at].text and _is_assigned(body, index):
+                value = range(index + 2, statement_end(body, index))
+                return next((each for each in value if self._may_fail(routine, each)), None)
+        return None
+
+    def _may_fail(self, routine: Written, at: int, *, is_tested: bool = True) -> bool:
+        """Whether it calls what tells of a failure through `errno`."""
+        body, name = routine.body, routine.body[at].text
+        if not (body[at].is_identifier and is_called(body, at)) or is_member(body, at):
+            return False
+        meanings = self._program.meanings(name, routine)
+        if not meanings:
+            return bool(_FAILS.fullmatch(name) or (is_tested and _OUTPUT.fullmatch(name)))
+        for each in meanings:
+            if each not in self._failing:
+                self._failing[each] = False
+                calls = range(len(each.body))
+                self._failing[each] = any(self._may_fail(each, n, is_tested=False) for n in calls)
+        return any(self._failing[each] for each in meanings)
+
+
+def is_in_use(program: Program) -> bool:
+    """A quick test, which spares most programs the rest."""
+    return bool(program.has_word(_SIGNS))
+
+
+def _is_assigned(body: Sequence[Token], at: int) -> bool:
+    return [each.text for each in body[at + 1 : at + 2]] == ["="]
+
+
+def _is_message(routine: Written, read: _Read) -> bool:
+    body = routine.body
+    if not _ERRNO.fullmatch(body[read.at].text):
+        return read.reader is routine
+    return any("strerror" in each.text for each in body[max(read.at - 2, 0) : read.at])
+
+
+def _prints_errno(body: Sequence[Token], at: int) -> bool:
+    """`%m` is a month for `strftime`."""
+    if not _FORMAT.search(body[at].text) or re.search("%[Yy]", body[at].text):
+        return False
+    callee = next((body[each - 1].text for each in brackets_around(body, at)), "")
+    return "time" not in callee and "scanf" not in callee
+
+
+def _is_tested_for_success(body: Sequence[Token], at: int) -> bool:
+    words = [each.text for each in body[max(at - 2, 0) : at + 3]]
+    is_positive = words[:2] == ["if", "("] and (words[3:4] == [")"] or words[3:] == ["!=", "NULL"])
+    if not is_positive:
+        return False
+    return all(each.text != "else" for each in body[at : at + _MOST_TOKENS])
+
+
+def _tests_before(body: Sequence[Token], at: int) -> list[int]:
+    """The tokens of the conditions under which the token runs, as far as they are near it."""
+    found: list[int] = []
+    for end in (at, *brackets_around(body, at)):
+        if at - end > _MOST_TOKENS:
+            break
+        start = statement_start(body, end)
+        if body[start].text == "else" and start:
+            last = start - 1
+            end = (matching(body, last) or last) if body[last].text == "}" else last
+            found += range(start, at) if body[start + 1].text == "if" and at - start < 40 else ()
+            start = statement_start(body, end)
+        if _TESTS & {each.text for each in body[start:end]}:
+            found += range(start, end)
+    return found

@@ -1,0 +1,154 @@
+"""The functions and macros of a project, and which of them mention which.
+
+It goes by the text as written, so it needs no other file's flags, and counts every branch of an
+`#if`. Only the files that hold a name in question are read.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property, lru_cache
+
+from scoplens.results.inputs import Source
+from scoplens.syntax.text import Range
+from scoplens.syntax.tokens import decode
+from scoplens.syntax.written import Sort, Written, WrittenFile, is_called, is_member, read_written
+
+_WORD = re.compile(rb"[A-Za-z_\x80-\xff][\w$\x80-\xff]*")
+_OWN_UNIT = (".c", ".cc", ".cpp", ".cxx", ".c++", ".C", ".cu", ".m")
+_RUNS_UNCALLED = ("constructor", "destructor")
+
+
+class Program:
+    """The first of the files is the one that is being fixed."""
+
+    def __init__(self, files: Sequence[Source]) -> None:
+        self._own = files[0]
+        self._files = files
+        self._sources: dict[Written, Source] = {}
+        self._read: dict[Source, WrittenFile] = {}
+        self._defined: dict[str, list[Written]] = {}
+
+    def holding(self, offset: int) -> Written | None:
+        """The function there in the first file."""
+        found = self._written(self._own).definitions
+        return next((e for e in found if e.sort is Sort.FUNCTION and offset in e.range), None)
+
+    def place(self, routine: Written) -> str:
+        source = self._sources[routine]
+        where = "" if source is self._own else f" in {source.path.name}"
+        return f"'{routine.name}'{where}"
+
+    def is_own(self, routine: Written) -> bool:
+        return self._sources[routine] is self._own
+
+    def has_word(self, pattern: re.Pattern[str]) -> list[str]:
+        return sorted(filter(pattern.fullmatch, self._index))
+
+    def mentioning(self, word: str) -> Iterator[Written]:
+        """Those that have it anywhere in their body, even in a string or a directive."""
+        for source in self._index.get(word, ()):
+            for each in self._written(source).definitions:
+                if each.body and word in each.text[Range(each.body[0].start, each.range.end)]:
+                    yield each
+
+    def meanings(self, name: str, user: Written) -> list[Written]:
+        """What the name may stand for in the user's body."""
+        if name not in self._defined:
+            found = (self._written(each).named(name) for each in self._index.get(name, ()))
+            self._defined[name] = [e for own in found for e in own if e.sort is not Sort.TYPE]
+        source = self._sources[user]
+        visible = [each for each in self._defined[name] if self._is_visible(each, source)]
+        own = [each for each in visible if self._sources[each] is source]
+        if any(each.sort is Sort.FUNCTION for each in own):
+            return [each for each in visible if each in own or each.sort is Sort.MACRO]
+        return visible
+
+    def used(self, user: Written) -> Iterator[tuple[int, Written]]:
+        """What each name in its body may stand for, by the token's index."""
+        for at, token in enumerate(user.body):
+            if token.text in user.mentions and not is_member(user.body, at):
+                yield from ((at, each) for each in self.meanings(token.text, user))
+
+    def calls_library(self, user: Written, at: int) -> bool:
+        """Whether the token there calls a function that the project does not define."""
+        is_call = is_called(user.body, at) and not is_member(user.body, at)
+        return is_call and not self.meanings(user.body[at].text, user)
+
+    def users(self, routine: Written) -> Iterator[Written]:
+        for source in self._index.get(routine.name, ()):
+            for each in self._written(source).definitions:
+                if routine.name in each.mentions and routine in self.meanings(routine.name, each):
+                    yield each
+
+    def above(self, routines: Iterable[Written]) -> list[Written]:
+        """These, and all that mention them, directly or not."""
+        found = dict.fromkeys(routines)
+        waiting = list(found)
+        for routine in waiting:
+            for user in self.users(routine):
+                if user not in found:
+                    found[user] = None
+                    waiting.append(user)
+        return waiting
+
+    def is_pointed_to(self, routine: Written) -> bool:
+        return routine.sort is Sort.FUNCTION and any(
+            token.text == routine.name
+            and not (is_called(user.body, at) or is_member(user.body, at))
+            for user in self.users(routine)
+            for at, token in enumerate(user.body)
+        )
+
+    def run_together(self, first: Written, second: Written) -> bool:
+        """Whether one process may run both. Code that no `main` leads to is a library's."""
+        ours, theirs = self.above([first]), self.above([second])
+        if set(ours) & set(theirs) or self._sources[first] is self._sources[second]:
+            return True
+        if any(word.text.strip("_") in _RUNS_UNCALLED for each in theirs for word in each.head):
+            return True
+        return second.sort is Sort.FUNCTION and (
+            all(each.name != "main" for each in theirs) and not self._has_main(self._own)
+        )
+
+    def _is_visible(self, routine: Written, user: Source) -> bool:
+        home = self._sources[routine]
+        if home is user or routine.is_exported:
+            return True
+        is_shared = home.path.suffix not in _OWN_UNIT or user.path.suffix not in _OWN_UNIT
+        return is_shared or f'{home.path.name}"'.encode() in user.text
+
+    def _written(self, source: Source) -> WrittenFile:
+        if source not in self._read:
+            self._read[source] = written = read_written(source.text)
+            for each in written.definitions:
+                self._sources.setdefault(each, source)
+        return self._read[source]
+
+    def _has_main(self, source: Source) -> bool:
+        """One under an `#if`, as a library's self-test is, does not count."""
+        if "main" not in _words(source.text):
+            return False
+        written = self._written(source)
+        for main in written.named("main"):
+            before = written.text[Range(0, main.range.start)]
+            if len(re.findall(r"(?m)^\s*#\s*if", before)) == len(re.findall(r"#\s*endif", before)):
+                return True
+        return False
+
+    @cached_property
+    def _index(self) -> dict[str, list[Source]]:
+        """The files that have each word, without those of other programs."""
+        is_program = self._has_main(self._own)
+        found: dict[str, list[Source]] = {}
+        for source in self._files:
+            if source is self._own or not (is_program and self._has_main(source)):
+                for word in _words(source.text):
+                    found.setdefault(word, []).append(source)
+        return found
+
+
+@lru_cache(maxsize=4096)
+def _words(data: bytes) -> frozenset[str]:
+    return frozenset(map(decode, set(_WORD.findall(data))))
