@@ -11,6 +11,7 @@ from operator import eq
 from pathlib import Path
 from typing import NamedTuple, TypeVar, cast
 
+from scoplens.limits import LARGEST_FILE
 from scoplens.results.inputs import ScoplensError
 
 _Parsed = TypeVar("_Parsed")
@@ -75,6 +76,12 @@ class Disk:
             reason = "it is not a regular file" if self.stamp(path) else "there is no such file"
             raise ScoplensError(f"Cannot read '{path}': {reason}.")
         return cast("_Parsed", _parsed(path, self.stamp(path), parse))
+
+    def parsed_source(self, path: Path, parse: Callable[[Path, str], _Parsed]) -> _Parsed:
+        """The same for a source file, which is not read if it is too large to analyse."""
+        if (stamp := self.stamp(path)) and stamp.size > LARGEST_FILE:
+            raise ScoplensError(f"Cannot read '{path}': it is too large.")
+        return self.parsed(path, parse)
 
 
 def absolute(path: Path) -> Path:

@@ -62,7 +62,7 @@ def included_c_files(source: Source, flags: Sequence[Flag], disk: Disk) -> list[
     found = list(reached)
     for file in (source.path, *reached):
         with suppress(ScoplensError):
-            found += (file.parent / name for name in disk.parsed(file, _c_names))
+            found += (file.parent / name for name in disk.parsed_source(file, _c_names))
     files = (real(each) for each in found if each.suffix == ".c" and disk.is_file(each))
     return [each for each in dict.fromkeys(files) if each != real(source.path)]
 
@@ -123,7 +123,7 @@ def _naming(project: Project, disk: Disk, only_c: bool) -> _Naming:
     naming: _Naming = {}
     for file in dict.fromkeys((*built, *islice(_files(real(project.root), disk), _MOST_FILES))):
         with suppress(ScoplensError):  # The build has yet to make that file.
-            for name in disk.parsed(file, _c_names if only_c else _names):
+            for name in disk.parsed_source(file, _c_names if only_c else _names):
                 naming.setdefault(name.rpartition("/")[2], []).append((file, name))
     return naming
 

@@ -67,7 +67,7 @@ def lookups(source: Source, flags: Sequence[Flag], disk: Disk) -> Iterator[Looku
 
 def _includes_of(header: Path, disk: Disk) -> tuple[Include, ...]:
     try:
-        return disk.parsed(header, _includes)
+        return disk.parsed_source(header, _includes)
     except ScoplensError:
         return ()  # If it matters, clang says that it cannot be read.
 
