@@ -13,6 +13,7 @@ from scoplens.results.changes import Action, FixRequest
 from scoplens.results.inputs import Options, Source
 
 WARNINGS = ("-Wall", "-Wextra", "-Wshadow", "-Wno-unknown-pragmas")
+UNMIXED = "-Wdeclaration-after-statement"
 SANITIZERS = ("-fsanitize=address,undefined", "-fno-sanitize-recover=all")
 
 PRELUDE = """\
@@ -72,7 +73,17 @@ def fixed(action, text, *, calls=None, flags=(), **request):
     if calls is not None:
         texts = (source_of(text).text, change.text)
         assert_same_behaviour(*(with_main(each, calls) for each in texts), flags=flags)
+        if _mixes_declarations(change.text, flags) and not _mixes_declarations(texts[0], flags):
+            strict = change_for(action, text, flags=(*flags, UNMIXED), **request)
+            assert strict.edits, strict.notes
+            assert not _mixes_declarations(strict.text, flags), strict.text
     return without_records(change.text.decode(errors="replace"))
+
+
+def _mixes_declarations(text, flags):
+    """A fix may put a declaration after a statement only if the build does not warn of it."""
+    command = ("gcc", *flags, UNMIXED, "-fsyntax-only", "-x", "c", "-")
+    return UNMIXED.encode() in subprocess.run(command, input=text, capture_output=True).stderr
 
 
 def without_records(text):

@@ -38,7 +38,7 @@ def reasons(code, folder=Path()):
         "void g(void) { float *p = malloc(64), *q = calloc(16, 4); f(p + 1, q); }",
         "float *get(void) { return malloc(64); } void g(void) { f(get(), get()); }",
         "void w(float *p, float *q) { f(p, q); } void g(void) { w(a, b); w(b, a); }",
-        "float *load(const char *); void g(char *path) { f(load(path), load(path)); }",
+        "float *load(const char *); void g(char *path) { f(load(path), a); }",
         "void g(void) { float *p, *q; posix_memalign((void **)&p, 64, 64); q = a; f(p, q); }",
         "void load(float **, float **, int *);"
         "void g(void) { float *p, *q; int n; load(&p, &q, &n); f(p, q); }",

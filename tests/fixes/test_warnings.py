@@ -181,6 +181,14 @@ def test_simd_is_left_out_where_clang_would_fail_the_build():
     assert "-Wpass-failed" in refusal("simd", UNVECTORIZED, flags=["-Werror"])
 
 
+def test_optimize_then_reorders_without_simd():
+    text = HEADER.replace("static inline ", "")
+    assert "omp simd" in fixed("optimize", text)
+    result = fixed("optimize", text, flags=["-Werror", "-Oz"])
+    assert "scoplens:" in result
+    assert "omp simd" not in result
+
+
 HEADER = """\
 #ifndef ROWS_H
 #define ROWS_H

@@ -212,7 +212,7 @@ class _Reader:
             name_range=named.outer if named and not named.spelling else None,
             specifier=raw.get("storageClass", ""),
             sizes=sizes,
-            has_target=any(each.get("kind") == "TargetAttr" for each in raw.get("inner", ())),
+            attributes=_attributes(raw),
         )
 
     def _name(self, raw: _Json, kind: Kind) -> str:
@@ -340,6 +340,11 @@ def _children(raw: _Json) -> list[_Json]:
         inner = raw["array_filler"][1:] + inner
     noise = ("Attr", "Comment", "Type", "FieldDecl")
     return [child for child in inner if child and not child.get("kind", "Attr").endswith(noise)]
+
+
+def _attributes(raw: _Json) -> frozenset[str]:
+    kinds = (each.get("kind", "") for each in raw.get("inner", ()))
+    return frozenset(kind.removesuffix("Attr") for kind in kinds if kind.endswith("Attr"))
 
 
 def _type(raw: _Json) -> Type | None:

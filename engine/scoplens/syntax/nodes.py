@@ -115,8 +115,13 @@ class Node:
     """The storage class of a VARIABLE or a FUNCTION, such as `static`."""
     sizes: tuple[Variable, ...] = ()
     """The variables in the array sizes of a type that it spells, as a cast or a typedef does."""
-    has_target: bool = False
-    """Whether a FUNCTION is compiled for its own processor, as by `target("avx2")`."""
+    attributes: frozenset[str] = frozenset()
+    """Those of a FUNCTION or a VARIABLE, by clang's names, such as `Cleanup`."""
+
+    @property
+    def has_target(self) -> bool:
+        """Whether a FUNCTION is compiled for its own processor, as by `target("avx2")`."""
+        return "Target" in self.attributes
 
     @property
     def in_macro(self) -> bool:

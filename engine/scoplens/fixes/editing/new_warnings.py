@@ -8,18 +8,20 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import lru_cache
 
-from scoplens.fixes.context import Context
+from scoplens.fixes.arithmetic.helpers import NameTaken, definitions
+from scoplens.fixes.context import Context, Proposal
 from scoplens.results.inputs import Options, Source
+from scoplens.syntax.edits import apply_edits
 from scoplens.toolchain.compilers import Family
 from scoplens.toolchain.compiling import diagnostics
 from scoplens.toolchain.flags import dialect
 
-_ERROR = re.compile(r"\berror: (.*) \[(?:-Werror,)?(-W[^],]+)[^]]*\]$", re.MULTILINE)
+_ERROR = re.compile(r"\berror: (.*) \[(?:-Werror,)?(-W[^],=]+)[^]]*\]$", re.MULTILINE)
 _SIMD = re.compile(rb"\bomp\b.*\bsimd\b")
 _CHECK_ONLY = ("-fsyntax-only",)
-_CODE = ("-S", "-emit-llvm", "-o", os.devnull)
 
 
 def new_error(context: Context, edited: Source) -> str | None:
@@ -34,17 +36,35 @@ def new_error(context: Context, edited: Source) -> str | None:
     return None
 
 
-def minds_failed_vectorization(context: Context) -> bool:
-    """clang warns where it does not vectorize a `simd` loop."""
+def fails_to_vectorize(context: Context, proposal: Proposal) -> bool:
+    """Whether clang would fail the build for one of its `simd` loops."""
+    if not _needs_code(context, b"".join(edit.text for edit in proposal.edits)):
+        return False
+    text, first = context.text, min(edit.start for edit in proposal.edits)
+    try:
+        edits = [*definitions(text, proposal.helpers, before=first), *proposal.edits]
+    except NameTaken:
+        return False
+    edited = replace(context.source, text=apply_edits(text.data, edits))
+    return "-Wpass-failed" in _errors(edited, context.options, _code_mode(context))
+
+
+def _needs_code(context: Context, text: bytes) -> bool:
+    """Only once it has optimized does clang warn of a `simd` loop that it did not vectorize."""
     dialect = context.dialect
-    return dialect.compiler.family is not Family.GCC and dialect.warnings.is_error("pass-failed")
+    minds = dialect.compiler.family is not Family.GCC and dialect.warnings.is_error("pass-failed")
+    return minds and _SIMD.search(text) is not None
+
+
+def _code_mode(context: Context) -> tuple[str, ...]:
+    levels = [flag for flag in context.options.flags if re.fullmatch(r"-O[1-3sz]?", flag)]
+    return ("-S", "-emit-llvm", "-o", os.devnull, "-fopenmp", *(levels[-1:] or ["-O2"]))
 
 
 def _modes(context: Context, edited: Source) -> Iterator[tuple[str, ...]]:
     yield _CHECK_ONLY
-    if minds_failed_vectorization(context) and _SIMD.search(edited.text):
-        levels = [flag for flag in context.options.flags if re.fullmatch(r"-O[1-3sz]?", flag)]
-        yield (*_CODE, "-fopenmp", *(levels[-1:] or ["-O2"]))
+    if _needs_code(context, edited.text):
+        yield _code_mode(context)
     elif b"omp" in edited.text:
         yield (*_CHECK_ONLY, "-fopenmp")
 

@@ -6,7 +6,7 @@ functions that can matter are read: the callers, the callees, and those that mov
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, field, replace
 
 from scoplens.fixes.pointers.pointees import (
@@ -18,6 +18,7 @@ from scoplens.fixes.pointers.pointees import (
     Place,
     Value,
 )
+from scoplens.fixes.pointers.unseen import allocates
 from scoplens.results.inputs import Options, Source
 from scoplens.syntax.nodes import TRANSPARENT, Kind, Node, Storage, Variable
 from scoplens.syntax.outline import Outline
@@ -334,7 +335,7 @@ class PointerFlow:
     def _call_outside(self, frame: Frame, call: Node, arguments: list[set[Value]]) -> set[Value]:
         """A function in another file may use, call, return and hand out what it is given."""
         name = self._library_name(call.callee or "")
-        made = Place(Made((frame, call)))
+        made = Place(Made(self._maker(frame, call)))
         given = set().union(*arguments)
         results = {Value(made, is_copy=not _is_pointer(call))}
         passed = list(zip(call.children[1:], arguments, strict=True))
@@ -357,6 +358,14 @@ class PointerFlow:
                 callee = self._enter_from_outside(frame, call, callback)
                 self._bind(callee, [given] * len(arguments))
         return set() if call.type and call.type.is_arithmetic else results
+
+    def _maker(self, frame: Frame, call: Node) -> Hashable:
+        """The results of one function may be one object, as in `f(get(), get())`."""
+        if not call.callee or not _is_pointer(call):
+            return frame, call
+        is_new = self._library_name(call.callee) in (*_ALLOCATORS, "memalign", "mmap")
+        is_new = is_new or allocates(self._source, self._options, call.callee)
+        return (frame, call) if is_new else call.callee
 
     def _library_name(self, callee: str) -> str:
         """Empty for a user's function, whose `strdup` may well return what it is given."""

@@ -6,12 +6,19 @@ and that anything writes, is reached in no other way.
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass, replace
 from functools import lru_cache
 
 from scoplens.fixes.pointers.pointees import Anywhere, Memory, Named
-from scoplens.fixes.pointers.pointer_flow import CannotFollow, Frame, PointerFlow, Touch
+from scoplens.fixes.pointers.pointer_flow import (
+    MOST_FUNCTIONS,
+    CannotFollow,
+    Frame,
+    PointerFlow,
+    Touch,
+)
+from scoplens.fixes.pointers.unseen import is_called_in_a_parameter, second_names, unseen_calls
 from scoplens.results.inputs import Options, Source
 from scoplens.syntax.nodes import Kind, Node, Storage
 from scoplens.syntax.outline import Outline, read_outline
@@ -37,6 +44,8 @@ def check_promises(source: Source, options: Options, function: Function) -> Prom
         if outline is None:
             raise CannotFollow("the file could not be preprocessed")
         _require_direct_calls(source, options, outline, function.name)
+        _require_seen_calls(source, options, outline, function.name)
+        outline = replace(outline, aliased=outline.aliased | second_names(source, options, outline))
         flow = PointerFlow(source, options, outline, function.name)
         calls = sorted(flow.calls(), key=_order)
     except (CannotFollow, RecursionError) as error:
@@ -62,6 +71,28 @@ def _require_direct_calls(source: Source, options: Options, outline: Outline, na
         for node in function.body.find(Kind.FUNCTION_NAME):
             if node.name == name and node not in called:
                 raise CannotFollow(f"its address is taken {_where(function, node)}")
+
+
+def _require_seen_calls(source: Source, options: Options, outline: Outline, name: str) -> None:
+    """In all that leads to the function, and in all that it leads to."""
+    mentions = {each.name: each.mentions for each in outline.definitions if each.is_function}
+    callers = _closure(name, lambda each: (user.name for user in outline.users(each)))
+    callees = _closure(name, lambda each: sorted(mentions.get(each, frozenset()) & mentions.keys()))
+    if is_called_in_a_parameter(source, options, callers):
+        raise CannotFollow("the size of an array parameter may call it")
+    involved = [each for each in dict.fromkeys([*callers, *callees]) if each in mentions]
+    # With more, `PointerFlow` gives up.
+    for each in involved[: MOST_FUNCTIONS + 1]:
+        function = read_function(source, options, each)
+        if function and (callee := next(unseen_calls(function, outline), None)):
+            raise CannotFollow(f"an attribute or an array's size in '{each}' may call '{callee}'")
+
+
+def _closure(start: str, neighbours: Callable[[str], Iterable[str]]) -> list[str]:
+    found = [start]
+    for name in found:
+        found += [each for each in dict.fromkeys(neighbours(name)) if each not in found]
+    return found
 
 
 def _order(call: Frame) -> tuple[int, list[int]]:

@@ -11,6 +11,7 @@ from typing import ParamSpec
 from scoplens.fixes.context import Context, Proposal, Refusal
 from scoplens.fixes.editing.layout import Place, check_can_be_copied, filled, is_original_copy
 from scoplens.fixes.editing.naming import Namer
+from scoplens.fixes.editing.new_warnings import fails_to_vectorize
 from scoplens.fixes.editing.rereads import declaration
 from scoplens.fixes.openmp.lanes import check_lane_storage
 from scoplens.fixes.openmp.regions import Regions
@@ -36,13 +37,37 @@ def proposal(
     context: Context, transform: Transform, regions: Regions, namer: Namer, min_work: int | None
 ) -> Proposal:
     """Raises `Refusal` or `UnsuitableError` if the transform cannot be written."""
-    region = transform.region
     found = _nests(context, transform)
+    write = partial(_proposal, context, transform, found, regions, namer, min_work)
+    made, has_threads = write(allows_lanes=True)
+    if fails_to_vectorize(context, made):
+        made, has_threads = write(allows_lanes=False)
+    if has_threads:
+        for nest, _ in found:
+            regions.add(nest)
+    return made
+
+
+def _proposal(
+    context: Context,
+    transform: Transform,
+    found: Sequence[tuple[Loop, Layout]],
+    regions: Regions,
+    namer: Namer,
+    min_work: int | None,
+    *,
+    allows_lanes: bool,
+) -> tuple[Proposal, bool]:
+    """Also whether it starts threads."""
+    region = transform.region
     nests, place = [loop for loop, _ in found], _place(found, regions)
     bindings, program = Bindings(context, nests, region), transform.program()
     directives = Directives(
         all(_passes(regions.check_threads, *each) for each in found),
-        all(_passes(check_lane_storage, context, nest, regions, bindings.arrays) for nest in nests),
+        allows_lanes
+        and all(
+            _passes(check_lane_storage, context, nest, regions, bindings.arrays) for nest in nests
+        ),
         min_work,
     )
     guard, variables, values = guard_of(context, nests, region, program.bits, min_work)
@@ -80,10 +105,7 @@ def proposal(
     bindings.type_tests.limit_stack(program, partial(stored, bindings))
     clauses = [*bindings.type_tests.clauses, *guard.clauses]
     edits = place.replace(place.versioned(clauses or ["1"], *head, *body))
-    if directives.has_threads:
-        for nest in nests:
-            regions.add(nest)
-    return Proposal(
+    made = Proposal(
         region.nests[0].start,
         tuple(replace(e, text=encode(continued(decode(e.text), place.newline))) for e in edits),
         check=None,
@@ -91,6 +113,7 @@ def proposal(
         adds_pragma=any("#pragma omp" in each for each in body),
         relies_on_verdict=region.takes_promise,
     )
+    return made, directives.has_threads
 
 
 def check_place(context: Context, transform: Transform, regions: Regions) -> None:
