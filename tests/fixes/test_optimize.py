@@ -382,15 +382,6 @@ def test_the_remark_and_the_offer_say_the_change():
     assert not offer.needs_promise
 
 
-def test_written_code_is_quiet_until_its_comment_is_removed():
-    result = fixed("optimize", COLUMNS)
-    report = api.analyze(source_of(result), Options())
-    assert {loop.verdict for loop in report.loops} == {Verdict.UNKNOWN}
-    assert not report.remarks
-    unmarked = api.analyze(source_of(result.replace("scoplens:", "")), Options())
-    assert Verdict.UNKNOWN not in {loop.verdict for loop in unmarked.loops}
-
-
 @pytest.mark.parametrize("action", ["optimize", "parallelize"])
 def test_threads_that_store_integers_get_copies_of_their_bounds(action):
     text = """

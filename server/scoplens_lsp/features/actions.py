@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -20,6 +21,8 @@ from scoplens_lsp.progress import showing_if_slow
 from scoplens_lsp.remarks import diagnostic
 from scoplens_lsp.server import Server
 from scoplens_lsp.worker.jobs import Fix, ListOffers
+
+_COPY = re.compile(rb"scoplens-fix|The original loop")
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,19 +47,24 @@ def register(server: Server) -> None:
 
 async def _list_actions(server: Server, params: types.CodeActionParams) -> list[types.CodeAction]:
     analysis = await server.finished_unless_edited(params.text_document.uri)
-    if analysis is None or (report := analysis.usable_report()) is None:
+    if analysis is None:
         return []
     document, only = analysis.document, params.context.only
+    usable = analysis.usable_report()
+    # After a variable is renamed in the user's copy, the other may no longer compile.
+    if usable is None and not _COPY.search(document.source.text):
+        return []
+    report = usable or analysis.latest_report()
     actions = []
     if not only or _includes(only, types.CodeActionKind.QuickFix):
         span = document.lines.span_of(params.range)
-        offers = await server.ask(ListOffers(document.source, analysis.options, span))
+        offers = await server.ask(ListOffers(document.source, analysis.options, span, bool(usable)))
         actions += [_quick_fix(analysis, report, offer) for offer in offers or ()]
-        for each in suppression.suppressions(analysis, params.context.diagnostics):
+        for each in suppression.suppressions(analysis, params.context.diagnostics if usable else []):
             data = _data(analysis, "suppress", suppressed=each.remark)
             kind = types.CodeActionKind.QuickFix
             actions.append(types.CodeAction(each.title, kind, each.diagnostics, data=data))
-    if only and _includes(only, fix_all.KIND):
+    if usable and only and _includes(only, fix_all.KIND):
         actions.append(
             types.CodeAction(fix_all.TITLE, fix_all.KIND, data=_data(analysis, "fixAll"))
         )

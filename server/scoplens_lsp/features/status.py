@@ -17,7 +17,7 @@ def send(server: Server, analysis: Analysis) -> None:
     if not shows_status(server.client_capabilities):
         return
     history, report = analysis.history, analysis.latest_report()
-    verdicts = Counter(loop.verdict for loop in report.loops)
+    verdicts = Counter(loop.verdict for loop in report.loops if not loop.optimized)
     status: dict[str, object] = {
         "uri": analysis.document.uri,
         "state": "broken" if history.errors else "ready" if history.compiled else "failed",

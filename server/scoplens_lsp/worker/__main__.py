@@ -6,6 +6,7 @@ import gc
 import logging
 import os
 import sys
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -13,7 +14,7 @@ from scoplens.api import analyze, describe, draw, offers
 from scoplens.limits import FileLimitError
 from scoplens.other_builds import fix_in_project
 from scoplens.remarks.suppression import suppressing_edit
-from scoplens.results.inputs import Options, Source
+from scoplens.results.inputs import Options, ScoplensError, Source
 from scoplens.results.reports import FileReport
 from scoplens.results.terms import Terms
 from scoplens.toolchain.diagnostics import limit_report
@@ -31,8 +32,12 @@ def _perform(job: Job[Any], _: Send) -> object:
             return describe(source, options, position)
         case Draw(source, options, position):
             return draw(source, options, position)
-        case ListOffers(source, options, span):
+        case ListOffers(source, options, span, compiles=True):
             return offers(source, options, span)
+        case ListOffers(source, options, span):
+            with suppress(ScoplensError):
+                return offers(source, options, span)
+            return ()
         case Fix(source, options, request, given):
             return fix_in_project(source, options, given, request)
         case Suppress(source, options, remark):

@@ -70,6 +70,7 @@ class Draw(Job[Picture | None]):
 @dataclass(frozen=True)
 class ListOffers(Job[tuple[Offer, ...]]):
     span: Span
+    compiles: bool = True
 
 
 @dataclass(frozen=True)

@@ -134,7 +134,7 @@ def _copies_shortfall(written: Written) -> str | None:
     if not operations[0] <= operations[1] or any(map(_is_floating, operations[1] - operations[0])):
         return _DIFFERS
     names = {t.text for t in own if t.is_identifier}
-    if not names - {t.text for t in derived} <= set(_type_names(own)):
+    if not names - {t.text for t in derived} <= set(_declared(own)):
         return _DIFFERS
     flat = _flattened(derived)
     parts = (*_subscripts(own), *_bounds(own))
@@ -151,10 +151,11 @@ def _flattened(tokens: Sequence[Token]) -> str:
     return re.sub(r" (->|\.) ", "_", " ".join(token.text for token in tokens))
 
 
-def _type_names(tokens: Sequence[Token]) -> Iterator[str]:
-    """Those before a declared name. 0.1 wrote the types that they stand for."""
-    pairs = pairwise(tokens)
-    return (first.text for first, second in pairs if second.is_identifier)
+def _declared(tokens: Sequence[Token]) -> Iterator[str]:
+    """Temporaries, which the new order may do without, and the names of their types."""
+    for first, second in pairwise(tokens):
+        if first.kind is TokenKind.NAME and second.is_identifier:
+            yield from (first.text, second.text)
 
 
 def _subscripts(tokens: Sequence[Token]) -> Iterator[str]:
@@ -167,10 +168,14 @@ def _subscripts(tokens: Sequence[Token]) -> Iterator[str]:
 
 def _bounds(tokens: Sequence[Token]) -> Iterator[str]:
     """The start and the end of each `for`, which stand whole in a header, a `MIN_OF` or a local."""
+    counters = {e.text for e, after in pairwise(tokens) if e.is_identifier and after.text == "="}
     for at, token in enumerate(tokens[:-1]):
         closing = matching(tokens, at + 1) if token.text == "for" else None
         for clause in split(tokens[at + 2 : closing], ";")[:2] if closing else ():
-            if found := re.search(r" (=|<=?|>=?) (.*)", _flattened(clause)):
+            found = re.search(r" (=|<=?|>=?) (.*)", _flattened(clause))
+            if found and found[2].isdecimal():
+                yield rf" {found[2]} "
+            elif found and counters.isdisjoint(found[2].split()):
                 step = "( [-+] 1)?" if len(found[1]) == 2 else ""
                 yield rf"[=<>(,)] {re.escape(found[2])}{step} [;,)]"
 

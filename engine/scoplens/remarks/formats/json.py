@@ -40,6 +40,7 @@ def _loop(loop: LoopReport) -> _Object:
         ],
         "conditions": loop.stated_conditions,
         "witness": loop.witness and _witness(loop.witness),
+        "optimized": loop.optimized,
     }
 
 

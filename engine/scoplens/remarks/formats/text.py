@@ -59,7 +59,7 @@ def render_remark(remark: Remark, path: str, lines: Sequence[bytes]) -> str:
 
 def render_summary(reports: Sequence[FileReport], failed: int = 0) -> str:
     """Such as `3 loops in 1 file: 2 parallel, 1 unknown. 1 data race.`"""
-    verdicts = Counter(loop.verdict for report in reports for loop in report.loops)
+    verdicts = Counter(e.verdict for report in reports for e in report.loops if not e.optimized)
     summary = f"{_counted(verdicts.total(), 'loop')} in {_counted(len(reports), 'file')}"
     if verdicts:
         summary += ": " + ", ".join(
