@@ -8,7 +8,7 @@ from scoplens import api
 from scoplens.fixes import optimize
 from scoplens.results.changes import Action, Tuning
 from scoplens.results.inputs import Options
-from scoplens.results.reports import Code, Verdict
+from scoplens.results.reports import Code
 from tests.fixes.checking import change_for, fixed, refusal, source_of
 from tests.fixes.examples import example_of
 

@@ -89,7 +89,9 @@ def test_edits_of_the_users_copy_are_kept(action, statements, old, new):
 
 def test_a_statement_added_to_a_body_that_had_no_braces_stays_in_the_loop():
     text = edit(made("parallelize", program(WHILE)), "*y++ = 1;", "*y++ = 1; h[0] = 0;")
-    assert b"while (n-- > 0) { *y++ = 1; h[0] = 0; }" in b" ".join(change("revert", text).text.split())
+    assert b"while (n-- > 0) { *y++ = 1; h[0] = 0; }" in b" ".join(
+        change("revert", text).text.split()
+    )
 
 
 def test_an_edit_of_the_derived_copy_is_not_lost_in_silence():

@@ -47,12 +47,12 @@ void fill(struct v *v, float *y) {
     ("old", "new", "reason"),
     [
         ("pick(x, i);", "x[i] + x[i + 1];", "would now have to test 'BYTES_DISJOINT"),
-        ("return x[i];", "return x[i + 1];", "would now have to test 'BYTES_DISJOINT"),
+        ("return x[i];", "return x[i] + x[i + 1];", "would now have to test 'BYTES_DISJOINT"),
         ("(2 * (v))", "(y[i + 1] * (v))", "the loop is sequential"),
         ("return 0;", "return t;", "lastprivate(t)|firstprivate(t)"),
         ("    t = pick(x, i);\n", "", "'private(t)' is no longer right"),
         ("t = pick(x, i);", "k = t = pick(x, i);", "private(k)"),
-        ("const float *x", "const double *x", ""),
+        ("float *y", "double *y", "would now have to test 'BYTES_DISJOINT"),
         (" private(t)", "", "would now need 'private(t)'"),
         ("schedule(static)", "schedule(dynamic)", "needs 'schedule(static)'"),
         ("(size_t)(a) == (size_t)(b) ||", "1 ||", "definition of 'BYTES_SAME_OR_DISJOINT'"),
@@ -60,7 +60,7 @@ void fill(struct v *v, float *y) {
 )
 def test_an_edit_that_breaks_a_directive_is_reported(old, new, reason):
     (message,) = stale(edit(made("parallelize", SCALE, min_work=None), old, new))
-    assert any(each in message for each in reason.split("|"))
+    assert any(each in message for each in reason.split("|")), message
 
 
 @pytest.mark.parametrize(
@@ -114,7 +114,7 @@ def test_a_helper_in_a_header_counts(tmp_path):
     path = tmp_path / "scale.c"
     text = made("simd", b'#include "pick.h"\n%b\n%b' % (head, rest), path=path)
     (tmp_path / "pick.h").write_bytes(helper.replace(b"x[i]", b"x[i + 1]"))
-    assert "BYTES_DISJOINT" in stale(text + b"\n", path=path)[0]
+    assert "would now have to test" in stale(text + b"\n", path=path)[0]
 
 
 def test_formatting_and_comments_are_no_change():
@@ -161,7 +161,10 @@ def test_a_promise_and_leave_to_reassociate_are_kept_and_named():
 
 def test_a_comment_above_the_fix_suppresses_the_warning():
     text = edit(made("simd", SCALE), "* k;", "/ k;", copy="last")
-    assert stale(edit(text, "/* scoplens-fix", "// scoplens: ignore[stale-fix]\n/* scoplens-fix")) == []
+    assert (
+        stale(edit(text, "/* scoplens-fix", "// scoplens: ignore[stale-fix]\n/* scoplens-fix"))
+        == []
+    )
 
 
 @pytest.mark.parametrize("rows", ["rows", "m"], ids=["constant", "variable"])

@@ -33,7 +33,7 @@ async def test_a_stale_fix_is_shown_and_mended_from_anywhere_in_its_block(editor
     text = edit(made("optimize", COLUMNS), "*= 2", "*= 3", copy="last")
     buffer = editor.open(text.decode())
     assert codes(await buffer.diagnostics()) == {"stale-fix"}
-    assert [each.command.title for each in await buffer.lenses()][0] == "optimized"
+    assert (await buffer.lenses())[0].command.title == "optimized"
     refresh, revert, *_ = await buffer.actions("} else")
     assert [each.data["action"] for each in (refresh, revert)] == ["refresh", "revert"]
     await buffer.choose(refresh)

@@ -58,7 +58,6 @@ def change(source: Source, options: Options, request: FixRequest) -> Change:
             skipped.insert(0, f"The fix on line {line} cannot be made again: {refusal}.{way_out}")
             continue
         now, notes = remaking.source, [*revert.losses(text, block), *remaking.notes, *notes]
-    now = revert.tidied(now, options, has_records=True) if now != source else now
     if now == source:
         return Change(source.text, (), tuple(skipped) or ("There is no fix that is out of date.",))
     edits = edits_between(source.text, now.text)
@@ -93,8 +92,9 @@ class _Remaking:
         text = text_of(self.source.text)
         block = blocks_of(text)[number]
         undone = apply_edits(text.data, revert.undo(text, block, deep=True))
-        self.source = bare = replace(self.source, text=undone)
-        if error := revert.first_error(bare, self.options):
+        bare = replace(self.source, text=undone)
+        self.source = revert.tidied(bare, self.options, has_records=block.record is not None)
+        if error := revert.first_error(self.source, self.options):
             raise Refusal(f"the file would not compile without it ({error})")
         derived = block.derived or block.range
         inner = [e for e in blocks_of(text) if e != block and derived.covers(e.range)]

@@ -60,7 +60,9 @@ async def _list_actions(server: Server, params: types.CodeActionParams) -> list[
         span = document.lines.span_of(params.range)
         offers = await server.ask(ListOffers(document.source, analysis.options, span, bool(usable)))
         actions += [_quick_fix(analysis, report, offer) for offer in offers or ()]
-        for each in suppression.suppressions(analysis, params.context.diagnostics if usable else []):
+        for each in suppression.suppressions(
+            analysis, params.context.diagnostics if usable else []
+        ):
             data = _data(analysis, "suppress", suppressed=each.remark)
             kind = types.CodeActionKind.QuickFix
             actions.append(types.CodeAction(each.title, kind, each.diagnostics, data=data))

@@ -68,7 +68,11 @@ def _loop(document: Document, report: FileReport, description: Description) -> _
         "conditions": loop.stated_conditions,
         "witness": loop.witness and loop.witness.text,
         "nest": [
-            {"range": document.lines.range_of(each.span), "verdict": each.verdict, "optimized": each.optimized}
+            {
+                "range": document.lines.range_of(each.span),
+                "verdict": each.verdict,
+                "optimized": each.optimized,
+            }
             for each in dict.fromkeys([*around, loop, *inside])
         ],
         "scop": description.scop and _scop(description.scop),
