@@ -3,6 +3,7 @@
 import pytest
 
 from scoplens import api
+from scoplens.results.changes import Action
 from scoplens.results.inputs import Options
 from tests.fixes.checking import change_for, fixed, refusal, source_of
 from tests.fixes.test_optimize import COLUMNS
@@ -82,3 +83,28 @@ def test_fusing_nests_can_make_a_multiply_add():
         }
     """
     assert "-ffp-contract=off" in refusal("optimize", text, flags=FUSING)
+
+
+def test_every_offer_says_so_and_needs_a_promise():
+    source, options = source_of(PRODUCT), Options(flags=FUSING)
+    span = api.analyze(source, options).loops[0].span
+    offers = [each for each in api.offers(source, options, span) if each.obstacle is None]
+    assert {Action.OPTIMIZE, Action.PARALLELIZE} <= {each.request.action for each in offers}
+    for each in offers:
+        assert each.needs_promise
+        assert each.request.reassociate
+        assert each.title.count("floating-point rounding") == 1
+
+
+@pytest.mark.parametrize("action", ["parallelize", "simd", "hoist", "restrict", "optimize"])
+def test_whatever_lets_a_loop_be_vectorized_needs_leave(action):
+    text = """
+        void f(const int *n, int *seen, const float *a, float *c) {
+          for (int i = 0; i < *n; i++) {
+            c[i] += a[0] * a[1];
+            seen[i] = i;
+          }
+        }
+    """
+    assert "-ffp-contract=off" in refusal(action, text, flags=FUSING)
+    assert change_for(action, text, flags=FUSING, reassociate=True).edits

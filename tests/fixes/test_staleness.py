@@ -52,7 +52,7 @@ void fill(struct v *v, float *y) {
         ("return 0;", "return t;", "lastprivate(t)|firstprivate(t)"),
         ("    t = pick(x, i);\n", "", "'private(t)' is no longer right"),
         ("t = pick(x, i);", "k = t = pick(x, i);", "private(k)"),
-        ("float *y", "double *y", "would now have to test 'BYTES_DISJOINT"),
+        ("float *y", "char *y", "would now have to test 'BYTES_DISJOINT"),
         (" private(t)", "", "would now need 'private(t)'"),
         ("schedule(static)", "schedule(dynamic)", "needs 'schedule(static)'"),
         ("(size_t)(a) == (size_t)(b) ||", "1 ||", "definition of 'BYTES_SAME_OR_DISJOINT'"),

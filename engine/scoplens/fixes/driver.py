@@ -11,6 +11,7 @@ from scoplens.fixes import hoist, optimize, parallelize, repair, restrict, simd
 from scoplens.fixes.context import PARALLEL, ActionModule, Context, Proposal, Refusal, Refused
 from scoplens.fixes.editing.conditional_pragmas import with_conditional_pragmas
 from scoplens.fixes.editing.configurations import confined
+from scoplens.fixes.openmp.contraction import answer_for_build, offer_for_build
 from scoplens.fixes.openmp.regions import own_regions
 from scoplens.fixes.upkeep.recording import recorded, writes_twice
 from scoplens.fixes.verification import combined_edits, failures
@@ -48,7 +49,7 @@ def offers(source: Source, options: Options, span: Span) -> tuple[Offer, ...]:
             clang.submit(read_function, source, options, parallel[0].function)
             own_regions(context)
     found = [
-        offer
+        offer_for_build(context, offer)
         for loop in dict.fromkeys([*touched, *around])
         if not meets_optimized(context.text, loop.span)
         for module in _MODULES.values()
@@ -102,7 +103,7 @@ def answers_for(
 ) -> list[Proposal | Refused]:
     """Unchecked, and with drafts for their records."""
     proposed = _MODULES[request.action].propose(context, request, loops)
-    answers = (confined(context, request, each) for each in proposed)
+    answers = (confined(context, request, answer_for_build(context, request, e)) for e in proposed)
     return [with_conditional_pragmas(context, e) if isinstance(e, Proposal) else e for e in answers]
 
 

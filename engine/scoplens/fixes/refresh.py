@@ -15,6 +15,7 @@ from scoplens.syntax.edits import apply_edits
 from scoplens.syntax.extents import LOOP_WORDS
 from scoplens.syntax.generated import Block, blocks_of, outermost
 from scoplens.syntax.text import Range, Text, text_of
+from scoplens.toolchain.flags import dialect
 
 _THRESHOLD = re.compile(r">= \d{3,}\s*(&&|\))")
 
@@ -23,11 +24,16 @@ def offer(source: Source, options: Options, block: Block) -> Offer:
     text = text_of(source.text)
     holder = _holder(text, block)
     rounds = holder.record is not None and holder.record.request.reassociate
-    if holder.record is None and "reduction" in text[holder.range]:
+    if holder.record is None and not dialect(options.flags).reassociates:
         loops = (
             e for e in analyze(source, options).loops if e.span.start in text.span(holder.range)
         )
-        rounds = any(each.reassociates for loop in loops for each in loop.reductions)
+        fuses, reduces = dialect(options.flags).contracts, "reduction" in text[holder.range]
+        rounds = any(
+            (fuses and loop.terms.has_multiply_add)
+            or (reduces and any(each.reassociates for each in loop.reductions))
+            for loop in loops
+        )
     promised = options.assume_no_overlap or _is_promised(holder)
     asides = ["changes floating-point rounding"] if rounds else []
     if promised:

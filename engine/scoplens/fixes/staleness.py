@@ -34,6 +34,8 @@ from scoplens.syntax.extents import first_loop
 from scoplens.syntax.generated import Block, blocks_of
 from scoplens.syntax.text import Range, Text, text_of
 
+_THRESHOLD = re.compile(r">= \d+'$")
+
 
 def with_fixes(source: Source, options: Options, report: FileReport) -> FileReport:
     """Adds what there is to say about the file's fixes."""
@@ -158,7 +160,8 @@ def _shortfall(
         if reason is None:
             return None
         reasons.append(reason)
-    return reasons[0]
+    # A threshold is never the cause, though it may be the first difference.
+    return next((each for each in reasons if not _THRESHOLD.search(each)), reasons[0])
 
 
 def _remade(context: Context, loop: LoopReport, block: Block) -> Iterator[Written | str]:
@@ -180,7 +183,7 @@ def _attempts(block: Block, start: Position) -> Iterator[FixRequest]:
         block.record.request if block.record else FixRequest(block.action, reassociate=True)
     ]
     if block.record is None and block.copy and block.action in (Action.PARALLELIZE, Action.SIMD):
-        requests.append(FixRequest(Action.HOIST))
+        requests.append(FixRequest(Action.HOIST, reassociate=True))
     for request in requests:
         for min_work in dict.fromkeys((request.min_work, 1, 0)):
             yield replace(request, line=start.line, column=start.column, min_work=min_work)

@@ -58,6 +58,7 @@ def drafted(context: Context, request: FixRequest, proposal: Proposal) -> Writte
         request = replace(request, action=Action.PARALLELIZE)
     tuning = request.tuning if request.action is Action.OPTIMIZE else Tuning()
     reorders = is_scheduled or any(_REORDERING.search(each.text) for each in edits)
+    reorders |= context.dialect.contracts
     kept = FixRequest(
         request.action, None, None, request.reassociate and reorders, request.min_work, tuning
     )

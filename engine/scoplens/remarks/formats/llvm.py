@@ -23,6 +23,7 @@ _TAGS = {
     Code.TOO_COMPLEX: "!Missed",
     Code.MAY_ALIAS: "!AnalysisAliasing",
     Code.DATA_RACE: "!Failure",
+    Code.STALE_FIX: "!Failure",
     Code.COMPILE_ERROR: "!Failure",
 }
 _YAML = "tag:yaml.org,2002:"
