@@ -7,6 +7,8 @@ from dataclasses import dataclass, field
 
 from tests.oracle.program import Change
 
+HANGS = "engine-hangs"
+
 
 @dataclass(frozen=True)
 class Fault:

@@ -15,7 +15,7 @@ def view_type(element):
 
 _PRELUDE = {
     "assert": "#include <assert.h>",
-    "fabsf?|fm(ax|in)f?|sqrt": "#include <math.h>",
+    "fabsf?|fm(ax|in)f?|sqrt|INFINITY": "#include <math.h>",
     "abort|abs|size_t": "#include <stdlib.h>",
     "mem(set|cpy|move)": "#include <string.h>",
     "MIN": "#define MIN(x, y) ((x) < (y) ? (x) : (y))",
@@ -24,6 +24,7 @@ _PRELUDE = {
     "AT": "#define AT(base, row, column, stride) (base)[(row) * (stride) + (column)]",
     "ADD_TO": "#define ADD_TO(x, y) ((x) += (y))",
     "note": "extern int note(int);",
+    "maxnum": "extern int maxnum(int);",
     "weigh": "extern int weigh(int) __attribute__((const));",
     "struct point": "struct point { float x; float y; int tag; short pair[2]; };",
     "struct queue": "struct queue { int len; int item[40]; };",

@@ -1,6 +1,5 @@
 """Holds the engine against any number of generated programs, and shrinks what fails."""
 
-import gc
 import os
 import sys
 import tempfile
@@ -15,7 +14,7 @@ from pathlib import Path
 import click
 
 from tests.oracle import native
-from tests.oracle.findings import Findings
+from tests.oracle.findings import HANGS, Fault, Findings
 from tests.oracle.fixes import FIXES, check_fixes
 from tests.oracle.generator.programs import generate
 from tests.oracle.later import Depth, depth_of
@@ -26,6 +25,7 @@ from tests.oracle.program import Batch, group
 from tests.oracle.shrink import reproducer, shrink
 from tests.oracle.summary import nests_summary, summary
 from tests.oracle.verdicts import check_verdicts
+from tests.oracle.watchdog import watched
 
 
 def check_seeds(seeds, fixes=False, depth=Depth.SAMPLED):
@@ -42,6 +42,18 @@ def check_nests(seeds, once=False, depth=Depth.SAMPLED):
     """The seeds must be of one group."""
     programs = [nest_programs.generate(seed) for seed in seeds]
     return _attributed(partial(nest_checks.check_optimize, once=once, depth=depth), programs)
+
+
+def survived(check, seeds, seconds=(40, 6)):
+    """A batch has some seconds, and more for each program. If it dies, each is tried alone."""
+    if findings := watched(partial(check, seeds), seconds[0] + seconds[1] * len(seeds)):
+        return findings
+    if len(seeds) == 1:
+        return Findings([Fault(HANGS, seeds[0], "the engine does not end, or its process dies")])
+    findings = Findings()
+    for seed in seeds:
+        findings.merge(survived(check, [seed], seconds))
+    return findings
 
 
 def _attributed(check, programs):
@@ -103,8 +115,9 @@ def main(count, seed, fixes, nests, once, no_changes, thorough, jobs, most, firs
         check, summarize = partial(check_seeds, fixes=fixes, depth=depth), summary
         save = write_reproducer
     batches = [list(own) for _, own in groupby(range(seed, seed + count), group)]
-    with ProcessPoolExecutor(jobs, initializer=_collect_seldom) as pool:
-        pending = [pool.submit(check, batch) for batch in batches]
+    native.builds(seed)  # Tries the compilers once, for all the workers.
+    with ProcessPoolExecutor(jobs) as pool:
+        pending = [pool.submit(survived, check, batch) for batch in batches]
         for future in as_completed(pending):
             findings.merge(found := future.result())
             for fault in found.faults:
@@ -120,17 +133,12 @@ def main(count, seed, fixes, nests, once, no_changes, thorough, jobs, most, firs
         seen, shrinking = Counter(), []
         for fault in findings.faults:
             seen[fault.kind] += 1
-            if seen[fault.kind] <= most:
-                shrinking.append(pool.submit(save, fault, out, seconds=40))
+            if seen[fault.kind] <= most and fault.kind != HANGS:
+                shrinking.append(pool.submit(watched, partial(save, fault, out, seconds=40), 100))
         for future in as_completed(shrinking):
-            click.echo(f"shrank {future.result()}")
+            if path := future.result():
+                click.echo(f"shrank {path}")
     sys.exit(1 if findings.faults else 0)
-
-
-def _collect_seldom():
-    """Traces and models are millions of small objects, which the collector would keep walking."""
-    gc.freeze()
-    gc.set_threshold(200_000)
 
 
 if __name__ == "__main__":

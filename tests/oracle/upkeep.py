@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from scoplens import api
 from scoplens.results.changes import Action, FixRequest
 from scoplens.results.inputs import Options
-from scoplens.results.reports import Severity
+from scoplens.results.reports import Code, Severity
 from tests.oracle import native
 from tests.oracle.findings import Fault
 from tests.oracle.program import Change, Program
@@ -33,7 +33,7 @@ def check(batch, fixed, cases, found, comparison):
     upkeep = _Upkeep(fixed, cases, found)
     try:
         stale = upkeep.check_warnings()
-        if fixed.action not in UNRECORDED and "revert" in list(Action):
+        if fixed.action not in UNRECORDED:
             upkeep.check_revert(batch)
             if stale and comparison:
                 upkeep.check_refresh(stale, comparison)
@@ -104,7 +104,7 @@ class _Upkeep:
         """It may refuse, with a reason: the edited loop need not allow the fix."""
         change = self._after(Action.REFRESH)
         notes = "\n".join((*change.notes, *change.skipped))
-        lines = re.findall(r"\d+", " ".join(re.findall(r"Lines? ([\d, ]+) left alone", notes)))
+        lines = re.findall(r"fix on line (\d+) cannot", notes)
         refused = stale & {self.version.seed_at(int(line)) for line in lines}
         seeds = stale - refused
         self.found.counts.update({"refreshed": len(seeds), "refresh refused": len(refused)})
@@ -134,4 +134,4 @@ def _warnings(version):
 
 
 def _staleness(warnings):
-    return next((remark for remark in warnings if remark.code == "stale-fix"), None)
+    return next((remark for remark in warnings if remark.code is Code.STALE_FIX), None)

@@ -80,10 +80,11 @@ def reformatted(piece):
     """With tabs, other spaces and other line breaks in its functions, and the same tokens."""
 
     def statement(match):
-        text = match[2].replace(" = ", "=").replace("; ", ";\n\t\t\t").replace("[", " [ ")
-        text = text.replace("for (", "for(").replace("} else", "}\n\telse")
-        return "\t" * len(match[1]) + re.sub(r" \{$", "\n\t{", text)
+        indent, text = match[1], match[2].replace(" = ", "=").replace("[", " [ ")
+        text = text.replace("; ", f";\n{indent}    ").replace("for (", "for(")
+        text = text.replace("} else", f"}}\n{indent}else")
+        return indent + re.sub(r" \{$", f"\n{indent}{{", text)
 
     parts = re.split(r"(?ms)(/\*.*?\*/|^ *#(?:\\\n|[^\n])*)", piece)
     parts[::2] = (re.sub(r"(?m)^( +)(\S.*)$", statement, part) for part in parts[::2])
-    return "".join(parts)
+    return re.sub(r"(?m)^(  )+", lambda match: "\t" * (len(match[0]) // 2), "".join(parts))

@@ -249,6 +249,8 @@ def _subscript(scene, level):
         f"({i} {kernel.pick('^', '|')} 1)": 2,
         f"MIN({i}, CAP)": 2,
         f"MAX({i} - 1, 0)": 1,
+        f"({i} > 0 ? {i} - 1 : {kernel.pick('0', f'{n} - 1')})": 2,
+        f"({i} + 1 < {n} ? {i} + 1 : {kernel.pick('0', i)})": 2,
         f"({i} < CAP ? {i} : {i} {kernel.pick('+', '-')} 1)": 2,
         f"(unsigned char)({i} + K)": 2,
         f"(unsigned char)({i} * {kernel.pick(64, 128, 65)})": 2,

@@ -13,7 +13,7 @@ def error_block(scene):
         "data": 8,
     })  # fmt: skip
     fails = f"{arrays.element(scene)[0]} == 3" if fails == "data" else filled(scene, fails)
-    match kernel.weighted({"assert": 35, "abort": 20, "note": 27, "value": 15, "always": 3}):
+    match kernel.weighted({"assert": 35, "abort": 20, "note": 27, "value": 15, "always": 6}):
         case "assert":
             return [f"assert(!({fails}));"]
         case "abort":
@@ -21,7 +21,7 @@ def error_block(scene):
         case "note":
             return [f"if ({fails})", f"  note({i});"]
         case "always":
-            return [f"note({i});"]
+            return [f"{kernel.pick('note', 'maxnum')}({i});"]
     slot, base = kernel.fresh("slot"), arrays.base(scene)
     return [
         f"int {slot} = {arrays.flat_index(scene)};",

@@ -10,6 +10,8 @@ def reduction(scene):
     kind = kernel.pick(kernel.element(), kernel.element(), "int", "unsigned", "long")
     target, is_local = _accumulator(scene, kind)
     operator, line = _update(scene, kind, target)
+    if is_local and is_real(kind) and operator in ("min", "max") and kernel.chance(0.5):
+        kernel.locals[target] = f"{kind} {target} = {'-' if operator == 'max' else ''}INFINITY;"
     # A clause with `&&` or `||` turns any true value into 1, even if the loop is empty.
     fits_clause = is_local and not is_real(kind) and operator not in ("&&", "||")
     if scene.clauses and fits_clause and kernel.chance(0.75):
@@ -88,6 +90,9 @@ def _accumulator(scene, kind):
     key = f"{arrays.base(scene, kernel.pick('unsigned char', 'int')).text}[{scene.index}]"
     if kernel.chance(0.5):
         return f"{arrays.base(scene, kind).text}[{kernel.pick(key, f'{key} & 3')}]", False
+    if kernel.chance(0.5):
+        bins = kernel.global_variable(kind, "histogram", "[8]")
+        return f"{bins}[{kernel.pick(f'{key} & 7', f'(unsigned){key} % 8')}]", False
     bins = kernel.fresh("bins")
     kernel.locals[bins] = f"{kind} {bins}[4] = {{1, 2}};"
     kernel.results += [f"{bins}[{at}]" for at in range(4)]

@@ -1,5 +1,6 @@
 """C's arithmetic on values, with what it leaves undefined rejected."""
 
+import math
 import operator
 
 from tests.oracle.interpreter.types import Floating
@@ -72,9 +73,13 @@ def floating(mark, left, right, kind):
     return rounded(left / right, kind)
 
 
+def is_in_range(value):
+    """The bits of a NaN depend on the order of operands, so no run may overflow or make one."""
+    return abs(value) < 1e37 or math.isinf(value)
+
+
 def rounded(value, kind):
-    # The bits of a NaN depend on the order of operands, so no run may come near one.
-    if not abs(value) < 1e37:
+    if not is_in_range(value):
         raise Overflow("a floating-point value out of range")
     return kind.format.unpack(kind.format.pack(value))[0] if kind.size == 4 else value
 

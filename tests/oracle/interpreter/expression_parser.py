@@ -1,5 +1,7 @@
 """Parses C expressions and type names."""
 
+import math
+
 from tests.oracle.interpreter import operators, tree
 from tests.oracle.interpreter.arithmetic import rounded
 from tests.oracle.interpreter.library import SIGNATURES
@@ -137,6 +139,8 @@ class ExpressionParser:
         if token.kind == "real":
             kind = FLOAT if token.text.endswith("f") else DOUBLE
             return tree.Number(kind, rounded(float(token.text.rstrip("f")), kind))
+        if token.text == "INFINITY":
+            return tree.Number(FLOAT, math.inf)
         if token.text == "(":
             expression = self.expression()
             self.expect(")")

@@ -24,6 +24,7 @@ SIGNATURES = {
     "memmove": (VOID, _BYTES, _BYTES, ULONG),
     "memset": (VOID, _BYTES, INT, ULONG),
     "note": (INT, INT),
+    "maxnum": (INT, INT),
     "weigh": (INT, INT),
 }
 """The result's type, then the parameters'."""
@@ -31,9 +32,13 @@ SIGNATURES = {
 DEFINITIONS = """\
 unsigned noted;
 int note(int x) { noted = noted * 31 + x; return x & 3; }
+int maxnum(int x) { return note(x); }
 int weigh(int x) { return (x & 7) ^ 5; }
 """
-"""The C text of those that libc lacks. `note` has an effect whose order shows; `weigh` has none."""
+"""The C text of those that libc lacks. `note` has an effect whose order shows; `weigh` has none.
+
+`maxnum` is `note` under the name of a pure function of LLVM's.
+"""
 
 
 class Aborted(Exception):
@@ -63,7 +68,7 @@ def call(machine, site, arguments):
             _fill(target, bytes([byte & 255]) * size)
         case "memcpy" | "memmove", target, source, size:
             _copy(machine, site, target, source, size)
-        case "note", number:
+        case "note" | "maxnum", number:
             noted = memory.whole(machine.world)
             machine.store(noted, UINT, UINT.wrap(memory.read(noted, UINT) * 31 + number), site)
             return number & 3

@@ -4,7 +4,7 @@ import zlib
 from functools import cache
 from typing import NamedTuple
 
-from tests.oracle.interpreter.arithmetic import Undefined
+from tests.oracle.interpreter.arithmetic import Undefined, is_in_range
 from tests.oracle.interpreter.types import Array, Floating, Integer, Pointer, Structure, leaves
 
 
@@ -81,7 +81,7 @@ def read(reference, kind):
         pointers = {at - offset: to for at, to in target.pointers.items() if offset <= at < end}
         return bytes(target.data[offset:end]), pointers
     value = kind.format.unpack_from(target.data, offset)[0]
-    if not abs(value) < 1e37:
+    if not is_in_range(value):
         raise Undefined("a floating-point value out of range")
     return value
 

@@ -6,6 +6,7 @@ import time
 from contextlib import suppress
 from dataclasses import replace
 
+from tests.oracle.findings import HANGS
 from tests.oracle.later import depth_of
 from tests.oracle.native import interleaved
 from tests.oracle.nests.checks import check_optimize, optimize
@@ -30,9 +31,10 @@ def write_reproducer(fault, folder, seconds, optimize=optimize):
     text = prelude(program.text) + program.text
     path = folder / f"{fault.kind}-{program.seed}.c"
     path.write_text(head + text + _main(program))
-    with suppress(Exception):  # The fault may be that it raises one.
-        fixed = interleaved(optimize(text, request(program.seed))[0])
-        path.with_suffix(".optimized.c").write_text(head + fixed + _main(program))
+    if fault.kind != HANGS:
+        with suppress(Exception):  # The fault may be that it raises one.
+            fixed = interleaved(optimize(text, request(program.seed))[0])
+            path.with_suffix(".optimized.c").write_text(head + fixed + _main(program))
     if fault.change:
         later = program.after(fault.change)
         entry = later.entries.index(found.entry) if found.entry else 0

@@ -96,9 +96,20 @@ class _Calls:
                 raise OutOfBounds
 
     def _reach(self, access, sizes):
+        if not access.edges:
+            return self._bounds(access, access.subscripts, sizes)
+        shape = access.array.shape
+        if min(size.at(sizes).constant for size in shape) < 1:
+            raise OutOfBounds
+        axes = list(zip(access.subscripts, shape, strict=True))
+        firsts = [affine(0) if subscript.constant else subscript for subscript, _ in axes]
+        lasts = [size - 1 if subscript.constant else subscript for subscript, size in axes]
+        return self._bounds(access, firsts, sizes)[0], self._bounds(access, lasts, sizes)[1]
+
+    def _bounds(self, access, subscripts, sizes):
         array, offset = access.array, affine(0)
         for axis, extent in enumerate(_extents(array, sizes)):
-            subscript = access.subscripts[axis]
+            subscript = subscripts[axis]
             offset = offset * extent + subscript
             is_free = array.layout is Layout.FLAT or (axis == 0 and array.is_parameter)
             if not is_free and greatest(subscript, access.loops, sizes) >= extent:

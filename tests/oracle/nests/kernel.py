@@ -95,7 +95,7 @@ class Kernel:
         old = [array for array in old if array not in self.in_this_nest]
         array = self.pick(*old) if old and self.chance(0.75) else self._new_array(shape)
         self.in_this_nest.append(array)
-        return lambda *subscripts: self._access(array, subscripts)
+        return lambda *subscripts, edges=None: self._access(array, subscripts, edges)
 
     def _new_array(self, shape):
         name = next(self._array_names)
@@ -139,8 +139,8 @@ class Kernel:
         self.kept += [f"{array.name}[0]", f"{array.name}[{extent - 1}]"] * is_kept
         return lambda *subscripts: self._access(array, subscripts)
 
-    def _access(self, array, subscripts):
-        self.accesses.append(Access(array, list(map(affine, subscripts)), tuple(self.loops)))
+    def _access(self, array, subscripts, edges=None):
+        self.accesses.append(Access(array, list(map(affine, subscripts)), tuple(self.loops), edges))
         return f"@{len(self.accesses) - 1}@"
 
     def scalar(self, value):

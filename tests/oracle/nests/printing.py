@@ -7,6 +7,13 @@ from tests.oracle.nests.affine import affine
 from tests.oracle.nests.tree import Layout, Loop, walk
 
 
+def _inside(subscript, size, edges):
+    if not subscript.constant:
+        return subscript
+    below, above = (0, size - 1) if edges == "clamped" else (size - 1, 0)
+    return affine(f"({subscript} < 0 ? {below} : {subscript} >= {size} ? {above} : {subscript})")
+
+
 class Printer:
     def __init__(self, kernel):
         self.kernel = k = kernel
@@ -87,6 +94,11 @@ class Printer:
     def _access(self, match):
         access = self.kernel.accesses[int(match[1])]
         array, subscripts = access.array, access.subscripts
+        if access.edges:
+            subscripts = [
+                _inside(subscript, size, access.edges)
+                for subscript, size in zip(subscripts, array.shape, strict=True)
+            ]
         if array.layout is not Layout.FLAT:
             return array.name + "".join(f"[{subscript}]" for subscript in subscripts)
         if self.macros is not None and len(subscripts) == 2:

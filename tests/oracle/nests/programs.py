@@ -29,6 +29,7 @@ SHAPES = {
     recurrences.in_place_stencil: 3,
     recurrences.ping_pong_stencil: 4,
     recurrences.single_stencil: 2,
+    recurrences.edge_stencil: 2,
     recurrences.line_sweeps: 2,
     recurrences.elimination: 1,
     recurrences.factorization: 2,

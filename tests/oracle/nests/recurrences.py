@@ -1,5 +1,6 @@
 """Nests whose outer loops carry dependences: stencils, factorizations, dynamic programming."""
 
+from functools import partial
 from itertools import product
 
 
@@ -43,6 +44,15 @@ def single_stencil(k):
     a, b = k.array(*shape), k.array(*shape)
     with k.box(*shape, margin=1, any_order=k.chance(0.4)) as at:
         k.do(f"{b(*at)} = {_average(k, a, at)};")
+
+
+def edge_stencil(k):
+    """One sweep over the whole grid, whose neighbours beyond an edge are clamped or periodic."""
+    shape = _grid(k)
+    a, b = k.array(*shape), k.array(*shape)
+    neighbour = partial(a, edges=k.pick("clamped", "periodic"))
+    with k.box(*shape, any_order=k.chance(0.6)) as at:
+        k.do(f"{b(*at)} = {_average(k, neighbour, at)};")
 
 
 def line_sweeps(k):

@@ -61,6 +61,8 @@ class Access:
     array: Array
     subscripts: list[Affine]
     loops: tuple[Loop, ...]
+    edges: str | None = None
+    """`clamped` or `periodic`, if its subscripts are kept inside the array's shape."""
 
 
 def greatest(value, loops, sizes):
