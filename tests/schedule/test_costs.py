@@ -108,3 +108,44 @@ def test_a_structure_may_be_private_to_a_loop_that_stays_whole(bound):
     assert "internal error" not in " ".join(change_for("optimize", text, line=4).notes)
     assert "internal error" not in " ".join(change_for("optimize", text).skipped)
     fixed("optimize", text, calls=calls)
+
+
+def test_integer_sums_of_rows_and_columns_stay_in_one_pass():
+    text = """
+        void f(int m, int n, const int *restrict a, int *restrict rows, int *restrict columns) {
+          for (int i = 0; i < m; i++) {
+            int sum = 0;
+            for (int j = 0; j < n; j++) { sum += a[i * n + j]; columns[j] += a[i * n + j]; }
+            rows[i] = sum;
+          }
+        }
+    """
+    assert not list(examine(source_of(text), Options(), "f").transforms.everywhere())
+
+
+@pytest.mark.parametrize("loop", ["int i = 1; i < n; i++", "int i = n - 1; i > 0; i--"])
+def test_a_light_loop_is_split_a_strip_at_a_time(loop):
+    text = f"""
+        void f(int n, const int *x, float *state, int *power) {{
+          for ({loop}) {{
+            state[i] = (state[i - 1] + state[i + 1]) / 3 + x[i];
+            power[i] += state[i] * x[i];
+          }}
+        }}
+    """
+    calls = [f"f({n}, ints, floats, more), 0" for n in (0, 2, 6, 99)]
+    assert "splits the loop over 'i' and tiles 'i'" in fixed(
+        "optimize", text, calls=calls, tuning=SMALL_TILES
+    )
+
+
+def test_interleaved_sums_in_memory_are_held_in_registers():
+    text = """
+        void f(int m, int n, const float *a, float *sums) {
+          for (int i = 0; i < m; i++)
+            for (int j = 0; j < n; j++)
+              sums[i] += a[i * n + j] / 7;
+        }
+    """
+    calls = ["f(20, 33, floats, floats + 999), 0", "f(20, 0, NULL, NULL), 0"]
+    assert "sums_block[di] += a[i * n + j] / 7;" in fixed("optimize", text, calls=calls)

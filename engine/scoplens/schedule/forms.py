@@ -24,6 +24,7 @@ _SHORT_COST = 6
 _CHAIN_COST = 6
 """Of an innermost loop whose iterations each wait for the one before."""
 _LONG_CHAIN = 3
+_BUSY = 16
 
 
 class Kind(Enum):
@@ -63,7 +64,7 @@ def form_of(group: Group) -> Form:
     if lane and last in lanes:
         lane = lane if _is_surely_better(uses, lane, last) else last
         return _transposed(uses, parallel, lane) or Form(Kind.STREAM, lane)
-    is_chain = not _is_integer_reduction(group, last)
+    is_chain = not is_integer_reduction(group, last)
     if lane and is_dense(uses, lane):
         saved = _CHAIN_COST if is_chain else 0
         if _cost(uses, lane) < _cost(uses, last) + saved:
@@ -106,6 +107,11 @@ def jumps(use: Use, axis: Axis) -> bool:
     return distance is None or distance > NEAR
 
 
+def is_busy(group: Group) -> bool:
+    """Whether an iteration computes so much that it does not wait for memory."""
+    return sum(each.operations for each in group.statements) >= _BUSY
+
+
 def is_streamed(use: Use, outer: Axis, inner: Axis) -> bool:
     """Whether it may pass through memory in order only as long as `inner` stays inside `outer`."""
     return jumps(use, outer) and use.distances[inner.depth] != 0
@@ -122,7 +128,7 @@ def _cost(uses: list[Use], axis: Axis) -> int:
     return sum(costs) + _SHORT_COST * (axis.trips < SHORT)
 
 
-def _is_integer_reduction(group: Group, axis: Axis) -> bool:
+def is_integer_reduction(group: Group, axis: Axis) -> bool:
     """Compilers vectorize those as they stand."""
     writes = (use for each in group.statements for use in each.uses if use.writes)
     return not any(each.is_floating for each in group.statements) and all(
@@ -169,6 +175,18 @@ def _is_written_out(statement: Statement, use: Use) -> bool:
     """Whether one copy can stand for all uses of the element, so none reads it as another type."""
     same = (each for each in statement.uses if each.key == use.key)
     return all((each.place or each.is_variable) and each.form is use.form for each in same)
+
+
+def held_sum(group: Group, rows: Axis) -> Use | None:
+    """The element that each row adds to, if it can stay in a register while the other loops run."""
+    statement = group.statements[0]
+    if len(group.statements) > 1 or len({u.key for u in statement.uses if u.writes}) != 1:
+        return None
+    total = accumulator(statement)
+    is_still = all(total.strides[axis.depth] == 0 for axis in group.shared if axis is not rows)
+    is_alone = all(link.is_update for link in group.links) and statement.vectorizes
+    is_element = total.place is not None and _is_written_out(statement, total)
+    return total if is_still and is_alone and is_element else None
 
 
 def _block(group: Group, parallel: list[Axis]) -> Form | None:

@@ -12,7 +12,9 @@ from scoplens.schedule.forms import (
     Form,
     Kind,
     accumulator,
+    held_sum,
     is_box,
+    is_busy,
     is_dense,
     is_far,
     is_streamed,
@@ -42,8 +44,6 @@ _FEWEST_LANES = 8
 _FEWEST_SHARING_ROWS = 16
 _FEWEST_HELD_STEPS = 32
 """With fewer rows or steps, copying into blocks costs a vectorized loop more than it saves."""
-_BUSY = 16
-"""With so many operations, an iteration does not wait for memory."""
 
 
 def wanted_tiles(choices: Choices, group: Group, form: Form, is_alone: bool) -> dict[Axis, int]:
@@ -73,11 +73,10 @@ def wanted_tiles(choices: Choices, group: Group, form: Form, is_alone: bool) -> 
 
 def _gains_from_strips(group: Group, sweeps: list[Axis]) -> bool:
     """Strips give each thread a part of every row, but memory is read at half its speed in them."""
-    is_busy = sum(each.operations for each in group.statements) >= _BUSY
     uses, lane = operands(*group.statements), group.shared[-1]
     streams = [use for use in uses if any(is_streamed(use, axis, lane) for axis in sweeps)]
     long = (axis for axis in sweeps if axis.trips >= SHORT)
-    return is_busy or any(all(not jumps(use, axis) for use in streams) for axis in long)
+    return is_busy(group) or any(all(not jumps(use, axis) for use in streams) for axis in long)
 
 
 def kernel(choices: Choices, group: Group, form: Form, threads: bool) -> Plan:
@@ -196,7 +195,11 @@ def _jam(choices: Choices, group: Group, form: Form) -> Plan:
         outer if outer and outer.is_block else choices.block(group.counters(rows), rows.name, size)
     )
     is_even = all(is_box(each.domain, [rows], others) for each in group.statements)
-    plan = Full((block,), (), plain, plain) if is_even else plain
+    whole = plain
+    # In a thread's code `restrict` is lost, and compilers would store the sum at every step.
+    if total := held_sum(group, rows):
+        whole = Local(group.statements[0].number, total, (block,), plain)
+    plan = Full((block,), (), whole, plain) if is_even else plain
     return plan if block is outer else Tiles(block, plan)
 
 
@@ -212,6 +215,7 @@ def _skew(choices: Choices, group: Group) -> Plan | None:
     else:
         return None
     choices.note(Step.SKEW, rows.name)
+    choices.need(group.statements, columns, FEWEST_LINKS)
     plan = Loop(diagonal, None, loop(group, rows, runs(group)))
     outer = group.tile_of(rows)
     if outer and outer.size.value <= 2 * _JAM_ROWS:

@@ -8,11 +8,22 @@ keeps its outermost loop. Nothing here is trusted: `legality.py` checks the resu
 from __future__ import annotations
 
 from dataclasses import replace
+from itertools import combinations
 
 import islpy as isl
 
 from scoplens.schedule.choices import Choices, Step
-from scoplens.schedule.forms import SHORT, Form, Kind, form_of, is_streamed, operands
+from scoplens.schedule.forms import (
+    SHORT,
+    Form,
+    Kind,
+    form_of,
+    is_busy,
+    is_integer_reduction,
+    is_streamed,
+    jumps,
+    operands,
+)
 from scoplens.schedule.groups import Group
 from scoplens.schedule.kernels import kernel, loop, runs, wanted_tiles
 from scoplens.schedule.orders import pairs, points
@@ -22,6 +33,7 @@ from scoplens.schedule.trips import LONG
 from scoplens.schedule.wavefronts import Band, find_band
 
 _THREADED_WEIGHT = 50_000
+_SPLIT_STRIP = 512
 _HEAVY_SHARE = 16
 """A nest with less than this fraction of the heaviest one's work has no say."""
 
@@ -33,6 +45,11 @@ def plan_of(choices: Choices, group: Group) -> Plan:
     if not group.shared:
         parts = _by_outermost_loop(group, parts)
     if len(parts) > 1 and _should_split(choices, group, parts):
+        if _splits_in_strips(group):
+            axis = group.shared[0]
+            tile = choices.tile(group.counters(axis, axis.sign), axis.name, _SPLIT_STRIP)
+            inside = (replace(part, tiles=(tile,), is_threaded=True) for part in parts)
+            return Tiles(tile, Steps(tuple(plan_of(choices, part) for part in inside)))
         return Steps(tuple(plan_of(choices, part) for part in parts))
     if not group.shared:
         raise UnsuitableError("its statements cannot be taken apart")
@@ -112,10 +129,56 @@ def _should_split(choices: Choices, group: Group, parts: list[Group]) -> bool:
     for axis in group.shared:
         if group.is_parallel(axis):
             return group.tile_of(axis) is not None
-        if axis.trips >= SHORT and any(part.is_parallel(axis) for part in _heavy(parts)):
+        freed = [part for part in _heavy(parts) if part.is_parallel(axis) and not _only_loads(part)]
+        if axis.trips >= SHORT and freed and not _is_in_vain(group, parts, axis):
             choices.note(Step.DISTRIBUTE, axis.name)
+            if group.is_perfect and len(group.shared) == 1:
+                choices.need(group.statements, axis, 2 * SHORT)
             return True
     return False
+
+
+def _only_loads(part: Group) -> bool:
+    """As `above = t[i - 1][j];`, whose result would just have to be stored and loaded again."""
+    return all(
+        each.operations == 1 and all(use.temporary for use in each.uses if use.writes)
+        for each in part.statements
+    )
+
+
+def _is_in_vain(group: Group, parts: list[Group], axis: Axis) -> bool:
+    if group.is_perfect and len(group.shared) == 1:
+        carrying = [part for part in parts if not part.is_parallel(axis)]
+        return bool(carrying) and all(is_integer_reduction(part, axis) for part in carrying)
+    return _reads_twice(parts, axis) and not any(map(_gains_alone, parts))
+
+
+def _reads_twice(parts: list[Group], axis: Axis) -> bool:
+    """Whether the parts would each pass over one large array."""
+    large = [
+        {
+            use.memory
+            for each in part.statements
+            for use in operands(each)
+            if jumps(use, axis) and each.axes[-1] is not axis and use.distances[-1]
+        }
+        for part in _heavy(parts)
+    ]
+    return any(first & second for first, second in combinations(large, 2))
+
+
+def _gains_alone(part: Group) -> bool:
+    """Whether it gets better loops than it had, or does not wait for memory anyway."""
+    return is_busy(part) or any(
+        form.kind not in (Kind.PLAIN, Kind.STREAM) or form.lane not in (None, *nest.shared[-1:])
+        for nest, form in _nests(part)
+    )
+
+
+def _splits_in_strips(group: Group) -> bool:
+    """A light loop is split a strip at a time, so that its data stay in the cache."""
+    is_innermost = group.is_perfect and len(group.shared) == 1 and not group.tiles
+    return is_innermost and abs(group.shared[0].step) == 1 and not is_busy(group)
 
 
 def _parallel_step(choices: Choices, group: Group, form: Form | None) -> Plan | None:

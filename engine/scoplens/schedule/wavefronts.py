@@ -21,9 +21,10 @@ from scoplens.schedule.plans import Tile, Values
 from scoplens.schedule.regions import Affine, Axis, Statement
 
 _SQUARE = 64
-_LONG_ROW = 512
+_LONG_ROW = 1024
 _STEPS = 8
 _ROWS = 16
+_FEWEST_IN_A_ROW = 32
 _LINE = (32, 2048)
 """The time steps and the elements in a tile of a stencil in one dimension."""
 _STEEPEST_SKEW = 8
@@ -98,6 +99,7 @@ def _by_owner(
     is_deep = len(group.free(hottest)) > 2
     sizes = (_SQUARE, _SQUARE // 2 if is_deep else _LONG_ROW)
     tiles = tuple(map(choices.tile, directions, (axis.name for axis in axes), sizes))
+    choices.need([hottest], axes[1], _SQUARE if is_deep else _LONG_ROW // 4)
     corner = choices.parameter()
     bulk = {s: found for s in group.statements if (found := _bulk(group, s, tiles, corner))}
     return Band(tiles, bulk, corner if bulk else None)
@@ -132,6 +134,7 @@ def _by_time(
         return None
     sizes = {1: _LINE, 2: (_STEPS, _ROWS)}.get(len(owners), (_STEPS, _ROWS // 2, _ROWS))
     choices.note(Step.TIME, time.name)
+    choices.need([hottest], axes[-1], _FEWEST_IN_A_ROW)
     names = (axis.name for axis in (time, *axes))
     return Band(tuple(map(choices.tile, directions, names, sizes)), {})
 
