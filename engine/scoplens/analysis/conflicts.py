@@ -7,10 +7,12 @@ from dataclasses import dataclass
 
 import islpy as isl
 
+from scoplens.evolution.polynomials import ZERO
 from scoplens.limits import TooComplexError
 from scoplens.scop.arrays import Reference
 from scoplens.scop.model import Model
 from scoplens.scop.notation import union
+from scoplens.scop.present import present_values
 from scoplens.scop.shapes import Shape
 
 MOST_PAIRS = 20_000
@@ -49,6 +51,27 @@ def types_differ(first: Reference, second: Reference) -> bool:
     return tags[0] is not None and tags[1] is not None and not tags[0].may_alias(tags[1])
 
 
+def stay_in_their_members(model: Model, first: Reference, second: Reference, meet: isl.Set) -> bool:
+    """Whether they lie in two members of a structure, and only other constants could `meet`.
+
+    struct { float a[N], b[N]; } *s;  ...  for (i = 0; i < N; i++) s->a[i] = s->b[i];
+    """
+    if not model.trace.is_symbolic:
+        return False
+    ours, theirs = _members(first), _members(second)
+    differ = any(theirs.get(structure, start) != start for structure, start in ours.items())
+    return differ and not model.assumptions.possible(meet, present_values(model))
+
+
+def _members(reference: Reference) -> dict[tuple[str, int], int]:
+    """For each structure that it lies in, where the member starts."""
+    around, found = reference.access.within, {}
+    for inner, outer in zip([ZERO, *(each.offset for each in around)], around, strict=False):
+        if outer.structure and (start := (outer.offset - inner).constant) is not None:
+            found[outer.structure, outer.size] = start
+    return found
+
+
 def conflicts(model: Model, references: list[Reference], shape: Shape) -> Iterator[Conflict]:
     """All that are possible under the assumptions so far; flow dependences first."""
     writes = [each for each in references if each.writes]
@@ -69,6 +92,9 @@ def conflicts(model: Model, references: list[Reference], shape: Shape) -> Iterat
                 if (key := (*source.key, *sink.key)) not in found:
                     pairs = touched[source].apply_range(touched[sink].reverse()).intersect(later)
                     occurs = not pairs.is_empty() and model.assumptions.possible(pairs.params())
+                    occurs = occurs and not stay_in_their_members(
+                        model, source, sink, pairs.params()
+                    )
                     found[key] = pairs if occurs else None
                 if (iterations := found[key]) is not None:
                     yield Conflict(source, sink, iterations)

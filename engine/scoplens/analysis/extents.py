@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import pairwise
 
-from scoplens.evolution.atoms import Object
+from scoplens.evolution.atoms import Object, Within
 from scoplens.evolution.polynomials import ONE, ZERO, Atom, Poly
+from scoplens.evolution.present import with_present_rows
 from scoplens.ir.metadata import Form, SourceType
 from scoplens.results.conditions import Extent, Sum
 from scoplens.scop.addresses import assume_forward, assume_modest
@@ -14,6 +16,9 @@ from scoplens.scop.lvalues import Pointer
 from scoplens.scop.model import Model
 from scoplens.scop.notation import union
 from scoplens.scop.shapes import Shape
+
+_LARGEST_STAND_IN = 16
+"""In bytes."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,6 +29,8 @@ class Reach:
     unit: int
     intervals: tuple[tuple[Poly, Poly], ...] = ()
     """The least and greatest subscript in each dimension, where they are those of the source."""
+    is_whole: bool = False
+    """Whether it is all of a variable."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,6 +45,13 @@ def reach(model: Model, array: Array, references: list[Reference]) -> Reach | No
     if not array.is_fixed or array.base is None:
         return None
     base = Poly.of(array.base)
+    if model.trace.is_symbolic and not _is_one_scalar(references):
+        is_table = not all(
+            model.notation.is_structured(a) for e in references for a in e.offset.atoms()
+        )
+        if is_table and (declared_size := _whole_array(array, references)):
+            return declared_size
+        references = [_whole_element(model, array, each) for each in references]
     if all(each.offset.constant is not None and each.size.constant for each in references):
         first = min(each.offset.offset for each in references)
         end = max(each.offset.offset + each.size.offset for each in references)
@@ -57,9 +71,51 @@ def reach(model: Model, array: Array, references: list[Reference]) -> Reach | No
         for (low, high), stride in zip(intervals, shape.strides, strict=True):
             start, length = start + low * stride, length + (high - low) * stride
         return Reach(start, length, shape.unit, () if shape.origin else tuple(intervals))
+    return _whole_array(array, references)
+
+
+def _whole_array(array: Array, references: list[Reference]) -> Reach | None:
     declared = array.base.variable if isinstance(array.base, Object) else None
     is_flexible = declared is not None and declared.type.form is Form.STRUCTURE
     return None if is_flexible else whole(array, references)
+
+
+def _is_one_scalar(references: list[Reference]) -> bool:
+    places = {(each.offset, each.size) for each in references}
+    return len(places) == 1 and any(each.hoist for each in references)
+
+
+def _whole_element(model: Model, array: Array, reference: Reference) -> Reference:
+    """All of the row or the structure that it lies in, whose size a guard has a name for.
+
+    The offsets inside it change with its declaration.
+    """
+    size = array.variable.size if array.variable else None
+    around = [each for each in reference.access.within if each.structure or each.size != size]
+    if not around or reference.size.constant is None or _may_run_past(around):
+        return reference
+    evolution, outermost = model.evolution, around[-1]
+    start = evolution.resolve(reference.access.address - outermost.offset)
+    if array.base is None or start.base is not array.base:
+        return reference
+    converted = evolution.algebra.modulo(start - Poly.of(array.base), model.trace.pointer_bits)
+    if not (outermost.structure or converted):
+        return reference  # Programs do walk all of an array from its first row.
+    converted = with_present_rows(converted)
+    offset = model.notation.unwrapped(converted)
+    return replace(reference, offset=offset, converted=converted, size=Poly.of(outermost.size))
+
+
+def _may_run_past(around: list[Within]) -> bool:
+    """As a flexible array does, or the array of one element that stands in for one."""
+    return any(
+        outer.structure
+        and not inner.structure
+        and inner.size <= _LARGEST_STAND_IN
+        and (start := (outer.offset - inner.offset).constant) is not None
+        and start + inner.size > outer.size - _LARGEST_STAND_IN
+        for inner, outer in pairwise(around)
+    )
 
 
 def whole(array: Array, references: list[Reference]) -> Reach | None:
@@ -67,7 +123,7 @@ def whole(array: Array, references: list[Reference]) -> Reach | None:
     base = array.base
     if not (isinstance(base, Object) and base.size and base.variable):
         return None
-    return Reach(Poly.of(base), Poly.of(base.size), references[0].size.constant or 1)
+    return Reach(Poly.of(base), Poly.of(base.size), references[0].size.constant or 1, (), True)
 
 
 def is_all_written(model: Model, array: Array) -> bool:
@@ -95,6 +151,9 @@ def named(model: Model, found: Reach, references: list[Reference]) -> NamedReach
         text, loaded = scalar
         extent = Extent(f"&{text}", Sum(), length, found.unit, text, text)
         return NamedReach(extent, (*needs, loaded), atoms)
+    if pointer.of and model.trace.is_symbolic and found.is_whole:
+        text = pointer.of.text
+        return NamedReach(Extent(pointer.text, Sum(), length, found.unit, text, text), needs, atoms)
     size = pointer.target.size or 0
     is_inside = found.length.constant is not None and pointer.offset.within(
         0, size - found.length.offset

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from scoplens.analysis.conflicts import types_differ
+from scoplens.analysis.conflicts import stay_in_their_members, types_differ
 from scoplens.analysis.findings import mention
 from scoplens.evolution.closed_forms import Place
 from scoplens.evolution.trace import Access
@@ -51,6 +51,8 @@ def _misses(model: Model, array: Array, store: Reference, load: Reference) -> bo
     if not written.exact and types_differ(store, load):
         return True
     hit = written.may.range().intersect(model.relations.of(load, array.shape).may.range()).params()
+    if stay_in_their_members(model, store, load, hit):
+        return True
     purpose = f"the loop does not change {mention(load.access)}"
     return model.assumptions.exclude(hit, "invariant-load", purpose, load.access.position)
 

@@ -11,6 +11,7 @@ from scoplens.evolution.atoms import (
     Argument,
     Carried,
     Load,
+    Named,
     Object,
     Select,
     Unknown,
@@ -29,6 +30,8 @@ def _sources(atom: Atom) -> list[Poly] | None:
             return [atom.start.poly, atom.next.poly]
         case After():
             return [atom.value.poly]
+        case Named():
+            return [atom.present]
     return None
 
 

@@ -77,6 +77,10 @@ def check_function(
     return result
 
 
+def judge_nests(trace: Trace, loops: list[Loop], no_overlap: bool) -> list[Judgement]:
+    return list(map(_Judge(trace, no_overlap).of, loops))
+
+
 def _source_loops(loops: list[Loop], spans: list[Span]) -> Iterator[Loop]:
     """The outermost of those loop statements; a loop made of `goto` may be around them."""
     for loop in loops:

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections.abc import Hashable
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Literal
 
 from scoplens.evolution.logic import Guard
@@ -97,6 +98,21 @@ class Unknown(Typed):
     """A call's result, an uninitialised variable, or the way in which a loop was left."""
 
     uninitialised: bool = False
+
+
+@dataclass(eq=False, slots=True, kw_only=True)
+class Named(Typed):
+    """What the user may change after a fix: a constant, a row's length or a local's value."""
+
+    key: Hashable
+    """The same in every execution of the function."""
+    present: Poly
+    name: str = ""
+    texts: list[str] = field(default_factory=list)
+    """The ways to write it before the loop. A local is found by its value instead."""
+    is_local: bool = False
+    is_size: bool = False
+    is_row: bool = False
 
 
 @dataclass(eq=False, slots=True, kw_only=True)

@@ -14,6 +14,7 @@ from scoplens.evolution.logic import TRUE, Guard
 from scoplens.evolution.polynomials import Atom, Poly
 from scoplens.evolution.program import Program
 from scoplens.evolution.records import extract, insert, is_uninitialised
+from scoplens.evolution.symbols import Symbols
 from scoplens.evolution.trace import Access, Event, Loop, Obstacle, Site, Trace
 from scoplens.ir.flow import Cycle
 from scoplens.ir.metadata import AliasTag, Form
@@ -52,11 +53,14 @@ def is_signed(form: Form, type_: Type) -> bool:
 
 
 class Machine:
-    def __init__(self, program: Program, function: str, start: Position) -> None:
+    def __init__(
+        self, program: Program, function: str, start: Position, symbols: Symbols | None
+    ) -> None:
         self.program = program
+        self.symbols = symbols
         self.algebra = Algebra()
         self.pointer = program.module.layout.pointer
-        self.trace = Trace(function, self.algebra, self.pointer.bits)
+        self.trace = Trace(function, self.algebra, self.pointer.bits, symbols is not None)
         self.reads_errno = program.reads_errno(function)
         self.frame = Frame(program.body(function))
         self.state = State(TRUE, {}, {})
@@ -264,6 +268,7 @@ class Machine:
     def _element_address(self, instruction: ElementAddress) -> Value:
         base, *indices = (self.value(operand) for operand in instruction.operands)
         address, rows = base.poly, base.rows
+        is_tracked = isinstance(variable := address.base, Object) and variable.tracked
         entered = [(address - each.offset, each.size, each.structure) for each in base.within]
         for place, (step, index) in enumerate(zip(instruction.steps, indices, strict=True)):
             around = instruction.steps[place - 1].target
@@ -272,11 +277,14 @@ class Machine:
             if not step.scale:
                 address += step.offset
                 continue
+            scale: Poly | int = step.scale
+            if self.symbols and step.target.element and index.poly and not is_tracked:
+                scale = self.symbols.size(self, step.target, instruction.operands[0], place)
             if index.type.bits >= self.pointer.bits:
-                address += self.algebra.modulo(index.poly, self.pointer.bits) * step.scale
+                address += self.algebra.modulo(index.poly, self.pointer.bits) * scale
             else:
-                address += self.algebra.interpreted(index, signed=True) * step.scale
-            if step.target.element and index.poly:
+                address += self.algebra.interpreted(index, signed=True) * scale
+            if step.target.element and index.poly and scale in (step.scale, Poly.of(step.scale)):
                 rows = (*rows, step.scale)
         within = tuple(Within(address - start, size, name) for start, size, name in entered)
         return Value(address, instruction.type, True, True, rows, base.via, within=within)
@@ -342,6 +350,9 @@ class Machine:
         access = self.access(operand, Poly.of(value.type.size), writes=True, tag=tag)
         access.value = value
         variable = access.variable
+        if variable and self.symbols:
+            form = self._form(operand, value.type)
+            value = self.symbols.assigned(self, self._instruction, variable, value, form)
         if variable is None:
             self.trace.leaked.append(value.poly)
         elif self._tracked_types[variable].kind is Kind.OTHER:
@@ -363,8 +374,8 @@ class Machine:
         if isinstance(base, Object) and base.tracked:
             access.variable = base
         else:
-            access.tag, access.rows, access.via = tag, pointer.rows, pointer.via
-            access.within = pointer.within
+            access.tag = self.symbols.tag(tag) if self.symbols else tag
+            access.rows, access.via, access.within = pointer.rows, pointer.via, pointer.within
             self.spend(1)
             if writes:
                 self.forget_memory()

@@ -17,6 +17,7 @@ from scoplens.evolution.frames import Edge, Frame, State, joined, merged
 from scoplens.evolution.logic import FALSE, TRUE, Guard
 from scoplens.evolution.program import Program
 from scoplens.evolution.steps import limited_steps, take_steps
+from scoplens.evolution.symbols import Symbols
 from scoplens.evolution.trace import Branch, Entry, Exit, Loop, Obstacle, Trace
 from scoplens.ir.flow import Cycle
 from scoplens.ir.metadata import Form
@@ -29,9 +30,9 @@ from scoplens.results.places import Position
 _STEPS_AN_INSTRUCTION = 8
 
 
-def follow(program: Program, name: str, start: Position) -> Trace:
+def follow(program: Program, name: str, start: Position, symbols: Symbols | None = None) -> Trace:
     """The trace of a function whose flow is not tangled. `start` is some position in it."""
-    machine = Machine(program, name, start)
+    machine = Machine(program, name, start, symbols)
     frame = machine.frame
     arguments = []
     for parameter in frame.body.function.parameters:
@@ -112,7 +113,8 @@ class _Walker:
             if isinstance(instruction, Phi):
                 value: Value | None = self._phi(instruction, incoming)
             elif isinstance(instruction, Call):
-                value = run_call(machine, instruction, self.function)
+                marked = machine.symbols.call(machine, instruction) if machine.symbols else None
+                value = marked or run_call(machine, instruction, self.function)
             else:
                 value = machine.run(instruction)
             if value and instruction.result:

@@ -201,6 +201,8 @@ class Trace:
     function: str
     algebra: Algebra
     pointer_bits: int
+    is_symbolic: bool = False
+    """Whether it is made for a fix, and so has `Named` atoms."""
     loops: list[Loop] = field(default_factory=list)
     """The outermost ones."""
     leaked: list[Poly] = field(default_factory=list)

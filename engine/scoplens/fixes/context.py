@@ -8,10 +8,11 @@ the file before any edit is returned.
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Protocol
 
+from scoplens.checking.symbolic import SymbolicBuild
 from scoplens.fixes.arithmetic.helpers import Helper
 from scoplens.fixes.arithmetic.integers import Target
 from scoplens.fixes.arithmetic.widths import widths
@@ -111,6 +112,16 @@ class Context:
     report: FileReport
     project: tuple[Source, ...] = ()
     """The program's other files."""
+    folds: bool = False
+    """Whether constants are taken for today's numbers. That is quick, and will do for a title."""
+
+    @cached_property
+    def folded(self) -> Context:
+        return replace(self, folds=True)
+
+    @cached_property
+    def symbolic(self) -> SymbolicBuild:
+        return SymbolicBuild(self.source, self.options)
 
     @property
     def text(self) -> Text:

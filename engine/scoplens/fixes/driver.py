@@ -40,7 +40,7 @@ _RELIES_ON_PROMISE = "This fix relies on your promise that distinct pointers nev
 
 def offers(source: Source, options: Options, span: Span) -> tuple[Offer, ...]:
     """For the loops whose header or remarks touch the span, and then for those around them."""
-    context = _context(source, options)
+    context = _context(source, options).folded
     touched = list(_touched(context, span))
     around = [outer for loop in touched for outer in context.enclosing(loop)]
     if parallel := [loop for loop in (*touched, *around) if loop.verdict in PARALLEL]:

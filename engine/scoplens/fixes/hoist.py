@@ -37,6 +37,7 @@ from scoplens.fixes.editing.layout import (
     is_original_copy,
 )
 from scoplens.fixes.editing.rereads import Reread, declaration, find_reread, wishes, with_names
+from scoplens.fixes.lasting import lasting_loads
 from scoplens.results.changes import Action, Edit, FixRequest, Offer
 from scoplens.results.conditions import Condition
 from scoplens.results.reports import Code, LoopReport
@@ -116,7 +117,7 @@ def _plan(
     plan: _Plan | None = None
     refusals = []
     found = []
-    for load in loop.terms.loads:
+    for load in lasting_loads(context, loop):
         try:
             reread = find_reread(context, place.loop, load)
         except Refusal as refusal:

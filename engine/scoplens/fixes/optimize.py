@@ -38,6 +38,7 @@ from scoplens.checking.functions import deep_recursion
 from scoplens.fixes import parallelize
 from scoplens.fixes.context import Context, Proposal, Refusal, Refused
 from scoplens.fixes.editing.naming import Namer
+from scoplens.fixes.lasting import lasting_transform
 from scoplens.fixes.openmp.contraction import as_rounding, fuses_at_will, with_leave
 from scoplens.fixes.openmp.regions import Regions, own_regions
 from scoplens.fixes.transformed.rewriting import check_place, proposal
@@ -113,6 +114,8 @@ class _Attempts:
         try:
             with deep_recursion():
                 transform = transform or self.finder(loop.function).at(loop.span)
+                check_place(context, transform, self.regions)
+                transform = lasting_transform(context, transform, request.tuning)
                 if request.min_work != 0:
                     transform = transform.where_it_pays()
                 made = proposal(context, transform, self.regions, self.namer, request.min_work)

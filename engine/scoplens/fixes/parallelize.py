@@ -27,6 +27,7 @@ from scoplens.fixes.context import PARALLEL, Context, Proposal, Refusal, Refused
 from scoplens.fixes.editing.layout import Place, is_original_copy
 from scoplens.fixes.editing.naming import Namer
 from scoplens.fixes.editing.variables import is_stable, written_names
+from scoplens.fixes.lasting import lasting_loop
 from scoplens.fixes.openmp.canonical import Needs, canonical_form
 from scoplens.fixes.openmp.copies import worth_copying
 from scoplens.fixes.openmp.cost import LONE_WORK, NEST_WORK, REPEATED_WORK, work_test
@@ -123,6 +124,9 @@ def _plan(
     regions.check_threads(place.loop, place.layout, tests_stack=True)
     check_rounding(context, loop, request.reassociate)
     must_pay = request.line is None and request.min_work != 0
+    # Today's values are quicker to show that it does not pay.
+    _threshold(context, loop, place, request.min_work, must_pay)
+    loop = lasting_loop(context, loop)
     threshold = _threshold(context, loop, place, request.min_work, must_pay)
     planned = plan(context, loop, place, regions, namer, "parallel for", threshold)
     if must_pay and planned.sharing.edits and not _is_nest(context, loop):
@@ -149,7 +153,7 @@ def _is_nest(context: Context, loop: LoopReport) -> bool:
 
 
 def _trips(loop: LoopReport) -> int | None:
-    return loop.terms.iterations.constant if loop.terms.iterations is not None else None
+    return loop.terms.iterations.present if loop.terms.iterations is not None else None
 
 
 def _threshold(
@@ -171,7 +175,8 @@ def _threshold(
     test = work_test(context.target, work, min_work or default)
     if test is False and must_pay:
         raise Refusal("the loop has too little work for threads")
-    return Threshold(test, avoids_region=depth > is_nest) if isinstance(test, Expression) else None
+    avoids_region = depth > is_nest and work.present is None
+    return Threshold(test, avoids_region) if isinstance(test, Expression) else None
 
 
 def _collapse(context: Context, planned: Plan, regions: Regions, at_any_cost: bool) -> None:
@@ -188,6 +193,7 @@ def _collapse(context: Context, planned: Plan, regions: Regions, at_any_cost: bo
         try:
             inner_place = Place(*context.syntax(inner))
             regions.check_threads(inner_place.loop, inner_place.layout, tests_stack=True)
+            inner = lasting_loop(context, inner) if inner.verdict in PARALLEL else inner
         except Refusal:
             break
         body, syntax = outer_syntax.body, inner_place.loop

@@ -26,6 +26,7 @@ from scoplens.fixes.context import PARALLEL, Context, Proposal, Refusal, Refused
 from scoplens.fixes.editing.layout import Place, is_original_copy
 from scoplens.fixes.editing.naming import Namer
 from scoplens.fixes.editing.variables import assigned
+from scoplens.fixes.lasting import lasting_loop
 from scoplens.fixes.openmp.regions import Regions, own_regions
 from scoplens.fixes.openmp.rewriting import (
     Plan,
@@ -106,6 +107,7 @@ def _plan(context: Context, loop: LoopReport, request: FixRequest, namer: Namer)
         raise Refusal("the loop is the copy that runs where an earlier fix's guard fails")
     regions.check_lanes(place.loop, place.layout)
     check_rounding(context, loop, request.reassociate)
+    loop = lasting_loop(context, loop)
     planned = plan(context, loop, place, regions, namer, "simd")
     if request.line is None and request.min_work != 0:
         _check_pays(planned, regions)
@@ -117,7 +119,7 @@ def _plan(context: Context, loop: LoopReport, request: FixRequest, namer: Namer)
 def _check_pays(planned: Plan, regions: Regions) -> None:
     """clang warns of a `simd` loop that it cannot vectorize, and both obey where it is slower."""
     loop, terms = planned.place.loop, planned.report.terms
-    trips = terms.iterations.constant if terms.iterations is not None else None
+    trips = terms.iterations.present if terms.iterations is not None else None
     if trips is not None and trips < _FEWEST_TRIPS:
         raise Refusal("the loop has too few iterations to fill a vector")
     for call in loop.calls:

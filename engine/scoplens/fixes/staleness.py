@@ -146,7 +146,7 @@ def _shortfall(
     if loop is None:
         return "its original loop is gone"
     if record is None:
-        context = context.folded if hasattr(context, "folded") else context
+        context = context.folded
     reasons = []
     for remade in _remade(context, loop, block):
         if isinstance(remade, Written) and deep:

@@ -6,7 +6,9 @@ prints one as C must choose types in which that stays true.
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from math import prod
+from operator import eq, ge, gt, le, lt, ne
 from typing import Literal
 
 
@@ -21,6 +23,8 @@ class Name:
     low: int
     high: int
     is_pointer: bool = False
+    present: int | None = field(default=None, compare=False, repr=False)
+    """The value that a named constant has today."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -79,6 +83,17 @@ class Sum:
             return None
         return sum(term.coefficient for term in self.terms)
 
+    @property
+    def present(self) -> int | None:
+        """Its value today, if it is made of constants, named or not."""
+        total = 0
+        for term in self.terms:
+            values = [value for value in map(_present, term.factors) if value is not None]
+            if len(values) < len(term.factors):
+                return None
+            total += term.coefficient * prod(values)
+        return total
+
 
 @dataclass(frozen=True, slots=True)
 class Comparison:
@@ -129,8 +144,36 @@ class AllOf:
 
 Test = Comparison | Disjoint | AnyOf | AllOf
 
+
+def _present(factor: Factor) -> int | None:
+    match factor:
+        case Name(present=value):
+            return value
+        case Floor(dividend, divisor) if (value := dividend.present) is not None:
+            return value // divisor
+        case Division(symbol, dividend, divisor) if by := divisor.present:
+            if (value := dividend.present) is not None and value >= 0:
+                return value // by if symbol == "/" else value % by
+        case Converted(operand, bits, signed) if (value := operand.present) is not None:
+            half = signed << bits - 1
+            return (value + half) % (1 << bits) - half
+        case Choice(Comparison(left, relation, right), if_true, if_false):
+            if (first := left.present) is not None and (second := right.present) is not None:
+                return (if_true if _RELATIONS[relation](first, second) else if_false).present
+    return None
+
+
+_RELATIONS = {"<": lt, "<=": le, "==": eq, "!=": ne, ">=": ge, ">": gt}
+
 ConditionKind = Literal[
-    "overlap", "invariant-load", "in-bounds", "no-wrap", "error-block", "distance", "evaluable"
+    "overlap",
+    "invariant-load",
+    "in-bounds",
+    "no-wrap",
+    "error-block",
+    "distance",
+    "evaluable",
+    "constant",
 ]
 
 

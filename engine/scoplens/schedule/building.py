@@ -17,16 +17,18 @@ from scoplens.analysis.rewriting import work_of
 from scoplens.analysis.verdicts import assumed_conditions, hopefully, is_in_doubt, tested_pairs
 from scoplens.evolution.atoms import Object
 from scoplens.evolution.polynomials import ZERO, Poly
+from scoplens.evolution.present import at_present
 from scoplens.evolution.trace import Neighbours, Trace
 from scoplens.ir.types import Kind
 from scoplens.results.conditions import Condition
 from scoplens.results.terms import InvariantLoad
 from scoplens.schedule.reading import Draft, drafts_of
-from scoplens.schedule.regions import Region, Temporary, UnsuitableError
+from scoplens.schedule.regions import LARGEST_PARAMETER, Region, Temporary, UnsuitableError
 from scoplens.schedule.statements import Statements
 from scoplens.scop.arrays import Array
 from scoplens.scop.in_bounds import find_shape
 from scoplens.scop.model import Model
+from scoplens.scop.present import holds_today
 from scoplens.syntax.text import Text
 
 MOST_STATEMENTS = 60
@@ -74,6 +76,11 @@ def _build(
     work = sum((work_of(model, nest[0].loop) or ZERO for nest in nests), ZERO)
     steps = guarding.evaluable(model.names.needs(work))
     invariants.check_none_is_left(model)
+    today = (at_present(model.algebra, each).constant or 0 for each in polys.values())
+    if trace.is_symbolic and not (
+        holds_today(model) and all(0 <= e < LARGEST_PARAMETER for e in today)
+    ):
+        raise UnsuitableError("its guard would fail for the values that its constants have")
     return Region(
         tuple(span for nest in nests if (span := nest[0].loop.span)),
         next((each.span for each in model.loop.enclosing() if each.span), None),

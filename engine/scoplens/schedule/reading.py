@@ -14,6 +14,7 @@ import islpy as isl
 
 from scoplens.evolution.atoms import Address, Object, Wrap
 from scoplens.evolution.polynomials import Poly
+from scoplens.evolution.present import at_present
 from scoplens.evolution.trace import Access, Branch, Event, Loop
 from scoplens.schedule.regions import LARGEST_PARAMETER, UnsuitableError
 from scoplens.scop.model import Model
@@ -97,6 +98,7 @@ def _check_words(text: Text, place: Range) -> None:
 def unrolled_length(model: Model, loop: Loop) -> int | None:
     """How often its innermost statements run, if it is so short that compilers unroll it."""
     count = model.evolution.iterations(loop)
+    count = count and at_present(model.algebra, count)
     if count is None or count.constant is None or count.offset > _SHORT_LOOP:
         return None
     inner = [unrolled_length(model, each) for each in loop.body if isinstance(each, Loop)]

@@ -187,7 +187,7 @@ class Region:
 
     @property
     def is_small(self) -> bool:
-        return self.work is not None and (self.work.constant or LEAST_WORK) < LEAST_WORK
+        return self.work is not None and (self.work.present or LEAST_WORK) < LEAST_WORK
 
     @property
     def context(self) -> str:

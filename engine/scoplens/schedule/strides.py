@@ -41,9 +41,11 @@ def exact_stride(model: Model, reference: Reference, loop: Loop, size: int) -> i
     is_irregular = any(
         atom.depth >= loop.depth and not model.notation.is_structured(atom) for atom in rest.atoms()
     )
-    if factor.constant is None or factor.offset % size or is_irregular:
+    # Only a stride of 0 bears on a result, so a named one may count as today's.
+    stride = (expected_value(model, factor) or None) if factor else 0
+    if stride is None or stride % size or is_irregular:
         return None
-    return None if counter in atoms_under(rest) else factor.offset // size
+    return None if counter in atoms_under(rest) else stride // size
 
 
 def usual_distances(

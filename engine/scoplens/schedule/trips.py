@@ -9,10 +9,12 @@ import islpy as isl
 
 from scoplens.evolution.atoms import atoms_under, operands_of
 from scoplens.evolution.polynomials import Poly
+from scoplens.evolution.present import at_present
 from scoplens.evolution.trace import Loop
 from scoplens.schedule.orders import same_prefix
 from scoplens.schedule.reading import Draft
 from scoplens.scop.model import Model
+from scoplens.scop.present import present_values
 
 LONG = 512
 WINDOW = 5
@@ -21,7 +23,7 @@ _LONGEST_KNOWN = 1 << 24
 
 def expected_value(model: Model, value: Poly) -> int | None:
     """The number that the cost model takes it for, if there is one."""
-    return model.evolution.resolve(value).constant
+    return at_present(model.algebra, model.evolution.resolve(value)).constant
 
 
 def guessed_trips(model: Model, drafts: list[Draft]) -> dict[Loop, int]:
@@ -29,7 +31,7 @@ def guessed_trips(model: Model, drafts: list[Draft]) -> dict[Loop, int]:
     for draft in drafts:
         for depth, loop in enumerate(draft.loops):
             guess = WINDOW if _is_window(model, draft, loop) else LONG
-            most = _most_trips(draft, depth) or guess
+            most = _most_trips(draft, depth, present_values(model)) or guess
             trips[loop] = max(
                 trips.get(loop, 1), most // abs(model.domains.stepping(loop).step.offset)
             )
@@ -42,8 +44,9 @@ def spans(domain: isl.Set, depth: int) -> isl.Set:
     return runs.intersect_domain(domain).intersect_range(domain).deltas()
 
 
-def _most_trips(draft: Draft, depth: int) -> int | None:
-    most: isl.Val = spans(draft.domain, depth).project_out_all_params().dim_max_val(depth)
+def _most_trips(draft: Draft, depth: int, today: isl.Set) -> int | None:
+    domain = draft.domain.intersect_params(today)
+    most: isl.Val = spans(domain, depth).project_out_all_params().dim_max_val(depth)
     is_known = most.is_int() and most.to_python() < _LONGEST_KNOWN
     return int(most.to_python()) + 1 if is_known else None
 
@@ -54,6 +57,7 @@ def _is_window(model: Model, draft: Draft, loop: Loop) -> bool:
     outer = [counters[each] for each in draft.loops if each.depth < loop.depth]
     memory = [each for each in draft.accesses if not each.variable]
     offsets = [model.notation.unwrapped(model.evolution.resolve(e.address)) for e in memory]
+    offsets = [at_present(model.algebra, each) for each in offsets]
     if any(a.writes and o.factor_of(counters[loop]) for a, o in zip(memory, offsets, strict=True)):
         return False
     start = model.domains.stepping(loop).start

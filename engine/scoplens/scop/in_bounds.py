@@ -7,10 +7,12 @@ from functools import partial
 
 import islpy as isl
 
+from scoplens.evolution.atoms import Named
 from scoplens.evolution.polynomials import ZERO, Poly
 from scoplens.scop.addresses import assume_modest, assume_short
 from scoplens.scop.arrays import Array, when_made
 from scoplens.scop.model import Model
+from scoplens.scop.present import present_values
 from scoplens.scop.shapes import Shape
 
 _MOST_CARRIES = 3
@@ -41,9 +43,22 @@ def _is_usable(model: Model, array: Array, shape: Shape) -> bool:
         failures = _spans_exceeded(model, array, shape)
     else:
         failures = [_overrun(model, array, shape, n, size) for n, size in enumerate(sizes, 1)]
+        for size, overrun in zip(sizes, failures, strict=True):
+            _trust_declaration(model, size, overrun)
     return failures is not None and all(
         model.assumptions.exclude(bad, "in-bounds", purpose, position) for bad in failures
     )
+
+
+def _trust_declaration(model: Model, size: Poly, overrun: isl.Set) -> None:
+    """Constants that keep a subscript in its declared row today will do so after an edit too.
+
+    double a[N][N];  ...  for (j = 0; j < N; j++) a[i][j] = 0;   // or C gives it no meaning
+    """
+    if isinstance(size.atom, Named) and size.atom.is_row:
+        possible = model.assumptions.possible
+        if possible(overrun) and not possible(overrun, present_values(model)):
+            model.assumptions.rule_out(overrun, unconditionally=False)
 
 
 def _overrun(model: Model, array: Array, shape: Shape, dimension: int, size: Poly) -> isl.Set:

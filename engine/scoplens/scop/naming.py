@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from dataclasses import replace
 from functools import cached_property
 from typing import Literal
 
@@ -11,6 +12,7 @@ from scoplens.evolution.atoms import (
     Applied,
     Divided,
     Load,
+    Named,
     Object,
     Part,
     Select,
@@ -23,6 +25,7 @@ from scoplens.evolution.atoms import (
 from scoplens.evolution.closed_forms import Evolution
 from scoplens.evolution.logic import FALSE, TRUE, Guard
 from scoplens.evolution.polynomials import Atom, Poly, integer_range, monomial_order
+from scoplens.evolution.present import at_present, with_present_rows
 from scoplens.evolution.records import pieces_of
 from scoplens.evolution.trace import Access
 from scoplens.ir.metadata import Form
@@ -192,7 +195,8 @@ class Names:
         if place.type.form is Form.UNKNOWN and isinstance(atom, Typed):
             either = Name(place.text, integer_range(bits, True)[0], integer_range(bits, False)[1])
             return _single(Converted(_single(either), bits, atom.signed))
-        named = _single(_name_of(place))
+        present = at_present(self._evolution.algebra, Poly.of(atom)).constant
+        named = _single(replace(_name_of(place), present=present))
         if isinstance(atom, Load | Part) and atom.signed != (place.type.form is Form.SIGNED):
             is_direct = any(poly.atom is atom for _, poly in self.scalars)
             return named if is_direct else _single(Converted(named, bits, atom.signed))
@@ -232,6 +236,9 @@ class Names:
                     return None
                 self._needs[atom] = self.pointer_needs(found, Poly.of(base))
                 return Sum((Term(1, (Name(found.text, 0, atom.high, True),)), *offset.terms))
+            case Named(texts=[text, *_]):
+                span = integer_range(atom.type.bits, atom.signed)
+                factor = Name(text, *span, present=atom.present.constant)
             case Divided() if dividend := self.sum(atom.dividend):
                 operands = [atom.dividend]
                 if atom.truncates or atom.dividend.interval()[0] >= 0:
@@ -308,12 +315,17 @@ class Names:
         return found[0] if found else None
 
     def _lvalue(self, address: Poly, type_: Type) -> tuple[Lvalue, Pointer] | None:
+        """It is written with subscripts, and so is right for rows of any length."""
+        address = with_present_rows(address)
         search = Search(type_, self._index, self._reading(address, type_))
         return search.reached(self.pointers(address))
 
     def _reading(self, address: Poly, type_: Type) -> Reading:
         """From the program's own load of that address which shows the most."""
-        resolve = self._evolution.resolve
+
+        def resolve(poly: Poly) -> Poly:
+            return with_present_rows(self._evolution.resolve(poly))
+
         hoisted = (each for hoist in self._evolution.hoists.values() for each in hoist.accesses)
         loads = [*hoisted, *(each.access for each in self._entry.loads if each.access)]
         for load in sorted(loads, key=lambda each: not each.within):

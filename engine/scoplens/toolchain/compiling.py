@@ -7,9 +7,10 @@ is written to the project. clang runs in the file's folder, where it looks for q
 from __future__ import annotations
 
 import os
+import re
 import signal
 import subprocess
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
@@ -21,7 +22,7 @@ from scoplens.toolchain.adapting import adapted
 from scoplens.toolchain.buffers import MAIN_FILE, as_the_file, without_line_directives
 from scoplens.toolchain.diagnostics import DIAGNOSTIC_FLAGS, read_errors, unlocated_error
 from scoplens.toolchain.discovery import Clang, find_clang
-from scoplens.toolchain.flags import STAND_IN_HEADERS, dialect
+from scoplens.toolchain.flags import STAND_IN_HEADERS, dialect, read_flags
 from scoplens.toolchain.library import Library, declared_by_standard_headers, directive_lines
 from scoplens.toolchain.refusals import refusal
 from scoplens.toolchain.running import past_limit, run_limited
@@ -60,6 +61,10 @@ _IR_FLAGS_SINCE = (
 )
 
 
+Rewrite = Callable[[bytes], bytes]
+"""Edits the buffer once its headers have been put into it, with line markers."""
+
+
 @dataclass(frozen=True, slots=True)
 class Compiled:
     ir: str | None
@@ -74,7 +79,7 @@ def check_file_size(source: Source) -> None:
         raise past_limit(f"it is larger than {LARGEST_FILE // MEGABYTE} MB")
 
 
-def emit_ir(source: Source, options: Options) -> Compiled:
+def emit_ir(source: Source, options: Options, rewrite: Rewrite | None = None) -> Compiled:
     """The unoptimised IR of every function in the buffer, with debug information."""
     check_file_size(source)
     if reason := refusal(source, options, preprocess):
@@ -85,7 +90,9 @@ def emit_ir(source: Source, options: Options) -> Compiled:
     mode += (*library.flags(each.name for each in functions),)
 
     def attempt(kept: Sequence[Definition]) -> Compiled:
-        result = _run(clang, mode, Source(source.path, keeping(kept, source.text)), options)
+        result = _run(
+            clang, mode, Source(source.path, keeping(kept, source.text)), options, rewrite=rewrite
+        )
         if result.returncode == 0:
             ir = library.marked(result.stdout.decode(errors="replace"), source.text)
             return Compiled(ir, (), MAIN_FILE)
@@ -199,8 +206,16 @@ def _run(
     replaced: Sequence[tuple[Path, bytes]] = (),
     is_whole: bool = True,
     warnings: Sequence[str] = _NO_WARNINGS,
+    rewrite: Rewrite | None = None,
 ) -> subprocess.CompletedProcess[bytes]:
     """Unless `is_whole`, it stops at the end of the buffer, even if other files include that."""
+    if rewrite:
+        # clang counts the columns of a byte-order mark, but would not copy it.
+        blanked = replace(source, text=re.sub(rb"\A\xef\xbb\xbf", b"   ", source.text))
+        text = rewrite(_run(clang, ("-E", "-frewrite-includes"), blanked, options).stdout)
+        options = _without_includes(options)
+    else:
+        text = without_line_directives(source.text)
     own = (*clang.command, *adapted(clang, options.flags), *as_the_file(source))
     # A buffer that was never saved may have no folder, and so no neighbours to include.
     folder = source.path.parent if os.path.isdir(source.path.parent) else STAND_IN_HEADERS
@@ -209,10 +224,16 @@ def _run(
         for _ in range(2):
             with surroundings(options.inclusions, replaced) as around:
                 command = (*own, *around.flags, *_COMMON_FLAGS, *warnings, *mode, "-x", "c", "-")
-                text = without_line_directives(source.text) + (around.ending if is_whole else b"")
-                result = run_limited(command, text, folder, most_output, around.descriptors)
+                whole = text + around.ending if is_whole else text
+                result = run_limited(command, whole, folder, most_output, around.descriptors)
             if -result.returncode not in (signal.SIGKILL, signal.SIGTERM):
                 return result
     except (OSError, ValueError) as error:
         raise ScoplensError(f"Could not run '{clang.command[0]}': {error}") from error
     raise ScoplensError(f"clang was killed while it compiled '{source.path}'. Is memory short?")
+
+
+def _without_includes(options: Options) -> Options:
+    """For a text that already has all that these would put around it."""
+    flags = (each for each in read_flags(options.flags, Path()) if each.option != "-include")
+    return replace(options, flags=tuple(each.word for each in flags if each.is_kept), inclusions=())

@@ -103,6 +103,11 @@ class Guard:
         if part not in self.parts:
             self.parts.append(part)
 
+    def prefix(self, tests: Iterable[Comparison]) -> None:
+        """Puts tests that need no others before all the rest."""
+        printer = SumPrinter(self.target, Facts())
+        self.parts[:0] = map(printer.test, tests)
+
     def value(self, value: Sum) -> Expression:
         """The exact value, for use where the guard has passed. It may lengthen the guard."""
         printed = self._narrowing(value, lambda printer: printer.exact(value))
@@ -204,7 +209,9 @@ class Guard:
         sign = 1 if term.coefficient > 0 else -1
         # Twice the limit leaves room for any rounding.
         sure = Comparison(Sum((Term(sign, term.factors),)), "<=", Sum.of(2 * 10**exponent))
-        if self.facts.decide(sure):
+        # Constants that came near it would describe no object.
+        if self.facts.decide(sure) or abs(Sum((term,)).present or 1 << 40) < 1 << 40:
+            self.facts = self.facts.given(sure)
             return
         text, *others = (self.value(alone(factor)).at(Binding.UNARY) for factor in term.factors)
         if others or self.target.casts_always:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 
+from scoplens.fixes.context import Context
 from scoplens.results.reports import LoopReport
 from scoplens.syntax.loops import Loop
 from scoplens.syntax.nodes import LOOPS, Kind, Node, Storage, Variable
@@ -135,11 +136,16 @@ def _is_live(loop: Loop, variable: Variable) -> bool:
     return False
 
 
-def constant_on_entry(loop: Loop, variable: Variable) -> Node | None:
-    """The literal that the statements just before the loop leave in the variable."""
+def constant_on_entry(context: Context, loop: Loop, variable: Variable) -> Node | None:
+    """The literal that the statements just before the loop leave in it, if constants are folded."""
     function = loop.function
     block = function.parent(loop.node)
-    if not block or block.kind is not Kind.BLOCK or not is_sealed(function, variable):
+    if (
+        not context.folds
+        or not block
+        or block.kind is not Kind.BLOCK
+        or not is_sealed(function, variable)
+    ):
         return None
     text, end = function.text, loop.node.range
     for statement in reversed(block.children[: block.children.index(loop.node)]):

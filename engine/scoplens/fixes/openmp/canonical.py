@@ -134,7 +134,7 @@ class _Writer:
         self._loop, self._header, self._needs, self._namer = place.loop, header, needs, namer
         self._reader = Reader(context, facts_around(context, place.loop))
         self._form = Form(header.counter.name)
-        self._start = header.start or constant_on_entry(place.loop, header.counter)
+        self._start = header.start or constant_on_entry(context, place.loop, header.counter)
         self._relation: Relation = header.relation
         if header.relation == "!=":
             self._relation = "<" if header.sign > 0 else ">"
@@ -380,7 +380,7 @@ class _Writer:
         """
         printer = SumPrinter(self._context.target, Facts())
         printed, span = printer.exact(step), range_of(self._context, variable.type)
-        start = constant_on_entry(self._loop, variable)
+        start = constant_on_entry(self._context, self._loop, variable)
         if start and span and INT.holds(span) and 0 < (step.constant or 0) <= span[1]:
             return printed.text
         may_wrap = span and not WIDE.holds(span) and not INT.holds(Facts().range(step))

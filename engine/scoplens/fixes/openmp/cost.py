@@ -31,6 +31,8 @@ def work_test(target: Target, work: Sum, least: int) -> Expression | bool:
 
     It is in floating point, which cannot overflow, and keeps only the leading terms.
     """
+    if (today := work.present) is not None and today < least:
+        return False
     estimate = _estimate(SumPrinter(target, Facts()), work)
     terms = _leading(estimate)
     if not any(factors and weight > 0 for factors, weight in terms.items()):

@@ -282,7 +282,7 @@ class _Writer:
                 values.append(node.children[-1] if node.name == "=" else node)
             elif node.kind in (Kind.CONDITIONAL, Kind.CALL) or node.name in _BRANCHING:
                 return None
-        if not values and (literal := constant_on_entry(self._loop, variable)):
+        if not values and (literal := constant_on_entry(self._context, self._loop, variable)):
             values = [literal]
         if len(values) != 1 or values[0].in_macro or values[0].bare.kind is not Kind.CONSTANT:
             return None

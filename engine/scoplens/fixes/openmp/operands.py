@@ -20,10 +20,11 @@ from scoplens.fixes.context import Context
 from scoplens.results.conditions import Comparison, Name, Sum
 from scoplens.syntax.c_types import Type
 from scoplens.syntax.nodes import Kind, Node
-from scoplens.syntax.tokens import joined
+from scoplens.syntax.tokens import joined, matching
 
 _POSTFIX = (Kind.REFERENCE, Kind.MEMBER, Kind.ARROW, Kind.SUBSCRIPT, Kind.CALL, Kind.CONSTANT)
 _TIGHT = (*_POSTFIX, Kind.PARENTHESES, Kind.UNARY, Kind.CAST, Kind.SIZEOF)
+_MODEST = 1 << 30
 
 
 class Unreadable(Exception):
@@ -79,6 +80,8 @@ class Reader:
         span = range_of(self.context, node.type)
         if span is None:
             raise Unreadable
+        if self._is_named_constant(node):
+            return self._named_constant(node, span)
         exact = span[0] < 0 and not self.context.dialect.wraps
         try:
             value = self._unwrapped(node)
@@ -100,8 +103,35 @@ class Reader:
         self._bound_quotient(node, alone(name))
         return alone(name)
 
+    def _is_named_constant(self, node: Node) -> bool:
+        """A macro, an enumerator or a `sizeof`, with the parentheses that it brings."""
+        if self.context.folds or node.kind in (Kind.CONVERSION, Kind.LOAD, Kind.REFERENCE):
+            return False
+        if node.kind is Kind.SIZEOF or (node.kind is Kind.CONSTANT and node.name.isidentifier()):
+            return True
+        if not node.in_macro or node.has_side_effects():
+            return False
+        if node.written is None or node.in_argument:
+            raise Unreadable
+        tokens = self.context.text.code_in(node.written)
+        is_call = (
+            len(tokens) > 2 and tokens[1].text == "(" and matching(tokens, 1) == len(tokens) - 1
+        )
+        return tokens[0].is_identifier and (len(tokens) == 1 or is_call)
+
+    def _named_constant(self, node: Node, span: Range) -> Sum:
+        """One that is far from the ends of its type is taken to stay so."""
+        text = self.source(node)
+        is_tight = node.kind in _TIGHT and (node.kind is not Kind.SIZEOF or text.endswith(")"))
+        value = alone(Name(text if is_tight else f"({text})", *span))
+        digits = (each.name for each in node.find(Kind.CONSTANT) if each.name.isdigit())
+        if not any(node.find(Kind.LOAD)) and all(int(each) < _MODEST for each in digits):
+            self.facts = self.facts.given(Comparison(value, ">", Sum.of(-_MODEST)))
+            self.facts = self.facts.given(Comparison(value, "<", Sum.of(_MODEST)))
+        return value
+
     def _range(self, node: Node) -> Range:
-        digits = node.bare.name
+        digits = node.bare.name if self.context.folds or not node.bare.in_macro else ""
         return (int(digits), int(digits)) if digits.isdigit() else (-1, -1)
 
     def _unwrapped(self, node: Node) -> Sum | None:

@@ -53,6 +53,8 @@ class Bindings:
         self._moved.update(name for each in region.statements for name in each.hosts)
         self.kept: set[str] = set()
         """The names that the statements use for what the new code does not declare."""
+        self.constants: set[str] = set()
+        """The names in the new bounds that are not those of variables."""
         self.hoisted: dict[Range, str] = {}
         """For each read that a local copy stands in for, that copy's name."""
         self._bindings = {each.number: self._bind(each) for each in region.statements}

@@ -6,30 +6,49 @@ import re
 from collections.abc import Iterator, Sequence
 
 from scoplens.fixes.arithmetic.guards import Guard
-from scoplens.fixes.arithmetic.integers import INT, Binding, Expression, TooWide, type_of
+from scoplens.fixes.arithmetic.integers import (
+    INT,
+    UNSIGNED,
+    UNSIGNED_WIDE,
+    Binding,
+    Expression,
+    TooWide,
+    type_of,
+)
 from scoplens.fixes.arithmetic.polynomials import alone, names_in
 from scoplens.fixes.context import Context, Refusal
 from scoplens.fixes.editing.variables import assigned, is_sealed, leftovers
 from scoplens.fixes.openmp.cost import work_test
+from scoplens.fixes.openmp.integer_types import type_tests
 from scoplens.results.conditions import AllOf, Comparison, Name, Sum
+from scoplens.schedule.programs import For, If, Let, Program, walk
 from scoplens.schedule.regions import LEAST_WORK, Region
 from scoplens.syntax.loops import Loop
+from scoplens.syntax.names import is_macro
 from scoplens.syntax.nodes import Kind, Node
+
+_PARAMETER = re.compile(r"\bp\d+\b")
 
 
 def guard_of(
-    context: Context, nests: Sequence[Loop], region: Region, bits: int, min_work: int | None
+    context: Context, nests: Sequence[Loop], region: Region, program: Program, min_work: int | None
 ) -> tuple[Guard, dict[str, str], dict[str, str]]:
-    """Also the parameters that are variables, and the values of those that need one."""
-    guard = Guard(context.target)
+    """Also the parameters that have names, and the values of those that need a variable."""
+    guard, bits = Guard(context.target), program.bits
     plain = {p: name for p, value in region.parameters.items() if (name := _plain(nests, value))}
     others = {p: value for p, value in region.parameters.items() if p not in plain}
-    for macro, number in dict.fromkeys(each for nest in nests for each in _macros(nest)):
+    macros = (each for nest in nests for each in _macros(nest)) if context.folds else ()
+    for macro, number in dict.fromkeys(macros):
         guard.add(Expression(f"{macro} == {number}", Binding.RELATION))
+    types = type_tests(context, nests, may_grow=True)
+    guard.prefix(types)
+    guard.require_all(each for each in region.conditions if each.kind == "constant")
     if plain:
         names = " | ".join(each.text for each in plain.values())
         operand = f"({names})" if len(plain) > 1 else names
-        guard.add(Expression(f"(unsigned){operand} < 1u << {bits}", Binding.RELATION))
+        may_widen = types or any(_is_macro(context, each.text) for each in plain.values())
+        cast = context.target.spell(UNSIGNED_WIDE if may_widen else UNSIGNED)
+        guard.add(Expression(f"({cast}){operand} < 1u << {bits}", Binding.RELATION))
     for name in plain.values():
         guard.facts = guard.facts.given(_range(alone(name), bits))
     try:
@@ -44,7 +63,27 @@ def guard_of(
     words = set(re.findall(r"(?<![\w.>])\w+", " ".join([guard.text, *values.values()])))
     if stale := sorted(words & leftovers(nests[0])):
         raise Refusal(f"a test would read what another loop left in '{stale[0]}'")
-    return guard, {p: name.text for p, name in plain.items()}, values
+    # An edit may make a macro unsigned, which matters only beside a negative value.
+    cast = "(int)" if _may_go_below_zero(program) else ""
+    named = {p: name.text for p, name in plain.items()}
+    return guard, {p: cast + e if _is_macro(context, e) else e for p, e in named.items()}, values
+
+
+def _is_macro(context: Context, name: str) -> bool:
+    return not context.folds and is_macro(context.source, context.options, name)
+
+
+def _may_go_below_zero(program: Program) -> bool:
+    texts: list[str] = []
+    for code in walk(program.body):
+        match code:
+            case For():
+                texts += code.start, *([code.bound] if _PARAMETER.search(code.bound) else ())
+            case Let():
+                texts.append(code.value)
+            case If():
+                texts += code.conditions
+    return any("-" in each for each in texts)
 
 
 def _add_conditions(context: Context, guard: Guard, region: Region, min_work: int | None) -> None:
@@ -72,7 +111,7 @@ def _as_int(value: Expression) -> str:
 
 
 def _plain(nests: Sequence[Loop], value: Sum) -> Name | None:
-    """An `int` variable that nothing in the region can change."""
+    """An `int` constant, or a variable that nothing in the region can change."""
     name = next(iter(names_in(value)), None)
     if name is None or value != alone(name) or name.is_pointer or type_of(name) != INT:
         return None
@@ -80,8 +119,10 @@ def _plain(nests: Sequence[Loop], value: Sum) -> Name | None:
     variable = function.visible(nests[0].node).get(name.text)
     changed = assigned(*(each.node for each in nests))
     changed |= {variable for each in nests for variable in each.declared}
-    if variable is None or any(each.name == name.text for each in changed):
+    if any(each.name == name.text for each in changed):
         return None
+    if variable is None or "const" in variable.type.qualifiers:
+        return name if name.present is not None and name.text.isidentifier() else None
     return name if is_sealed(function, variable) else None
 
 

@@ -210,6 +210,7 @@ class Printer:
         words = set(re.findall(r"\w+", loop)) | self._bindings.in_macros
         own = [name for key, name in scope.items() if isinstance(key, str) and key[0] != "s"]
         names = [*self._bindings.copied, *own * self._bindings.stores_ints]
+        words -= self._bindings.constants
         return [name for name in dict.fromkeys(names) if name in words]
 
     def _name(

@@ -70,10 +70,13 @@ def _proposal(
         ),
         min_work,
     )
-    guard, variables, values = guard_of(context, nests, region, program.bits, min_work)
+    guard, variables, values = guard_of(context, nests, region, program, min_work)
     is_free = partial(namer.is_free, place.loop.function)
     scope: dict[str | Storage, str] = {}
     scope.update(variables.items())
+    bindings.constants.update(
+        set(variables.values()) - set(nests[0].function.visible(nests[0].node))
+    )
     for symbol, value in values.items():
         wish = identifier(value.removeprefix("(int)"))
         scope[symbol] = fresh(wish if is_free(wish) else f"{wish}_int", scope, is_free)

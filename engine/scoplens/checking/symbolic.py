@@ -1,0 +1,161 @@
+"""Analyses a loop once more for a fix, with what the user may later change kept symbolic.
+
+    for (i = 0; i < N; i++) a[i] = a[i + GAP];   // parallel today; in general, if N <= GAP
+
+Where that proves less than today's values do, as few of them as will do are pinned: the analysis
+takes their present values, and the fix tests that they still have them.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TypeVar
+
+from scoplens.analysis.findings import Judgement
+from scoplens.analysis.pins import Pin, pins_of
+from scoplens.checking.functions import deep_recursion, judge_nests
+from scoplens.evolution.execution import follow
+from scoplens.evolution.program import Program
+from scoplens.evolution.symbols import Symbols
+from scoplens.evolution.trace import Loop, Trace
+from scoplens.ir.listing import Listing
+from scoplens.ir.module import Module
+from scoplens.limits import TooComplexError
+from scoplens.results.conditions import Condition
+from scoplens.results.inputs import Options, Source
+from scoplens.results.places import Span
+from scoplens.syntax.marking import Marking
+from scoplens.syntax.text import text_of
+from scoplens.toolchain.compiling import emit_ir
+from scoplens.toolchain.flags import clang_flags
+
+_T = TypeVar("_T")
+_MOST_COMPILATIONS = 4
+_MOST_SINGLE_TRIALS = 12
+
+
+class FrozenError(Exception):
+    """Why a fix could not outlast an edit: a clause in lower case, without a full stop."""
+
+
+@dataclass(frozen=True, slots=True)
+class Subject:
+    """The adjacent nests that a fix is for."""
+
+    function: str
+    nests: tuple[Span, ...]
+    enclosing: tuple[Span, ...]
+    judges_inner_loops: bool = False
+
+
+class SymbolicBuild:
+    """A file that compiles, with its constants marked."""
+
+    def __init__(self, source: Source, options: Options) -> None:
+        self._source, self._options = source, options
+        flags = clang_flags(options.flags)
+        self._marking = Marking([each[2:] for each in flags if each.startswith("-D")])
+        self._last: tuple[str, Program] | None = None
+
+    def settle(
+        self, subject: Subject, use: Callable[[list[Judgement]], _T | None]
+    ) -> tuple[_T, tuple[Condition, ...]]:
+        """What `use` first accepts, with the tests of the constants that had to be pinned.
+
+        It is given the judgements on the nests, and returns None if they prove too little.
+        """
+        with deep_recursion():
+            try:
+                return self._settle(subject, use)
+            except TooComplexError as error:
+                raise FrozenError(f"with its constants as names, {error}") from None
+
+    def _settle(
+        self, subject: Subject, use: Callable[[list[Judgement]], _T | None]
+    ) -> tuple[_T, tuple[Condition, ...]]:
+        trace, nests, symbols = self._follow(subject, frozenset())
+        pins = pins_of(trace, nests, symbols.loose)
+        for pin in pins:
+            if pin.is_forced and not pin.tests:
+                raise FrozenError(f"it rests on the value of {pin.subject}, which cannot be tested")
+        pinned = [each for each in pins if each.is_forced]
+        free = [each for each in pins if each.tests and not each.is_forced]
+
+        def attempt(more: Sequence[Pin]) -> _T | None:
+            keys = frozenset(each.key for each in (*pinned, *more))
+            own, loops, _ = self._follow(subject, keys) if keys else (trace, nests, symbols)
+            judged = [e for loop in loops for e in loop.nest() if e.span]
+            chosen = judged if subject.judges_inner_loops else loops
+            return use(judge_nests(own, chosen, self._options.assume_no_overlap))
+
+        needed: list[Pin] = []
+        found = attempt(needed)
+        if found is None:
+            needed, found = free, attempt(free) if free else None
+            if found is None:
+                raise FrozenError(_untestable([each for each in pins if not each.tests]))
+            for group in _groups(free):
+                fewer = [each for each in needed if each not in group]
+                if 0 < len(fewer) < len(needed) and (answer := attempt(fewer)) is not None:
+                    needed, found = fewer, answer
+        return found, tuple(test for each in (*pinned, *needed) for test in each.tests)
+
+    def _follow(
+        self, subject: Subject, pinned: frozenset[Hashable]
+    ) -> tuple[Trace, list[Loop], Symbols]:
+        program, text = self._program(subject.function), text_of(self._source.text)
+        headers = [text.header_span(each.start) for each in subject.enclosing]
+        symbols = Symbols(self._marking, subject.nests, headers, pinned, self._alike)
+        if program.body(subject.function).flow.tangle:
+            raise FrozenError("for other values of its constants, its function jumps into a loop")
+        trace = follow(program, subject.function, subject.nests[0].start, symbols)
+        loops = [each for outermost in trace.loops for each in outermost.nest() if each.span]
+        starts = {each.span.start: each for each in reversed(loops) if each.span}
+        if any(each.start not in starts for each in subject.nests):
+            raise FrozenError("it could not be found again once its constants were names")
+        return trace, [starts[each.start] for each in subject.nests], symbols
+
+    def _program(self, function: str) -> Program:
+        if self._last is None or self._last[0] != function:
+            listing = self._listing
+            if listing is None or function not in listing.functions:
+                raise FrozenError(_UNMARKED)
+            lines = [part.line for part in listing.reach([function]).values()]
+            if any(line in each for line in lines for each in self._marking.unmarked):
+                raise FrozenError(_UNMARKED)
+            self._last = function, Program(Module(listing.excerpt([function]), listing.main_file))
+        return self._last[1]
+
+    @cached_property
+    def _listing(self) -> Listing | None:
+        """A function in which a mark is an error is left without any."""
+        for _ in range(_MOST_COMPILATIONS):
+            compiled = emit_ir(self._source, self._options, self._marking)
+            if compiled.ir is not None:
+                return Listing(compiled.ir, compiled.main_file)
+            lines = [each.span.start.line for each in compiled.errors]
+            self._marking.skipped = [*self._marking.skipped, *lines]
+        return None
+
+    @cached_property
+    def _alike(self) -> list[frozenset[str]]:
+        return self._marking.constants.alike_types()
+
+
+_UNMARKED = "its function uses a constant in a way that a fix could not keep by name"
+
+
+def _untestable(pins: Sequence[Pin]) -> str:
+    if not pins:
+        return "it would not stay right if a type or a value that is set before it changed"
+    return f"it rests on the value of {pins[0].subject}, which cannot be tested before the loop"
+
+
+def _groups(pins: Sequence[Pin]) -> Iterator[Sequence[Pin]]:
+    """Those to try to do without: each kind as a whole, and then one at a time."""
+    for kind in dict.fromkeys(each.kind for each in pins):
+        if len(group := [each for each in pins if each.kind == kind]) > 1:
+            yield group
+    yield from ([each] for each in pins[:_MOST_SINGLE_TRIALS])

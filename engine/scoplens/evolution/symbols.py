@@ -1,0 +1,169 @@
+"""Keeps symbolic what the user may change outside a loop's own text, for the sake of a fix.
+
+    #define N 1024                 // a named constant
+    double a[N][N];                // the length of a row
+    int half = n / 2;              // a local that is set before the loop
+
+Each becomes a `Named` atom, which knows its present value. One that is *pinned* has that value
+instead, and the fix must then test it.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING
+
+from scoplens.evolution.algebra import MOST_ITERATIONS, value_of
+from scoplens.evolution.atoms import Named, Object, Value
+from scoplens.evolution.polynomials import ZERO, Poly
+from scoplens.evolution.records import is_uninitialised
+from scoplens.ir.metadata import AliasTag, Form
+from scoplens.ir.program import Call, Instruction, Operand
+from scoplens.ir.types import Kind, Type
+from scoplens.results.places import Span
+from scoplens.syntax.marking import MARK, Mark, Marking
+
+if TYPE_CHECKING:
+    from scoplens.evolution.effects import Machine
+
+_SUBSCRIPT = re.compile(r"\[[^\[\]]*\]")
+_PATH = re.compile(r"\**(\w+)(?:(?:\.|->)\w+|\[0\])*")
+_LONGEST_ROW = (1 << 31) - 1
+
+
+@dataclass(slots=True)
+class Symbols:
+    """For one execution of one function."""
+
+    marking: Marking
+    nests: Sequence[Span]
+    """The loops that the fix is for."""
+    headers: Sequence[Span]
+    """Those of the loops around them, whose counters keep their closed forms."""
+    pinned: frozenset[Hashable]
+    alike: Sequence[frozenset[str]] = ()
+    """Sets of types, as alias tags name them, that an edit of a type's name may make one."""
+    loose: list[Named] = field(default_factory=list)
+    """The constants in the loops that could not be kept symbolic."""
+    _atoms: dict[Hashable, Named] = field(default_factory=dict)
+    _marked: set[Poly] = field(default_factory=set)
+
+    def call(self, machine: Machine, call: Call) -> Value | None:
+        """For a call that a mark has made: what is added to the present value."""
+        if call.callee == MARK:
+            number, value, signed = map(machine.value, call.operands[1:])
+            mark = self.marking.marks[number.poly.offset]
+            added = self._constant(machine, mark, value, bool(signed.poly))
+            self._marked.add(added)
+            return Value(added, call.type, True, True)
+        if (call.callee or "").startswith("llvm.is.constant"):
+            value = machine.value(call.operands[1])
+            return replace(value, type=call.type) if value.poly in self._marked else None
+        return None
+
+    def _constant(self, machine: Machine, mark: Mark, value: Value, signed: bool) -> Poly:
+        if value.type.kind is not Kind.INTEGER or value.poly.constant is None:
+            return ZERO
+        is_inner = any(self._is_inner_variable(machine, each) for each in mark.names)
+        if is_inner and "sizeof" in mark.text:
+            return ZERO
+        present = machine.algebra.interpreted(value, signed)
+        is_visible = not is_inner and all(self._means_the_same(machine, e) for e in mark.names)
+        key = mark.text, present, is_visible
+        if key in self.pinned:
+            return ZERO
+        if key not in self._atoms:
+            named = Named(type=value.type, signed=signed, key=key, present=present, name=mark.text)
+            named.texts, named.is_size = [mark.text] if is_visible else [], mark.is_size
+            if "sizeof" in mark.text and not signed and value.type.bits == 64:
+                named.high = MOST_ITERATIONS
+            self._atoms[key] = machine.algebra.primitive(named)
+        if not mark.is_loose:
+            return Poly.of(self._atoms[key]) - value.poly
+        if self._is_within(machine, (*self.nests, *self.headers)):
+            self.loose.append(self._atoms[key])
+        return ZERO
+
+    def _means_the_same(self, machine: Machine, name: str) -> bool:
+        """Whether a name means just before the loops what it does where it is being used."""
+        start, changes = self.nests[0].start.line, self.marking.changes.get(name, ())
+        if machine.frame.call:
+            slots = machine.program.body(machine.trace.function).storage.slots.values()
+            is_hidden = any(each.variable and each.variable.name == name for each in slots)
+            is_declared = min(changes, default=0) < start
+            return is_declared and not is_hidden and name not in self.marking.ambiguous
+        first, last = sorted((start, machine.position.line))
+        return not any(first < each <= last for each in changes)
+
+    def _is_inner_variable(self, machine: Machine, name: str) -> bool:
+        """Whether it is a variable of the loops' own, or of the helper that is being followed."""
+        for slot in machine.frame.body.storage.slots.values():
+            if slot.variable and slot.variable.name == name:
+                place = slot.declaration.position if slot.declaration else None
+                if machine.frame.call or (place and any(place in each for each in self.nests)):
+                    return True
+        return False
+
+    def assigned(
+        self, machine: Machine, store: Instruction, variable: Object, value: Value, form: Form
+    ) -> Value:
+        """What a tracked variable holds after the store."""
+        is_outside = not self._is_within(machine, (*self.nests, *self.headers))
+        is_written = store.position is not None and bool(variable.name) and not machine.frame.call
+        if not (is_outside and is_written) or store in self.pinned or is_uninitialised(value):
+            return value
+        if not value.is_integral:
+            return machine.lost(value.type, value) if value.type.kind is Kind.OTHER else value
+        signed = value.type.kind is Kind.INTEGER and form not in (Form.UNSIGNED, Form.BOOLEAN)
+        present = machine.algebra.interpreted(value, signed)
+        named = Named(type=value.type, signed=signed, key=store, present=present, is_local=True)
+        named.depth, named.high = machine.depth, int(form is Form.BOOLEAN)
+        return replace(value_of(machine.algebra.primitive(named)), dubious=value.dubious)
+
+    def size(self, machine: Machine, type_: Type, operand: Operand, level: int) -> Poly:
+        """Of a type that lies `level` subscripts inside what `operand` points to."""
+        element = type_.element
+        if element is None or not element.stride or not type_.stride:
+            return Poly.of(type_.stride)
+        length = type_.stride // element.stride
+        inner = self.size(machine, element, operand, level + 1)
+        key = "row", length
+        if key in self.pinned or length > _LONGEST_ROW:
+            return inner * length
+        if key not in self._atoms:
+            size_type = Type(Kind.INTEGER, machine.pointer.bits)
+            named = Named(type=size_type, signed=False, key=key, present=Poly.of(length))
+            named.low, named.high, named.is_row = 1, _LONGEST_ROW, True
+            self._atoms[key] = machine.algebra.primitive(named)
+        named = self._atoms[key]
+        row = self._row(machine, operand, level)
+        if row and (text := f"(sizeof {row} / sizeof {row}[0])") not in named.texts:
+            named.texts.append(text)
+        return inner * Poly.of(named)
+
+    def _row(self, machine: Machine, operand: Operand, level: int) -> str | None:
+        """Such as `a[0]` or `s->grid[0]`, if that can be written before the loops."""
+        if not self._is_within(machine, self.nests):
+            return None
+        text = machine.frame.body.spelling.target(operand).text
+        while (zeroed := _SUBSCRIPT.sub("\0", text)) != text:
+            text = zeroed
+        found = _PATH.fullmatch(text.replace("\0", "[0]"))
+        if not found or self._is_inner_variable(machine, found[1]):
+            return None
+        if not self._means_the_same(machine, found[1]):
+            return None
+        path = found[0].lstrip("*")
+        return path + "[0]" * (len(found[0]) - len(path) + level)
+
+    def tag(self, tag: AliasTag | None) -> AliasTag | None:
+        for types in self.alike if tag else ():
+            if tag and tag.lineage[0] in types:
+                return AliasTag((min(types), *tag.lineage[1:]))
+        return tag
+
+    @staticmethod
+    def _is_within(machine: Machine, spans: Sequence[Span]) -> bool:
+        return any(machine.position in each for each in spans)

@@ -1,0 +1,97 @@
+"""Tests that the integer types which have names of the user's are still what a proof took them for.
+
+    for (index_t i = 1; i < n; i++) ...   // sizeof(index_t) >= 4 && (index_t)-1 < 0
+
+A signed type may grow, since a program with defined behaviour computes the same in a wider one.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+
+from scoplens.fixes.arithmetic.polynomials import alone, integer_range
+from scoplens.fixes.context import Context, Refusal
+from scoplens.fixes.editing.variables import assigned
+from scoplens.fixes.openmp.operands import range_of
+from scoplens.results.conditions import Comparison, Name, Sum
+from scoplens.syntax.constants import INTEGER_WORDS, LIBRARY_TYPE
+from scoplens.syntax.loops import Loop
+from scoplens.syntax.nodes import LOOPS, Kind, Node
+from scoplens.syntax.type_spelling import TypeSpeller
+
+_OPERANDS = (Kind.REFERENCE, Kind.MEMBER, Kind.ARROW, Kind.CAST)
+_HAS_WIDTH = re.compile(r"\w*\d\w*")
+"""A name such as `u16` will keep its meaning."""
+
+
+def type_tests(context: Context, nests: Sequence[Loop], *, may_grow: bool) -> list[Comparison]:
+    """For the values in the nests' headers, subscripts and conditions."""
+    operands = (node for nest in nests for node in _operands(nest.node))
+    return _tests(context, nests[0], operands, may_grow)
+
+
+def computes_subscripts(context: Context, loop: Loop) -> bool:
+    """Whether more than the counters of `for` loops has such a type, and a part in an address."""
+    headers = (each.children[2] for each in loop.node.find(Kind.FOR))
+    own = (assigned(loop.node) | set(loop.declared)) - assigned(*headers)
+    operands = (e for e in _operands(loop.node) if e.kind is Kind.CAST or e.variable in own)
+    return bool(_tests(context, loop, operands, may_grow=True))
+
+
+def _tests(
+    context: Context, loop: Loop, operands: Iterable[Node], may_grow: bool
+) -> list[Comparison]:
+    if context.folds:
+        return []
+    speller = TypeSpeller(context.source, context.options, loop.function, loop.node)
+    tests: dict[Comparison, None] = {}
+    for node in operands:
+        span = range_of(context, node.type)
+        is_spelled_out = node.kind is Kind.CAST and node.in_macro and _is_built_in(node)
+        if span is None or is_spelled_out or not speller.is_named(node):
+            continue
+        if (spelled := speller.spell(node)) is None:
+            raise Refusal("the name of one of its integer types cannot be written before it")
+        if _HAS_WIDTH.fullmatch(str(spelled)):
+            continue
+        size, is_signed = (span[1] - span[0]).bit_length() // 8, span[0] < 0
+        grows = may_grow and is_signed and size >= 4
+        width, minus_one = (_name(f"sizeof({spelled})"), _name(f"({spelled})-1"))
+        tests[Comparison(width, ">=" if grows else "==", Sum.of(size))] = None
+        tests[Comparison(minus_one, "<" if is_signed else ">", Sum())] = None
+    return list(tests)
+
+
+def _is_built_in(node: Node) -> bool:
+    spelling = node.type.spelling if node.type else ""
+    return INTEGER_WORDS.issuperset(spelling.split()) or bool(LIBRARY_TYPE.fullmatch(spelling))
+
+
+def _name(text: str) -> Sum:
+    return alone(Name(text, *integer_range(32, signed=True)))
+
+
+def _operands(nest: Node) -> Iterator[Node]:
+    """Those that decide which iterations run and what they touch, directly or through a local."""
+    parts: list[Node] = []
+    for node in nest.walk():
+        if node.kind is Kind.FOR:
+            parts += node.children[:3]
+        elif node.kind in (*LOOPS, Kind.IF):
+            parts.append(node.children[1 if node.kind is Kind.DO else 0])
+        elif node.kind is Kind.SUBSCRIPT:
+            parts.append(node.children[1])
+            yield from node.children[1].find(Kind.SUBSCRIPT)
+        elif node.kind in (Kind.BINARY, Kind.ASSIGNMENT) and node.type and node.type.is_pointer:
+            parts.append(node)
+    setters = [
+        (node.variable or (node.target.variable if node.target else None), node.children[-1])
+        for node in nest.find(Kind.VARIABLE, Kind.ASSIGNMENT)
+        if node.children
+    ]
+    for part in parts:
+        used = {each for each in part.variables() if each.type.is_integer}
+        parts += (value for variable, value in setters if variable in used)
+        setters = [(variable, value) for variable, value in setters if variable not in used]
+        yield from part.find(*_OPERANDS)

@@ -1,0 +1,37 @@
+"""Holds a model whose constants are symbolic against the values that they have today."""
+
+from __future__ import annotations
+
+import islpy as isl
+
+from scoplens.evolution.polynomials import Poly
+from scoplens.evolution.present import at_present
+from scoplens.scop.model import Model
+
+
+def present_values(model: Model) -> isl.Set:
+    """An equation for each parameter so far that a `Named` atom has a part in."""
+    formula, equations = model.notation.formula(), []
+    for name, monomial in (
+        list(model.notation.parameters.items()) if model.trace.is_symbolic else ()
+    ):
+        symbolic = Poly({monomial: 1})
+        present = at_present(model.algebra, symbolic)
+        if present != symbolic:
+            equations.append(f"{name} = {formula.expression(present)}")
+    return formula.to_parameters(*equations)
+
+
+def holds_today(model: Model) -> bool:
+    """Whether its conditions leave the loops as much work as they can have today."""
+    assumptions = model.assumptions
+    if not assumptions.made:
+        return True
+    is_distant = any(each.kind == "distance" for each in assumptions.made)
+    wishes = assumptions.busy() if is_distant else assumptions.lively
+    granted = [present_values(model)]
+    with assumptions.set_aside():
+        for wish in wishes:
+            if assumptions.possible(wish, *granted):
+                granted.append(wish)
+    return assumptions.possible(*granted)
