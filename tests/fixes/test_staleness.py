@@ -98,6 +98,22 @@ def test_other_values_of_constants_are_no_change():
     assert stale(text) == []
 
 
+@pytest.mark.parametrize(("old", "new"), [("FROM X", "FROM Y"), ("#if 1", "#if 0")])
+def test_a_macro_that_names_another_array_is_reported(old, new):
+    original = b"""\
+#if 1
+#define FROM X
+#else
+#define FROM Y
+#endif
+void shift(int n, int *restrict Y, const int *restrict X) {
+  for (int i = 0; i < n; i++)
+    Y[i] = FROM[i + 1];
+}
+"""
+    assert "sequential" in stale(edit(made("parallelize", original), old, new))[0]
+
+
 def test_a_lost_restrict_is_reported():
     assert "BYTES_" in stale(edit(made("optimize", COLUMNS), "restrict ", ""))[0]
 

@@ -11,7 +11,7 @@ from scoplens.ir.parsing import FunctionReader
 from scoplens.ir.tokens import MalformedIRError, Tokens, UnsupportedIRError
 from scoplens.results.inputs import Options, ScoplensError
 from scoplens.syntax import directives
-from scoplens.syntax.generated import generated_ranges
+from scoplens.syntax.generated import read_blocks
 from scoplens.syntax.text import Text
 from scoplens.toolchain.buffers import without_line_directives
 from scoplens.toolchain.flags import clang_flags
@@ -78,7 +78,7 @@ def test_directives_and_the_text_around_them(monkeypatch):
         source = source_of(text)
         for each in directives.read_directives.__wrapped__(source, Options()):
             assert each.statement is None or each.statement.start >= each.span.start
-        generated_ranges(Text(source.text))
+        read_blocks(Text(source.text))
         definitions(source.text)
         assert len(without_line_directives(source.text)) == len(source.text)
 

@@ -19,6 +19,7 @@ from scoplens.syntax.generated import Block, blocks_of, outermost
 from scoplens.syntax.text import Text, text_of
 
 NO_FIX = "There is no code that a fix has written"
+_KEEP = "To keep its code as your own, delete the comment above it."
 UNREADABLE = (
     "an edit has mixed its statements with yours; move yours out, or delete the comment above it"
     " to keep the code as your own"
@@ -72,7 +73,9 @@ def change(source: Source, options: Options, request: FixRequest) -> Change:
     undone = replace(source, text=apply_edits(source.text, edits))
     result = tidied(undone, options, has_records=all(each.record for each in blocks))
     if (error := first_error(result, options)) and not first_error(source, options):
-        return Change(source.text, (), (f"Without the fix the file would not compile: {error}.",))
+        return Change(
+            source.text, (), (f"Without the fix the file would not compile: {error}. {_KEEP}",)
+        )
     return Change(result.text, edits_between(source.text, result.text), (*notes,), (*skipped,))
 
 

@@ -6,6 +6,7 @@ is right if the written code covers the new. So a harmless edit stays quiet.
 
 from __future__ import annotations
 
+import logging
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
@@ -25,7 +26,7 @@ from scoplens.fixes.upkeep.recording import drafted
 from scoplens.fixes.upkeep.unrecorded import unrecorded_shortfall
 from scoplens.remarks.suppression import silenced
 from scoplens.results.changes import Action, FixRequest
-from scoplens.results.inputs import Options, Source
+from scoplens.results.inputs import Options, ScoplensError, Source
 from scoplens.results.places import Position
 from scoplens.results.reports import Code, FileReport, LoopReport, Related, Remark, Severity
 from scoplens.syntax.directives import read_directives
@@ -34,6 +35,7 @@ from scoplens.syntax.extents import first_loop
 from scoplens.syntax.generated import Block, blocks_of
 from scoplens.syntax.text import Range, Text, text_of
 
+_LOG = logging.getLogger(__name__)
 _THRESHOLD = re.compile(r">= \d+'$")
 
 
@@ -57,7 +59,7 @@ def staleness(source: Source, options: Options, report: FileReport, block: Block
         return UNREADABLE if report.compiles else None
     span = text.span(block.range)
     function = next((each.function for each in report.loops if each.span.start in span), None)
-    if function is None or _is_switched_off(source, options, report, written, block):
+    if function is None:
         return None
     if helper := redefined(text, block.range):
         return f"the definition of '{helper}' has changed"
@@ -65,8 +67,10 @@ def staleness(source: Source, options: Options, report: FileReport, block: Block
     digests = (*written.flat.digests, basis.of(function))
     if record and digests == (record.digests.own, record.digests.derived, record.digests.basis):
         return None
+    if _is_switched_off(source, options, report, written, block):
+        return None
     key = (written.text.data, *basis.words(function, exact=True), _ordinal(text, block))
-    reason = _reproof(_Question(options, key, source, block, function))
+    reason = _answer(_Question(options, key, source, block, function))
     return reason and _with_cause(written, reason)
 
 
@@ -101,6 +105,17 @@ class _Question:
 
 
 @lru_cache(maxsize=256)
+def _answer(question: _Question) -> str | None:
+    """A failure costs this fix its proof, and leaves the rest of the report standing."""
+    try:
+        return _reproof(question)
+    except ScoplensError:
+        raise
+    except Exception as error:
+        _LOG.debug("internal error", exc_info=error)
+        return f"it could not be proven again, because of an internal error ({error!r})"
+
+
 def _reproof(question: _Question) -> str | None:
     source, block = _out_of_copies(question.source, question.block)
     written = Written.of(text_of(source.text), block)

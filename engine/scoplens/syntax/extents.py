@@ -47,7 +47,7 @@ def up_to_loops(text: Text, statement: Statement) -> Iterator[Statement]:
     """The statement and those within it, in order, but for what lies in a loop."""
     yield statement
     if statement.word in ("{", "if"):
-        inner = statement.branches or statements(text, statement.inside)
+        inner = statement.branches if statement.word == "if" else statements(text, statement.inside)
         for each in inner:
             yield from up_to_loops(text, each)
 

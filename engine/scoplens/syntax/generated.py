@@ -274,7 +274,7 @@ def _counted(text: Text, note: Token) -> Block | None:
     start = text.code[opening].end if opening >= 0 else 0
     remainder = statement_at(text, note.end)
     earlier = list(statements(text, Range(start, note.start)))
-    loops = [each for each in earlier if each.word in LOOP_WORDS]
+    loops = [each for each in earlier if each.word == "for" and each.branches]
     if not loops or remainder is None or remainder.word not in LOOP_WORDS:
         return None
     header = text[Range(loops[-1].range.start, loops[-1].branches[0].range.start)]

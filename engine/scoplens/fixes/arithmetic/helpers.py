@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Set
 from enum import StrEnum
+from functools import cache
 
 from scoplens.results.changes import Edit
 from scoplens.syntax.edits import indent_unit, insertion
@@ -167,8 +168,12 @@ def _letters(comment: str) -> list[str]:
 def _is(text: Text, token: Token, helper: Helper) -> bool:
     if token.kind is not TokenKind.DIRECTIVE:
         return False
-    wanted = [word.text for word in words(encode("\n".join(_DEFINITIONS[helper])))][1:]
-    return [word.text for word in text.directive_words(token)] == wanted
+    return tuple(word.text for word in text.directive_words(token)) == _words_of(helper)
+
+
+@cache
+def _words_of(helper: Helper) -> tuple[str, ...]:
+    return tuple(word.text for word in words(encode("\n".join(_DEFINITIONS[helper]))))[1:]
 
 
 def _unconditional(text: Text) -> Iterator[Token]:

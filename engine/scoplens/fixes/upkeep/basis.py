@@ -9,12 +9,14 @@ from __future__ import annotations
 
 import os
 import re
+from bisect import bisect_right
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from itertools import takewhile
+from itertools import pairwise, takewhile
+from typing import Literal
 
-from scoplens.fixes.upkeep.originals import digest, without_fixes
+from scoplens.fixes.upkeep.originals import digest, spelling, without_fixes
 from scoplens.results.inputs import Options, Source
 from scoplens.syntax.functions import function_ranges
 from scoplens.syntax.text import Range, Text, text_of
@@ -29,6 +31,8 @@ _DECLARING = re.compile(r"const|static|extern|register|typedef|enum|struct|union
 _INTEGER = re.compile(r"(0[xX][0-9a-fA-F]+|[0-9]+)[uUlL]*")
 _OPERATORS = frozenset(["(", ")", "+", "-", "*", "/", "%", "<<", ">>", "|", "&", "~", "sizeof"])
 _MEANING_FLAG = re.compile(r"-Ofast|-f(no-)?(wrapv|strict-\w+|fast-math|associative-math)")
+_MEANING_PRAGMA = re.compile(r"#\s*pragma\s+(pack|STDC|omp\s+threadprivate)\b")
+_LIMIT = re.compile(r"[A-Z0-9_]+_(MAX|MIN|BIT)")
 _THREAD_STATE = re.compile(
     r"errno|perror|v?fork|fe[a-z]+(round|env|except|flag)|_(mm|MM)_\w*(csr|MODE)"
 )
@@ -38,8 +42,10 @@ _THREAD_STATE = re.compile(
 class _Definition:
     tokens: tuple[Token, ...]
     """Those of a macro follow its name."""
-    kind: str
-    """macro, function or declaration. A macro with parameters counts as a function."""
+    kind: Literal["macro", "enumerator", "function", "declaration"]
+    """A macro with parameters counts as a function."""
+    conditions: tuple[str, ...] = ()
+    """The lines of the `#if`s around it, up to its branch."""
 
 
 _Index = Mapping[str, Sequence[_Definition]]
@@ -53,10 +59,15 @@ class Basis:
         others = [given, *_headers(source, options)]
         self._indices = [_index(self._text), *map(_header_index, others)]
         state = {t.text for t in self._text.code if _THREAD_STATE.fullmatch(t.text)}
+        lines = (t for t in self._text.tokens if _MEANING_PRAGMA.match(t.text))
         self._shared = [*filter(_MEANING_FLAG.fullmatch, options.flags), *sorted(state)]
+        self._shared += (word for line in lines for word in spelling(self._text, line))
+        self._digests: dict[str, str] = {}
 
     def of(self, function: str) -> str:
-        return digest(list(self.words(function, exact=False)))
+        if function not in self._digests:
+            self._digests[function] = digest(list(self.words(function, exact=False)))
+        return self._digests[function]
 
     def words(self, function: str, *, exact: bool) -> Iterator[str]:
         """If `exact`, with the constants and the named types."""
@@ -67,6 +78,7 @@ class Basis:
         while waiting:
             definition, is_own = waiting.pop()
             tokens = definition.tokens
+            yield from definition.conditions
             if exact or not (is_own or definition.kind == "declaration"):
                 yield from (token.text for token in tokens)
             else:
@@ -80,10 +92,12 @@ class Basis:
         return [each for index in self._indices for each in index.get(name, ())]
 
     def _is_constant(self, name: str, within: tuple[str, ...] = ()) -> bool:
-        """Whether it is a macro for an integer or for an arithmetic type."""
+        """Whether it is an enumerator, or a macro for an integer or for an arithmetic type."""
         found = self._definitions(name)
         if not found or name in within:
-            return name.isupper() and name not in within
+            return _LIMIT.fullmatch(name) is not None
+        if all(each.kind == "enumerator" for each in found):
+            return True
         return all(
             each.kind == "macro"
             and each.tokens
@@ -124,15 +138,30 @@ def _header_index(data: bytes) -> _Index:
 def _index(text: Text) -> _Index:
     """The definitions of each name, in every branch of each `#if`."""
     found: dict[str, list[_Definition]] = {}
+    branches: list[str] = []
+    changes: list[tuple[int, tuple[str, ...]]] = [(0, ())]
     for token in text.tokens:
         line = text.directive_words(token) if token.kind is TokenKind.DIRECTIVE else []
-        if len(line) > 1 and line[0].text == "define":
+        word = line[0].text if line else ""
+        if word.startswith(("if", "el", "endif")):
+            earlier = "" if word.startswith("if") or not branches else branches.pop()
+            if word != "endif":
+                branches.append(" ".join([earlier, *(each.text for each in line)]))
+            changes.append((token.end, tuple(branches)))
+        elif word == "define" and len(line) > 1:
             is_call = len(line) > 2 and line[2].text == "(" and line[2].start == line[1].end
-            macro = _Definition(tuple(line[2:]), "function" if is_call else "macro")
+            macro = _Definition(
+                tuple(line[2:]), "function" if is_call else "macro", tuple(branches)
+            )
             found.setdefault(line[1].text, []).append(macro)
     for part, is_function in _declarations(text):
         tokens = tuple(words(text.data, part.start, part.end))
-        definition = _Definition(tokens, "function" if is_function else "declaration")
+        conditions = changes[bisect_right(changes, part.start, key=lambda each: each[0]) - 1][1]
+        definition = _Definition(tokens, "function" if is_function else "declaration", conditions)
+        if not is_function and any(each.text == "enum" for each in tokens[:2]):
+            listed = (e for before, e in pairwise(tokens) if before.text in ("{", ","))
+            for each in listed:
+                found.setdefault(each.text, []).append(_Definition(tokens, "enumerator"))
         for name in dict.fromkeys(_declared(text.code_in(part))):
             found.setdefault(name, []).append(definition)
     return found
