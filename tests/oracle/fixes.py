@@ -7,7 +7,6 @@ from tempfile import TemporaryDirectory, mkdtemp
 
 from scoplens import api
 from scoplens.results.changes import Action, FixRequest
-from scoplens.results.inputs import Options
 from scoplens.results.reports import Code
 from tests.oracle import native
 from tests.oracle.checks.directives import clauses_are_true, directives, race
@@ -19,7 +18,7 @@ from tests.oracle.interpreter.memory import breaks_type_rules
 from tests.oracle.interpreter.parser import parse
 from tests.oracle.later import Fixed, check_changes
 from tests.oracle.program import prelude
-from tests.oracle.verdicts import analyze, crash, source
+from tests.oracle.verdicts import analyze, crash, options, source
 from tests.oracle.versions import Version, without_comments
 
 FIXES = (
@@ -34,7 +33,7 @@ FIXES = (
 
 
 def fix(text, action):
-    return api.fix(source(text), Options(), FixRequest(action, min_work=0)).text.decode()
+    return api.fix(source(text), options(text), FixRequest(action, min_work=0)).text.decode()
 
 
 def check_fixes(batch, actions=FIXES, fix=fix, depth=None):
@@ -164,7 +163,7 @@ class _Comparison(Comparison):
         for program in self.batch.programs:
             if program.seed in seeds:
                 text = version.pieces[program.seed] + program.harness
-                unit = parse(prelude(text) + text)
+                unit = parse(f"#define _OPENMP 1\n{prelude(text)}{text}")
                 yield from _defined_runs(unit, [e for e in program.entries if e in entries])
 
 

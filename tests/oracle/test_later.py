@@ -85,11 +85,11 @@ def test_a_stale_fix_is_excused_reverted_and_refreshed():
         assert findings.counts[exercised] == 1
 
 
-def test_a_needless_warning_fails():
-    def with_other_digests(text, action):
-        return re.sub(r"\w{6}-\w{6}-\w{6}", "111111-111111-111111", fix(text, action))
+def test_a_warning_on_an_untouched_fix_fails():
+    def with_another_copy(text, action):
+        return fix(text, action).replace("/ 3 * 3;", "/ 3 * 3 + 0;", 1)
 
-    (kind,) = kinds(checked(None, with_other_digests, Action.SIMD))
+    (kind,) = kinds(checked(None, with_another_copy, Action.SIMD))
 
     assert re.fullmatch("simd-(draws-stale-fix|needlessly-stale-after-reformatting)", kind)
 

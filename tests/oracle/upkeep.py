@@ -5,12 +5,11 @@ from dataclasses import dataclass, replace
 
 from scoplens import api
 from scoplens.results.changes import Action, FixRequest
-from scoplens.results.inputs import Options
 from scoplens.results.reports import Code, Severity
 from tests.oracle import native
 from tests.oracle.findings import Fault
-from tests.oracle.program import Change, Program
-from tests.oracle.verdicts import analyze, crash, source
+from tests.oracle.program import Change, Copy, Program
+from tests.oracle.verdicts import analyze, crash, options, source
 from tests.oracle.versions import Version
 
 UNRECORDED = (Action.RESTRICT, Action.REPAIR)
@@ -80,10 +79,9 @@ class _Upkeep:
     def check_revert(self, batch):
         original = Version.of(batch.text, batch.lines)
         edited = {
-            seed: original.pieces[seed].replace(program.text, program.after(case.change).text)
+            seed: case.change.applied(original.pieces[seed])
             for seed, case in self.cases.items()
-            for program in [case.program]
-            if case.change
+            if case.change and case.change.copy is not Copy.DERIVED
         }
         wanted = Version.of(original.having(edited).only(self.cases).text, self.cases_in_order)
         reverted = Version.of(self._after(Action.REVERT).text.decode(), self.cases_in_order)
@@ -122,7 +120,7 @@ class _Upkeep:
                 self._fault(f"refresh-{fault.kind}", fault.seed, fault.detail, version)
 
     def _after(self, action):
-        return api.fix(source(self.version.text), Options(), FixRequest(action))
+        return api.fix(source(self.version.text), options(self.version.text), FixRequest(action))
 
 
 def _warnings(version):

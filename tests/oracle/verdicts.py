@@ -1,5 +1,6 @@
 """Asks the engine about a batch, and checks what it says of each program."""
 
+import re
 import traceback
 from pathlib import Path
 
@@ -8,14 +9,23 @@ from scoplens.results.inputs import Options, ScoplensError, Source
 from scoplens.results.reports import Code
 from tests.oracle.checks.report import check_report
 from tests.oracle.findings import Fault, Findings
+from tests.oracle.program import group
+
+_WARNINGS = ("-Wall", "-Wconversion", "-Wdeclaration-after-statement")
 
 
 def source(text):
     return Source(Path("generated.c"), text.encode())
 
 
+def options(text):
+    """One group in three is built with the warnings that make a fix write other code."""
+    kernel = re.search(r"kernel_(\d+)", text)
+    return Options(flags=_WARNINGS if kernel and group(int(kernel[1])) % 3 == 2 else ())
+
+
 def analyze(text):
-    return api.analyze(source(text), Options())
+    return api.analyze(source(text), options(text))
 
 
 def crash(error, stage):

@@ -107,7 +107,7 @@ class Names:
         return retyped(text, self.types, counters)
 
     def switched(self, text):
-        """Perhaps with code in a loop or a helper that only another build compiles."""
+        """Perhaps with code in a loop, after one or in a helper that only another build compiles."""
         lines = lines_of(text)
         helpers = [line for line in lines if line.text.startswith("static") and line.opens_block]
         loops = [line for line in lines if line.is_loop and line.opens_block]
@@ -125,6 +125,12 @@ class Names:
             head = f"{off}#ifdef {switch}\n{full}#else\n{empty}#endif\n"
             if self.chance(0.3):
                 head, off, on = empty, empty, full
+        elif (read := re.findall(rf"(?m)^  {TYPE} (\w+) = \d+;$", text)) and self.chance(0.12):
+            nests = [each for each in lines if each.is_in_loop or str(each).startswith("  }")]
+            line, head = nests[-1], off
+            inserted = (
+                f"#ifdef {switch}\n  {self.events} = {self.rng.choice(read)} > 1 ? 5 : 9;\n#endif\n"
+            )
         else:
             return f"unsigned {self.events};\n{text}" if helpers else text
         self.settings.append(Setting(Subject.SWITCH, switch, str, off, (on,)))

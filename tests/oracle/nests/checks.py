@@ -7,7 +7,6 @@ from tempfile import TemporaryDirectory, mkdtemp
 
 from scoplens import api
 from scoplens.results.changes import Action
-from scoplens.results.inputs import Options
 from tests.oracle import native
 from tests.oracle.comparison import Comparison
 from tests.oracle.findings import Fault, Findings
@@ -15,7 +14,7 @@ from tests.oracle.later import Fixed, check_changes
 from tests.oracle.nests.programs import request
 from tests.oracle.nests.running import Runner
 from tests.oracle.program import Batch
-from tests.oracle.verdicts import crash, source
+from tests.oracle.verdicts import crash, options, source
 from tests.oracle.versions import Version
 
 MARK = "/* scoplens:"
@@ -27,7 +26,7 @@ _FAILED_CHECK = re.compile("would not compile|would have a data race")
 
 def optimize(text, request):
     """The new text, and the notes on it."""
-    change = api.fix(source(text), Options(), request)
+    change = api.fix(source(text), options(text), request)
     return change.text.decode(), (*change.notes, *change.skipped)
 
 
