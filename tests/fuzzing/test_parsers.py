@@ -8,7 +8,7 @@ import re
 from contextlib import suppress
 
 from scoplens.ir.parsing import FunctionReader
-from scoplens.ir.tokens import MalformedIRError, Tokens, UnsupportedIRError
+from scoplens.ir.tokens import MalformedIRError, Tokens
 from scoplens.results.inputs import Options, ScoplensError
 from scoplens.syntax import directives
 from scoplens.syntax.generated import read_blocks
@@ -56,7 +56,7 @@ def test_printed_ir():
         for node in module.metadata.nodes
     ]
     for line in [*wrong_nodes, *map(" ".join, mutations(lines, "()[]{}<>", 5000))]:
-        with suppress(MalformedIRError, UnsupportedIRError):
+        with suppress(MalformedIRError):
             reader.read(f"define void @f() {{\nentry:\n  {line}\n  ret void")
 
 

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import islpy as isl
+
 from scoplens.evolution.atoms import Object
 from scoplens.evolution.polynomials import ZERO, Poly
 from scoplens.ir.metadata import SourceType
@@ -10,6 +12,9 @@ from scoplens.scop.arrays import Array, distinct
 from scoplens.scop.lvalues import Pointer, is_held_as
 from scoplens.scop.model import Model
 from scoplens.scop.notation import union
+
+_MOST_DIVISIONS = 4
+"""With those of subscripts that wrap, isl may take minutes over one subtraction."""
 
 
 def section(model: Model, array: Array) -> Section | None:
@@ -65,6 +70,8 @@ def _all_accessed(model: Model, array: Array, low: Poly, high: Poly) -> bool:
     sure = union(
         [model.relations.of(each, array.shape).must.range() for each in distinct(array.writes)]
     )
+    if sum(each.dim(isl.dim_type.div) for each in sure.get_basic_sets()) > _MOST_DIVISIONS:
+        return False
     runs = model.domains.complete(model.loop).may.params()
     assumptions = model.assumptions
     is_missed = assumptions.possible(between.subtract(sure).params(), runs)

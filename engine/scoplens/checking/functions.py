@@ -16,7 +16,6 @@ from scoplens.evolution.execution import follow
 from scoplens.evolution.program import Program
 from scoplens.evolution.steps import limited_steps
 from scoplens.evolution.trace import Loop, Trace
-from scoplens.ir.tokens import UnsupportedIRError
 from scoplens.limits import MOST_SPENT_LOOPS, SpentError, TooComplexError
 from scoplens.results.places import Span
 from scoplens.results.reports import Code, Verdict
@@ -62,9 +61,6 @@ def check_function(
             for outermost in _source_loops(trace.loops, spans):
                 inside = (each for each in outermost.nest() if each.span)
                 result.nests.append(list(map(verdicts.of, inside)))
-    except UnsupportedIRError as error:
-        code = Code.UNSUPPORTED_OPERATION
-        message = f"The loop was not analysed, because its function uses {error}."
     except Exception as error:
         code, message = Code.TOO_COMPLEX, _failure(error)
     remaining = list(spans)

@@ -13,10 +13,6 @@ class MalformedIRError(Exception):
     """The printed IR has a form that this reader does not know."""
 
 
-class UnsupportedIRError(Exception):
-    """The message names a feature that is not modelled."""
-
-
 def unquote(text: str) -> str:
     """The name or string that LLVM prints as `text`, which has no sigil."""
     if not text.startswith('"'):

@@ -13,7 +13,6 @@ from scoplens.evolution.trace import Access, Loop
 from scoplens.ir.metadata import SourceType
 from scoplens.ir.module import Module
 from scoplens.ir.program import Call
-from scoplens.ir.tokens import UnsupportedIRError
 from scoplens.measure.errors import CHAIN, NoInputs
 from scoplens.measure.glue import CALLER, Caller, write_caller
 from scoplens.results.inputs import Options, Source
@@ -51,14 +50,7 @@ class _Inlining(Program):
 
 
 def trace_call(source: Source, options: Options, loop: LoopReport) -> Traced:
-    try:
-        return _trace_call(source, with_openmp(options), loop)
-    except UnsupportedIRError as error:
-        raise NoInputs(f"it uses {error}") from None
-
-
-def _trace_call(source: Source, options: Options, loop: LoopReport) -> Traced:
-    name = loop.function
+    name, options = loop.function, with_openmp(options)
     function = read_function(source, options, name)
     if function is None or function.definition.type is None:
         raise NoInputs("its definition cannot be read in a build with OpenMP")

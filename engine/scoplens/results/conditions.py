@@ -101,6 +101,12 @@ class Comparison:
     operator: Literal["<", "<=", "==", "!=", ">=", ">"]
     right: Sum
 
+    @property
+    def present(self) -> bool | None:
+        """Its outcome today, if it is made of constants, named or not."""
+        left, right = self.left.present, self.right.present
+        return None if left is None or right is None else _RELATIONS[self.operator](left, right)
+
 
 @dataclass(frozen=True, slots=True)
 class Extent:
@@ -157,9 +163,8 @@ def _present(factor: Factor) -> int | None:
         case Converted(operand, bits, signed) if (value := operand.present) is not None:
             half = signed << bits - 1
             return (value + half) % (1 << bits) - half
-        case Choice(Comparison(left, relation, right), if_true, if_false):
-            if (first := left.present) is not None and (second := right.present) is not None:
-                return (if_true if _RELATIONS[relation](first, second) else if_false).present
+        case Choice(Comparison(present=bool(holds)), if_true, if_false):
+            return (if_true if holds else if_false).present
     return None
 
 

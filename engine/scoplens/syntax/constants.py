@@ -17,6 +17,8 @@ from scoplens.syntax.tokens import CLOSERS, OPENERS, Token, TokenKind, matching,
 INTEGER_WORDS = frozenset(("char", "short", "int", "long", "signed", "unsigned"))
 FLOATING_WORDS = frozenset(("float", "double"))
 LIBRARY_TYPE = re.compile(r"u?int(?:\d+|ptr|max|_fast\d+|_least\d+)_t|s?size_t|ptrdiff_t")
+HAS_WIDTH = re.compile(r"\D*(?:8|16|32|64|128)\D*")
+"""A type's name such as `u16` will keep its meaning."""
 _LIBRARY_LIMIT = re.compile(r"[A-Z0-9_]+_(?:MAX|MIN|BIT|C)|BUFSIZ")
 _INTEGER = re.compile(r"(?:0[xX][0-9a-fA-F']+|0[bB][01']+|[0-9']+)[uUlL]*")
 _OPERATORS = frozenset("( ) + - * / % << >> & | ^ ~ ! < > <= >= == != && || ? : ,".split())  # noqa: SIM905
@@ -94,11 +96,8 @@ class Constants:
         return found
 
     def alike_types(self) -> list[frozenset[str]]:
-        """Each kind of arithmetic type that has a name to be edited, as alias tags spell it.
-
-        A name with a width in it, such as `u16`, will keep its meaning.
-        """
-        names = (each for each in (*self.macros, *self.typedefs) if not re.search(r"\d", each))
+        """Each kind of arithmetic type that has a name to be edited, as alias tags spell it."""
+        names = (each for each in (*self.macros, *self.typedefs) if not HAS_WIDTH.fullmatch(each))
         meant = {word for name in names for word in self.underlying(name)}
         is_floating = not meant.isdisjoint(FLOATING_WORDS)
         kinds = [_FLOATING_TAGS] if is_floating else []

@@ -209,8 +209,10 @@ class Guard:
         sign = 1 if term.coefficient > 0 else -1
         # Twice the limit leaves room for any rounding.
         sure = Comparison(Sum((Term(sign, term.factors),)), "<=", Sum.of(2 * 10**exponent))
-        # Constants that came near it would describe no object.
-        if self.facts.decide(sure) or abs(Sum((term,)).present or 1 << 40) < 1 << 40:
+        if self.facts.decide(sure):
+            return
+        # Named constants that came near the limit would describe no object.
+        if (today := Sum((term,)).present) is not None and abs(today) < 1 << 40:
             self.facts = self.facts.given(sure)
             return
         text, *others = (self.value(alone(factor)).at(Binding.UNARY) for factor in term.factors)

@@ -7,7 +7,6 @@ A signed type may grow, since a program with defined behaviour computes the same
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterable, Iterator, Sequence
 
 from scoplens.fixes.arithmetic.polynomials import alone, integer_range
@@ -15,14 +14,12 @@ from scoplens.fixes.context import Context, Refusal
 from scoplens.fixes.editing.variables import assigned
 from scoplens.fixes.openmp.operands import range_of
 from scoplens.results.conditions import Comparison, Name, Sum
-from scoplens.syntax.constants import INTEGER_WORDS, LIBRARY_TYPE
+from scoplens.syntax.constants import HAS_WIDTH, INTEGER_WORDS, LIBRARY_TYPE
 from scoplens.syntax.loops import Loop
 from scoplens.syntax.nodes import LOOPS, Kind, Node
 from scoplens.syntax.type_spelling import TypeSpeller
 
 _OPERANDS = (Kind.REFERENCE, Kind.MEMBER, Kind.ARROW, Kind.CAST)
-_HAS_WIDTH = re.compile(r"\w*\d\w*")
-"""A name such as `u16` will keep its meaning."""
 
 
 def type_tests(context: Context, nests: Sequence[Loop], *, may_grow: bool) -> list[Comparison]:
@@ -53,7 +50,7 @@ def _tests(
             continue
         if (spelled := speller.spell(node)) is None:
             raise Refusal("the name of one of its integer types cannot be written before it")
-        if _HAS_WIDTH.fullmatch(str(spelled)):
+        if HAS_WIDTH.fullmatch(str(spelled)):
             continue
         size, is_signed = (span[1] - span[0]).bit_length() // 8, span[0] < 0
         grows = may_grow and is_signed and size >= 4

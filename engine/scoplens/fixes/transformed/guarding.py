@@ -20,7 +20,7 @@ from scoplens.fixes.context import Context, Refusal
 from scoplens.fixes.editing.variables import assigned, is_sealed, leftovers
 from scoplens.fixes.openmp.cost import work_test
 from scoplens.fixes.openmp.integer_types import type_tests
-from scoplens.results.conditions import AllOf, Comparison, Name, Sum
+from scoplens.results.conditions import AllOf, Comparison, Name, Sum, Test
 from scoplens.schedule.programs import For, If, Let, Program, walk
 from scoplens.schedule.regions import LEAST_WORK, Region
 from scoplens.syntax.loops import Loop
@@ -58,7 +58,7 @@ def guard_of(
         values = {p: _as_int(guard.value(value)) for p, value in others.items()}
     except TooWide:
         raise Refusal("its conditions need wider integers than C has") from None
-    if guard.never:
+    if guard.never or any(_fails_today(each.test) for each in region.conditions):
         raise Refusal("its conditions could never hold")
     words = set(re.findall(r"(?<![\w.>])\w+", " ".join([guard.text, *values.values()])))
     if stale := sorted(words & leftovers(nests[0])):
@@ -67,6 +67,10 @@ def guard_of(
     cast = "(int)" if _may_go_below_zero(program) else ""
     named = {p: name.text for p, name in plain.items()}
     return guard, {p: cast + e if _is_macro(context, e) else e for p, e in named.items()}, values
+
+
+def _fails_today(test: Test) -> bool:
+    return isinstance(test, Comparison) and test.present is False
 
 
 def _is_macro(context: Context, name: str) -> bool:

@@ -18,6 +18,7 @@ from typing import Literal
 
 from scoplens.fixes.upkeep.originals import digest, spelling, without_fixes
 from scoplens.results.inputs import Options, Source
+from scoplens.syntax.constants import HAS_WIDTH
 from scoplens.syntax.functions import function_ranges
 from scoplens.syntax.text import Range, Text, text_of
 from scoplens.syntax.tokens import CLOSERS, OPENERS, Token, TokenKind, encode, split, words
@@ -98,6 +99,8 @@ class Basis:
             return _LIMIT.fullmatch(name) is not None
         if all(each.kind == "enumerator" for each in found):
             return True
+        if HAS_WIDTH.fullmatch(name) and any(t.kind is TokenKind.NAME for t in found[0].tokens):
+            return False
         return all(
             each.kind == "macro"
             and each.tokens
@@ -232,7 +235,7 @@ def _is_declaration(tokens: Sequence[Token]) -> bool:
 
 
 def _values(tokens: Sequence[Token], start: int, end: int) -> Iterator[int]:
-    is_typedef = tokens[start].text == "typedef"
+    is_typedef = tokens[start].text == "typedef" and not HAS_WIDTH.fullmatch(tokens[end - 1].text)
     for declarator in split(tokens[start:end], ","):
         declared, *value = split(declarator, "=")
         depth = 0
