@@ -14,6 +14,7 @@ EDITS = {
     "hoisted": ("255", "127"),
     "lanes": ("2 * x", "3 * x"),
     "remainder": ("2 * i", "3 * i"),
+    "stencil": ("x[i - 1]", "x[i - 1] + x[i + 1]"),
     "threads": ("2 * i", "3 * i"),
 }
 

@@ -33,6 +33,7 @@ REMAINDER_NOTE = "/* The original loop makes the last, partial iteration. */"
 
 _SIGN = re.compile(rb"scoplens-fix|The original|BYTES_(?:SAME_OR_)?DISJOINT")
 _OPENMP = re.compile(r"#\s*pragma\s+omp\b")
+_HEADER = re.compile(r"(\w+) = (?P<start>[^;]*) ; \1 (?P<relation>[<>]=?) (?P<bound>[^;]*) ;")
 _GUARDED = re.compile(r"parallel\s+for\b.*\bif\s*\(.*\bBYTES_(SAME_OR_)?DISJOINT\b", re.DOTALL)
 
 
@@ -222,8 +223,36 @@ def _unrecorded(text: Text) -> Iterator[Block]:
     for token in filter(is_openmp, text.tokens):
         loop = statement_at(text, token.end) if _GUARDED.search(token.text) else None
         if loop and loop.word == "for":
-            block = Block(Range(token.start, loop.range.end), token.start, Action.PARALLELIZE, None)
-            yield _with_loop(text, block, loop, ())
+            whole = _with_entry_test(text, token, loop) or Range(token.start, loop.range.end)
+            yield _with_loop(text, Block(whole, whole.start, Action.PARALLELIZE, None), loop, ())
+
+
+def _with_entry_test(text: Text, directive: Token, loop: Statement) -> Range | None:
+    """`if (n > 1) { ... }` around `for (i = 1; i < n; i++)` alone. A start of 0 needed none."""
+    code, opening = text.code, text.index(directive.start) - 1
+    test = matching(code, opening - 1) if opening > 0 and code[opening - 1].text == ")" else None
+    whole = statement_at(text, code[test - 1].start) if test else None
+    if not test or not whole or whole.word != "if" or len(whole.branches) != 1 or not loop.branches:
+        return None
+    inside = text.tokens_in(whole.branches[0].inside)
+    if (
+        not inside
+        or inside[0] != directive
+        or text.token_before(inside[-1].end) != text.token_before(loop.range.end)
+    ):
+        return None
+    header = text.code_in(Range(loop.range.start, loop.branches[0].range.start))
+    found = _HEADER.search(" ".join(each.text for each in header))
+    if found is None or found["start"] == "0":
+        return None
+    start, relation, bound = found["start"], found["relation"], found["bound"]
+    mirrored = relation.translate(str.maketrans("<>", "><"))
+    written = " ".join(each.text for each in code[test + 1 : opening - 1])
+    return (
+        whole.range
+        if written in (f"{bound} {mirrored} {start}", f"{start} {relation} {bound}")
+        else None
+    )
 
 
 def _versioned(text: Text, note: Token) -> Block | None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Set
 from enum import StrEnum
-from functools import cache
+from functools import cache, lru_cache
 
 from scoplens.results.changes import Edit
 from scoplens.syntax.edits import indent_unit, insertion
@@ -105,12 +105,19 @@ def redefined(text: Text, part: Range) -> Helper | None:
     """A helper that the range uses, and whose definition in the file has been edited."""
     used = [each for each in Helper if each.is_used_in(text[part])]
     used += [needed for each in used for needed in _NEEDS.get(each, ())]
-    for token in text.tokens if used else ():
-        line = text.directive_words(token) if token.kind is TokenKind.DIRECTIVE else []
-        for helper in used:
-            if [w.text for w in line[:2]] == ["define", helper] and not _is(text, token, helper):
-                return helper
-    return None
+    return next((each for each in used if each in _edited(text)), None)
+
+
+@lru_cache(maxsize=1)
+def _edited(text: Text) -> frozenset[Helper]:
+    lines = (token for token in text.tokens if token.kind is TokenKind.DIRECTIVE)
+    heads = ((line, [word.text for word in text.directive_words(line)[:2]]) for line in lines)
+    return frozenset(
+        helper
+        for line, head in heads
+        for helper in Helper
+        if head == ["define", helper] and not _is(text, line, helper)
+    )
 
 
 def without_unused(data: bytes, *, include: bool, guess: bool) -> bytes:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from hashlib import blake2b
 from itertools import pairwise
 
@@ -32,7 +32,7 @@ class Written:
 
     @staticmethod
     def of(text: Text, block: Block) -> Written | None:
-        return Written.read(isolated(text, block.range))
+        return _written(isolated(text, block.range).data)
 
     @staticmethod
     def read(text: Text) -> Written | None:
@@ -208,6 +208,12 @@ class Written:
         return self._dedented(edited(text, copy, edits) + self.last_comment, copy.start)
 
 
+@lru_cache(maxsize=512)
+def _written(data: bytes) -> Written | None:
+    """An edit leaves most blocks as they were."""
+    return Written.read(Text(data))
+
+
 def isolated(text: Text, part: Range, edits: Sequence[Edit] = ()) -> Text:
     code = text.indentation(part.start) + edited(text, part, edits) + text.newline(part.start)
     return Text(encode(code))
@@ -297,7 +303,7 @@ def _has_added_braces(text: Text, block: Block, original: str) -> bool:
         return False
     if text.tokens_in(Range(block.range.end, after.start)):
         return False
-    if block.record or not block.copy:
+    if block.record or text.data.startswith(b"#", block.range.start):
         return block.record is not None and block.record.braces
     at = text.index(before.start) - 1
     if at >= 0 and text.code[at].text == ")":

@@ -42,7 +42,10 @@ def recorded(context: Context, request: FixRequest, proposal: Proposal) -> Propo
         promised = context.options.assume_no_overlap and proposal.relies_on_verdict
         final = replace(record, digests=digests, no_overlap=promised, replaces=None)
         width = LINE_WIDTH - len(own.indentation.expandtabs(4))
-        comments[block.record.replaces] = final.comment(own.newline + own.indentation, width)
+        # Code that follows a wrapped comment on its last line would seem to be indented.
+        wraps = context.text.starts_line(block.record.replaces[0])
+        line = own.newline + own.indentation
+        comments[block.record.replaces] = final.comment(line, width) if wraps else final.comment()
     for draft, record in drafts:
         if record.replaces in comments:
             edits = _swapped(edits, draft, comments[record.replaces])
