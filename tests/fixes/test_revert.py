@@ -128,3 +128,22 @@ def test_a_local_of_the_fix_that_the_user_has_come_to_use_stops_it():
 def test_the_users_own_directive_is_not_a_fix():
     text = program(f"#pragma omp parallel for\n  {AXPY}")
     assert change("revert", text).notes == ("There is no code that a fix has written.",)
+
+
+def test_a_declared_reduction_goes_with_its_fix():
+    loop = "float m = x[0];\n  for (int i = 0; i < n; i++)\n    m = x[i] > m ? x[i] : m;\n  *y = m;"
+    original = program(loop, "#include <math.h>\n\n")
+    text = made("parallelize", original, reassociate=True, flags=["-Wall"])
+    assert b"declare reduction" in text
+    assert change("revert", text).text == original
+
+
+@pytest.mark.parametrize("action", ["parallelize", "simd"])
+def test_a_fix_for_some_builds_is_quiet_in_the_others_and_goes_with_its_lines(action):
+    head = "#ifdef PROFILE\n#define COUNT() h[0]++\n#else\n#define COUNT()\n#endif\n\n"
+    original = program("for (int i = 0; i < n; i++) {\n    y[i] = x[i];\n    COUNT();\n  }", head)
+    text = made(action, original)
+    assert b"#ifndef PROFILE" in text
+    assert stale(edit(text, "return n", "return 1"), flags=["-DPROFILE"]) == []
+    assert stale(edit(text, "return n", "return 1")) == []
+    assert change("revert", text).text == original

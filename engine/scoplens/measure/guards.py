@@ -7,10 +7,10 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from scoplens.fixes.editing.layout import ORIGINAL_NOTE
 from scoplens.measure.harness import Harness, Inputs
 from scoplens.results.changes import Edit
 from scoplens.syntax.edits import apply_edits
+from scoplens.syntax.generated import ORIGINAL_NOTE
 from scoplens.syntax.text import text_of
 from scoplens.syntax.tokens import Token, TokenKind, joined, matching, words
 

@@ -13,9 +13,9 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from scoplens.fixes.context import Context, Proposal
-from scoplens.fixes.editing.layout import is_openmp
 from scoplens.results.changes import Edit
 from scoplens.syntax.edits import apply_edits, in_order, insertion
+from scoplens.syntax.generated import is_openmp
 from scoplens.syntax.text import Range, Text, text_of
 from scoplens.syntax.tokens import Token, TokenKind
 

@@ -22,13 +22,14 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from scoplens.fixes.context import Context, Proposal, Refusal, Refused
-from scoplens.fixes.editing.layout import Place, conjunction, filled, is_openmp
+from scoplens.fixes.editing.layout import Place, conjunction, filled
 from scoplens.fixes.editing.selections import Clause, Selection
 from scoplens.fixes.editing.variables import assigned, written_names
 from scoplens.results.changes import Action, Edit, FixRequest
 from scoplens.syntax.conditionals import Test, read_conditionals
 from scoplens.syntax.directives import with_openmp
 from scoplens.syntax.edits import apply_edits, edited, insertion, replacement
+from scoplens.syntax.generated import is_openmp
 from scoplens.syntax.loops import Loop, find_loop
 from scoplens.syntax.records import TAG
 from scoplens.syntax.text import Range, Text

@@ -12,10 +12,7 @@ from scoplens.fixes.editing.declaring import needs_own_block
 from scoplens.results.changes import Edit
 from scoplens.syntax.edits import indent_unit, indented, insertion, replacement
 from scoplens.syntax.extents import with_last_comment
-from scoplens.syntax.generated import ORIGINAL_NOTE as ORIGINAL_NOTE
-from scoplens.syntax.generated import REMAINDER_NOTE as REMAINDER_NOTE
-from scoplens.syntax.generated import blocks_of, draft_for
-from scoplens.syntax.generated import is_openmp as is_openmp
+from scoplens.syntax.generated import ORIGINAL_NOTE, blocks_of, draft_for, is_openmp
 from scoplens.syntax.loops import Layout, Loop
 from scoplens.syntax.nodes import Kind, Node
 from scoplens.syntax.text import Range, Text

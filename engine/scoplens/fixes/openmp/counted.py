@@ -34,7 +34,7 @@ from scoplens.fixes.arithmetic.polynomials import Facts, add, alone, integer_ran
 from scoplens.fixes.arithmetic.sums import SumPrinter
 from scoplens.fixes.context import Context, Refusal
 from scoplens.fixes.editing.declaring import assignable, may_mix_declarations, type_at
-from scoplens.fixes.editing.layout import REMAINDER_NOTE, Place, check_can_be_copied
+from scoplens.fixes.editing.layout import Place, check_can_be_copied
 from scoplens.fixes.editing.naming import Namer
 from scoplens.fixes.editing.variables import (
     assigned,
@@ -50,6 +50,7 @@ from scoplens.results.changes import Edit
 from scoplens.results.conditions import Comparison, Converted, Name, Sum
 from scoplens.results.reports import LoopReport
 from scoplens.syntax.edits import edited, indented, insertion, replacement
+from scoplens.syntax.generated import REMAINDER_NOTE
 from scoplens.syntax.nodes import LOOPS, Kind, Node, Storage, Variable
 from scoplens.syntax.text import Range
 from scoplens.syntax.tokens import TokenKind, joined

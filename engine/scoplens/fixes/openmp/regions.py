@@ -7,11 +7,12 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property, lru_cache
 
 from scoplens.fixes.context import Context, Refusal
-from scoplens.fixes.editing.layout import check_no_macro_before, is_openmp
+from scoplens.fixes.editing.layout import check_no_macro_before
 from scoplens.fixes.openmp.threads.stacks import stack_tests
 from scoplens.fixes.openmp.threads.state import ThreadState
 from scoplens.results.places import Span
 from scoplens.syntax.directives import Directive, pragmas_before
+from scoplens.syntax.generated import is_openmp
 from scoplens.syntax.loops import Layout, Loop
 from scoplens.syntax.nodes import Kind, Node
 from scoplens.syntax.outline import plain_names, read_outline
