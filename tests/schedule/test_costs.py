@@ -2,8 +2,10 @@
 
 import pytest
 
+from scoplens import api
 from scoplens.checking.builds import examine
 from scoplens.results.inputs import Options
+from scoplens.results.reports import Code
 from tests.fixes.checking import change_for, fixed, source_of
 from tests.fixes.test_optimize import COLUMNS, PRODUCT, ROW_SUMS, SMALL_TILES
 
@@ -149,3 +151,19 @@ def test_interleaved_sums_in_memory_are_held_in_registers():
     """
     calls = ["f(20, 33, floats, floats + 999), 0", "f(20, 0, NULL, NULL), 0"]
     assert "sums_block[di] += a[i * n + j] / 7;" in fixed("optimize", text, calls=calls)
+
+
+@pytest.mark.parametrize(("size", "is_offered"), [(20, False), (64, True)])
+def test_blocks_are_not_offered_for_rows_that_are_known_to_be_short(size, is_offered):
+    text = f"""
+        #define N {size}
+        void f(int m, const float (*a)[N], const float (*b)[N], float (*restrict c)[N]) {{
+          for (int i = 0; i < m; i++)
+            for (int k = 0; k < N; k++)
+              for (int j = 0; j < N; j++)
+                c[i][j] += a[i][k] * b[k][j];
+        }}
+    """
+    codes = [each.code for each in api.analyze(source_of(text), Options()).remarks]
+    assert (Code.TRANSFORM_AVAILABLE in codes) == is_offered
+    assert (b"in registers" in change_for("optimize", text, min_work=None).text) == is_offered

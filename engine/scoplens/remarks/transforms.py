@@ -25,7 +25,7 @@ def with_transforms(
     for transform in transforms:
         spans = transform.region.nests
         is_claimed = any(a.start in b or b.start in a for a in claimed for b in spans)
-        if not (is_claimed or transform.region.is_small):
+        if not (is_claimed or transform.region.is_small or transform.is_short):
             start, message = spans[0].start, f"A faster order {transform.in_words()}."
             code, span = Code.TRANSFORM_AVAILABLE, text.header_span(start)
             around = transform.region.surrounding

@@ -35,6 +35,7 @@ _PANEL_BYTES = 512
 _PANEL_DEPTH = 128
 """With a block's width, a packed operand takes 16 KB, which stays in the first-level cache."""
 _STRIP = 256
+_LONG_STRIP = 1024
 _SQUARE = 64
 _JAM_ROWS = 8
 _JAM_SUMS = 3
@@ -65,15 +66,18 @@ def wanted_tiles(choices: Choices, group: Group, form: Form, is_alone: bool) -> 
     if sweeps and len(sweeps) == len(others) and not group.is_threaded:
         is_swept_again = sum(axis.trips >= SHORT for axis in sweeps) > 1
         size = _STRIP // 4 if is_swept_again else _STRIP
-        if lane is not group.shared[-1] or _gains_from_strips(group, sweeps):
-            is_whole = lane is group.shared[-1] and lane.trips <= (choices.tuning.tile_size or size)
-            return {} if is_whole else {lane: size}
-    return {} if is_alone or lane is group.shared[-1] else {lane: 4 * _STRIP}
+        if not _gains_from_strips(group, sweeps, lane):
+            size = _LONG_STRIP
+        if lane is not group.shared[-1]:
+            return {lane: size}
+        is_whole = size == _LONG_STRIP or lane.trips <= (choices.tuning.tile_size or size)
+        return {} if is_whole else {lane: size}
+    return {} if is_alone or lane is group.shared[-1] else {lane: _LONG_STRIP}
 
 
-def _gains_from_strips(group: Group, sweeps: list[Axis]) -> bool:
+def _gains_from_strips(group: Group, sweeps: list[Axis], lane: Axis) -> bool:
     """Strips give each thread a part of every row, but memory is read at half its speed in them."""
-    uses, lane = operands(*group.statements), group.shared[-1]
+    uses = operands(*group.statements)
     streams = [use for use in uses if any(is_streamed(use, axis, lane) for axis in sweeps)]
     long = (axis for axis in sweeps if axis.trips >= SHORT)
     return is_busy(group) or any(all(not jumps(use, axis) for use in streams) for axis in long)

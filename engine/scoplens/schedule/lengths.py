@@ -22,16 +22,20 @@ _HEAVY_SHARE = 4
 """A statement with less than this fraction of the heaviest one's work may run a little slower."""
 
 
+def that_matter(region: Region, lengths: Iterable[Length]) -> tuple[Length, ...]:
+    weights = {each.number: Group((each,), ()).weight for each in region.statements}
+    most = max(weights.values())
+    return tuple(each for each in lengths if weights[each.statement] * _HEAVY_SHARE >= most)
+
+
 def length_tests(region: Region, lengths: Iterable[Length]) -> list[Condition]:
     """They may be evaluated once the region's own conditions hold."""
     statements = {each.number: each for each in region.statements}
-    weights = {number: Group((each,), ()).weight for number, each in statements.items()}
     least: dict[Sum, int] = {}
     for each in lengths:
-        if weights[each.statement] * _HEAVY_SHARE >= max(weights.values()):
-            for excess in _excesses(region, statements[each.statement], each):
-                side = _sum(excess, region.parameters)
-                least[side] = max(least.get(side, -excess.constant), -excess.constant)
+        for excess in _excesses(region, statements[each.statement], each):
+            side = _sum(excess, region.parameters)
+            least[side] = max(least.get(side, -excess.constant), -excess.constant)
     tests = (Comparison(side, ">=", Sum.of(number)) for side, number in least.items())
     return [Condition("distance", each, "its loops are long enough") for each in tests]
 

@@ -23,7 +23,7 @@ from scoplens.schedule.generation import generate
 from scoplens.schedule.groups import Group
 from scoplens.schedule.hosting import hosted
 from scoplens.schedule.legality import check
-from scoplens.schedule.lengths import length_tests
+from scoplens.schedule.lengths import length_tests, that_matter
 from scoplens.schedule.planning import plan_of
 from scoplens.schedule.plans import Plan, statements_in, walk
 from scoplens.schedule.programs import Program
@@ -52,8 +52,15 @@ class Transform:
     phrases: Mapping[Step, str]
     lengths: tuple[Length, ...]
 
+    @property
+    def is_short(self) -> bool:
+        """Whether one of its loops is known to be too short for it."""
+        return any(each.axis.trips < each.trips for each in self.lengths)
+
     def where_it_pays(self) -> Transform:
         """With tests that leave loops which are too short for it to the original."""
+        if self.is_short:
+            raise UnsuitableError("its loops are too short to gain from another order")
         with _limits():
             conditions = (*self.region.conditions, *length_tests(self.region, self.lengths))
         return replace(self, region=replace(self.region, conditions=conditions))
@@ -196,7 +203,7 @@ class Finder:
         if not is_gain or (needed and needed not in choices.steps):
             raise UnsuitableError("no other order is expected to be faster")
         homes = homes_of(region, plan, check(region, plan, dependences))
-        return Transform(region, plan, homes, choices.phrases, tuple(choices.lengths))
+        return Transform(region, plan, homes, choices.phrases, that_matter(region, choices.lengths))
 
     def _frees_lanes(self, region: Region, plan: Plan) -> bool:
         """Whether an innermost loop is only vectorized once those loads are hoisted."""

@@ -21,7 +21,8 @@ from scoplens.schedule.plans import Tile, Values
 from scoplens.schedule.regions import Affine, Axis, Statement
 
 _SQUARE = 64
-_LONG_ROW = 1024
+_LONG_ROW = 2048
+"""Memory is read more slowly in shorter pieces."""
 _STEPS = 8
 _ROWS = 16
 _FEWEST_IN_A_ROW = 32
@@ -97,9 +98,9 @@ def _by_owner(
             return None
         directions.append(forward)
     is_deep = len(group.free(hottest)) > 2
-    sizes = (_SQUARE, _SQUARE // 2 if is_deep else _LONG_ROW)
+    sizes = (_SQUARE, _SQUARE // 2) if is_deep else (_SQUARE // 2, _LONG_ROW)
     tiles = tuple(map(choices.tile, directions, (axis.name for axis in axes), sizes))
-    choices.need([hottest], axes[1], _SQUARE if is_deep else _LONG_ROW // 4)
+    choices.need([hottest], axes[1], _SQUARE if is_deep else 4 * _SQUARE)
     corner = choices.parameter()
     bulk = {s: found for s in group.statements if (found := _bulk(group, s, tiles, corner))}
     return Band(tiles, bulk, corner if bulk else None)

@@ -16,10 +16,10 @@ void start_clock(void);
 void report(void);
 
 #define TIMED(call) (start_clock(), (call), report())
-#define TIMED_PASSES(count, call)            \
-  do {                                       \
-    start_clock();                           \
-    for (int pass = 0; pass < count; pass++) \
-      call;                                  \
-    report();                                \
+#define TIMED_PASSES(count, call)              \
+  do {                                         \
+    start_clock();                             \
+    for (int pass = 0; pass < (count); pass++) \
+      call;                                    \
+    report();                                  \
   } while (0)
