@@ -22,6 +22,7 @@ void roots(int n, double *a) {
 """
 HALVES = ROOTS.replace("sqrt(a[i])", "a[i] / 2")
 COUNTS = ROOTS.replace("double *a", "int *a").replace("sqrt(a[i])", "i")
+DIE = "void die(void) { perror(0); }\n"
 PARALLELIZE = FixRequest(Action.PARALLELIZE, min_work=0)
 
 
@@ -48,7 +49,8 @@ def why_not(kernel, body, before="", request=PARALLELIZE):
         ("", 'f = fopen("x", "r"); roots(n, a); if (!f) perror("x");'),
         ("#define FAILED() (errno != 0)", "roots(n, a); return FAILED();"),
         ("#define TRY(x) do { errno = 0; x; if (errno) abort(); } while (0)", "TRY(roots(n, a));"),
-        ("void die(void) { perror(0); }\nvoid go(void) { roots(n, a); }", "go(); if (n) die();"),
+        (DIE + "void go(void) { roots(n, a); }", "go(); if (n) die();"),
+        (f"{DIE}void check(void) {{ if (isnan(*a)) die(); }}", "roots(n, a); check();"),
         ("void bye(void) { perror(0); }", "atexit(bye); roots(n, a);"),
         ("struct { void (*f)(); } t = {roots};", "errno = 0; t.f(n, a); return errno;"),
         ("int try(void (*f)()) { errno = 0; f(n, a); return errno; }", "try(roots);"),
@@ -68,7 +70,9 @@ def test_a_read_of_errno_that_a_math_function_may_reach(before, body):
         ("", "roots(n, a); if (fclose(f) == 0) { n = 1; } else { puts(strerror(errno)); }"),
         ("", "for (;;) { roots(n, a); if (write(1, a, n) < 0 && errno != EINTR) break; }"),
         ("", 'roots(n, a); strftime(s, 9, "%m", t); int err = 0; return err;'),
-        ("void die(void) { perror(0); }", "roots(n, a); a = malloc(n); if (!a) die();"),
+        (DIE, "roots(n, a); a = malloc(n); if (!a) die();"),
+        (DIE, "roots(n, a); void *p = connect_camera(); if (!p) die();"),
+        (f"{DIE}void parse(void) {{ if (n < 0) die(); }}", "roots(n, a); parse();"),
         ("void warn(int n) { }", "roots(n, a); warn(n);"),
         ("#define CHECK(x) if (!(x)) perror(#x)", "roots(n, a); CHECK(a = malloc(n));"),
         ("void go(void) { if (n) perror(0); roots(n, a); }", "go();"),
@@ -81,7 +85,7 @@ def test_other_uses_of_errno_cost_no_threads(before, body):
 
 def test_starting_threads_may_change_errno():
     assert "starting threads" in why_not(HALVES, "errno = 0; roots(n, a); return errno;")
-    assert not why_not(HALVES, "roots(n, a); if (n) die();", "void die(void) { perror(0); }")
+    assert not why_not(HALVES, "roots(n, a); if (n) die();", DIE)
 
 
 def test_vectors_keep_errno():

@@ -6,14 +6,17 @@
 
 A math function sets its own thread's `errno`, and clang's run-time library sets the first thread's
 as it starts. A read has nothing to do with the loop if it follows `errno = 0`, or is the answer to
-a library call that has just failed.
+a library call that has just failed. Nor has a call of a function such as `die(text)`, which prints
+`errno` whatever has gone wrong, where a function that knows nothing of the loop has found a fault.
 """
 
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
+from itertools import pairwise
 
 from scoplens.fixes.openmp.threads.order import (
     Reach,
@@ -31,6 +34,7 @@ _PRINTS = re.compile(r"_?w?perror|v?err|v?warn")
 _FORMAT = re.compile(r"(?<!%)(?:%%)*%m(?![s\[c/-])")
 _SIGNS = re.compile(rf"{_ERRNO.pattern}|{_PRINTS.pattern}|m")
 _TESTS = frozenset(("if", "while", "switch", "?", "&&", "||"))
+_OF_MATH = re.compile(r"_*(?:is_?(?:nan|inf|finite)|f(?:inite|pclassify))\w*|HUGE_VAL.?|INFINITY")
 _MOST_TOKENS = 80
 """From the test of a call's result to a read that answers it."""
 _OUTPUT = re.compile(r"v?[fd]?printf|f?puts|f?putc|putchar|fflush|fwrite")
@@ -45,7 +49,7 @@ _FAILS = re.compile(
       | kill | sig(?:action|nal) | setsid | socket(?:pair)? | bind | listen | accept4? | connect
       | (?:send|recv)(?:to|from|msg)? | [gs]etsockopt | select | e?poll\w* | [gs]etrlimit
       | clock_gettime | gettimeofday | nanosleep | sched_\w+ | setenv | sysconf | tc[gs]etattr
-      )(?:64)?""",
+      | pthread_(?:create|join) )(?:64)?""",
     re.VERBOSE,
 )
 
@@ -53,6 +57,8 @@ _FAILS = re.compile(
 @dataclass(frozen=True, slots=True)
 class _Read:
     at: int
+    origin: int
+    """The index of what has surely given `errno` the value that is read; -1 if none has."""
     reader: Written
     """The one that names `errno` or prints it."""
     is_remote_message: bool
@@ -64,6 +70,7 @@ class Errno:
         self._program = program
         self._open: dict[Written, list[_Read]] = {}
         self._failing: dict[Written, bool] = {}
+        self._reads = cache(self._find_reads)
 
     def reader(self, reach: Reach, *, is_set: bool) -> Written | None:
         """One that could tell threads from none. `is_set` says that the loop may set `errno`."""
@@ -79,32 +86,39 @@ class Errno:
         return None
 
     def _follows(self, routine: Written, read: _Read, reach: Reach) -> bool:
-        body, sites = routine.body, reach.sites(routine)
+        sites = [at for at in reach.sites(routine) if at >= read.origin]
         if not sites:
             return False
-        origin = self._origin(routine, read.at)
-        around = repeated(body, read.at, origin)
-        end = around.stop if around else statement_end(body, read.at)
+        around = repeated(routine.body, read.at, read.origin)
+        end = around.stop if around else statement_end(routine.body, read.at)
         # One call may both read and lead to the loop. Their order is looked at in the callee.
-        return any(origin < at < end and (around or at != read.at) for at in sites)
+        return any(at < end and (around or at != read.at) for at in sites)
 
-    def _reads(self, routine: Written) -> Iterator[_Read]:
+    def _find_reads(self, routine: Written) -> list[_Read]:
         body = routine.body
-        for at, token in enumerate(body):
-            if token.kind is TokenKind.LITERAL and _prints_errno(body, at):
-                yield _Read(at, routine, False)
-            elif token.kind is not TokenKind.NAME or is_member(body, at):
-                continue
-            elif _ERRNO.fullmatch(token.text):
-                if not _is_assigned(body, at):
-                    yield _Read(at, routine, False)
-            elif _PRINTS.fullmatch(token.text) and self._program.calls_library(routine, at):
-                yield _Read(at, routine, False)
+        found = [(at, routine, False) for at in range(len(body)) if self._is_read(routine, at)]
         for at, used in self._program.used(routine):
             if used.sort is Sort.MACRO or is_called(body, at):
                 for read in self._open_reads(used):
                     is_message = used.sort is Sort.FUNCTION and _is_message(used, read)
-                    yield _Read(at, read.reader, read.is_remote_message or is_message)
+                    found.append((at, read.reader, read.is_remote_message or is_message))
+        return [
+            _Read(at, self._origin(routine, at), reader, is_remote)
+            for at, reader, is_remote in found
+            if not (
+                is_remote and (_tests_pointer(routine, at) or self._failed_call(routine, at) > 0)
+            )
+        ]
+
+    def _is_read(self, routine: Written, at: int) -> bool:
+        body, token = routine.body, routine.body[at]
+        if token.kind is TokenKind.LITERAL:
+            return _prints_errno(body, at)
+        if token.kind is not TokenKind.NAME or not _SIGNS.fullmatch(token.text):
+            return False
+        if _ERRNO.fullmatch(token.text):
+            return not is_member(body, at) and not _is_assigned(body, at)
+        return bool(_PRINTS.fullmatch(token.text)) and self._program.calls_library(routine, at)
 
     def _open_reads(self, routine: Written) -> list[_Read]:
         """Those that may see the value which `errno` has when it is called: one of each kind."""
@@ -112,25 +126,25 @@ class Errno:
             self._open[routine] = []
             found: dict[tuple[bool, bool], _Read] = {}
             for read in self._reads(routine):
-                origin = self._origin(routine, read.at)
+                if read.is_remote_message and _reports_own_fault(routine, read.at):
+                    continue
                 # A macro's argument may be the loop's function.
-                between = {each.text for each in routine.body[origin + 1 : read.at]}
-                is_reset = origin >= 0 and _ERRNO.fullmatch(routine.body[origin].text)
-                if origin < 0 or (is_reset and between & routine.parameters):
+                between = {each.text for each in routine.body[read.origin + 1 : read.at]}
+                is_reset = _ERRNO.fullmatch(routine.body[read.origin].text)
+                if read.origin < 0 or (is_reset and between & routine.parameters):
                     found.setdefault((read.is_remote_message, _is_message(routine, read)), read)
             self._open[routine] = list(found.values())
         return self._open[routine]
 
     def _origin(self, routine: Written, at: int) -> int:
-        """The index of what has surely given `errno` the value that is read; -1 if none has."""
-        body = routine.body
-        blocks = {-1, *brackets_around(body, at)}
-        for index in range(at - 1, -1, -1):
+        body, failed = routine.body, self._failed_call(routine, at)
+        for index in range(at - 1, failed, -1):
             is_reset = body[index].text == "errno" and _is_assigned(body, index)
-            is_statement = is_reset and statement_start(body, index) == index
-            if is_statement and next(brackets_around(body, index), -1) in blocks:
-                return max(index, self._failed_call(routine, at))
-        return self._failed_call(routine, at)
+            if is_reset and statement_start(body, index) == index:
+                block = next(brackets_around(body, index), None)
+                if block is None or block in brackets_around(body, at):
+                    return index
+        return failed
 
     def _failed_call(self, routine: Written, at: int) -> int:
         body = routine.body
@@ -153,12 +167,8 @@ class Errno:
 
     def _source_of(self, routine: Written, at: int) -> int | None:
         """The call whose result the variable was last given."""
-        body = routine.body
-        for index in range(at - 1, max(at - 2 * _MOST_TOKENS, -1), -1):
-            if body[index].text == body[at].text and _is_assigned(body, index):
-                value = range(index + 2, statement_end(body, index))
-                return next((each for each in value if self._may_fail(routine, each)), None)
-        return None
+        value = _last_value(routine.body, at)
+        return next((each for each in value if self._may_fail(routine, each)), None)
 
     def _may_fail(self, routine: Written, at: int, *, is_tested: bool = True) -> bool:
         """Whether it calls what tells of a failure through `errno`."""
@@ -183,6 +193,33 @@ def is_in_use(program: Program) -> bool:
 
 def _is_assigned(body: Sequence[Token], at: int) -> bool:
     return [each.text for each in body[at + 1 : at + 2]] == ["="]
+
+
+def _last_value(body: Sequence[Token], at: int) -> range:
+    """What the variable was last given, if that is near."""
+    for index in range(at - 1, max(at - 2 * _MOST_TOKENS, -1), -1):
+        if body[index].text == body[at].text and _is_assigned(body, index):
+            return range(index + 2, statement_end(body, index))
+    return range(0)
+
+
+def _tests_pointer(routine: Written, at: int) -> bool:
+    """Whether it runs under `if (!p)` or `if (p == NULL)`."""
+    body = routine.body
+    test = " ".join(body[index].text for index in _tests_before(body, at))
+    found = re.search(r"if \( (?:! (\w+)|.* == (NULL)) \)", test)
+    if found is None or found[2]:
+        return found is not None
+    words = [each.text for each in (*routine.head, *body)]
+    return ("*", found[1]) in pairwise(words)
+
+
+def _reports_own_fault(routine: Written, at: int) -> bool:
+    """Whether it runs under a test, in a function that looks for no result of a math error."""
+    body = routine.body
+    if routine.sort is Sort.MACRO or any(_OF_MATH.fullmatch(name) for name in routine.mentions):
+        return False
+    return statement_start(body, at) < at or len(list(brackets_around(body, at))) > 1
 
 
 def _is_message(routine: Written, read: _Read) -> bool:

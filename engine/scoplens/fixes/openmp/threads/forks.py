@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Sequence
+from functools import cache, cached_property
 
 from scoplens.fixes.openmp.threads.order import (
     Reach,
@@ -21,6 +22,7 @@ from scoplens.syntax.written import Sort, Written, is_called
 
 FORKS = re.compile(r"fork|_Fork|forkpty|daemon|SYS_fork")
 _ENDS_PROCESS = re.compile(r"f?exec[lv]\w*|_?[eE]xit|quick_exit|abort")
+_PARALLEL = re.compile(r"\bomp\s+parallel\b")
 _IS_CHILD = re.compile(r"if \( (?:! [^|&]+|[^|&]+ == 0|0 == [^|&]+) \)")
 
 
@@ -29,6 +31,7 @@ class Forks:
         self._program = program
         self._returning: dict[Written, Written | None] = {}
         self._ending: dict[Written, bool] = {}
+        self._forks = cache(lambda routine: list(self._find_forks(routine)))
 
     def before(self, reach: Reach) -> Written | None:
         """The function that makes a child which may get there."""
@@ -39,9 +42,16 @@ class Forks:
                     return maker
         return None
 
-    def _forks(self, routine: Written) -> Iterator[tuple[int, Written]]:
+    @cached_property
+    def teams_after(self) -> list[Written]:
+        """The functions with a parallel region that a child may run."""
+        program = self._program
+        holders = (e for e in program.mentioning("omp") if _PARALLEL.search(e.text[e.range]))
+        return [each for each in holders if self.before(Reach(program, each, each.range))]
+
+    def _find_forks(self, routine: Written) -> Iterator[tuple[int, Written]]:
         body = routine.body
-        for at, token in enumerate(body):
+        for at, token in enumerate(body if any(map(FORKS.fullmatch, routine.mentions)) else ()):
             if token.text == "SYS_fork" or (
                 FORKS.fullmatch(token.text) and self._program.calls_library(routine, at)
             ):

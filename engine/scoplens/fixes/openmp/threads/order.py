@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from scoplens.fixes.openmp.threads.program import Program
 from scoplens.syntax.text import Range
 from scoplens.syntax.tokens import CLOSERS, OPENERS, Token, matching
-from scoplens.syntax.written import Sort, Written, is_called, is_member
+from scoplens.syntax.written import Written
 
 _REPEATS = frozenset(("for", "while", "do"))
 
@@ -21,7 +21,7 @@ class Reach:
         """Each that may lead there."""
         self._is_indirect = any(map(program.is_pointed_to, self.routines))
         if self._is_indirect:
-            dispatchers = (e for e in _below(program, self.routines) if self._indirect_calls(e))
+            dispatchers = (e for e in _below(program, self.routines) if program.indirect_calls(e))
             self.routines = program.above([*self.routines, *dispatchers])
         self._members = set(self.routines)
         self._sites: dict[Written, list[int]] = {}
@@ -36,26 +36,9 @@ class Reach:
             if routine is self._function:
                 found.update(at for at, each in enumerate(routine.body) if each.start in self._part)
             if self._is_indirect:
-                found.update(self._indirect_calls(routine))
+                found.update(self._program.indirect_calls(routine))
             self._sites[routine] = sorted(found)
         return self._sites[routine]
-
-    def _indirect_calls(self, routine: Written) -> list[int]:
-        body = routine.body
-        plain = {t.text for at, t in enumerate(body) if not is_called(body, at)}
-        plain.update(each.text for each in routine.head if each.text != routine.name)
-
-        def is_pointer(at: int) -> bool:
-            name = body[at].text
-            if name in (")", "]"):
-                return name == "]" or body[(matching(body, at) or 0) + 1].text == "*"
-            if not body[at].is_identifier:
-                return False
-            meanings = self._program.meanings(name, routine)
-            is_variable = any(each.sort is Sort.VARIABLE for each in meanings)
-            return is_member(body, at) or is_variable or (name in plain and not meanings)
-
-        return [at for at in range(len(body)) if is_called(body, at) and is_pointer(at)]
 
 
 def statement_start(body: Sequence[Token], at: int) -> int:

@@ -8,11 +8,11 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cached_property, lru_cache
+from functools import cache, cached_property, lru_cache
 
 from scoplens.results.inputs import Source
 from scoplens.syntax.text import Range
-from scoplens.syntax.tokens import decode
+from scoplens.syntax.tokens import decode, matching
 from scoplens.syntax.written import Sort, Written, WrittenFile, is_called, is_member, read_written
 
 _WORD = re.compile(rb"[A-Za-z_\x80-\xff][\w$\x80-\xff]*")
@@ -29,6 +29,14 @@ class Program:
         self._sources: dict[Written, Source] = {}
         self._read: dict[Source, WrittenFile] = {}
         self._defined: dict[str, list[Written]] = {}
+        # The questions on each loop are much the same.
+        self.meanings = cache(self._meanings)
+        self.used = cache(self._used)
+        self.users = cache(self._users)
+        self.is_pointed_to = cache(self._is_pointed_to)
+        self.indirect_calls = cache(self._indirect_calls)
+        self.has_word = cache(self._has_word)
+        self._has_main = cache(self._defines_main)
 
     def holding(self, offset: int) -> Written | None:
         """The function there in the first file."""
@@ -43,7 +51,7 @@ class Program:
     def is_own(self, routine: Written) -> bool:
         return self._sources[routine] is self._own
 
-    def has_word(self, pattern: re.Pattern[str]) -> list[str]:
+    def _has_word(self, pattern: re.Pattern[str]) -> list[str]:
         return sorted(filter(pattern.fullmatch, self._index))
 
     def mentioning(self, word: str) -> Iterator[Written]:
@@ -53,7 +61,7 @@ class Program:
                 if each.body and word in each.text[Range(each.body[0].start, each.range.end)]:
                     yield each
 
-    def meanings(self, name: str, user: Written) -> list[Written]:
+    def _meanings(self, name: str, user: Written) -> list[Written]:
         """What the name may stand for in the user's body."""
         if name not in self._defined:
             found = (self._written(each).named(name) for each in self._index.get(name, ()))
@@ -65,22 +73,44 @@ class Program:
             return [each for each in visible if each in own or each.sort is Sort.MACRO]
         return visible
 
-    def used(self, user: Written) -> Iterator[tuple[int, Written]]:
+    def _used(self, user: Written) -> list[tuple[int, Written]]:
         """What each name in its body may stand for, by the token's index."""
-        for at, token in enumerate(user.body):
-            if token.text in user.mentions and not is_member(user.body, at):
-                yield from ((at, each) for each in self.meanings(token.text, user))
+        return [
+            (at, each)
+            for at, token in enumerate(user.body)
+            if token.text in user.mentions and not is_member(user.body, at)
+            for each in self.meanings(token.text, user)
+        ]
+
+    def _users(self, routine: Written) -> list[Written]:
+        return [
+            each
+            for source in self._index.get(routine.name, ())
+            for each in self._written(source).definitions
+            if routine.name in each.mentions and routine in self.meanings(routine.name, each)
+        ]
+
+    def _indirect_calls(self, routine: Written) -> list[int]:
+        body = routine.body
+        plain = {t.text for at, t in enumerate(body) if not is_called(body, at)}
+        plain.update(each.text for each in routine.head if each.text != routine.name)
+
+        def is_pointer(at: int) -> bool:
+            name = body[at].text
+            if name in (")", "]"):
+                return name == "]" or body[(matching(body, at) or 0) + 1].text == "*"
+            if not body[at].is_identifier:
+                return False
+            meanings = self.meanings(name, routine)
+            is_variable = any(each.sort is Sort.VARIABLE for each in meanings)
+            return is_member(body, at) or is_variable or (name in plain and not meanings)
+
+        return [at - 1 for at in range(1, len(body)) if body[at].text == "(" and is_pointer(at - 1)]
 
     def calls_library(self, user: Written, at: int) -> bool:
         """Whether the token there calls a function that the project does not define."""
         is_call = is_called(user.body, at) and not is_member(user.body, at)
         return is_call and not self.meanings(user.body[at].text, user)
-
-    def users(self, routine: Written) -> Iterator[Written]:
-        for source in self._index.get(routine.name, ()):
-            for each in self._written(source).definitions:
-                if routine.name in each.mentions and routine in self.meanings(routine.name, each):
-                    yield each
 
     def above(self, routines: Iterable[Written]) -> list[Written]:
         """These, and all that mention them, directly or not."""
@@ -93,7 +123,7 @@ class Program:
                     waiting.append(user)
         return waiting
 
-    def is_pointed_to(self, routine: Written) -> bool:
+    def _is_pointed_to(self, routine: Written) -> bool:
         return routine.sort is Sort.FUNCTION and any(
             token.text == routine.name
             and not (is_called(user.body, at) or is_member(user.body, at))
@@ -126,7 +156,7 @@ class Program:
                 self._sources.setdefault(each, source)
         return self._read[source]
 
-    def _has_main(self, source: Source) -> bool:
+    def _defines_main(self, source: Source) -> bool:
         """One under an `#if`, as a library's self-test is, does not count."""
         if "main" not in _words(source.text):
             return False
@@ -152,3 +182,8 @@ class Program:
 @lru_cache(maxsize=4096)
 def _words(data: bytes) -> frozenset[str]:
     return frozenset(map(decode, set(_WORD.findall(data))))
+
+
+@lru_cache(maxsize=2)
+def read_program(files: tuple[Source, ...]) -> Program:
+    return Program(files)

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import re
 from collections.abc import Set
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from scoplens.evolution.library import may_set_errno
 from scoplens.fixes.context import Context, Refusal
 from scoplens.fixes.openmp.threads.errors import Errno, is_in_use
 from scoplens.fixes.openmp.threads.forks import FORKS, Forks
 from scoplens.fixes.openmp.threads.order import Reach
-from scoplens.fixes.openmp.threads.program import Program
+from scoplens.fixes.openmp.threads.program import Program, read_program
 from scoplens.results.inputs import Source
 from scoplens.syntax.conditionals import read_conditionals
 from scoplens.syntax.loops import Loop
@@ -32,7 +32,6 @@ _ENVIRONMENT = re.compile(
     re.VERBOSE,
 )
 _FENV_ACCESS = re.compile(r"STDC\s+FENV_(?:ACCESS\s+ON|ROUND)|fenv_access\s*\(\s*on")
-_PARALLEL = re.compile(r"\bomp\s+parallel\b")
 _KEEPS_ERRNO = re.compile(r"_.*|mem(?:cpy|move|set|cmp)|l*abs|str(?:len|n?cmp)|abort|exit|f?printf")
 
 
@@ -41,6 +40,7 @@ class ThreadState:
 
     def __init__(self, context: Context) -> None:
         self._context = context
+        self._reach = lru_cache(maxsize=2)(lambda *place: Reach(self._program, *place))
 
     def check_threads(self, loop: Loop, helpers: Set[str]) -> None:
         program, part = self._program, loop.node.range or Range(0, 0)
@@ -63,7 +63,7 @@ class ThreadState:
         function = program.holding(part.start)
         if function is None or not is_in_use(program):
             return
-        if reader := self._errno.reader(Reach(program, function, part), is_set=is_set):
+        if reader := self._errno.reader(self._reach(function, part), is_set=is_set):
             cause = "the loop may set" if is_set else "starting threads may change"
             raise Refusal(f"{cause} 'errno', which {program.place(reader)} may read afterwards")
 
@@ -79,29 +79,25 @@ class ThreadState:
 
     def _check_forks(self, function: Written, part: Range) -> None:
         program = self._program
-        if maker := self._forks.before(Reach(program, function, part)):
+        if maker := self._forks.before(self._reach(function, part)):
             raise Refusal(
                 f"the loop may run after the fork in {program.place(maker)}, where gcc's OpenMP"
                 " would hang"
             )
-        for holder in program.mentioning("omp"):
-            if _PARALLEL.search(holder.text[holder.range]) and holder is not function:
-                maker = self._forks.before(Reach(program, holder, holder.range))
-                if maker and program.run_together(function, holder):
-                    raise Refusal(
-                        f"{program.place(holder)} may start threads after a fork, and with gcc's"
-                        " OpenMP would hang once this loop has had any"
-                    )
+        for holder in self._forks.teams_after:
+            if program.run_together(function, holder):
+                raise Refusal(
+                    f"{program.place(holder)} may start threads after a fork, and with gcc's"
+                    " OpenMP would hang once this loop has had any"
+                )
 
     def _may_set_errno(self, loop: Loop, helpers: Set[str]) -> bool:
         """A `const` function of another file may call a math function too."""
-        called = (e.name for e in self._nodes(loop, helpers) if e.kind is Kind.FUNCTION_NAME)
-        names = {name.removeprefix("__builtin_") for name in called if name not in helpers}
-        builtins = {e.name for e in self._nodes(loop, helpers) if e.name.startswith("__builtin_")}
+        called = {e.name for e in self._nodes(loop, helpers) if e.kind is Kind.FUNCTION_NAME}
         return any(
-            may_set_errno(name)
-            or not (name in MATH or _KEEPS_ERRNO.fullmatch(name) or f"__builtin_{name}" in builtins)
-            for name in names
+            may_set_errno(name.removeprefix("__builtin_"))
+            or not (name in MATH or _KEEPS_ERRNO.fullmatch(name))
+            for name in called - helpers
         )
 
     def _nodes(self, loop: Loop, helpers: Set[str]) -> list[Node]:
@@ -143,7 +139,7 @@ class ThreadState:
         distinct: dict[bytes, Source] = {}
         for each in files:
             distinct.setdefault(each.text, each)
-        return Program(list(distinct.values()))
+        return read_program(tuple(distinct.values()))
 
     @cached_property
     def _errno(self) -> Errno:
