@@ -76,6 +76,10 @@ def choice(name, first, second):
             },
             "#ifndef X",
         ),
+        (
+            {"top": "#define X\n" + choice("AT(i)", "i", "i / 2"), "inside": "a[AT(i)]++;"},
+            "#ifdef X",
+        ),
         ({"after": "#ifdef X\n  return t;\n#endif"}, "#ifndef X"),
         ({"top": choice("SHOW(x)", "a[0] = x", ""), "after": "SHOW(i);"}, "#ifndef X"),
         ({"top": choice("SHOW()", "a[0] = t", ""), "after": "SHOW();"}, "#ifndef X"),
@@ -126,6 +130,7 @@ def test_the_condition_follows_the_flags():
         },
         {"top": "#include <assert.h>", "inside": "assert(i >= 0);"},
         {"top": COUNT, "before": "COUNT();", "after": "COUNT();"},
+        {"top": "struct k {\n#ifdef X\nint x;\n#endif\nint y; };", "inside": "a[i] += k;"},
         {"inside": "#if 0\n a[0]++;\n#endif"},
         {"after": "#ifdef X\n  for (i = 0; i < n; i++) a[i]--;\n#endif"},
         {"before": '#ifdef X\n  puts(n ? "" : "none");\n#endif'},

@@ -73,6 +73,8 @@ def test_a_read_of_errno_that_a_math_function_may_reach(before, body):
         (DIE, "roots(n, a); a = malloc(n); if (!a) die();"),
         (DIE, "roots(n, a); void *p = connect_camera(); if (!p) die();"),
         (f"{DIE}void parse(void) {{ if (n < 0) die(); }}", "roots(n, a); parse();"),
+        ("", 'roots(n, a); if ((f = fmemopen(s, 9, "r")) == NULL) perror(0);'),
+        (f"{DIE}void go(float *die) {{ roots(n, die); }}", "go(a);"),
         ("void warn(int n) { }", "roots(n, a); warn(n);"),
         ("#define CHECK(x) if (!(x)) perror(#x)", "roots(n, a); CHECK(a = malloc(n));"),
         ("void go(void) { if (n) perror(0); roots(n, a); }", "go();"),

@@ -86,6 +86,9 @@ class Conditionals:
         self._headers = [e for e in dict.fromkeys(paths) if not e.is_relative_to(STAND_IN_HEADERS)]
         self._files: dict[Text, _File] = {}
         self._settings: dict[str, list[Order]] = {}
+        self._sure: dict[str | None, list[Order]] = {}
+        """Where each macro is defined outside any `#if`."""
+        self._undefined: set[str] = set()
         self._answers: dict[tuple[int, Options, Branch], int | None] = {}
         self.main = read_written(source.text)
         self._walk(source.path, self.main, (), ())
@@ -129,9 +132,15 @@ class Conditionals:
                         waiting += {token.text for token in each.body} - each.parameters
         return found
 
+    def is_surely_defined(self, macro: str | None, order: Order) -> bool:
+        """Whether the project has defined it by then, in every build."""
+        return macro not in self._undefined and any(e < order for e in self._sure.get(macro, ()))
+
     def changed_by(self, test: Test, offset: int) -> str | None:
         """A macro for which the test may give another answer at that offset of the file."""
         low, high = sorted([test.order, (offset,)])
+        if self.is_surely_defined(test.macro, low):
+            return None
         names = test.names if test.macro else sorted(self.expanded(test.names))
         for name in names:
             if name in _OF_THE_PLACE or any(low < e < high for e in self._settings.get(name, ())):
@@ -184,6 +193,10 @@ class Conditionals:
                 open_.pop()
             elif name.text in ("define", "undef") and words:
                 self._settings.setdefault(words[0].text, []).append(place)
+                if name.text == "undef":
+                    self._undefined.add(words[0].text)
+                elif not entry and not open_:
+                    self._sure.setdefault(words[0].text, []).append(place)
             branch = (*entry, *(test for tests in open_ for test in tests))
             file.starts.append(token.start)
             file.branches.append(branch)

@@ -6,11 +6,14 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
 from functools import cached_property, lru_cache
+from itertools import pairwise
 
 from scoplens.syntax.functions import function_ranges
 from scoplens.syntax.outline import called_names, declared_names, plain_names
 from scoplens.syntax.text import Range, Text
 from scoplens.syntax.tokens import Token, TokenKind, matching, split
+
+_NUMBERS = ("char", "short", "int", "long", "unsigned", "float", "double")
 
 
 class Sort(Enum):
@@ -33,7 +36,18 @@ class Written:
 
     @cached_property
     def mentions(self) -> frozenset[str]:
-        return plain_names(self.body) - self.parameters
+        return plain_names(self.body) - self.parameters - self._variables
+
+    @property
+    def _variables(self) -> set[str]:
+        """A function's names that plainly follow a type, as `error` does in `float *error`."""
+        tokens = (*self.head, *self.body) if self.sort is Sort.FUNCTION else ()
+        found, follows_type = set(), False
+        for at, token in enumerate(tokens):
+            if follows_type and token.is_identifier and not is_called(tokens, at):
+                found.add(token.text)
+            follows_type = token.text in _NUMBERS or (follows_type and token.text == "*")
+        return found
 
     @cached_property
     def parameters(self) -> frozenset[str]:
@@ -118,11 +132,13 @@ def _declared(text: Text, tokens: Sequence[Token]) -> Iterator[Written]:
     place, words = Range(tokens[0].start, tokens[-1].end), {each.text for each in tokens}
     declarators = [split(each, "=") for each in split(tokens, ",")]
     specifiers = declarators[0][0]
+    is_bare = len(specifiers) < 3 or specifiers[-1].text == "}"
+    tags = [b.text for a, b in pairwise(specifiers) if is_bare and a.text in ("struct", "union")]
     for number, (declarator, *value) in enumerate(declarators):
         names = list(declared_names(declarator))
         if "typedef" in words or ("enum" in words and "{" in words):
             yield from (Written(each, Sort.TYPE, text, place, (), ()) for each in names)
-        elif names and names[-1] not in called_names(declarator):
+        elif names and names[-1] not in (*called_names(declarator), *tags):
             head = (*specifiers, *declarator) if number else tuple(declarator)
             body = tuple(value[0]) if value else ()
             yield Written(names[-1], Sort.VARIABLE, text, place, head, body)

@@ -16,7 +16,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
 from scoplens.fixes.context import Context, Refusal
@@ -32,8 +32,8 @@ from scoplens.syntax.tokens import Token, TokenKind
 from scoplens.syntax.written import Sort, Written
 
 _LARGEST_HELPER = 5000
-_LARGEST_HELPER_OUTSIDE_LOOPS = 150
-"""In tokens. The analysis follows no function that is larger."""
+_LARGEST_HELPER_OUTSIDE_LOOPS = 200
+"""In tokens, the second with its own helpers. The analysis follows none that is larger."""
 _CHANGE = re.compile(r"\+\+|--|(?:[-+*/%&|^]|<<|>>)?=")
 _TELLS_A_FACT = re.compile(r"(?i)if|switch|.*(?:assert|assume).*")
 
@@ -118,12 +118,27 @@ class Selection:
         macros = [each for each in definitions if each.sort is Sort.MACRO]
         if macros:
             yield from self._of_macro(macros, is_inside)
-        largest = _LARGEST_HELPER if is_inside else _LARGEST_HELPER_OUTSIDE_LOOPS
         for each in definitions:
-            if each.sort is Sort.VARIABLE or (
-                each.sort is Sort.FUNCTION and len(each.body) <= largest
-            ):
+            if each.sort is Sort.VARIABLE or self._may_be_followed(each, is_inside):
                 yield from self._of_definition(each, is_inside)
+
+    def _may_be_followed(self, function: Written, is_inside: bool) -> bool:
+        if function.sort is not Sort.FUNCTION or len(function.body) > _LARGEST_HELPER:
+            return False
+        found, size = [function], 0
+        for each in () if is_inside else found:
+            size += len(each.body)
+            if size > _LARGEST_HELPER_OUTSIDE_LOOPS:
+                return False
+            callees = (e for name in sorted(each.mentions) for e in self._unit.definitions(name))
+            found += [e for e in callees if e.sort is Sort.FUNCTION and e not in found]
+        return True
+
+    def _without_setup(self, branch: Branch, written: Written) -> Branch:
+        """As with `#define LIBRARY_IMPLEMENTATION`: without it there would be no definition."""
+        around = self._unit.branch(written.text, written.range.start)
+        sure = [e for e in around if e.holds and self._unit.is_surely_defined(e.macro, e.order)]
+        return tuple(test for test in branch if test not in sure)
 
     def _of_macro(self, macros: Sequence[Written], is_inside: bool) -> Iterator[_Piece]:
         branches = [self._unit.branch(each.text, each.range.start) for each in macros]
@@ -135,7 +150,9 @@ class Selection:
             )
         are_alike = self._alternatives.are_alike(macros)
         for macro, branch in zip(macros, branches, strict=True):
-            yield _Piece(() if are_alike else branch, macro.mentions, is_inside)
+            yield _Piece(
+                () if are_alike else self._without_setup(branch, macro), macro.mentions, is_inside
+            )
 
     def _is_placeholder(self, macro: Written) -> bool:
         if not is_empty_statement(macro):
@@ -149,7 +166,10 @@ class Selection:
         if written.sort is Sort.FUNCTION:
             # What stands before its name is a type, or says how it is linked.
             start = next((e.start for e in written.head if e.text == written.name), start)
-        return self._pieces(written.text, Range(start, written.range.end), is_inside=is_inside)
+        for each in self._pieces(
+            written.text, Range(start, written.range.end), is_inside=is_inside
+        ):
+            yield replace(each, branch=self._without_setup(each.branch, written))
 
     def _pieces(self, text: Text, part: Range, *, is_inside: bool) -> Iterator[_Piece]:
         for file, tokens in self._unit.code(text, part):

@@ -28,6 +28,7 @@ from scoplens.fixes.openmp.threads.order import (
 from scoplens.fixes.openmp.threads.program import Program
 from scoplens.syntax.tokens import Token, TokenKind, matching
 from scoplens.syntax.written import Sort, Written, is_called, is_member
+from scoplens.toolchain.library import MATH
 
 _ERRNO = re.compile(r"errno|__errno_location|__error|_get_errno")
 _PRINTS = re.compile(r"_?w?perror|v?err|v?warn")
@@ -38,6 +39,7 @@ _OF_MATH = re.compile(r"_*(?:is_?(?:nan|inf|finite)|f(?:inite|pclassify))\w*|HUG
 _MOST_TOKENS = 80
 """From the test of a call's result to a read that answers it."""
 _OUTPUT = re.compile(r"v?[fd]?printf|f?puts|f?putc|putchar|fflush|fwrite")
+_FAILURE = re.compile(r"(?:\) )?(?:== NULL|== - 1|< 0)\b")
 _FAILS = re.compile(
     r"""_?(?: f?(?:re|d)?open(?:at|dir|_s)? | popen | [fp]?close(?:dir)? | creat | tmpfile
       | mk\w*temp | [fp]?readv? | read(?:dir|link) | p?writev? | f?getc | fgets | f?scanf
@@ -76,7 +78,7 @@ class Errno:
         """One that could tell threads from none. `is_set` says that the loop may set `errno`."""
         for routine in reach.routines:
             for read in self._reads(routine):
-                if (is_set or not read.is_remote_message) and self._follows(routine, read, reach):
+                if (is_set or _has_purpose(routine, read)) and self._follows(routine, read, reach):
                     return read.reader
             # Nothing shows when a handler runs, as that of `atexit` does.
             for at, used in self._program.used(routine) if is_set else ():
@@ -106,7 +108,8 @@ class Errno:
             _Read(at, self._origin(routine, at), reader, is_remote)
             for at, reader, is_remote in found
             if not (
-                is_remote and (_tests_pointer(routine, at) or self._failed_call(routine, at) > 0)
+                is_remote
+                and (self._tests_pointer(routine, at) or self._failed_call(routine, at) > 0)
             )
         ]
 
@@ -165,6 +168,17 @@ class Errno:
         names = (e for e in tested if body[e].is_identifier and not _is_tested_for_success(body, e))
         return next(filter(None, (self._source_of(routine, each) for each in names)), -1)
 
+    def _tests_pointer(self, routine: Written, at: int) -> bool:
+        """Whether it runs under `if (!p)` or `if (p == NULL)`."""
+        body = routine.body
+        test = " ".join(body[index].text for index in _tests_before(body, at))
+        found = re.search(r"if \( (?:! (\w+)|.* == (NULL)) \)", test)
+        if found is None or found[2]:
+            return found is not None
+        heads = (each.head for each in (*self._program.meanings(found[1], routine), routine))
+        words = [each.text for part in (*heads, body) for each in part]
+        return ("*", found[1]) in pairwise(words)
+
     def _source_of(self, routine: Written, at: int) -> int | None:
         """The call whose result the variable was last given."""
         value = _last_value(routine.body, at)
@@ -177,7 +191,10 @@ class Errno:
             return False
         meanings = self._program.meanings(name, routine)
         if not meanings:
-            return bool(_FAILS.fullmatch(name) or (is_tested and _OUTPUT.fullmatch(name)))
+            after = (matching(body, at + 1) or at) + 1
+            test = " ".join(each.text for each in body[after : after + 4])
+            is_failure = _OUTPUT.fullmatch(name) or (_FAILURE.match(test) and name not in MATH)
+            return bool(_FAILS.fullmatch(name) or (is_tested and is_failure))
         for each in meanings:
             if each not in self._failing:
                 self._failing[each] = False
@@ -195,23 +212,19 @@ def _is_assigned(body: Sequence[Token], at: int) -> bool:
     return [each.text for each in body[at + 1 : at + 2]] == ["="]
 
 
+def _has_purpose(routine: Written, read: _Read) -> bool:
+    """Whether it is after some value, and does not just print whichever happens to be there."""
+    if read.reader is not routine:
+        return read.origin >= 0 and routine.body[read.origin].text == "errno"
+    return read.origin >= 0 or not _is_message(routine, read)
+
+
 def _last_value(body: Sequence[Token], at: int) -> range:
     """What the variable was last given, if that is near."""
     for index in range(at - 1, max(at - 2 * _MOST_TOKENS, -1), -1):
         if body[index].text == body[at].text and _is_assigned(body, index):
             return range(index + 2, statement_end(body, index))
     return range(0)
-
-
-def _tests_pointer(routine: Written, at: int) -> bool:
-    """Whether it runs under `if (!p)` or `if (p == NULL)`."""
-    body = routine.body
-    test = " ".join(body[index].text for index in _tests_before(body, at))
-    found = re.search(r"if \( (?:! (\w+)|.* == (NULL)) \)", test)
-    if found is None or found[2]:
-        return found is not None
-    words = [each.text for each in (*routine.head, *body)]
-    return ("*", found[1]) in pairwise(words)
 
 
 def _reports_own_fault(routine: Written, at: int) -> bool:

@@ -71,7 +71,7 @@ class Program:
         own = [each for each in visible if self._sources[each] is source]
         if any(each.sort is Sort.FUNCTION for each in own):
             return [each for each in visible if each in own or each.sort is Sort.MACRO]
-        return visible
+        return own if any(each.sort is Sort.MACRO for each in own) else visible
 
     def _used(self, user: Written) -> list[tuple[int, Written]]:
         """What each name in its body may stand for, by the token's index."""
