@@ -24,7 +24,10 @@ export async function find(
   const { document } = editor;
   const line = document.lineAt(editor.selection.active);
   // In the indentation before a loop, that loop is meant and not the one around it.
-  const column = Math.max(editor.selection.active.character, line.firstNonWhitespaceCharacterIndex);
+  const first = line.firstNonWhitespaceCharacterIndex;
+  // A loop without braces ends at the last token before its `;`, but is meant after that too.
+  const last = line.text.trimEnd().replace(/\s*;$/, "").search(/(?:\b\w+|\S)$/);
+  const column = Math.max(Math.min(editor.selection.active.character, last), first);
   const place = client.code2ProtocolConverter.asTextDocumentPositionParams(
     document,
     new Position(line.lineNumber, column),

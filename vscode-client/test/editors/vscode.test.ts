@@ -192,6 +192,7 @@ test("the packaged extension in VS Code", { skip: lacking(CODE_SERVER, CHROMIUM)
 
   await step("an edit of the user's copy makes the fix stale, and the panel reverts it", async () => {
     await code.findLast("a[i][j - 1]) / 2");
+    await current.filter({ hasText: "int j = 1" }).waitFor();
     await page.keyboard.press("ArrowRight");
     await page.keyboard.type("0");
     await page.locator(".statusbar-item", { hasText: "1 stale fix" }).waitFor();
@@ -200,6 +201,7 @@ test("the packaged extension in VS Code", { skip: lacking(CODE_SERVER, CHROMIUM)
     assert.deepEqual(await buttons.allInnerTexts(), ["Apply"]);
     await buttons.press("Enter");
     await code.status("3/5 parallel").waitFor();
+    await code.findLast("/ 20");
     await code.line("/ 20").waitFor();
   });
 });

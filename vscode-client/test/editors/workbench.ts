@@ -104,7 +104,8 @@ export class Workbench {
     await this.page.keyboard.press("Control+f");
     await this.page.getByRole("textbox", { name: "Find" }).fill(text);
     await this.page.keyboard.press("Shift+Enter");
-    await this.page.keyboard.press("Escape");
+    // Escape would close a notification first.
+    await this.page.locator(".find-widget").getByRole("button", { name: /^Close/ }).click();
   }
 
   status(text: string): Locator {
