@@ -62,6 +62,43 @@ def test_a_new_bound_has_the_name_of_its_constant(before, local, size):
     assert uses(result, 43) == 1
 
 
+def test_a_macro_that_computes_from_variables_keeps_its_name():
+    text = """
+    #define LAST (n - 2)
+    void f(int n, int *a) {
+      for (int j = 0; j < LAST; j++)
+        for (int i = 0; i < n; i++)
+          a[i * n + j] += i - j;
+    }
+    """
+    assert "LAST <= n" in after_edit("optimize", text, "n - 2", "n - 1", ["(f(50, ints), 0)"])
+
+
+@pytest.mark.parametrize("element", ["CELL", "struct cell"])
+def test_a_count_of_bytes_tests_the_size_of_its_elements(element):
+    text = f"""
+    #define CELL short
+    struct cell {{ CELL x; }};
+    void f({element} *p, {element} *end, {element} value) {{
+      do *p++ = value; while (p < end);
+    }}
+    """
+    call = f"(f((void *)ints, ({element} *)ints + 99, ({element}){{7}}), 0)"
+    after_edit("parallelize", text, "CELL short", "CELL int", [call])
+
+
+def test_a_cast_to_a_named_type_tests_its_size():
+    text = """
+    typedef short cell;
+    void f(int n, void *out, const void *in) {
+      for (int i = 0; i < n; i++)
+        ((cell *)out)[i] = ((const cell *)in)[i] + 1;
+    }
+    """
+    calls = ["(f(999, ints + 600, ints), 0)"]
+    assert "sizeof(cell) == 2" in after_edit("parallelize", text, "f short", "f int", calls)
+
+
 def test_a_macro_of_the_command_line_is_a_name_too():
     text = COLUMNS.replace("LOCAL", "")
     assert "43" not in fixed("optimize", text, flags=["-DSIZE=43"])

@@ -82,6 +82,11 @@ def _pin(trace: Trace, names: Names, atom: Named, is_forced: bool) -> Pin:
         subject = f"'{holder.text}'" if holder else "a variable that is set before the loop"
         test = _local_test(trace, names, atom) if holder else None
         return Pin(atom.key, "local", subject, _conditions([test] if test else []), is_forced)
+    if atom.present.constant is None:
+        test = _local_test(trace, names, atom)
+        return Pin(
+            atom.key, "constant", f"'{atom.name}'", _conditions([test] if test else []), False
+        )
     span, value = integer_range(atom.type.bits, atom.signed), atom.present.offset
     tests = [
         Comparison(Sum((Term(1, (Name(text, *span, present=value),)),)), "==", Sum.of(value))

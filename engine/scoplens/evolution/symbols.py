@@ -20,7 +20,7 @@ from scoplens.evolution.atoms import Named, Object, Value
 from scoplens.evolution.polynomials import ZERO, Poly
 from scoplens.evolution.records import is_uninitialised
 from scoplens.ir.metadata import AliasTag, Form
-from scoplens.ir.program import Call, Instruction, Operand
+from scoplens.ir.program import Call, Instruction, Operand, Transfer
 from scoplens.ir.types import Kind, Type
 from scoplens.results.places import Span
 from scoplens.syntax.marking import MARK, Mark, Marking
@@ -64,19 +64,21 @@ class Symbols:
         return None
 
     def _constant(self, machine: Machine, mark: Mark, value: Value, signed: bool) -> Poly:
-        if value.type.kind is not Kind.INTEGER or value.poly.constant is None:
+        is_fixed = self._is_fixed(machine, mark) if mark.is_formula else value.poly.degree == 0
+        if value.type.kind is not Kind.INTEGER or not is_fixed:
             return ZERO
         is_inner = any(self._is_inner_variable(machine, each) for each in mark.names)
         if is_inner and "sizeof" in mark.text:
             return ZERO
         present = machine.algebra.interpreted(value, signed)
         is_visible = not is_inner and all(self._means_the_same(machine, e) for e in mark.names)
-        key = mark.text, present, is_visible
+        key = mark.text, present.constant, is_visible
         if key in self.pinned:
             return ZERO
         if key not in self._atoms:
             named = Named(type=value.type, signed=signed, key=key, present=present, name=mark.text)
             named.texts, named.is_size = [mark.text] if is_visible else [], mark.is_size
+            named.depth = present.depth
             if "sizeof" in mark.text and not signed and value.type.bits == 64:
                 named.high = MOST_ITERATIONS
             self._atoms[key] = machine.algebra.primitive(named)
@@ -85,6 +87,24 @@ class Symbols:
         if self._is_within(machine, (*self.nests, *self.headers)):
             self.loose.append(self._atoms[key])
         return ZERO
+
+    def _is_fixed(self, machine: Machine, mark: Mark) -> bool:
+        """Whether a macro is used in the loops, and is made of locals that they do not set."""
+        if machine.frame.call or not self._is_within(machine, self.nests):
+            return False
+        names = set(mark.names - self.marking.changes.keys())
+        for slot in machine.frame.body.storage.slots.values():
+            if slot.variable and slot.variable.name in mark.names:
+                stores = (e.position for e in slot.uses if isinstance(e, Transfer) and e.stores)
+                is_set = any(place and place in nest for place in stores for nest in self.nests)
+                if (
+                    is_set
+                    or not slot.tracked
+                    or self._is_inner_variable(machine, slot.variable.name)
+                ):
+                    return False
+                names.discard(slot.variable.name)
+        return not names
 
     def _means_the_same(self, machine: Machine, name: str) -> bool:
         """Whether a name means just before the loops what it does where it is being used."""

@@ -25,6 +25,8 @@ class Name:
     is_pointer: bool = False
     present: int | None = field(default=None, compare=False, repr=False)
     """The value that a named constant has today."""
+    element_size: int | None = field(default=None, compare=False, repr=False)
+    """Of what a pointer points to."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -235,10 +235,12 @@ class Names:
                 if found is None or (offset := self.sum(found.offset)) is None:
                     return None
                 self._needs[atom] = self.pointer_needs(found, Poly.of(base))
-                return Sum((Term(1, (Name(found.text, 0, atom.high, True),)), *offset.terms))
+                name = Name(found.text, 0, atom.high, True, element_size=found.target.size)
+                return Sum((Term(1, (name,)), *offset.terms))
             case Named(texts=[text, *_]):
                 span = integer_range(atom.type.bits, atom.signed)
-                factor = Name(text, *span, present=atom.present.constant)
+                present = at_present(self._evolution.algebra, atom.present).constant
+                factor = Name(text, *span, present=present)
             case Divided() if dividend := self.sum(atom.dividend):
                 operands = [atom.dividend]
                 if atom.truncates or atom.dividend.interval()[0] >= 0:

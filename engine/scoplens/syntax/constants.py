@@ -24,6 +24,7 @@ _INTEGER = re.compile(r"(?:0[xX][0-9a-fA-F']+|0[bB][01']+|[0-9']+)[uUlL]*")
 _OPERATORS = frozenset("( ) + - * / % << >> & | ^ ~ ! < > <= >= == != && || ? : ,".split())  # noqa: SIM905
 _FLOATING_TAGS = frozenset(("float", "double", "long double"))
 _INTEGER_TAGS = frozenset(("short", "int", "long", "long long"))
+_FORMULA = re.compile(r"\(+x\)*(?:[-+*]\(*x\)*)+")
 _PREFIXES = ("*", "&", "-", "+", "~", "!")
 
 
@@ -67,6 +68,19 @@ class Constants:
             and not any(token.text in each.parameters for token in _evaluated(each.body))
             for each in self.macros[name]
         )
+
+    def formula_names(self, name: str) -> frozenset[str] | None:
+        """The names in a macro such as `(w * h - 1)`, which only adds and multiplies."""
+        macros = self.macros.get(name, ())
+        if len(macros) != 1 or macros[0].parameters is not None or not self.is_operand(name):
+            return None
+        body = macros[0].body
+        shape = "".join(
+            "x" if t.is_identifier or _INTEGER.fullmatch(t.text) else t.text for t in body
+        )
+        names = frozenset(each.text for each in body if each.is_identifier)
+        is_plain = all(self.is_constant(each) for each in names if each in self.macros)
+        return names if is_plain and _FORMULA.fullmatch(shape) else None
 
     def is_operand(self, name: str) -> bool:
         """Whether the macro needs no parentheses around it, as `8 * 8` would."""

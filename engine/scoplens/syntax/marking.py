@@ -55,6 +55,8 @@ class Mark:
     """Whether it is a number of bytes, which the sizes of the IR's types may equal."""
     is_loose: bool = False
     """Whether it is a macro such as `8 * 8`, whose value is not that of what it stands in."""
+    is_formula: bool = False
+    """Whether it is a macro that computes from variables."""
 
 
 @dataclass(slots=True)
@@ -170,6 +172,8 @@ class Marking:
                     mark = self._macro_mark(code[at:end])
             elif constants.is_constant(name):
                 mark = self._macro_mark([token])
+            elif names := constants.formula_names(name):
+                mark = Mark(name, names | {name}, is_formula=True)
             elif name in declared and token not in declarators and not _is_address(code, at):
                 mark = Mark(name, frozenset([name]))
             if mark:

@@ -22,7 +22,7 @@ from scoplens.fixes.openmp.canonical import Needs, canonical_form
 from scoplens.fixes.openmp.clauses import Sharing, share
 from scoplens.fixes.openmp.counted import counted_form
 from scoplens.fixes.openmp.forms import Form
-from scoplens.fixes.openmp.integer_types import computes_subscripts, type_tests
+from scoplens.fixes.openmp.named_types import computes_subscripts, size_tests, type_tests
 from scoplens.fixes.openmp.regions import Regions
 from scoplens.results.changes import Edit
 from scoplens.results.conditions import Comparison, Disjoint, Sum, Test
@@ -130,10 +130,13 @@ def plan(
         raise Refusal("the loop's conditions could never hold")
     _check_names(report, place, threshold, is_rewritten or bool(form.linear))
     has_grown, is_new = len(guard.parts) > optional, is_rewritten or bool(form.after or form.linear)
+    used = [name for each in report.conditions for name in names_in(each.test)]
+    used += names_in(report.terms.iterations or Sum()) if is_rewritten else ()
+    types = size_tests(context, [place.loop], used)
     if report.conditions or has_grown or is_new or computes_subscripts(context, place.loop):
-        types = type_tests(context, [place.loop], may_grow=not is_rewritten)
-        guard.prefix(types)
-        has_grown |= is_new and bool(types)
+        types += type_tests(context, [place.loop], may_grow=not is_rewritten)
+    guard.prefix(types)
+    has_grown |= bool(types) and (is_new or bool(sharing.clauses([], [])))
     # What the form needs may be implied by a test that an `if` clause would not enforce.
     is_needed = bool(form.requires or sharing.requires) or has_grown
     is_needed |= is_rewritten and bool(report.terms.evaluable or needs.an_iteration)

@@ -19,7 +19,7 @@ from scoplens.fixes.arithmetic.polynomials import alone, names_in
 from scoplens.fixes.context import Context, Refusal
 from scoplens.fixes.editing.variables import assigned, is_sealed, leftovers
 from scoplens.fixes.openmp.cost import work_test
-from scoplens.fixes.openmp.integer_types import type_tests
+from scoplens.fixes.openmp.named_types import size_tests, type_tests
 from scoplens.results.conditions import AllOf, Comparison, Name, Sum, Test
 from scoplens.schedule.programs import For, If, Let, Program, walk
 from scoplens.schedule.regions import LEAST_WORK, Region
@@ -41,7 +41,8 @@ def guard_of(
     for macro, number in dict.fromkeys(macros):
         guard.add(Expression(f"{macro} == {number}", Binding.RELATION))
     types = type_tests(context, nests, may_grow=True)
-    guard.prefix(types)
+    used = (name for each in region.conditions for name in names_in(each.test))
+    guard.prefix([*size_tests(context, nests, used), *types])
     guard.require_all(each for each in region.conditions if each.kind == "constant")
     if plain:
         names = " | ".join(each.text for each in plain.values())

@@ -1,4 +1,4 @@
-"""Tests that the integer types which have names of the user's are still what a proof took them for.
+"""Tests that the types which have names of the user's are still what a proof took them for.
 
     for (index_t i = 1; i < n; i++) ...   // sizeof(index_t) >= 4 && (index_t)-1 < 0
 
@@ -7,6 +7,7 @@ A signed type may grow, since a program with defined behaviour computes the same
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 
 from scoplens.fixes.arithmetic.polynomials import alone, integer_range
@@ -14,18 +15,72 @@ from scoplens.fixes.context import Context, Refusal
 from scoplens.fixes.editing.variables import assigned
 from scoplens.fixes.openmp.operands import range_of
 from scoplens.results.conditions import Comparison, Name, Sum
+from scoplens.syntax.c_types import Type
 from scoplens.syntax.constants import HAS_WIDTH, INTEGER_WORDS, LIBRARY_TYPE
 from scoplens.syntax.loops import Loop
-from scoplens.syntax.nodes import LOOPS, Kind, Node
+from scoplens.syntax.nodes import LOOPS, Kind, Node, Variable
 from scoplens.syntax.type_spelling import TypeSpeller
 
 _OPERANDS = (Kind.REFERENCE, Kind.MEMBER, Kind.ARROW, Kind.CAST)
+_OTHER_SIZES = {"char": 1, "float": 4, "double": 8}
 
 
 def type_tests(context: Context, nests: Sequence[Loop], *, may_grow: bool) -> list[Comparison]:
     """For the values in the nests' headers, subscripts and conditions."""
     operands = (node for nest in nests for node in _operands(nest.node))
     return _tests(context, nests[0], operands, may_grow)
+
+
+def size_tests(context: Context, nests: Sequence[Loop], used: Iterable[Name]) -> list[Comparison]:
+    """For the types whose sizes have gone into a number of bytes.
+
+    That is so where the nests convert a pointer, or where `used` has an address, as in `end - p`.
+    """
+    if context.folds:
+        return []
+    first = nests[0]
+    speller = TypeSpeller(context.source, context.options, first.function, first.node)
+    visible, sizes = first.function.visible(first.node), {}
+    for name in used:
+        variable = visible.get(name.text)
+        is_fixed = (
+            variable and _element_size(context, variable.type) and not speller.is_named(variable)
+        )
+        if name.element_size and not is_fixed:
+            sizes[f"sizeof *{name.text}"] = name.element_size
+    for subject in (each for nest in nests for each in _converted_pointers(nest.node)):
+        size = _element_size(context, subject.type)
+        if size is None or not speller.is_named(subject):
+            continue
+        if (spelled := speller.spell(subject)) is None:
+            raise Refusal("the name of one of its types cannot be written before it")
+        element = str(spelled).removesuffix("*").strip()
+        if not HAS_WIDTH.fullmatch(element):
+            sizes[f"sizeof({element})" if element != str(spelled) else f"sizeof *({spelled})0"] = (
+                size
+            )
+    return [Comparison(_name(text), "==", Sum.of(size)) for text, size in sizes.items()]
+
+
+def _converted_pointers(nest: Node) -> Iterator[Node | Variable]:
+    """Both sides of each conversion between pointers to different types."""
+    for node in nest.find(Kind.CAST, Kind.VARIABLE):
+        value = node.children[-1].bare if node.children else None
+        if not (value and value.type and node.type and node.type.is_pointer):
+            continue
+        if value.type.is_pointer and _pointee(value.type) != _pointee(node.type):
+            yield from (node.variable or node, value)
+
+
+def _pointee(pointer: Type) -> str:
+    return " ".join(re.sub(r"\bconst\b|\*$", "", pointer.unqualified).split())
+
+
+def _element_size(context: Context, pointer: Type | None) -> int | None:
+    """If it points to numbers."""
+    element = _pointee(pointer) if pointer and pointer.is_pointer else ""
+    span = range_of(context, Type(element, element)) if element else None
+    return (span[1] - span[0]).bit_length() // 8 if span else _OTHER_SIZES.get(element)
 
 
 def computes_subscripts(context: Context, loop: Loop) -> bool:
