@@ -99,6 +99,17 @@ def test_a_cast_to_a_named_type_tests_its_size():
     assert "sizeof(cell) == 2" in after_edit("parallelize", text, "f short", "f int", calls)
 
 
+def test_an_empty_loop_stays_empty_with_a_narrower_counter():
+    text = """
+    typedef int at;
+    void f(int n, int *a) {
+      for (at i = 0; i < n; i++)
+        a[i] += 1;
+    }
+    """
+    after_edit("parallelize", text, "int at", "unsigned char at", ["(f(-1, ints), 0)"])
+
+
 def test_a_macro_of_the_command_line_is_a_name_too():
     text = COLUMNS.replace("LOCAL", "")
     assert "43" not in fixed("optimize", text, flags=["-DSIZE=43"])

@@ -56,6 +56,7 @@ from scoplens.fixes.editing.variables import (
 )
 from scoplens.fixes.openmp.forms import Form, statement_removal, stepping_tests
 from scoplens.fixes.openmp.headers import Header, read_header
+from scoplens.fixes.openmp.named_types import may_narrow
 from scoplens.fixes.openmp.operands import Reader, Unreadable, range_of
 from scoplens.fixes.openmp.strides import ends_on_element
 from scoplens.results.conditions import Choice, Comparison, Division, Name, Sum
@@ -155,6 +156,7 @@ class _Writer:
         form.holds_either_way &= is_stable(self._loop, header.bound)
         span = range_of(self._context, header.counter.type)
         may_miscount = self._require_countable(span) if span else False
+        may_miscount |= span is not None and may_narrow(self._context, self._loop, header)
         if may_miscount or self._needs.an_iteration:
             form.runs = self._runs(self._start_operand())
         start = self._hoisted_start()

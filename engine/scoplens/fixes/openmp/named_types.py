@@ -13,6 +13,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from scoplens.fixes.arithmetic.polynomials import alone, integer_range
 from scoplens.fixes.context import Context, Refusal
 from scoplens.fixes.editing.variables import assigned
+from scoplens.fixes.openmp.headers import Header
 from scoplens.fixes.openmp.operands import range_of
 from scoplens.results.conditions import Comparison, Name, Sum
 from scoplens.syntax.c_types import Type
@@ -83,6 +84,18 @@ def _element_size(context: Context, pointer: Type | None) -> int | None:
     return (span[1] - span[0]).bit_length() // 8 if span else _OTHER_SIZES.get(element)
 
 
+def may_narrow(context: Context, loop: Loop, header: Header) -> bool:
+    """Whether an edit may leave the counter too narrow for the bound of a loop that is empty."""
+    if context.folds or not any(header.bound.find(Kind.LOAD)):
+        return False
+    speller = TypeSpeller(context.source, context.options, loop.function, loop.node)
+    if not (speller.is_named(header.counter) or speller.is_named(header.bound)):
+        return False
+    subjects: list[Node | Variable] = [header.counter, header.bound]
+    names = {str(speller.spell(each)) for each in subjects}
+    return len(names) > 1 and not all(HAS_WIDTH.fullmatch(e) or _is_plain(e) for e in names)
+
+
 def computes_subscripts(context: Context, loop: Loop) -> bool:
     """Whether more than the counters of `for` loops has such a type, and a part in an address."""
     headers = (each.children[2] for each in loop.node.find(Kind.FOR))
@@ -116,7 +129,10 @@ def _tests(
 
 
 def _is_built_in(node: Node) -> bool:
-    spelling = node.type.spelling if node.type else ""
+    return node.type is not None and _is_plain(node.type.spelling)
+
+
+def _is_plain(spelling: str) -> bool:
     return INTEGER_WORDS.issuperset(spelling.split()) or bool(LIBRARY_TYPE.fullmatch(spelling))
 
 
