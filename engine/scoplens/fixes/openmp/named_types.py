@@ -45,12 +45,14 @@ def size_tests(context: Context, nests: Sequence[Loop], used: Iterable[Name]) ->
     for name in used:
         variable = visible.get(name.text)
         is_fixed = (
-            variable and _element_size(context, variable.type) and not speller.is_named(variable)
+            variable
+            and _element_size(context, nests, variable.type)
+            and not speller.is_named(variable)
         )
         if name.element_size and not is_fixed:
             sizes[f"sizeof *{name.text}"] = name.element_size
     for subject in (each for nest in nests for each in _converted_pointers(nest.node)):
-        size = _element_size(context, subject.type)
+        size = _element_size(context, nests, subject.type)
         if size is None or not speller.is_named(subject):
             continue
         if (spelled := speller.spell(subject)) is None:
@@ -77,9 +79,13 @@ def _pointee(pointer: Type) -> str:
     return " ".join(re.sub(r"\bconst\b|\*$", "", pointer.unqualified).split())
 
 
-def _element_size(context: Context, pointer: Type | None) -> int | None:
+def _element_size(context: Context, nests: Sequence[Loop], pointer: Type | None) -> int | None:
     """If it points to numbers."""
     element = _pointee(pointer) if pointer and pointer.is_pointer else ""
+    # clang resolves a typedef only in the type of a value, and not behind a pointer.
+    types = (node.type for nest in nests for node in nest.node.walk() if node.type)
+    values = (each for each in types if each.spelling.removeprefix("const ") == element)
+    element = next((each.unqualified for each in values), element)
     span = range_of(context, Type(element, element)) if element else None
     return (span[1] - span[0]).bit_length() // 8 if span else _OTHER_SIZES.get(element)
 
