@@ -57,11 +57,11 @@ def size_tests(context: Context, nests: Sequence[Loop], used: Iterable[Name]) ->
             continue
         if (spelled := speller.spell(subject)) is None:
             raise Refusal("the name of one of its types cannot be written before it")
-        element = str(spelled).removesuffix("*").strip()
+        element = str(spelled).removesuffix("*").removeprefix("const ").strip()
         if not HAS_WIDTH.fullmatch(element):
-            sizes[f"sizeof({element})" if element != str(spelled) else f"sizeof *({spelled})0"] = (
-                size
-            )
+            sizes[
+                f"sizeof({element})" if str(spelled).endswith("*") else f"sizeof *({spelled})0"
+            ] = size
     return [Comparison(_name(text), "==", Sum.of(size)) for text, size in sizes.items()]
 
 
