@@ -15,10 +15,10 @@ from tests.oracle.versions import Version, changed, reformatted
 class Depth(Enum):
     """The share of the fixes that are analysed again although nothing speaks against them.
 
-    That costs as much as making them.
+    That costs more than making them.
     """
 
-    SAMPLED = 0.2
+    SAMPLED = 0.15
     THOROUGH = 1
 
 
@@ -49,10 +49,12 @@ def check_changes(batch, fixes, compare, found, depth):
             for fault in trial.disagreements(fixed).values():
                 found.add(fault)
     trial = _Trial(edits, compare, found)
+    edited = trial.dealt(fixes, depth)
     for turn, fixed in enumerate(fixes, group(batch.programs[0].seed)):
+        faults = trial.disagreements(replace(fixed, seeds=edited[fixed.action]))
         cases = [
             upkeep.Case(*trial.changes[seed], trial.piece(fixed, seed), fault)
-            for seed, fault in trial.disagreements(fixed).items()
+            for seed, fault in faults.items()
         ]
         taken = {case.program.seed for case in cases}
         for program in programs:
@@ -87,15 +89,29 @@ class _Trial:
         self.comparison = compare(Batch(programs)) if programs else None
 
     def piece(self, fixed, seed):
-        return changed(fixed.version.pieces[seed], self.changes[seed][1])
+        """None if the change cannot be made to that fix."""
+        change = self.changes[seed][1]
+        # A repaired directive stays the user's own, to keep true in an edit.
+        if seed not in fixed.seeds or (
+            fixed.action is Action.REPAIR and change.subject not in NAMED
+        ):
+            return None
+        return changed(fixed.version.pieces[seed], change)
+
+    def dealt(self, fixes, depth):
+        """For each action, the programs to change. In a sample, each goes to one action."""
+        seeds = {fixed.action: set() for fixed in fixes}
+        for seed in self.changes:
+            actions = [fixed.action for fixed in fixes if self.piece(fixed, seed)]
+            if actions and depth is Depth.SAMPLED:
+                actions = [random.Random(seed).choice(actions)]
+            for action in actions:
+                seeds[action].add(seed)
+        return seeds
 
     def disagreements(self, fixed):
         action = fixed.action
-        seeds = [seed for seed in self.changes if seed in fixed.seeds]
-        if action is Action.REPAIR:
-            # The directive stays the user's own, to keep true in an edit.
-            seeds = [seed for seed in seeds if self.changes[seed][1].subject in NAMED]
-        pieces = {seed: piece for seed in seeds if (piece := self.piece(fixed, seed))}
+        pieces = {seed: piece for seed in self.changes if (piece := self.piece(fixed, seed))}
         if not pieces:
             return {}
         version = fixed.version.having(pieces)

@@ -96,9 +96,7 @@ def write_reproducer(fault, folder, seconds):
 @click.option("--nests", is_flag=True, help="Instead, optimize programs of affine nests.")
 @click.option("--once", is_flag=True, help="With --nests: leave out the second optimize.")
 @click.option("--no-changes", is_flag=True, help="Do not change the programs after their fixes.")
-@click.option(
-    "--thorough", is_flag=True, help="Analyse, revert and refresh every fix, not a sample."
-)
+@click.option("--thorough", is_flag=True, help="Edit, analyse and revert every fix, not a sample.")
 @click.option("--jobs", type=click.IntRange(1), default=os.cpu_count(), help="Worker processes.")
 @click.option("--shrink", "most", default=2, help="How many failures of each kind to shrink.")
 @click.option("--first", is_flag=True, help="Stop after the first batch with a fault.")

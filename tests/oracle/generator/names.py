@@ -107,7 +107,7 @@ class Names:
         return retyped(text, self.types, counters)
 
     def switched(self, text):
-        """Perhaps with code in a loop, after one or in a helper that only another build compiles."""
+        """Perhaps with code that only another build compiles: in a loop or helper, or after it."""
         lines = lines_of(text)
         helpers = [line for line in lines if line.text.startswith("static") and line.opens_block]
         loops = [line for line in lines if line.is_loop and line.opens_block]
