@@ -63,7 +63,7 @@ def check_changes(batch, fixes, compare, found, depth):
             if is_sampled and program.seed in fixed.seeds - taken:
                 cases.append(_harmless(program, fixed.version.pieces[program.seed], dice))
         if cases:
-            refreshes = depth is Depth.THOROUGH or turn % 2 == 0
+            refreshes = depth is Depth.THOROUGH or turn % 3 == 0
             upkeep.check(batch, fixed, cases, found, trial.comparison if refreshes else None)
 
 

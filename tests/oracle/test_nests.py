@@ -11,7 +11,7 @@ from tests.oracle.nests import running
 from tests.oracle.nests.checks import MARK, check_optimize
 from tests.oracle.nests.failures import write_reproducer
 from tests.oracle.nests.programs import SHAPES, Nests, generate
-from tests.oracle.program import Batch, Input
+from tests.oracle.program import Batch, Input, Subject
 
 PREFIX_SUMS = """void kernel_{seed}(int n, double *a) {{
   double t;
@@ -40,15 +40,16 @@ def kinds(program, optimize):
 
 @pytest.mark.parametrize("first", [0, 20, 40, 60])
 def test_optimize_keeps_results(first):
-    findings = soak.check_nests(range(first, first + 4), depth=None)
+    findings = soak.check_nests(range(first, first + 4))
 
     assert findings.faults == []
     assert findings.counts["changed"] >= 1
     assert findings.counts["outputs compared"] >= 2 * findings.counts["defined inputs"] > 0
+    assert sum(findings.counts[f"tried {subject}"] for subject in Subject) >= 1
 
 
 def test_command_prints_a_summary():
-    arguments = ["--nests", "--count", "2", "--seed", "99", "--jobs", "1", "--no-changes"]
+    arguments = ["--nests", "--count", "2", "--seed", "99", "--jobs", "1"]
 
     result = CliRunner().invoke(soak.main, arguments)
 

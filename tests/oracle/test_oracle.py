@@ -28,11 +28,14 @@ def test_verdicts_hold():
 
 
 def test_fixes_keep_results():
-    findings = soak.check_seeds(range(100, 112), fixes=True, depth=None)
+    findings = soak.check_seeds(range(100, 112), fixes=True)
 
     assert findings.faults == []
     assert findings.counts["changed by parallelize"] >= 3
     assert findings.counts["outputs compared"] >= 30
+    assert findings.counts["agreed constant"] >= 5
+    assert findings.counts["warned statement"] >= 1
+    assert findings.counts["reverted"] >= 1
 
 
 def test_command_prints_a_summary():

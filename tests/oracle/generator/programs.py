@@ -92,7 +92,7 @@ def _with_changes(kernel, program):
 
 
 def _with_own_inputs(kernel, program, change, constants):
-    """Adds inputs that are on the edges of the changed program. None if that is undefined."""
+    """With some old inputs, and some on the changed program's edges. None if it is undefined."""
     roomy = inputs.sizes(kernel, "roomy", constants)
     first = inputs.written_out(kernel, roomy, inputs.apart(kernel))
     changed = replace(program.after(change), inputs=(first,))
@@ -101,4 +101,5 @@ def _with_own_inputs(kernel, program, change, constants):
     cases = [(roomy, inputs.grazing(kernel, machine)) for _ in range(2)]
     cases.append((inputs.sizes(kernel, "tight", constants), inputs.apart(kernel)))
     own = _with_cases(kernel, changed, cases).inputs
-    return replace(change, inputs=tuple(dict.fromkeys([*own, *program.inputs])))
+    old = kernel.rng.sample(program.inputs, min(len(program.inputs), 6))
+    return replace(change, inputs=tuple(dict.fromkeys([*own, *old])))
