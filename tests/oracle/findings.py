@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from tests.oracle.program import Change
 
 HANGS = "engine-hangs"
+ORACLE_FAILS = "oracle-fails"
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,7 @@ from pathlib import Path
 import click
 
 from tests.oracle import native
-from tests.oracle.findings import HANGS, Fault, Findings
+from tests.oracle.findings import HANGS, ORACLE_FAILS, Fault, Findings
 from tests.oracle.fixes import FIXES, check_fixes
 from tests.oracle.generator.programs import generate
 from tests.oracle.later import Depth, depth_of
@@ -45,11 +45,15 @@ def check_nests(seeds, once=False, depth=Depth.SAMPLED):
 
 
 def survived(check, seeds, seconds=(40, 6)):
-    """A batch has some seconds, and more for each program. If it dies, each is tried alone."""
-    if findings := watched(partial(check, seeds), seconds[0] + seconds[1] * len(seeds)):
-        return findings
+    """A batch has some seconds, and more for each program. If it fails, each is tried alone."""
+    kind, detail = HANGS, "the engine does not end, or its process dies"
+    try:
+        if findings := watched(partial(check, seeds), seconds[0] + seconds[1] * len(seeds)):
+            return findings
+    except Exception as error:
+        kind, detail = ORACLE_FAILS, f"{error!r}{error.__cause__ or ''}"
     if len(seeds) == 1:
-        return Findings([Fault(HANGS, seeds[0], "the engine does not end, or its process dies")])
+        return Findings([Fault(kind, seeds[0], detail)])
     findings = Findings()
     for seed in seeds:
         findings.merge(survived(check, [seed], seconds))
@@ -119,6 +123,9 @@ def main(count, seed, fixes, nests, once, no_changes, thorough, jobs, most, firs
         for future in as_completed(pending):
             findings.merge(found := future.result())
             for fault in found.faults:
+                if fault.kind == ORACLE_FAILS:
+                    click.echo(f"seed {fault.seed}, {fault.kind}: {fault.detail}")
+                    continue
                 out = out or Path(tempfile.mkdtemp(prefix="scoplens-soak-"))
                 out.mkdir(parents=True, exist_ok=True)
                 click.echo(f"seed {fault.seed}, {fault.kind}: {fault.detail.splitlines()[0]}")
@@ -131,7 +138,7 @@ def main(count, seed, fixes, nests, once, no_changes, thorough, jobs, most, firs
         seen, shrinking = Counter(), []
         for fault in findings.faults:
             seen[fault.kind] += 1
-            if seen[fault.kind] <= most and fault.kind != HANGS:
+            if seen[fault.kind] <= most and fault.kind not in (HANGS, ORACLE_FAILS):
                 shrinking.append(pool.submit(watched, partial(save, fault, out, seconds=40), 100))
         for future in as_completed(shrinking):
             if path := future.result():

@@ -8,7 +8,7 @@ import pytest
 from scoplens.results.changes import Action
 from tests.oracle import soak
 from tests.oracle.examples import APART, EMPTY, GRAZING, SHIFTED, example
-from tests.oracle.findings import HANGS, Findings
+from tests.oracle.findings import HANGS, ORACLE_FAILS, Findings
 from tests.oracle.fixes import check_fixes, fix
 from tests.oracle.later import Depth
 from tests.oracle.program import Batch, Change, Copy, Subject
@@ -114,13 +114,18 @@ def test_reformatting_changes_only_white_space():
 def spinning(seeds):
     while 2 in seeds:
         pass
+    if 4 in seeds:
+        raise ValueError(seeds)
     findings = Findings()
     findings.counts["programs"] += len(seeds)
     return findings
 
 
-def test_a_hang_is_laid_on_its_program():
-    findings = soak.survived(spinning, [1, 2, 3], seconds=(0.2, 0))
+def test_a_hang_or_an_exception_is_laid_on_its_program():
+    findings = soak.survived(spinning, [1, 2, 3, 4], seconds=(0.2, 0))
 
-    assert [(fault.kind, fault.seed) for fault in findings.faults] == [(HANGS, 2)]
+    assert [(fault.kind, fault.seed) for fault in findings.faults] == [
+        (HANGS, 2),
+        (ORACLE_FAILS, 4),
+    ]
     assert findings.counts["programs"] == 2
