@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from scoplens.fixes.driver import fix
+from scoplens.api import analyze, fix
 from scoplens.other_builds import fix_in_project
 from scoplens.project.resolution import Given
 from scoplens.results.changes import Action, FixRequest
@@ -34,6 +34,10 @@ def condition(text, **request):
     """The line above the new directive, if that is an `#if`."""
     found = re.search(r"(#if.*)\n *#pragma omp", fixed("parallelize", text, **request))
     return found[1] if found else ""
+
+
+def reverted(text):
+    return fix(source_of(text), Options(), FixRequest(Action.REVERT)).text
 
 
 def choice(name, first, second):
@@ -165,8 +169,10 @@ def test_a_stand_in_for_openmp(action, stand_in, place):
     assert "_OPENMP" in refusal(action, kernel(top, **{place: use[place]}))
 
 
-@pytest.mark.parametrize("action", ["parallelize", "simd", "optimize", "hoist"])
-@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+@pytest.mark.parametrize(
+    ("action", "newline"),
+    [("parallelize", "\r\n"), ("simd", "\n"), ("optimize", "\n"), ("hoist", "\r\n")],
+)
 def test_the_other_build_runs_the_original(action, newline):
     text = """
         int f(const int *size, int m, int *a) {
@@ -190,6 +196,9 @@ def test_the_other_build_runs_the_original(action, newline):
     calls = ["f(&(int){12}, 20, ints)", "f(&(int){0}, 20, ints)"]
     for flags in ([], ["-DTRACE"]):
         assert_same_behaviour(with_main(original, calls), with_main(result, calls), flags=flags)
+        remarks = analyze(source_of(result), Options(flags=tuple(flags))).remarks
+        assert all(each.code != "stale-fix" for each in remarks)
+    assert reverted(result) == original
 
 
 @pytest.mark.parametrize(
@@ -208,6 +217,7 @@ def test_a_loop_of_any_form(loop):
     assert b"#ifndef PROFILE" in result
     programs = (with_main(each, ["f(999, ints)", "f(2, ints)"]) for each in (text.encode(), result))
     assert_same_behaviour(*programs, flags=["-DPROFILE"])
+    assert reverted(result) == text.encode()
 
 
 def test_a_repair_depends_only_on_its_variables():

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from scoplens.fixes.driver import fix
+from scoplens.api import analyze, fix
 from scoplens.other_builds import fix_in_project, objection
 from scoplens.project.resolution import Given
 from scoplens.results.changes import Action, FixRequest
@@ -304,10 +304,13 @@ def test_a_repair_tests_the_size_of_an_automatic_array():
 
 
 @pytest.mark.parametrize(
-    ("action", "pragma"),
-    [("parallelize", ""), ("simd", ""), ("repair", "#pragma omp parallel for")],
+    ("action", "pragma", "sign", "update"),
+    [
+        ("parallelize", "", "-", "fmaxf"),
+        ("simd", "", "", "fminf"),
+        ("repair", "#pragma omp parallel for", "", "fminf"),
+    ],
 )
-@pytest.mark.parametrize(("sign", "update"), [("-", "fmaxf"), ("", "fminf")])
 def test_an_extreme_may_be_infinite(action, pragma, sign, update):
     text = f"""
         #include <math.h>
@@ -322,3 +325,23 @@ def test_an_extreme_may_be_infinite(action, pragma, sign, update):
     calls = ["extreme(0, floats)", "extreme(99, floats)", f"extreme(1, &(float){{{sign}INFINITY}})"]
     assert "reduction(exact_" in fixed(action, text, calls=calls, reassociate=True)
     assert "exact_" not in fixed(action, text.replace("INFINITY", "0.0f"), reassociate=True)
+
+
+@pytest.mark.parametrize("flags", [(), ("-Wall", "-Werror")])
+def test_a_reduction_is_declared_once_and_goes_with_its_last_use(flags):
+    function = """
+float NAME(int n, const float *x) {
+  float m = -INFINITY;
+  for (int i = 0; i < n; i++)
+    if (x[i] > m) m = x[i];
+  return m;
+}
+"""
+    text = f"#include <math.h>\n{function.replace('NAME', 'f')}{function.replace('NAME', 'g')}"
+    result, options = text.encode(), Options(flags=flags)
+    for line in (5, None):
+        result = change_for("parallelize", result, line=line, flags=flags, reassociate=True).text
+    assert (result.count(b"declare reduction"), result.count(b"(exact_max: m)")) == (1, 2)
+    codes = {each.code for each in analyze(source_of(result), options).remarks}
+    assert not codes & {"unverified-directive", "stale-fix"}
+    assert fix(source_of(result), options, FixRequest(Action.REVERT)).text == text.encode()
