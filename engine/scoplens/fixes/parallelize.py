@@ -125,9 +125,9 @@ def _plan(
     check_rounding(context, loop, request.reassociate)
     must_pay = request.line is None and request.min_work != 0
     # Today's values are quicker to show that it does not pay.
-    _threshold(context, loop, place, request.min_work, must_pay)
+    _threshold(context, loop, place, request, must_pay)
     loop = lasting_loop(context, loop)
-    threshold = _threshold(context, loop, place, request.min_work, must_pay)
+    threshold = _threshold(context, loop, place, request, must_pay)
     planned = plan(context, loop, place, regions, namer, "parallel for", threshold)
     if must_pay and planned.sharing.edits and not _is_nest(context, loop):
         raise Refusal("its updates would have to be atomic, which costs more than threads gain")
@@ -157,9 +157,9 @@ def _trips(loop: LoopReport) -> int | None:
 
 
 def _threshold(
-    context: Context, loop: LoopReport, place: Place, min_work: int | None, must_pay: bool
+    context: Context, loop: LoopReport, place: Place, request: FixRequest, must_pay: bool
 ) -> Threshold | None:
-    if min_work == 0:
+    if request.min_work == 0:
         return None
     is_nest, depth = _is_nest(context, loop), len(place.loop.enclosing)
     # A sweep in each time step may be long. A row of something larger seldom is.
@@ -172,10 +172,12 @@ def _threshold(
             raise Refusal("the work in the loop cannot be estimated before it runs")
         return None
     default = (REPEATED_WORK if depth else NEST_WORK) if is_nest else LONE_WORK
-    test = work_test(context.target, work, min_work or default)
+    test = work_test(context.target, work, request.min_work or default)
     if test is False and must_pay:
         raise Refusal("the loop has too little work for threads")
-    avoids_region = depth > is_nest and work.present is None
+    # Entering a region costs as much as a small nest, and `optimize` must never slow one.
+    is_repeated = depth > is_nest or (depth > 0 and request.action is Action.OPTIMIZE)
+    avoids_region = is_repeated and work.present is None
     return Threshold(test, avoids_region) if isinstance(test, Expression) else None
 
 
