@@ -6,7 +6,7 @@ from scoplens import api
 from scoplens.checking.builds import examine
 from scoplens.results.inputs import Options
 from scoplens.results.reports import Code
-from tests.fixes.checking import change_for, fixed, source_of
+from tests.fixes.checking import change_for, fixed, refusal, source_of
 from tests.fixes.test_optimize import COLUMNS, PRODUCT, ROW_SUMS, SMALL_TILES
 
 _FILE = """
@@ -167,3 +167,17 @@ def test_blocks_are_not_offered_for_rows_that_are_known_to_be_short(size, is_off
     codes = [each.code for each in api.analyze(source_of(text), Options()).remarks]
     assert (Code.TRANSFORM_AVAILABLE in codes) == is_offered
     assert (b"in registers" in change_for("optimize", text, min_work=None).text) == is_offered
+
+
+def test_threads_alone_do_not_expose_a_local_array():
+    text = """
+        void f(int n, double **cell) {
+          double mean[n][n];
+          for (int i = 0; i < n; i++)
+            for (int j = 0; j < n; j++)
+              mean[i][j] = (cell[i][j] + cell[i][j + 1]) / 2;
+          cell[0][0] = mean[n / 2][n / 2];
+        }
+    """
+    assert "local array" in refusal("optimize", text, min_work=None)
+    assert "parallel for" in fixed("parallelize", text, min_work=None)

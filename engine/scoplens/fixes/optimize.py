@@ -36,7 +36,7 @@ from functools import lru_cache
 from scoplens.checking.builds import examine
 from scoplens.checking.functions import deep_recursion
 from scoplens.fixes import parallelize
-from scoplens.fixes.context import Context, Proposal, Refusal, Refused
+from scoplens.fixes.context import PARALLEL, Context, Proposal, Refusal, Refused
 from scoplens.fixes.editing.naming import Namer
 from scoplens.fixes.lasting import lasting_transform
 from scoplens.fixes.openmp.contraction import as_rounding, fuses_at_will, with_leave
@@ -47,8 +47,10 @@ from scoplens.results.places import Span
 from scoplens.results.reports import Code, LoopReport
 from scoplens.schedule.regions import FaultError, UnsuitableError
 from scoplens.schedule.transforms import Finder, Transform
+from scoplens.syntax.nodes import Storage
 
 _SETTLES = (Code.TRANSFORM_AVAILABLE,)
+_EXPOSED = "sharing its local array would slow it on one thread; 'parallelize' does so anyway"
 
 
 def offer(context: Context, loop: LoopReport) -> Iterator[Offer]:
@@ -130,9 +132,26 @@ class _Attempts:
         return with_leave(request, made) if _may_round(context, transform) else made
 
     def _threads(self, loop: LoopReport) -> Proposal | Refused | None:
+        must_pay = self.request.line is None and self.request.min_work != 0
+        if must_pay and loop.verdict in PARALLEL and _would_expose_array(self.context, loop):
+            self.done.add(loop.span)
+            return Refused(loop.span.start, _EXPOSED)
         answer = parallelize.attempt(self.context, self.request, loop, self.regions, self.namer)
         self.done.update([loop.span] * isinstance(answer, Proposal))
         return answer
+
+
+def _would_expose_array(context: Context, loop: LoopReport) -> bool:
+    """Once threads share a local array, compilers must fear that a pointer leads into it."""
+    try:
+        variables = context.syntax(loop)[0].outer_variables
+    except Refusal:
+        return False
+    private = {each.name for each in loop.private}
+    arrays = (e for e in variables if e.type.is_array and e.storage is Storage.AUTOMATIC)
+    return any(each.type.is_pointer for each in variables) and any(
+        each.name not in private and "const" not in each.type.qualifiers for each in arrays
+    )
 
 
 def _is_minor(context: Context, loop: LoopReport) -> bool:
