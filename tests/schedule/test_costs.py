@@ -181,3 +181,18 @@ def test_threads_alone_do_not_expose_a_local_array():
     """
     assert "local array" in refusal("optimize", text, min_work=None)
     assert "parallel for" in fixed("parallelize", text, min_work=None)
+
+
+@pytest.mark.parametrize(
+    ("body", "is_left"),
+    [
+        (_BODIES["table"], True),
+        (_BODIES["least"], True),
+        ("int near = in[at] > 0 ? at - 1 : at; out[at] = in[near];", True),
+        ("out[at] = in[at] > 0 ? in[at] : 0;", False),
+    ],
+)
+def test_threads_alone_do_not_hide_a_restrict_that_is_needed(body, is_left):
+    change = change_for("optimize", _FILE.format(loops=_ROWS, body=body), min_work=None)
+    assert ("would hide its 'restrict'" in " ".join(change.notes)) == is_left
+    assert bool(change.edits) != is_left

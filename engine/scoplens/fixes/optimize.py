@@ -40,6 +40,7 @@ from scoplens.fixes.context import PARALLEL, Context, Proposal, Refusal, Refused
 from scoplens.fixes.editing.naming import Namer
 from scoplens.fixes.lasting import lasting_transform
 from scoplens.fixes.openmp.contraction import as_rounding, fuses_at_will, with_leave
+from scoplens.fixes.openmp.outlining import loss_from_outlining
 from scoplens.fixes.openmp.regions import Regions, own_regions
 from scoplens.fixes.transformed.rewriting import check_place, proposal
 from scoplens.results.changes import Action, FixRequest, Offer
@@ -47,10 +48,8 @@ from scoplens.results.places import Span
 from scoplens.results.reports import Code, LoopReport
 from scoplens.schedule.regions import FaultError, UnsuitableError
 from scoplens.schedule.transforms import Finder, Transform
-from scoplens.syntax.nodes import Storage
 
 _SETTLES = (Code.TRANSFORM_AVAILABLE,)
-_EXPOSED = "sharing its local array would slow it on one thread; 'parallelize' does so anyway"
 
 
 def offer(context: Context, loop: LoopReport) -> Iterator[Offer]:
@@ -133,25 +132,19 @@ class _Attempts:
 
     def _threads(self, loop: LoopReport) -> Proposal | Refused | None:
         must_pay = self.request.line is None and self.request.min_work != 0
-        if must_pay and loop.verdict in PARALLEL and _would_expose_array(self.context, loop):
+        if must_pay and loop.verdict in PARALLEL and (loss := _loss(self.context, loop)):
             self.done.add(loop.span)
-            return Refused(loop.span.start, _EXPOSED)
+            return Refused(loop.span.start, f"{loss} ('parallelize' adds threads anyway)")
         answer = parallelize.attempt(self.context, self.request, loop, self.regions, self.namer)
         self.done.update([loop.span] * isinstance(answer, Proposal))
         return answer
 
 
-def _would_expose_array(context: Context, loop: LoopReport) -> bool:
-    """Once threads share a local array, compilers must fear that a pointer leads into it."""
+def _loss(context: Context, loop: LoopReport) -> str | None:
     try:
-        variables = context.syntax(loop)[0].outer_variables
+        return loss_from_outlining(context.syntax(loop)[0], loop)
     except Refusal:
-        return False
-    private = {each.name for each in loop.private}
-    arrays = (e for e in variables if e.type.is_array and e.storage is Storage.AUTOMATIC)
-    return any(each.type.is_pointer for each in variables) and any(
-        each.name not in private and "const" not in each.type.qualifiers for each in arrays
-    )
+        return None
 
 
 def _is_minor(context: Context, loop: LoopReport) -> bool:
