@@ -149,7 +149,7 @@ def test_c89_with_tabs_and_crlf():
 
     before = text(["\tfor (i = 0; i < v->len; i++)", "\t\ta[i] = 0;"])
     inside = ["\t\tconst int len = v->len;", "\t\tfor (i = 0; i < len; i++)", "\t\t\ta[i] = 0;"]
-    assert change_for("hoist", before, flags=["-std=c89"]).text == text(["\t{", *inside, "\t}"])
+    assert fixed("hoist", before, flags=["-std=c89"]).encode() == text(["\t{", *inside, "\t}"])
 
 
 @pytest.mark.parametrize(

@@ -238,12 +238,12 @@ def test_a_while_loop_becomes_a_for_loop():
           }
         }
         """
-    assert fixed("parallelize", text).splitlines()[1:-1] == [
-        "  int i = 0;",
-        "  #pragma omp parallel for",
-        "  for (i = 0; i < n; i++) {",
-        "    a[i] = 0; /* clear */",
-        "  }",
+    assert fixed("parallelize", text).splitlines()[3:8] == [
+        "    const int i_start = i;",
+        "    #pragma omp parallel for",
+        "    for (i = i_start; i < n; i++) {",
+        "      a[i] = 0; /* clear */",
+        "    }",
     ]
 
 
@@ -256,7 +256,7 @@ def test_the_enclosing_loop_proves_the_count():
         }
         """
     result = fixed("parallelize", text, line=3, calls=["f(40, (void *)ints), 0"])
-    assert result.count("\n") == 6
+    assert "if (" not in result
 
 
 def test_a_rewritten_loop_is_c89():

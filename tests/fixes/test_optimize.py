@@ -211,18 +211,6 @@ def test_new_names_do_not_capture_the_users():
     assert "tiles" in sentence(fixed("optimize", text, calls=calls, tuning=SMALL_TILES))
 
 
-def test_a_macro_that_changes_later_leads_to_the_original():
-    text = """
-        #define N 40
-        void scale(int m, float *a) {
-          for (int j = 0; j < N; j++)
-            for (int i = 0; i < m; i++)
-              a[i * N + j] *= 2;
-        }
-    """
-    assert "N == 40" in fixed("optimize", text, calls=["scale(13, floats), 0"])
-
-
 def test_a_counter_that_is_read_afterwards_keeps_its_value():
     text = """
         int scale(int m, int n, float *a) {

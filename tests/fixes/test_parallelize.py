@@ -161,6 +161,7 @@ def test_a_logical_reduction_must_start_as_0_or_1():
         """
     calls = [f"f({n}, {start}, ints)" for n in (0, 5, 999) for start in (0, 5)]
     assert parallelized(text % "start != 0", calls=calls) == ["parallel for reduction(&&: all)"]
+    assert "if (all == 1)" in fixed("parallelize", text % "1")
     assert "true value" in refusal("parallelize", text % "start")
 
 
@@ -376,7 +377,7 @@ def test_a_reduction_over_a_whole_array_keeps_pointers_out_of_all_of_it():
           for (int j = 0; j < n; j++) { if (a[j]) counts[j % 4]++; b[j] = j; }
         }
     """
-    assert "counts, 64 * sizeof *counts" in fixed("parallelize", text)
+    assert "counts, sizeof counts" in fixed("parallelize", text)
 
 
 @pytest.mark.parametrize(

@@ -47,8 +47,8 @@ def _in_bytes(access: Access) -> list[Poly]:
 
 
 def _deciding(nests: Sequence[Loop]) -> Iterator[Named]:
-    """Those that have a part in an address or a condition."""
-    polys: list[Poly] = []
+    """Those that have a part in an address, a condition or the start of a running value."""
+    polys = [each.start.poly for nest in nests for each in nest.carried]
     for event in (each for nest in nests for each in (nest, *nest.events())):
         guards = [event.guard, *(event.conditions if isinstance(event, Branch) else ())]
         polys += (predicate.poly for guard in guards for predicate in guard.predicates())

@@ -108,13 +108,13 @@ class Symbols:
 
     def _means_the_same(self, machine: Machine, name: str) -> bool:
         """Whether a name means just before the loops what it does where it is being used."""
-        start, changes = self.nests[0].start.line, self.marking.changes.get(name, ())
+        start, changes = self.nests[0].start, self.marking.changes.get(name, ())
         if machine.frame.call:
             slots = machine.program.body(machine.trace.function).storage.slots.values()
             is_hidden = any(each.variable and each.variable.name == name for each in slots)
-            is_declared = min(changes, default=0) < start
+            is_declared = not changes or min(changes) < start
             return is_declared and not is_hidden and name not in self.marking.ambiguous
-        first, last = sorted((start, machine.position.line))
+        first, last = sorted((start, machine.position))
         return not any(first < each <= last for each in changes)
 
     def _is_inner_variable(self, machine: Machine, name: str) -> bool:

@@ -119,8 +119,9 @@ def _abilities(loop: LoopReport) -> set[str]:
 
 
 def _burdens(loop: LoopReport) -> set[str]:
-    """What may change rounding, or make updates atomic."""
-    return {each.name for each in loop.reductions}
+    """What may change rounding, make updates atomic, or rule a clause out."""
+    skipping = {f"skips {each.name}" for each in loop.reductions if each.short_circuits}
+    return {each.name for each in loop.reductions} | skipping
 
 
 def _can_be_hoisted(load: InvariantLoad) -> bool:

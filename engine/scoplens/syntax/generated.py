@@ -113,6 +113,10 @@ def is_note(token: Token, note: str) -> bool:
     return is_comment and re.findall(r"\w+", token.text) == re.findall(r"\w+", note)
 
 
+def follows_note(text: Text, offset: int, note: str) -> bool:
+    return any(is_note(token, note) for token in _before(text, offset))
+
+
 def draft_for(new: Text) -> Record:
     """What it takes to find these statements again. The action is a stand-in."""
     own = list(statements(new, Range(0, len(new.data))))
@@ -184,11 +188,11 @@ def _with_copy(text: Text, block: Block, found: Sequence[Statement]) -> Block:
             return replace(block, copy=Range(first.start, tokens[-1].end))
     for each in reversed(found):
         if each.word in LOOP_WORDS and each != block.loop:
-            notes = [t for t in _before(text, each.range.start) if is_note(t, ORIGINAL_NOTE)]
-            end = with_last_comment(text, each.range.end) if notes else each.range.end
+            is_whole = follows_note(text, each.range.start, ORIGINAL_NOTE)
+            end = with_last_comment(text, each.range.end) if is_whole else each.range.end
             whole = Range(block.range.start, max(block.range.end, end))
             copy = Range(each.range.start, end)
-            return replace(block, range=whole, copy=copy, is_remainder=not notes)
+            return replace(block, range=whole, copy=copy, is_remainder=not is_whole)
     return block
 
 

@@ -13,6 +13,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 from scoplens.results.changes import Edit
+from scoplens.results.places import Position
 from scoplens.syntax.constants import (
     FLOATING_WORDS,
     INTEGER_WORDS,
@@ -68,8 +69,8 @@ class Marking:
     skipped: Sequence[int] = ()
     """The functions on these lines are left as they are."""
     marks: list[Mark] = field(default_factory=list)
-    changes: dict[str, list[int]] = field(default_factory=dict)
-    """The lines of the file at which a constant's name gets a meaning, or loses it."""
+    changes: dict[str, list[Position]] = field(default_factory=dict)
+    """The places in the file at which a constant's name gets a meaning, or loses it."""
     ambiguous: set[str] = field(default_factory=set)
     """The names that may mean one thing in a function and another in its caller."""
     unmarked: list[range] = field(default_factory=list)
@@ -104,7 +105,7 @@ class Marking:
             if keyword.text not in ("define", "undef") or not rest:
                 continue
             name = rest[0].text
-            self.changes.setdefault(name, []).append(lines.line(token.start))
+            self.changes.setdefault(name, []).append(lines.position(token.start))
             if keyword.text == "undef":
                 self.ambiguous.add(name)
             else:
@@ -115,7 +116,7 @@ class Marking:
     def _read_declarations(self, lines: _Lines, bodies: Sequence[Range]) -> None:
         code, starts = lines.text.code, [each.start for each in bodies]
         for token in declared_constants(code):
-            self.changes.setdefault(token.text, []).append(lines.line(token.start))
+            self.changes.setdefault(token.text, []).append(lines.position(token.start))
             index = bisect_right(starts, token.start) - 1
             if index >= 0 and token.start in bodies[index]:
                 self.ambiguous.add(token.text)
@@ -227,6 +228,10 @@ class _Lines:
         return (
             int(marker[1]) + self.text.position(offset).line - self.text.position(marker.end()).line
         )
+
+    def position(self, offset: int) -> Position:
+        column = self.text.position(offset).column if self.is_main(offset) else 0
+        return Position(self.line(offset), column)
 
     def return_to(self, offset: int) -> str:
         """What puts the next byte back at its line and column."""

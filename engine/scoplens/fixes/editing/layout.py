@@ -12,7 +12,14 @@ from scoplens.fixes.editing.declaring import needs_own_block
 from scoplens.results.changes import Edit
 from scoplens.syntax.edits import indent_unit, indented, insertion, replacement
 from scoplens.syntax.extents import with_last_comment
-from scoplens.syntax.generated import ORIGINAL_NOTE, blocks_of, draft_for, is_openmp
+from scoplens.syntax.generated import (
+    ORIGINAL_NOTE,
+    REMAINDER_NOTE,
+    blocks_of,
+    draft_for,
+    follows_note,
+    is_openmp,
+)
 from scoplens.syntax.loops import Layout, Loop
 from scoplens.syntax.nodes import Kind, Node
 from scoplens.syntax.text import Range, Text
@@ -27,7 +34,9 @@ def is_original_copy(loop: Loop) -> bool:
     start = loop.node.range.start if loop.node.range else -1
     if any(each.copy and start in each.copy for each in blocks_of(loop.function.text)):
         return True
-    return any(map(_repeats_other_branch, (loop, *loop.enclosing)))
+    return any(
+        _is_remainder(each) or _repeats_other_branch(each) for each in (loop, *loop.enclosing)
+    )
 
 
 def check_can_be_copied(loop: Loop) -> None:
@@ -201,10 +210,7 @@ class Place:
             return (braces[0], replacement(self.range, recorded + braces[1]))
         if declares or loop.is_braceless_body or not own_line or is_spliced:
             new = self.block(*statements)
-        record = self._draft(new)
-        return (
-            replacement(self.range, self.lines(record, new) if own_line else f"{record} {new}"),
-        )
+        return (replacement(self.range, self.lines(self._draft(new), new)),)
 
     def _draft(self, new: str, *, braces: bool = False) -> str:
         """The record of the fix, as far as its layout goes. `upkeep/recording.py` completes it."""
@@ -245,6 +251,11 @@ class Place:
     def joined(self, first: str, second: str) -> str:
         """Two parts with a brace between them, on one line or two as the function has it."""
         return self.lines(first, second) if self._opens_on_own_line else f"{first} {second}"
+
+
+def _is_remainder(loop: Loop) -> bool:
+    place = loop.node.range
+    return place is not None and follows_note(loop.function.text, place.start, REMAINDER_NOTE)
 
 
 def _repeats_other_branch(loop: Loop) -> bool:
