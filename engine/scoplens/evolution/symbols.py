@@ -68,8 +68,10 @@ class Symbols:
         if value.type.kind is not Kind.INTEGER or not is_fixed:
             return ZERO
         is_inner = any(self._is_inner_variable(machine, each) for each in mark.names)
-        if is_inner and "sizeof" in mark.text:
-            return ZERO
+        set_at = mark.number_at
+        is_own = set_at and (machine.frame.call or any(set_at in each for each in self.nests))
+        if is_own or (is_inner and "sizeof" in mark.text):
+            return ZERO  # It is part of the text of the loop, or of a helper.
         present = machine.algebra.interpreted(value, signed)
         is_visible = not is_inner and all(self._means_the_same(machine, e) for e in mark.names)
         key = mark.text, present.constant, is_visible

@@ -10,7 +10,8 @@ from __future__ import annotations
 import re
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from itertools import accumulate
 
 from scoplens.results.changes import Edit
 from scoplens.results.places import Position
@@ -58,6 +59,8 @@ class Mark:
     """Whether it is a macro such as `8 * 8`, whose value is not that of what it stands in."""
     is_formula: bool = False
     """Whether it is a macro that computes from variables."""
+    number_at: Position | None = None
+    """Where its own function sets it to a plain number, if it does."""
 
 
 @dataclass(slots=True)
@@ -154,6 +157,12 @@ class Marking:
         for place, mark in self._uses(code, declared, own):
             if any(each.kind is TokenKind.DIRECTIVE for each in text.tokens_in(place)):
                 continue
+            namesakes = (
+                each for each in own if each.text == mark.text and each.start < place.start
+            )
+            last = max(namesakes, key=lambda each: each.start, default=None)
+            if last and _is_set_to_number(text, last, place):
+                mark = replace(mark, number_at=lines.position(last.start))
             yield replacement(place, self._marked(mark) + lines.return_to(place.end))
 
     def _uses(
@@ -259,6 +268,22 @@ def _is_automatic_constant(code: Sequence[Token], at: int) -> bool:
     while code[last].kind is TokenKind.NAME:
         last += 1
     return not any(each.text in ("static", "extern", "constexpr") for each in code[first:last])
+
+
+def _is_set_to_number(text: Text, declarator: Token, use: Range) -> bool:
+    """Only if no block has ended since, which might have been that of the declaration."""
+    _, equals, value, end, *rest = (
+        *text.code_in(Range(declarator.start, use.end)),
+        *[declarator] * 3,
+    )
+    is_number = equals.text == "=" and value.kind is TokenKind.NUMBER and end.text in ",;}"
+    after = [each.text for each in (end, *rest)]
+    braces = (
+        ((each == "{") - (each == "}") for each in after[after.index(";") :])
+        if ";" in after
+        else ()
+    )
+    return is_number and all(depth >= 0 for depth in accumulate(braces))
 
 
 def _variables(code: Sequence[Token], constants: Iterable[Token] = ()) -> set[str]:
