@@ -186,7 +186,7 @@ def _evaluated(tokens: Sequence[Token]) -> Iterator[Token]:
 
 
 def declared_constants(code: Sequence[Token]) -> Iterator[Token]:
-    """The names of the enumerators, and of the `const` variables that outlive a call or not."""
+    """The names of the enumerators, and of the `const` variables that have an initialiser."""
     for at, token in enumerate(code):
         if token.text == "enum":
             yield from _enumerators(code, at)

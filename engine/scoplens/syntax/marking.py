@@ -7,7 +7,6 @@ the call. Every other token keeps its line and its column.
 
 from __future__ import annotations
 
-import re
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
@@ -26,11 +25,11 @@ from scoplens.syntax.constants import (
     operand_end,
 )
 from scoplens.syntax.edits import apply_edits, replacement
+from scoplens.syntax.flattened import Flattened
 from scoplens.syntax.functions import function_ranges
 from scoplens.syntax.outline import plain_names
 from scoplens.syntax.text import Range, Text
 from scoplens.syntax.tokens import Token, TokenKind, encode, joined, matching, words
-from scoplens.toolchain.buffers import MAIN_FILE
 
 MARK = "__scoplens_named"
 """The function that is called, with the mark's number, its value, and whether that is signed."""
@@ -41,7 +40,6 @@ _PRELUDE = f"""int {MARK}(int, ...) __attribute__((__const__));
 #define __scoplens_loose(n, value) value * (1 + __scoplens_zero(n, (value)))
 """.encode()
 """All that a macro makes has the place of its name, which is that of the constant."""
-_LINE_MARKER = re.compile(rb'^# (\d+) "(.*)"((?: \d)*)\r?\n', re.MULTILINE)
 _STORES = frozenset("= += -= *= /= %= <<= >>= &= |= ^= ++ --".split())  # noqa: SIM905
 _BEFORE_VALUES = ("return", "case", "else", "do")
 _BEFORE_OTHER_NAMES = (".", "->", "#", "##", "goto", "struct", "union", "enum")
@@ -83,7 +81,7 @@ class Marking:
     def __call__(self, flattened: bytes) -> bytes:
         """`flattened` has the file's headers in it, and line markers."""
         self.marks, self.changes, self.unmarked = [], {}, []
-        lines = _Lines(flattened)
+        lines = Flattened(flattened)
         text = lines.text
         bodies = [each for each in function_ranges(text) if _is_function(text, each)]
         macros = self._read_macros(lines)
@@ -97,7 +95,7 @@ class Marking:
                 edits += self._in_function(lines, body)
         return _PRELUDE + apply_edits(flattened, edits)
 
-    def _read_macros(self, lines: _Lines) -> list[tuple[str, Macro]]:
+    def _read_macros(self, lines: Flattened) -> list[tuple[str, Macro]]:
         self.constants, found = Constants(), []
         for each in self.defined:
             name, _, value = each.partition("=")
@@ -116,7 +114,7 @@ class Marking:
                 self.constants.macros.setdefault(name, []).append(found[-1][1])
         return found
 
-    def _read_declarations(self, lines: _Lines, bodies: Sequence[Range]) -> None:
+    def _read_declarations(self, lines: Flattened, bodies: Sequence[Range]) -> None:
         code, starts = lines.text.code, [each.start for each in bodies]
         for token in declared_constants(code):
             self.changes.setdefault(token.text, []).append(lines.position(token.start))
@@ -143,7 +141,7 @@ class Marking:
             if mark.names.isdisjoint({name, *parameters}):
                 yield replacement(place, self._marked(mark))
 
-    def _in_function(self, lines: _Lines, function: Range) -> Iterator[Edit]:
+    def _in_function(self, lines: Flattened, function: Range) -> Iterator[Edit]:
         text = lines.text
         whole = text.code_in(function)
         code = whole[matching(whole, len(whole) - 1) or 0 :]
@@ -205,50 +203,6 @@ class Marking:
         return f"__scoplens_operand({len(self.marks) - 1}, {mark.text})"
 
 
-class _Lines:
-    """Where each part of a flattened file comes from."""
-
-    def __init__(self, flattened: bytes) -> None:
-        markers = list(_LINE_MARKER.finditer(flattened))
-        visible = bytearray(flattened)
-        for marker, end in zip(markers, [*(e.start() for e in markers[1:]), None], strict=False):
-            if b"3" in marker[3]:
-                part = slice(marker.end(), end)
-                visible[part] = b" " * (len(flattened[part]) - 1) + b"\n" * bool(flattened[part])
-        self.text = Text(bytes(visible))
-        """With blanks for the system's headers."""
-        self._markers = markers
-        self._starts = [each.start() for each in markers]
-        self._own = [each for each in markers if each[2] == MAIN_FILE.encode()]
-        self._own_starts = [each.start() for each in self._own]
-
-    def is_main(self, offset: int) -> bool:
-        index = bisect_right(self._starts, offset) - 1
-        return index >= 0 and self._markers[index][2] == MAIN_FILE.encode()
-
-    def line(self, offset: int) -> int:
-        """In the file itself; for a header, about that of its `#include`."""
-        index = bisect_right(self._own_starts, offset) - 1
-        if index < 0:
-            return 0
-        marker = self._own[index]
-        if not self.is_main(offset):
-            return int(marker[1])
-        return (
-            int(marker[1]) + self.text.position(offset).line - self.text.position(marker.end()).line
-        )
-
-    def position(self, offset: int) -> Position:
-        column = self.text.position(offset).column if self.is_main(offset) else 0
-        return Position(self.line(offset), column)
-
-    def return_to(self, offset: int) -> str:
-        """What puts the next byte back at its line and column."""
-        if not self.is_main(offset):
-            return ""
-        return f"\n#line {self.line(offset)}\n" + " " * (self.text.position(offset).column - 1)
-
-
 def _text(code: Sequence[Token], at: int) -> str:
     return code[at].text if 0 <= at < len(code) else ""
 
@@ -272,18 +226,12 @@ def _is_automatic_constant(code: Sequence[Token], at: int) -> bool:
 
 def _is_set_to_number(text: Text, declarator: Token, use: Range) -> bool:
     """Only if no block has ended since, which might have been that of the declaration."""
-    _, equals, value, end, *rest = (
-        *text.code_in(Range(declarator.start, use.end)),
-        *[declarator] * 3,
-    )
-    is_number = equals.text == "=" and value.kind is TokenKind.NUMBER and end.text in ",;}"
-    after = [each.text for each in (end, *rest)]
-    braces = (
-        ((each == "{") - (each == "}") for each in after[after.index(";") :])
-        if ";" in after
-        else ()
-    )
-    return is_number and all(depth >= 0 for depth in accumulate(braces))
+    code = text.code_in(Range(declarator.start, use.end))
+    after = [each.text for each in code[3:]]
+    if ";" not in after or after[0] not in (",", ";", "}"):
+        return False
+    depths = accumulate((each == "{") - (each == "}") for each in after[after.index(";") :])
+    return code[1].text == "=" and code[2].kind is TokenKind.NUMBER and min(depths) >= 0
 
 
 def _variables(code: Sequence[Token], constants: Iterable[Token] = ()) -> set[str]:
