@@ -276,6 +276,7 @@ def test_a_constant_that_is_out_of_sight_before_the_loop_is_not_frozen():
         "static int t[N] = {[N - 1] = N}; a[0] = t[N - 1];",
         "a[0] = JOIN(item, N);",
         '_Static_assert(N > 1, "");',
+        "typedef struct { int x; } box; static const box b = {1}; box c = b; a[0] = c.x;",
         "{ int N_ = N, E = 3; E += N_; a[0] = E; }",
     ],
 )

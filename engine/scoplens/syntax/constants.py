@@ -3,12 +3,13 @@
     #define N (1 << 10)      enum { ROWS = 8 };      static const int width = 640;
     #define COUNT(a) (sizeof(a) / sizeof((a)[0]))
 
-A name that is taken for one by mistake costs nothing: its value then turns out not to be constant.
+A number that is taken for one by mistake costs nothing, as its value turns out to vary.
 """
 
 from __future__ import annotations
 
 import re
+from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
@@ -191,7 +192,14 @@ def declared_constants(code: Sequence[Token]) -> Iterator[Token]:
         if token.text == "enum":
             yield from _enumerators(code, at)
         elif token.text in ("const", "constexpr"):
-            yield from initialised_scalars(code, at)
+            yield from (e for e in initialised_scalars(code, at) if _may_be_number(code, e))
+
+
+def _may_be_number(code: Sequence[Token], declarator: Token) -> bool:
+    """A typedef may hide a structure or a pointer."""
+    at = bisect_right(code, declarator.start, key=lambda each: each.start) + 1
+    value = code[at : at + 1]
+    return all(e.text not in ("{", "&", "NULL") and not e.text.endswith('"') for e in value)
 
 
 def _enumerators(code: Sequence[Token], at: int) -> Iterable[Token]:
