@@ -6,12 +6,12 @@ import re
 from dataclasses import replace
 
 from scoplens.api import analyze, fix
+from scoplens.fixes.agreement import agrees
 from scoplens.project.disk import Disk
 from scoplens.project.neighbours import neighbours
 from scoplens.project.resolution import Given, other_options, resolve
 from scoplens.results.changes import Action, Change, FixRequest
 from scoplens.results.inputs import Options, Source
-from scoplens.syntax.records import without_records
 from scoplens.syntax.tokens import words
 from scoplens.toolchain.compiling import preprocess
 
@@ -51,7 +51,7 @@ def _other_build(source: Source, given: Given, request: FixRequest, change: Chan
         if report.compiles and _is_left_out(source, options, change):
             continue
         other = fix(source, options, request).text if report.compiles else b""
-        if without_records(other) != without_records(change.text):
+        if not (other and agrees(request.action, source.text, change.text, other, report)):
             remedy = "" if request.line else " Single loops may still be fixed."
             return (
                 f"The file is also built by {origin}, where the same fix could not be proven, "

@@ -108,6 +108,14 @@ def test_a_fix_is_made_only_if_it_suits_every_inclusion():
     assert "includes it" in scoplens("measure", "parts/shift.c:4", status=2).stderr
 
 
+def test_an_inclusion_has_no_say_in_a_function_that_it_leaves_out():
+    loop = "(int n, int *a) {\n  for (int i = 0; i < n; i++)\n    a[i] = i;\n}\n"
+    write("train.c", f"void both{loop}#if !TESTING\nvoid own{loop}#endif\n")
+    write("test.c", '#define TESTING 1\n#include "train.c"\n')
+    scoplens("fix", "train.c", "--action", "simd")
+    assert Path("train.c").read_text().count("#pragma omp simd") == 2
+
+
 def test_an_includer_that_cannot_be_read_stops_a_fix():
     write("a.c", AXPY)
     write("test_a.c", '#include <no_such_framework.h>\n#include "a.c"\n')

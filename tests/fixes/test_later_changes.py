@@ -110,6 +110,35 @@ def test_an_empty_loop_stays_empty_with_a_narrower_counter():
     after_edit("parallelize", text, "int at", "unsigned char at", ["(f(-1, ints), 0)"])
 
 
+def test_a_structure_that_is_seen_through_a_cast_keeps_its_size():
+    text = """
+    #define W 4
+    typedef struct { int v[W]; } row;
+    void f(int n, row *p) {
+      for (int i = 0; i < n; i++)
+        for (int j = 0; j < 4; j++)
+          ((int *)&p[i])[j] = ((int *)&p[i])[j] * 3 + i;
+    }
+    """
+    calls = ["(f(900, (row *)ints), 0)"]
+    assert "sizeof(row) == 16" in after_edit("parallelize", text, "W 4", "W 2", calls)
+
+
+@pytest.mark.parametrize(("total", "element"), [("T", "int"), ("long", "T")])
+def test_a_reduction_in_integers_tests_that_they_still_are(total, element):
+    text = f"""
+    typedef int T;
+    long f(int n, const {element} *a) {{
+      {total} sum = 0;
+      for (int i = 0; i < n; i++)
+        sum += a[i] * (i % 3 ? 4001 : -3001) / 7;
+      return (long)sum;
+    }}
+    """
+    calls = ["f(4000, ints)" if element == "int" else "f(4000, floats)"]
+    assert "(T)0.5 == 0" in after_edit("parallelize", text, "int T", "float T", calls)
+
+
 def test_a_macro_of_the_command_line_is_a_name_too():
     text = COLUMNS.replace("LOCAL", "")
     assert "43" not in fixed("optimize", text, flags=["-DSIZE=43"])
@@ -139,6 +168,19 @@ def test_a_header_and_its_helpers_have_constants(tmp_path):
         ("#define ALL 0", "a[i] += i; if (ALL) a[i + 1] = a[i];", "L 0", "L 1"),
         ("#define SHIFT 0", "a[i >> SHIFT] = a[i >> SHIFT] / 3 + i;", "T 0", "T 9"),
         ("#define FAR 30*30", "a[i + FAR] = a[i] + 1;", "30*30", "1*1"),
+        ("#define E 0", "switch (i) { case E: *a = 7; break; default: a[i] = 1; }", "E 0", "E 500"),
+        (
+            "#define L 0\nstatic const struct { int l; } c = {L};",
+            "a[i + c.l] = a[i] + 1;",
+            "L 0",
+            "L 1",
+        ),
+        (
+            "#define K 0\n#define AT(p, n) p##_[n]\nint *a_ = a;",
+            "AT(a, i + K) = AT(a, i) + 1;",
+            "K 0",
+            "K 1",
+        ),
         ("typedef int at;", "at k = i; a[k] = a[k] * 3 + i;", "int at", "unsigned char at"),
     ],
 )

@@ -7,6 +7,7 @@ from dataclasses import replace
 
 from scoplens.checking.inclusions import Reports, reports_of, united
 from scoplens.fixes import actions
+from scoplens.fixes.agreement import agrees
 from scoplens.fixes.staleness import with_fixes
 from scoplens.measure import driver as measuring
 from scoplens.results.changes import Action, Change, FixRequest, Offer
@@ -14,7 +15,6 @@ from scoplens.results.inputs import Options, ScoplensError, Source
 from scoplens.results.measurements import Measurement, MeasureRequest, Progress
 from scoplens.results.places import Span
 from scoplens.results.reports import FileReport
-from scoplens.syntax.records import without_records
 from scoplens.syntax.tree import read_function
 from scoplens.toolchain.compiling import compiles_with
 from scoplens.toolchain.ways import ways_of, whole_unit
@@ -51,6 +51,7 @@ def fix(source: Source, options: Options, request: FixRequest) -> Change:
         return actions.fix(source, _only_way(source, options), request)
     reports = _usable(source, options)
     ways = _concerned(reports, request) or list(reports)
+    ways.sort(key=lambda way: -len(reports[way].loops))
     if any(_is_fragment(source, way, reports) for way in ways):
         return _refused(source, "The file is included inside a function, so it is left alone.")
     change = actions.fix(source, ways[0], request)
@@ -117,7 +118,8 @@ def _objection(
             "Mend that, or add it to 'exclude' in .scoplens.yaml."
         )
     for way in others:
-        if without_records(actions.fix(source, way, request).text) != without_records(change.text):
+        theirs = actions.fix(source, way, request).text
+        if not agrees(request.action, source.text, change.text, theirs, reports[way]):
             how = "built on its own"
             if way.inclusions:
                 how = f"included at {way.inclusions[-1].path}:{way.inclusions[-1].line}"

@@ -151,7 +151,8 @@ class _Walker:
         if terminator.opcode == "br":
             tests, targets = [truth(self._algebra, values[0])], targets[::-1]
         else:
-            tests = [compare(self._algebra, "eq", values[0], case) for case in values[1:]]
+            cases = machine.symbols.labels(machine, values[1:]) if machine.symbols else values[1:]
+            tests = [compare(self._algebra, "eq", values[0], case) for case in cases]
         is_statement = any(name.startswith(("%if.", "%sw.")) for name in terminator.targets)
         machine.record(Branch(**machine.here(), conditions=tuple(tests), is_statement=is_statement))
         ways: dict[Block, Guard] = {}

@@ -16,6 +16,7 @@ from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
 from scoplens.evolution.algebra import MOST_ITERATIONS, value_of
+from scoplens.evolution.arithmetic import integer
 from scoplens.evolution.atoms import Named, Object, Value
 from scoplens.evolution.polynomials import ZERO, Poly
 from scoplens.evolution.records import is_uninitialised
@@ -23,7 +24,7 @@ from scoplens.ir.metadata import AliasTag, Form
 from scoplens.ir.program import Call, Instruction, Operand, Transfer
 from scoplens.ir.types import Kind, Type
 from scoplens.results.places import Span
-from scoplens.syntax.marking import MARK, Mark, Marking
+from scoplens.syntax.marking import MARK, Mark, Marking, Role
 
 if TYPE_CHECKING:
     from scoplens.evolution.effects import Machine
@@ -48,6 +49,7 @@ class Symbols:
     loose: list[Named] = field(default_factory=list)
     """The constants in the loops that could not be kept symbolic."""
     _atoms: dict[Hashable, Named] = field(default_factory=dict)
+    _labels: dict[str, list[Named]] = field(default_factory=dict)
     _marked: set[Poly] = field(default_factory=set)
 
     def call(self, machine: Machine, call: Call) -> Value | None:
@@ -64,7 +66,9 @@ class Symbols:
         return None
 
     def _constant(self, machine: Machine, mark: Mark, value: Value, signed: bool) -> Poly:
-        is_fixed = self._is_fixed(machine, mark) if mark.is_formula else value.poly.degree == 0
+        is_fixed = (
+            self._is_fixed(machine, mark) if mark.role is Role.FORMULA else value.poly.degree == 0
+        )
         if value.type.kind is not Kind.INTEGER or not is_fixed:
             return ZERO
         is_inner = any(self._is_inner_variable(machine, each) for each in mark.names)
@@ -84,11 +88,26 @@ class Symbols:
             if "sizeof" in mark.text and not signed and value.type.bits == 64:
                 named.high = MOST_ITERATIONS
             self._atoms[key] = machine.algebra.primitive(named)
-        if not mark.is_loose:
+        if mark.role is Role.LOOSE or mark.is_in_range:
+            if self._is_within(machine, (*self.nests, *self.headers)):
+                self.loose.append(self._atoms[key])
+        elif mark.role is Role.CASE:
+            self._labels.setdefault(machine.frame.body.function.name, []).append(self._atoms[key])
+        else:
             return Poly.of(self._atoms[key]) - value.poly
-        if self._is_within(machine, (*self.nests, *self.headers)):
-            self.loose.append(self._atoms[key])
         return ZERO
+
+    def labels(self, machine: Machine, values: Sequence[Value]) -> list[Value]:
+        """Those of the `switch` that is being run, with names where they have them."""
+        marked = self._labels.pop(machine.frame.body.function.name, [])
+
+        def named(value: Value) -> Value:
+            modulus = 1 << value.type.bits
+            same = (e for e in marked if (e.present - value.poly).offset % modulus == 0)
+            atom = next(same, None)
+            return integer(Poly.of(atom), value.type) if atom else value
+
+        return list(map(named, values))
 
     def _is_fixed(self, machine: Machine, mark: Mark) -> bool:
         """Whether a macro is used in the loops, and is made of locals that they do not set."""

@@ -52,6 +52,8 @@ class Constants:
     macros: dict[str, list[Macro]] = field(default_factory=dict)
     declared: set[str] = field(default_factory=set)
     """The enumerators and `const` variables at file scope."""
+    aggregates: set[str] = field(default_factory=set)
+    """The `const` structures and arrays that have an initialiser."""
     typedefs: dict[str, set[str]] = field(default_factory=dict)
     """The words that each stands for, if it has no more than words."""
     _verdicts: dict[str, bool] = field(default_factory=dict)
@@ -87,12 +89,37 @@ class Constants:
         """Whether the macro needs no parentheses around it, as `8 * 8` would."""
         return all(self._is_operand(each.body, name) for each in self.macros.get(name, ()))
 
-    def pastes(self, name: str, seen: frozenset[str] = frozenset()) -> bool:
-        """Whether the macro may use its arguments as text."""
-        words = {token.text for each in self.macros.get(name, ()) for token in each.body}
-        inner = (each for each in words - seen - {name} if each in self.macros)
-        is_own = not words.isdisjoint(("##", "_Pragma"))
-        return is_own or any(self.pastes(each, seen | words) for each in inner)
+    def _textual_arguments(
+        self, code: Sequence[Token], at: int, seen: frozenset[str] = frozenset()
+    ) -> set[Token]:
+        """The tokens that a macro, if one is called there, may paste or make a pragma of."""
+        name = code[at].text
+        is_call = at + 1 < len(code) and code[at + 1].text == "("
+        if not is_call or name in seen or (name not in self.macros and name != "_Pragma"):
+            return set()
+        inside = code[at + 2 : matching(code, at + 1)]
+        if name == "_Pragma":
+            return set(inside)
+        found: set[Token] = set()
+        for macro in self.macros[name]:
+            used = {each.text for each in self.textual_tokens(macro.body, seen | {name})}
+            parameters = macro.parameters or ()
+            for number, argument in enumerate(split(inside, ",") if parameters else ()):
+                if parameters[min(number, len(parameters) - 1)] in used:
+                    found.update(argument)
+        return found
+
+    def textual_tokens(
+        self, code: Sequence[Token], seen: frozenset[str] = frozenset()
+    ) -> set[Token]:
+        """Those whose spelling may count, and not their value."""
+        found: set[Token] = set()
+        for at, token in enumerate(code):
+            if token.text == "##":
+                found.update(code[max(at - 1, 0) : at + 2])
+            elif token.kind is TokenKind.NAME:
+                found |= self._textual_arguments(code, at, seen)
+        return found
 
     def underlying(self, name: str) -> set[str]:
         """The keywords that a type's name may stand for; none if it is no arithmetic type."""
@@ -193,6 +220,21 @@ def declared_constants(code: Sequence[Token]) -> Iterator[Token]:
             yield from _enumerators(code, at)
         elif token.text in ("const", "constexpr"):
             yield from (e for e in initialised_scalars(code, at) if _may_be_number(code, e))
+
+
+def constant_aggregates(code: Sequence[Token]) -> Iterator[str]:
+    """`c` for `static const struct { int lag; } c = {0};`, whose members clang folds."""
+    for at, token in enumerate(code):
+        end = at if token.text in ("const", "constexpr") else len(code)
+        while end < len(code) - 1 and code[end].text not in ("=", ";", ",", "(", ")"):
+            name = code[end] if code[end].is_identifier else token
+            while code[end + 1].text in ("[", "{") and (closing := matching(code, end + 1)):
+                end = min(closing, len(code) - 2)
+                if end < closing:
+                    break
+            end += 1
+            if name is not token and [each.text for each in code[end : end + 2]] == ["=", "{"]:
+                yield name.text
 
 
 def _may_be_number(code: Sequence[Token], declarator: Token) -> bool:

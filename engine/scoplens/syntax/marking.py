@@ -10,6 +10,7 @@ from __future__ import annotations
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from enum import Enum, auto
 from itertools import accumulate
 
 from scoplens.results.changes import Edit
@@ -20,6 +21,7 @@ from scoplens.syntax.constants import (
     LIBRARY_TYPE,
     Constants,
     Macro,
+    constant_aggregates,
     declared_constants,
     initialised_scalars,
     operand_end,
@@ -29,7 +31,7 @@ from scoplens.syntax.flattened import Flattened
 from scoplens.syntax.functions import function_ranges
 from scoplens.syntax.outline import plain_names
 from scoplens.syntax.text import Range, Text
-from scoplens.syntax.tokens import Token, TokenKind, encode, joined, matching, words
+from scoplens.syntax.tokens import Token, TokenKind, encode, joined, matching, split, words
 
 MARK = "__scoplens_named"
 """The function that is called, with the mark's number, its value, and whether that is signed."""
@@ -37,6 +39,8 @@ MARK = "__scoplens_named"
 _PRELUDE = f"""int {MARK}(int, ...) __attribute__((__const__));
 #define __scoplens_zero(n, value) __builtin_constant_p({MARK}(n, value, 0 * value - 1 < 0))
 #define __scoplens_operand(n, value) (value + __scoplens_zero(n, value))
+#define __scoplens_case(n, value) __scoplens_zero(n, value),
+#define __scoplens_object(n, value) (&value)[__scoplens_zero(n, 0.0)]
 #define __scoplens_loose(n, value) value * (1 + __scoplens_zero(n, (value)))
 """.encode()
 """All that a macro makes has the place of its name, which is that of the constant."""
@@ -46,17 +50,28 @@ _BEFORE_OTHER_NAMES = (".", "->", "#", "##", "goto", "struct", "union", "enum")
 _FIXED_TYPE_WORDS = INTEGER_WORDS | FLOATING_WORDS | {"sizeof", "(", ")", "*", "void", "const"}
 
 
+class Role(Enum):
+    OPERAND = auto()
+    FORMULA = auto()
+    """A macro that computes from variables."""
+    LOOSE = auto()
+    """A macro such as `8 * 8`, whose value is not that of what it stands in."""
+    CASE = auto()
+    """A label's value. It is marked before the value that its `switch` tests."""
+    OBJECT = auto()
+    """A `const` structure or array, which is then read from memory."""
+
+
 @dataclass(frozen=True, slots=True)
 class Mark:
     text: str
     """An operand that needs no parentheses."""
     names: frozenset[str]
+    role: Role = Role.OPERAND
     is_size: bool = False
     """Whether it is a number of bytes, which the sizes of the IR's types may equal."""
-    is_loose: bool = False
-    """Whether it is a macro such as `8 * 8`, whose value is not that of what it stands in."""
-    is_formula: bool = False
-    """Whether it is a macro that computes from variables."""
+    is_in_range: bool = False
+    """Whether it is one end of a `case A ... B`."""
     number_at: Position | None = None
     """Where its own function sets it to a plain number, if it does."""
 
@@ -116,6 +131,7 @@ class Marking:
 
     def _read_declarations(self, lines: Flattened, bodies: Sequence[Range]) -> None:
         code, starts = lines.text.code, [each.start for each in bodies]
+        self.constants.aggregates.update(constant_aggregates(code))
         for token in declared_constants(code):
             self.changes.setdefault(token.text, []).append(lines.position(token.start))
             index = bisect_right(starts, token.start) - 1
@@ -133,7 +149,7 @@ class Marking:
 
     def _in_macro(self, name: str, macro: Macro) -> Iterator[Edit]:
         constants = self.constants
-        if constants.is_constant(name) or constants.is_count(name) or constants.pastes(name):
+        if constants.is_constant(name) or constants.is_count(name):
             return
         parameters = set(macro.parameters or ())
         declared = constants.declared - _variables(macro.body)
@@ -166,24 +182,31 @@ class Marking:
     def _uses(
         self, code: Sequence[Token], declared: set[str], skipped: Iterable[Token] = ()
     ) -> Iterator[tuple[Range, Mark]]:
-        constants, at, declarators = self.constants, 0, set(skipped)
+        constants, at = self.constants, 0
+        kept = {*skipped, *constants.textual_tokens(code)}
         while at < len(code):
             token, end, mark = code[at], at + 1, None
-            name, is_call = token.text, _text(code, at + 1) == "("
-            if token.kind is not TokenKind.NAME or _text(code, at - 1) in _BEFORE_OTHER_NAMES:
+            name, before, after = token.text, _text(code, at - 1), _text(code, at + 1)
+            if token.kind is not TokenKind.NAME or token in kept or before in _BEFORE_OTHER_NAMES:
                 pass
+            elif name == "switch" and after == "(":
+                inside = Range(code[at + 1].end, code[at + 1].end)
+                yield from ((inside, each) for each in _labels(code, at))
             elif name == "sizeof":
                 end, mark = _size(code, at)
-            elif is_call and (constants.is_count(name) or constants.pastes(name)):
+            elif after == "(" and constants.is_count(name):
                 end = (matching(code, at + 1) or at) + 1
-                if constants.is_count(name):
-                    mark = self._macro_mark(code[at:end])
+                mark = self._macro_mark(code[at:end])
             elif constants.is_constant(name):
                 mark = self._macro_mark([token])
             elif names := constants.formula_names(name):
-                mark = Mark(name, names | {name}, is_formula=True)
-            elif name in declared and token not in declarators and not _is_address(code, at):
+                mark = Mark(name, names | {name}, Role.FORMULA)
+            elif name in declared and not _is_address(code, at):
                 mark = Mark(name, frozenset([name]))
+            elif (
+                name in constants.aggregates and after in (".", "[") and not _is_declared(code, at)
+            ):
+                mark = Mark(name, frozenset([name]), Role.OBJECT)
             if mark:
                 yield Range(token.start, code[end - 1].end), mark
             at = end
@@ -193,14 +216,45 @@ class Marking:
         body = [token.text for each in self.constants.macros[name] for token in each.body]
         is_size = "sizeof" in body and "/" not in body
         if self.constants.is_operand(name):
-            return Mark(text, plain_names(tokens), is_size)
-        return Mark(f"({text})", plain_names(tokens), is_size, is_loose=True)
+            return Mark(text, plain_names(tokens), Role.OPERAND, is_size)
+        return Mark(f"({text})", plain_names(tokens), Role.LOOSE, is_size)
 
     def _marked(self, mark: Mark) -> str:
         self.marks.append(mark)
-        if mark.is_loose:
-            return f"__scoplens_loose({len(self.marks) - 1}, {mark.text[1:-1]})"
-        return f"__scoplens_operand({len(self.marks) - 1}, {mark.text})"
+        macro = "operand" if mark.role is Role.FORMULA else mark.role.name.lower()
+        value = mark.text[1:-1] if mark.role is Role.LOOSE else mark.text
+        return f"__scoplens_{macro}({len(self.marks) - 1}, {value})"
+
+
+def _labels(code: Sequence[Token], at: int) -> Iterator[Mark]:
+    """Of the `switch` there, if they have names. Those of a range cannot be kept symbolic."""
+
+    def end_of(switch: int) -> int:
+        body = (matching(code, switch + 1) or len(code)) + 1
+        return (matching(code, body) if _text(code, body) == "{" else None) or body
+
+    index, end = at + 1, min(end_of(at), len(code))
+    while index < end:
+        if code[index].text == "switch" and _text(code, index + 1) == "(":
+            index = end_of(index)
+        elif code[index].text == "case":
+            values = split(split(code[index + 1 : end], ":")[0], "...")
+            for value in filter(plain_names, values):
+                text = value[0].text if len(value) == 1 else f"({joined(value)})"
+                yield Mark(text, plain_names(value), Role.CASE, is_in_range=len(values) > 1)
+        index += 1
+
+
+def _is_declared(code: Sequence[Token], at: int) -> bool:
+    """Whether a type seems to stand before the name."""
+    start = at
+    while _text(code, start - 1) == "*":
+        start -= 1
+    if not start or code[start - 1].kind is not TokenKind.NAME:
+        return False
+    if start < at and code[start - 1].is_identifier:
+        return _text(code, start - 2) in ("", ";", "{", "}", "const", "static", "struct")
+    return code[start - 1].text not in _BEFORE_VALUES
 
 
 def _text(code: Sequence[Token], at: int) -> str:

@@ -106,7 +106,7 @@ class Guard:
     def prefix(self, tests: Iterable[Comparison]) -> None:
         """Puts tests that need no others before all the rest."""
         printer = SumPrinter(self.target, Facts())
-        self.parts[:0] = map(printer.test, tests)
+        self.parts[:0] = map(printer.test, dict.fromkeys(tests))
 
     def value(self, value: Sum) -> Expression:
         """The exact value, for use where the guard has passed. It may lengthen the guard."""

@@ -9,6 +9,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 
 from scoplens.fixes.arithmetic.polynomials import alone, integer_range
 from scoplens.fixes.context import Context, Refusal
@@ -16,13 +17,17 @@ from scoplens.fixes.editing.variables import assigned
 from scoplens.fixes.openmp.headers import Header
 from scoplens.fixes.openmp.operands import range_of
 from scoplens.results.conditions import Comparison, Name, Sum
+from scoplens.results.reports import LoopReport
 from scoplens.syntax.c_types import Type
 from scoplens.syntax.constants import HAS_WIDTH, INTEGER_WORDS, LIBRARY_TYPE
 from scoplens.syntax.loops import Loop
 from scoplens.syntax.nodes import LOOPS, Kind, Node, Variable
+from scoplens.syntax.tokens import encode
+from scoplens.syntax.tree import read_declarations
 from scoplens.syntax.type_spelling import TypeSpeller
 
 _OPERANDS = (Kind.REFERENCE, Kind.MEMBER, Kind.ARROW, Kind.CAST)
+_PROBE = "__scoplens_size"
 _OTHER_SIZES = {"char": 1, "float": 4, "double": 8}
 
 
@@ -30,6 +35,20 @@ def type_tests(context: Context, nests: Sequence[Loop], *, may_grow: bool) -> li
     """For the values in the nests' headers, subscripts and conditions."""
     operands = (node for nest in nests for node in _operands(nest.node))
     return _tests(context, nests[0], operands, may_grow)
+
+
+def reduction_tests(context: Context, loop: Loop, report: LoopReport) -> list[Comparison]:
+    """That what is reduced in integers, and so in any order, is still of those integer types."""
+    exact = (each for each in report.reductions if not each.reassociates)
+    places = [context.text.offset(update) for each in exact for update in each.updates]
+    updates = [
+        node
+        for node in loop.body.walk()
+        if node.target and node.range and any(each in node.range for each in places)
+    ]
+    values = (each.children[0].bare for node in updates for each in node.find(Kind.LOAD))
+    operands = [*(node.target for node in updates if node.target), *values]
+    return _tests(context, loop, operands, may_grow=False, is_data=True)
 
 
 def size_tests(context: Context, nests: Sequence[Loop], used: Iterable[Name]) -> list[Comparison]:
@@ -53,7 +72,11 @@ def size_tests(context: Context, nests: Sequence[Loop], used: Iterable[Name]) ->
             sizes[f"sizeof *{name.text}"] = name.element_size
     for subject in (each for nest in nests for each in _converted_pointers(nest.node)):
         size = _element_size(context, nests, subject.type)
-        if size is None or not speller.is_named(subject):
+        if size is None:
+            size = _structure_size(context, subject.type)
+        elif not speller.is_named(subject):
+            continue
+        if size is None:
             continue
         if (spelled := speller.spell(subject)) is None:
             raise Refusal("the name of one of its types cannot be written before it")
@@ -73,6 +96,19 @@ def _converted_pointers(nest: Node) -> Iterator[Node | Variable]:
             continue
         if value.type.is_pointer and _pointee(value.type) != _pointee(node.type):
             yield from (node.variable or node, value)
+
+
+def _structure_size(context: Context, pointer: Type | None) -> int | None:
+    """Of whatever else it points to, which a member's type or length may change."""
+    element = _pointee(pointer) if pointer and pointer.is_pointer else "void"
+    if element == "void" or element.endswith("*") or _is_plain(element):
+        return None
+    probe = encode(f"\n\nchar {_PROBE}[sizeof *({pointer.spelling if pointer else ''})0];\n")
+    source = replace(context.source, text=context.source.text + probe)
+    for node in read_declarations(source, context.options, _PROBE):
+        if node.type and (found := re.search(r"\[(\d+)\]", node.type.spelling)):
+            return int(found[1])
+    raise Refusal(f"it converts a pointer to '{element}', whose size cannot be tested")
 
 
 def _pointee(pointer: Type) -> str:
@@ -111,7 +147,7 @@ def computes_subscripts(context: Context, loop: Loop) -> bool:
 
 
 def _tests(
-    context: Context, loop: Loop, operands: Iterable[Node], may_grow: bool
+    context: Context, loop: Loop, operands: Iterable[Node], may_grow: bool, is_data: bool = False
 ) -> list[Comparison]:
     if context.folds:
         return []
@@ -131,6 +167,8 @@ def _tests(
         width, minus_one = (_name(f"sizeof({spelled})"), _name(f"({spelled})-1"))
         tests[Comparison(width, ">=" if grows else "==", Sum.of(size))] = None
         tests[Comparison(minus_one, "<" if is_signed else ">", Sum())] = None
+        if is_data:
+            tests[Comparison(_name(f"({spelled})0.5"), "==", Sum())] = None
     return list(tests)
 
 

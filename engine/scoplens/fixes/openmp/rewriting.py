@@ -22,7 +22,12 @@ from scoplens.fixes.openmp.canonical import Needs, canonical_form
 from scoplens.fixes.openmp.clauses import Sharing, share
 from scoplens.fixes.openmp.counted import counted_form
 from scoplens.fixes.openmp.forms import Form
-from scoplens.fixes.openmp.named_types import computes_subscripts, size_tests, type_tests
+from scoplens.fixes.openmp.named_types import (
+    computes_subscripts,
+    reduction_tests,
+    size_tests,
+    type_tests,
+)
 from scoplens.fixes.openmp.regions import Regions
 from scoplens.results.changes import Edit
 from scoplens.results.conditions import Comparison, Disjoint, Sum, Test
@@ -132,7 +137,10 @@ def plan(
     has_grown, is_new = len(guard.parts) > optional, is_rewritten or bool(form.after or form.linear)
     used = [name for each in report.conditions for name in names_in(each.test)]
     used += names_in(report.terms.iterations or Sum()) if is_rewritten else ()
-    types = size_tests(context, [place.loop], used)
+    types = [
+        *size_tests(context, [place.loop], used),
+        *reduction_tests(context, place.loop, report),
+    ]
     if report.conditions or has_grown or is_new or computes_subscripts(context, place.loop):
         types += type_tests(context, [place.loop], may_grow=not is_rewritten)
     guard.prefix(types)

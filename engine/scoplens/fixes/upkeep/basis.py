@@ -28,6 +28,8 @@ _HEADER = re.compile(rb'^# [0-9]+ "([^"<\\][^"\\]*)" 1$', re.MULTILINE)
 _ARITHMETIC = re.compile(
     r"char|short|int|long|signed|unsigned|float|double|_Bool|u?int\d+_t|size_t"
 )
+_KINDS = {"float": "floating", "double": "floating", "_Bool": "boolean"}
+"""A fix outlasts a change of a named type only to another of its kind."""
 _DECLARING = re.compile(r"const|static|extern|register|typedef|enum|struct|union|void|inline")
 _INTEGER = re.compile(r"(0[xX][0-9a-fA-F]+|[0-9]+)[uUlL]*")
 _OPERATORS = frozenset(["(", ")", "+", "-", "*", "/", "%", "<<", ">>", "|", "&", "~", "sizeof"])
@@ -87,6 +89,9 @@ class Basis:
             for name in dict.fromkeys(t.text for t in tokens if t.is_identifier):
                 if name not in seen and (exact or not self._is_constant(name)):
                     waiting += ((each, False) for each in self._definitions(name))
+                elif name not in seen:
+                    meant = (t.text for each in self._definitions(name) for t in each.tokens)
+                    yield from sorted({_KINDS[each] for each in meant if each in _KINDS})
                 seen.add(name)
 
     def _definitions(self, name: str) -> list[_Definition]:
@@ -223,7 +228,8 @@ def _masked(tokens: Sequence[Token]) -> Iterator[str]:
             elif _is_declaration(tokens[start:at]):
                 hidden.update(_values(tokens, start, at))
             start = at + 1
-    return (word for at, word in enumerate(texts) if at not in hidden)
+    kept = (word if at not in hidden else _KINDS.get(word) for at, word in enumerate(texts))
+    return filter(None, kept)
 
 
 def _is_declaration(tokens: Sequence[Token]) -> bool:
