@@ -40,7 +40,10 @@ async def test_the_nest_is_listed_from_either_loop_in_the_clients_columns(editor
     buffer = editor.open(SMEAR)
     outer, inner = await described(buffer, "i < n"), await described(buffer, "a[i - 1]")
     assert types.Position(**inner["range"]["start"]) == buffer.position_of("for (int j")
-    places = [{"range": each["range"], "verdict": each["verdict"]} for each in (outer, inner)]
+    places = [
+        {"range": each["range"], "verdict": each["verdict"], "optimized": False}
+        for each in (outer, inner)
+    ]
     assert outer["nest"] == inner["nest"] == places
 
 
