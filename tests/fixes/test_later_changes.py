@@ -255,6 +255,20 @@ def test_a_row_that_may_be_too_short_is_tested_by_its_size():
     assert uses(result, 43) == 1
 
 
+def test_rows_of_one_length_are_told_apart():
+    text = """
+    void f(int n, int m, float a[][64][64]) {
+      for (int k = 0; k < 99; k++)
+        for (int j = 0; j < m; j++)
+          for (int i = 0; i < n; i++)
+            a[k][j][i] += 1;
+    }
+    """
+    result = fixed("parallelize", text)
+    assert "m <= (int)(sizeof a[0] / sizeof a[0][0])" in result
+    assert "n <= (int)(sizeof a[0][0] / sizeof a[0][0][0])" in result
+
+
 def test_a_step_that_the_schedule_needs_is_tested():
     text = """
     #define STEP 2

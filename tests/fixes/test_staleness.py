@@ -209,3 +209,16 @@ def test_a_suppression_is_not_taken_for_the_mark_of_a_fix():
     """
     report = api.analyze(source_of(text), Options())
     assert [each.code for each in report.warnings] == [Code.DATA_RACE]
+
+
+@pytest.mark.parametrize(
+    ("action", "body"),
+    [
+        ("hoist", "if (n)\n    for (int i = 0; i < v->len; i++) y[i] = 1;\n  else\n    LOOP"),
+        ("simd", "int j = 0;\n  do {\n    y[j] = 1;\n  } while (++j < n);"),
+    ],
+)
+def test_the_names_of_a_fixs_own_variables_do_not_make_it_stale(action, body):
+    body = body.replace("LOOP", "for (int i = 0; i < v->len; i++) y[i] = 2;")
+    text = f"struct v {{ int len; }};\nvoid f(int n, struct v *v, float *y) {{\n  {body}\n}}\n"
+    assert not stale(edit(made(action, text.encode()), "*y) {", "*y) {\n  y[0] = 7;"))

@@ -13,6 +13,7 @@ from scoplens.analysis.origins import Origins, roots
 from scoplens.evolution.atoms import Argument
 from scoplens.evolution.closed_forms import Hoist
 from scoplens.evolution.polynomials import Atom, Poly
+from scoplens.evolution.present import with_present_rows
 from scoplens.ir.metadata import Form
 from scoplens.results.conditions import Disjoint
 from scoplens.results.terms import Overlap
@@ -218,7 +219,8 @@ class Aliasing:
         return all(
             any(
                 store.loop is each.loop
-                and (store.offset - ahead, store.size) == (each.offset - behind, each.size)
+                and store.size == each.size
+                and not with_present_rows(store.offset - ahead - each.offset + behind)
                 and not model.assumptions.possible(
                     model.domains.of(each.access)
                     .may.subtract(model.domains.of(store.access).may)

@@ -46,7 +46,8 @@ def reach(model: Model, array: Array, references: list[Reference]) -> Reach | No
         return None
     base = Poly.of(array.base)
     if model.trace.is_symbolic and not _is_one_scalar(references):
-        is_table = not all(
+        is_table = any(each.hoist for each in references)
+        is_table |= not all(
             model.notation.is_structured(a) for e in references for a in e.offset.atoms()
         )
         if is_table and (declared_size := _whole_array(array, references)):

@@ -279,7 +279,9 @@ class Machine:
                 continue
             scale: Poly | int = step.scale
             if self.symbols and step.target.element and index.poly and not is_tracked:
-                scale = self.symbols.size(self, step.target, instruction.operands[0], place)
+                scale = self.symbols.size(
+                    self, variable, step.target, instruction.operands[0], place
+                )
             if index.type.bits >= self.pointer.bits:
                 address += self.algebra.modulo(index.poly, self.pointer.bits) * scale
             else:

@@ -17,8 +17,8 @@ from typing import TYPE_CHECKING
 
 from scoplens.evolution.algebra import MOST_ITERATIONS, value_of
 from scoplens.evolution.arithmetic import integer
-from scoplens.evolution.atoms import Named, Object, Value
-from scoplens.evolution.polynomials import ZERO, Poly
+from scoplens.evolution.atoms import Argument, Named, Object, Value
+from scoplens.evolution.polynomials import ZERO, Atom, Poly
 from scoplens.evolution.records import is_uninitialised
 from scoplens.ir.metadata import AliasTag, Form
 from scoplens.ir.program import Call, Instruction, Operand, Transfer
@@ -163,24 +163,27 @@ class Symbols:
         named.depth, named.high = machine.depth, int(form is Form.BOOLEAN)
         return replace(value_of(machine.algebra.primitive(named)), dubious=value.dubious)
 
-    def size(self, machine: Machine, type_: Type, operand: Operand, level: int) -> Poly:
-        """Of a type that lies `level` subscripts inside what `operand` points to."""
+    def size(
+        self, machine: Machine, base: Atom | None, type_: Type, operand: Operand, level: int
+    ) -> Poly:
+        """Of a type that lies `level` subscripts inside what `operand` points to, from `base`."""
         element = type_.element
         if element is None or not element.stride or not type_.stride:
             return Poly.of(type_.stride)
         length = type_.stride // element.stride
-        inner = self.size(machine, element, operand, level + 1)
-        key = "row", length
+        inner = self.size(machine, base, element, operand, level + 1)
+        key = base.name if isinstance(base, Argument | Object) else "", length, element.stride
         if key in self.pinned or length > _LONGEST_ROW:
             return inner * length
         if key not in self._atoms:
-            size_type = Type(Kind.INTEGER, machine.pointer.bits)
-            named = Named(type=size_type, signed=False, key=key, present=Poly.of(length))
+            named = Named(
+                type=Type(Kind.INTEGER, 32), signed=True, key=key, present=Poly.of(length)
+            )
             named.low, named.high, named.is_row = 1, _LONGEST_ROW, True
             self._atoms[key] = machine.algebra.primitive(named)
         named = self._atoms[key]
         row = self._row(machine, operand, level)
-        if row and (text := f"(sizeof {row} / sizeof {row}[0])") not in named.texts:
+        if row and (text := f"(int)(sizeof {row} / sizeof {row}[0])") not in named.texts:
             named.texts.append(text)
         return inner * Poly.of(named)
 

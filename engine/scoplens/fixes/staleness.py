@@ -169,7 +169,7 @@ def _shortfall(
         if record is None:
             reason = unrecorded_shortfall(written, remade, _uses(context, loop))
         elif isinstance(remade, Written):
-            reason = shortfall(shape_of(written), shape_of(remade), _uses(context, loop))
+            reason = shortfall(shape_of(written), shape_of(remade, written), _uses(context, loop))
         else:
             reason = remade
         if reason is None:

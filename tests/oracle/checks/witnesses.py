@@ -1,6 +1,7 @@
 """Starts a loop from its witness's values, and looks for the dependence that the witness names."""
 
 from contextlib import suppress
+from dataclasses import replace
 from itertools import cycle, product
 
 from tests.oracle.checks.footprint import footprint
@@ -33,6 +34,11 @@ def check_witness(unit, entries, loop, witness):
     # A witness holds for some data in the arrays, as under `if (c[1] == 2.0f)`.
     for salt, (entry, moment) in zip(range(1, FILLINGS), cycle(refuting)):
         if _replayed(unit, entry, _Setter(loop, witness, *moment), salt):
+            return True
+    # The memory that the two iterations share is data too, though the inputs may set it.
+    for value, (entry, moment) in product(range(-4, 5), refuting[:3]):
+        given = replace(witness, values=(*witness.values, (witness.memory, value)))
+        if _replayed(unit, entry, _Setter(loop, given, *moment), salt=0):
             return True
     detail = f"{refuting[0][0]} with {dict(witness.values)} refutes: {witness.text}"
     raise FalseClaim("witness", detail)

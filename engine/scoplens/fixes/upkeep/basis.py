@@ -95,7 +95,9 @@ class Basis:
                 seen.add(name)
 
     def _definitions(self, name: str) -> list[_Definition]:
-        return [each for index in self._indices for each in index.get(name, ())]
+        """One that is repeated counts once."""
+        found = (each for index in self._indices for each in index.get(name, ()))
+        return list({(e.conditions, *(t.text for t in e.tokens)): e for e in found}.values())
 
     def _is_constant(self, name: str, within: tuple[str, ...] = ()) -> bool:
         """Whether it is an enumerator, or a macro for an integer or for an arithmetic type."""
@@ -251,17 +253,6 @@ def _values(tokens: Sequence[Token], start: int, end: int) -> Iterator[int]:
             if is_type or (depth and token.kind is TokenKind.NUMBER):
                 yield at
         is_constant = all(t.kind is TokenKind.NUMBER or _is_literal(t) for v in value for t in v)
-        # A fix may copy the first value of a counter into its header.
-        if declared and is_constant and not _is_assigned_again(tokens, declared[-1]):
+        if declared and is_constant:
             yield from range(start + len(declared) + 1, start + len(declarator))
         start += len(declarator) + 1
-
-
-def _is_assigned_again(tokens: Sequence[Token], name: Token) -> bool:
-    changes = re.compile(r"\+\+|--|[-+*/%&|^]?=|<<=|>>=")
-    return any(
-        token.text == name.text
-        and token is not name
-        and (changes.fullmatch(after.text) or before.text in ("++", "--"))
-        for before, token, after in zip(tokens, tokens[1:], tokens[2:], strict=False)
-    )

@@ -15,6 +15,7 @@ from scoplens.results.changes import Action
 from scoplens.syntax.clauses import Clause, parse_pragma
 from scoplens.syntax.extents import Statement, statements, up_to_loops
 from scoplens.syntax.generated import is_openmp
+from scoplens.syntax.outline import plain_names
 from scoplens.syntax.text import Range
 from scoplens.syntax.tokens import Token, TokenKind, encode, joined, matching, split, words
 
@@ -53,8 +54,9 @@ class Uses:
     """The words in the types of the function's expressions, with typedefs resolved."""
 
 
-def shape_of(written: Written) -> Shape:
-    return _Reader(written).shape
+def shape_of(written: Written, like: Written | None = None) -> Shape:
+    """A draft cannot give the user's loop back, so `like` is then a block that has the same."""
+    return _Reader(written, _own_names(written, like or written)).shape
 
 
 def shortfall(have: Shape, need: Shape, uses: Uses) -> str | None:
@@ -147,10 +149,10 @@ def _call(test: str) -> list[str]:
 
 
 class _Reader:
-    def __init__(self, written: Written) -> None:
+    def __init__(self, written: Written, names: dict[str, str]) -> None:
         self._written, self._text, self.shape = written, written.text, Shape()
         text, block = written.text, written.block
-        self._names = _own_names(written)
+        self._names = names
         found = statements(text, Range(block.start, block.range.end))
         parts = [each for statement in found for each in up_to_loops(text, statement)]
         copy = block.copy if block.copy and not block.is_remainder else Range(0, 0)
@@ -215,13 +217,18 @@ class _Reader:
                 yield from (each.text for each in self._renamed(tokens))
 
     def _renamed(self, tokens: Sequence[Token]) -> list[Token]:
-        return [each._replace(text=self._names.get(each.text, each.text)) for each in tokens]
+        def renamed(token: Token) -> Token:
+            if self._text.data[: token.start].rstrip().endswith((b".", b"->")):
+                return token
+            return token._replace(text=self._names.get(token.text, token.text))
+
+        return list(map(renamed, tokens))
 
 
-def _own_names(written: Written) -> dict[str, str]:
+def _own_names(written: Written, like: Written) -> dict[str, str]:
     """The variables that the fix declares, by their order. Their names depend on what was free."""
     block = written.block
-    users = {token.text for token in words(encode(written.original()))}
+    users = plain_names(words(encode(like.original())))
     tokens = written.text.code_in(Range(block.start, block.range.end))
     declared = dict.fromkeys(
         name.text
