@@ -196,3 +196,20 @@ def test_threads_alone_do_not_hide_a_restrict_that_is_needed(body, is_left):
     change = change_for("optimize", _FILE.format(loops=_ROWS, body=body), min_work=None)
     assert ("would hide its 'restrict'" in " ".join(change.notes)) == is_left
     assert bool(change.edits) != is_left
+
+
+@pytest.mark.parametrize(
+    ("body", "cause"),
+    [
+        (_BODIES["clamped"], "clamped subscripts"),
+        ("int from_x = x * s; out[at] = in[y * s * s * w + from_x];", "variable stride"),
+        (_BODIES["masked-members"], "its 'restrict'"),
+        ("out[at] = in[y * s + 2 * x];", None),
+    ],
+)
+def test_threads_alone_are_not_added_to_rows_that_they_would_slow(body, cause):
+    text = _FILE.format(loops=_ROWS, body=body)
+    text = text if "mask" in body else text.replace("restrict", "")
+    if cause:
+        assert cause in refusal("optimize", text, min_work=None)
+    assert "parallel for" in fixed("optimize", text, min_work=0 if cause else None)

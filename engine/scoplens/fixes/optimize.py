@@ -142,7 +142,7 @@ class _Attempts:
 
 def _loss(context: Context, loop: LoopReport) -> str | None:
     try:
-        return loss_from_outlining(context.syntax(loop)[0], loop)
+        return loss_from_outlining(context, loop)
     except Refusal:
         return None
 

@@ -5,19 +5,29 @@ Threads alone must make up for that, and one thread cannot.
 
 from __future__ import annotations
 
+from collections.abc import Callable, Iterator
+
+from scoplens.fixes.context import PARALLEL, Context
+from scoplens.fixes.editing.variables import assigned
 from scoplens.results.reports import LoopReport
 from scoplens.syntax.loops import Loop
 from scoplens.syntax.nodes import Kind, Node, Storage, Variable
 
 
-def loss_from_outlining(loop: Loop, report: LoopReport) -> str | None:
+def loss_from_outlining(context: Context, report: LoopReport) -> str | None:
     """Worded as a `Refusal` is."""
+    loop = context.syntax(report)[0]
     pointers = [each for each in loop.outer_variables if each.type.is_pointer]
     if pointers and _shares_local_array(loop, report):
         return "sharing its local array would slow it on one thread"
     is_restricted = any("restrict" in word for each in pointers for word in each.type.qualifiers)
-    if is_restricted and _has_irregular_subscript(loop):
+    if is_restricted and (_in_subscript(loop, _is_irregular) or _masks_members(loop)):
         return "threads would hide its 'restrict', and so slow it on one thread"
+    for row in _rows(context, report):
+        if _in_subscript(row, _is_chosen):
+            return "threads would slow its clamped subscripts on one thread"
+        if _has_variable_stride(row):
+            return "threads would slow its variable stride on one thread"
     return None
 
 
@@ -33,22 +43,57 @@ def _shares_local_array(loop: Loop, report: LoopReport) -> bool:
     )
 
 
-def _has_irregular_subscript(loop: Loop) -> bool:
-    """For others, compilers can test at run time what `restrict` told them."""
-    irregular: set[Variable] = set()
+def _masks_members(loop: Loop) -> bool:
+    tests = (node for node in loop.body.find(Kind.IF) if any(node.children[0].find(Kind.SUBSCRIPT)))
+    return any(any(node.children[1].find(Kind.MEMBER)) for node in tests)
 
-    def is_irregular(value: Node) -> bool:
-        return (
-            any(value.find(Kind.CONDITIONAL, Kind.CALL, Kind.SUBSCRIPT))
-            or any(each.name == "%" for each in value.find(Kind.BINARY))
-            or not irregular.isdisjoint(value.variables())
+
+def _rows(context: Context, report: LoopReport) -> Iterator[Loop]:
+    """The innermost loops that compilers may vectorize, peel or version."""
+    inner = context.children(report)
+    for each in inner:
+        yield from _rows(context, each)
+    is_free = report.verdict in PARALLEL and not report.reductions
+    if is_free and not inner and not report.terms.calls_loops:
+        yield context.syntax(report)[0]
+
+
+def _is_irregular(value: Node) -> bool:
+    """For other subscripts, compilers can test at run time what `restrict` told them."""
+    is_periodic = any(each.name == "%" for each in value.find(Kind.BINARY))
+    return is_periodic or any(value.find(Kind.CONDITIONAL, Kind.CALL, Kind.SUBSCRIPT))
+
+
+def _is_chosen(value: Node) -> bool:
+    return any(value.find(Kind.CONDITIONAL))
+
+
+def _has_variable_stride(loop: Loop) -> bool:
+    counters = assigned(loop.increment, loop.condition)
+
+    def is_strided(value: Node) -> bool:
+        products = (node for node in value.find(Kind.BINARY) if node.name == "*")
+        return any(
+            all(any(side.variables()) for side in node.children)
+            and not counters.isdisjoint(node.variables())
+            for node in products
         )
 
+    return _in_subscript(loop, is_strided)
+
+
+def _in_subscript(loop: Loop, is_source: Callable[[Node], bool]) -> bool:
+    """Whether such a value gets into a subscript, also through variables."""
+    holders: set[Variable] = set()
+
+    def holds(value: Node) -> bool:
+        return is_source(value) or not holders.isdisjoint(value.variables())
+
     for node in loop.body.walk():
-        if node.kind is Kind.SUBSCRIPT and is_irregular(node.children[1]):
+        if node.kind is Kind.SUBSCRIPT and holds(node.children[1]):
             return True
         is_setting = node.kind is Kind.VARIABLE or node.name == "="
         variable = node.variable or (node.target.variable if node.target else None)
-        if is_setting and variable and node.children and is_irregular(node.children[-1]):
-            irregular.add(variable)
+        if is_setting and variable and node.children and holds(node.children[-1]):
+            holders.add(variable)
     return False
