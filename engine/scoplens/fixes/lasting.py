@@ -43,9 +43,12 @@ def lasting_loads(context: Context, loop: LoopReport) -> Sequence[InvariantLoad]
 
     def use(judgements: list[Judgement]) -> dict[tuple[Position, ...], InvariantLoad] | None:
         found = {each.positions: each for each in judgements[0].terms.loads}
-        same = (found.get(each.positions) for each in wanted)
-        is_enough = all(each and _can_be_hoisted(each) for each in same)
-        return found if is_enough and _holds(judgements[0]) else None
+        same = [found.get(each.positions) for each in wanted]
+        if not all(each and _can_be_hoisted(each) for each in same):
+            return None
+        # Where no store can reach the loads, the model's conditions are no part of the guard.
+        needs_model = any(each and each.unchanged for each in same)
+        return found if not needs_model or _holds(judgements[0]) else None
 
     if context.folds or not wanted:
         return loop.terms.loads
