@@ -124,6 +124,38 @@ def test_a_hoisted_value_that_the_loop_now_changes_is_reported():
     assert "'hoist' fix is stale" in stale(edit(text, "= 1;", "= v->len--;"))[0]
 
 
+@pytest.mark.parametrize(
+    "names",
+    [b"typedef long slot;", b"#define slot long", b"typedef long wide;\n#define slot wide"],
+)
+def test_a_narrower_type_in_a_helper_is_reported(names):
+    original = b"""%b
+static void add(int *to, slot at, int x) { to[at] += x; }
+void f(int n, int *a) {
+  for (int i = 0; i < n; i++)
+    add(a, i, i);
+}
+"""
+    text = made("parallelize", original % names)
+    assert stale(edit(text, "long", "int")) == []
+    assert "would now have to test" in stale(edit(text, "long", "unsigned char"))[0]
+
+
+def test_a_hoist_does_not_rest_on_a_stride_that_is_short_today():
+    original = b"""\
+#include <stddef.h>
+struct v { int len; };
+enum { STRIDE = 1 };
+void f(size_t n, struct v *v, int *restrict a) {
+  for (size_t i = 0; i < n; ++i)
+    for (size_t j = 0; j < v->len; ++j)
+      if (a[i * STRIDE + j] == 2)
+        a[i * STRIDE + j] = 3;
+}
+"""
+    assert b"if (n > 0) {" in made("hoist", original)
+
+
 def test_a_helper_in_a_header_counts(tmp_path):
     head, helper, rest = SCALE.split(b"\n", 2)
     (tmp_path / "pick.h").write_bytes(helper)

@@ -46,8 +46,12 @@ def check_changes(batch, fixes, compare, found, depth):
     for changes in zip_longest(*named):
         trial = _Trial(filter(None, changes), compare, found)
         for fixed in fixes:
-            for fault in trial.disagreements(fixed).values():
-                found.add(fault)
+            for seed, fault in trial.disagreements(fixed).items():
+                if upkeep.retypes_helper(*trial.changes[seed]):
+                    case = upkeep.Case(*trial.changes[seed], trial.piece(fixed, seed), fault)
+                    upkeep.check(batch, fixed, [case], found, None)
+                else:
+                    found.add(fault)
     trial = _Trial(edits, compare, found)
     edited = trial.dealt(fixes, depth)
     for turn, fixed in enumerate(fixes, group(batch.programs[0].seed)):

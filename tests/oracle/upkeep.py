@@ -8,7 +8,7 @@ from scoplens.results.changes import Action, FixRequest
 from scoplens.results.reports import Code, Severity
 from tests.oracle import native
 from tests.oracle.findings import Fault
-from tests.oracle.program import Change, Copy, Program
+from tests.oracle.program import Change, Copy, Program, Subject
 from tests.oracle.verdicts import analyze, crash, options, source
 from tests.oracle.versions import Version
 
@@ -62,6 +62,9 @@ class _Upkeep:
                 stale.add(seed)
             elif case.disagreement:
                 self.found.add(case.disagreement)
+            elif warning and case.change and retypes_helper(case.program, case.change):
+                self.found.counts[f"warned {case.change.subject}"] += 1
+                stale.add(seed)
             elif case.change or case.is_reformatted:
                 self.found.counts["quiet changed" if case.change else "quiet reformatted"] += 1
                 if warning:
@@ -129,6 +132,13 @@ def _warnings(version):
         if remark.severity in (Severity.WARNING, Severity.ERROR):
             found[version.seed_at(remark.span.start.line)].append(remark)
     return found
+
+
+def retypes_helper(program, change):
+    """No guard tests the types in a helper, so the fix is proven again."""
+    helpers = "".join(re.findall(r"(?ms)^static [^;{]*\) \{.*?^\}", program.text))
+    names = (name for old, _ in change.edits for name in re.findall(r"\w+_\d+", old))
+    return change.subject is Subject.NAMED_TYPE and any(name in helpers for name in names)
 
 
 def _staleness(warnings):

@@ -1,8 +1,9 @@
 """A digest of the code that a fix was proven from: its function, and all that this leads to.
 
 It is taken from the text as written, with every fix undone. It is blind to what a fix keeps
-symbolic: integer macros, enumerators, initial values, array sizes and named types. Any other change
-only means that the fix is proven again, so the digest may see too much, but never too little.
+symbolic: integer macros, enumerators, initial values, array sizes and named types, but for the
+integer types in helpers, which no guard tests. Any other change only means that the fix is proven
+again, so the digest may see too much, but never too little.
 """
 
 from __future__ import annotations
@@ -93,6 +94,32 @@ class Basis:
                     meant = (t.text for each in self._definitions(name) for t in each.tokens)
                     yield from sorted({_KINDS[each] for each in meant if each in _KINDS})
                 seen.add(name)
+        if not exact:
+            yield from self._types_in_helpers(function, own)
+
+    def _types_in_helpers(self, function: str, own: Sequence[_Definition]) -> Iterator[str]:
+        """What the names of integer types stand for, where another function leads to them."""
+        reached = self._reach(own)
+        helpers = [
+            each
+            for name, found in reached.items()
+            for each in found
+            if each.kind == "function" and name != function and each.tokens[-1].text == "}"
+        ]
+        for each in (each for found in self._reach(helpers).values() for each in found):
+            if each.kind == "macro" or each.tokens[0].text == "typedef":
+                texts = (token.text for token in each.tokens)
+                yield from (e for e in texts if _ARITHMETIC.fullmatch(e) and e not in _KINDS)
+
+    def _reach(self, start: Sequence[_Definition]) -> dict[str, list[_Definition]]:
+        found: dict[str, list[_Definition]] = {}
+        waiting = list(start)
+        for definition in waiting:
+            for token in definition.tokens:
+                if token.is_identifier and token.text not in found:
+                    found[token.text] = self._definitions(token.text)
+                    waiting += found[token.text]
+        return found
 
     def _definitions(self, name: str) -> list[_Definition]:
         """One that is repeated counts once."""
