@@ -87,6 +87,13 @@ def choice(name, first, second):
         ({"after": "#ifdef X\n  return t;\n#endif"}, "#ifndef X"),
         ({"top": choice("SHOW(x)", "a[0] = x", ""), "after": "SHOW(i);"}, "#ifndef X"),
         ({"top": choice("SHOW()", "a[0] = t", ""), "after": "SHOW();"}, "#ifndef X"),
+        (
+            {
+                "top": choice("TRUST(c)", "(n = c)", "__builtin_assume(c)"),
+                "before": "TRUST(n > 0);",
+            },
+            "#ifndef X",
+        ),
         ({"before": "#ifdef X\n  a = &k;\n#endif"}, "#ifndef X"),
         ({"before": "#ifndef X\n  if (n > 9) return 1;\n#endif"}, "#ifndef X"),
     ],
@@ -131,6 +138,11 @@ def test_the_condition_follows_the_flags():
         {
             "top": choice("RARE(x)", "__builtin_expect(!!(x), 0)", "(x)"),
             "inside": "if (RARE(i)) a[i]++;",
+        },
+        {"top": choice("TRUST(c)", "((void)0)", "__builtin_assume(c)"), "before": "TRUST(n > 0);"},
+        {
+            "top": choice("TRUST(c)", "", "do { if (!(c)) __builtin_unreachable(); } while (0)"),
+            "before": "TRUST(n > 0);",
         },
         {"top": "#include <assert.h>", "inside": "assert(i >= 0);"},
         {"top": COUNT, "before": "COUNT();", "after": "COUNT();"},

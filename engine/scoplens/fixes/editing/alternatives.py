@@ -1,6 +1,7 @@
 """Tells whether the definitions that builds choose for a macro all leave a fix right.
 
-They do if they differ only in a constant, a type, a math function or a specifier such as `inline`.
+They do if they differ only in a constant, a type, a math function or a specifier such as `inline`,
+or in how they state an assumption, which is as true in a build that ignores it.
 """
 
 from __future__ import annotations
@@ -26,6 +27,16 @@ _ATTRIBUTES = ("__attribute__", "__attribute", "__declspec", "_Alignas", "aligna
 _EXPECTATION = re.compile(r"__builtin_expect (?:! ! )?(.*) , [01]")
 _CONSTANT = re.compile(r"(?:[-~]? ?(?:0|\w*\d\w*)(?: |$)|(?:[-+*/%&|^?:<>]|<<|>>|[<>=!]=) )*\*?")
 _NO_OPERATION = re.compile(r"(?:[(){};]|\(void\)\(?0|do|while\(0\))*")
+_ASSUMPTION = re.compile(
+    r"(?:__builtin_assume|__assume|__attribute__ assume|assert) \$|if ! \$ __builtin_unreachable"
+)
+
+
+def _is_assumption(macro: Written) -> bool:
+    parameters = [each.text for each in macro.head if each.is_identifier]
+    texts = (each.text for each in macro.body if each.text not in "(){};")
+    body = " ".join("$" if [text] == parameters else text for text in texts)
+    return bool(_ASSUMPTION.fullmatch(body.removeprefix("do ").removesuffix(" while 0")))
 
 
 def is_empty_statement(macro: Written) -> bool:
@@ -44,6 +55,9 @@ class Alternatives:
 
     def are_alike(self, macros: Sequence[Written], seen: frozenset[str] = frozenset()) -> bool:
         """A lone definition may stand in for a function or a variable of another build."""
+        stated = [each for each in macros if not is_empty_statement(each)]
+        if len(macros) > 1 and stated and all(map(_is_assumption, stated)):
+            return True
         seen |= {macros[0].name}
         outlines = {(bool(each.head), self._outline(each, seen)) for each in macros}
         if all(not each.head for each in macros):
