@@ -54,9 +54,8 @@ def test_every_command_takes_the_projects_flags():
     write("a.c", SHIFT)
     write("compile_flags.txt", "-DLAG=0\n")
     assert ": parallel" in scoplens("show", "a.c:2").stdout
-    assert (
-        "+  #pragma omp" in scoplens("fix", "a.c", "--action", "simd", "--line=2", "--diff").stdout
-    )
+    diff = scoplens("fix", "a.c", "--action", "simd", "--line=2", "--diff").stdout
+    assert "LAG >= 0" in diff and "#pragma omp simd" in diff
 
 
 def test_a_faulty_configuration_is_said_once():

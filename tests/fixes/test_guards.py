@@ -161,8 +161,11 @@ class Generator:
         return chosen
 
 
+_IN_GUARDS = [each for each in Helper if each not in (Helper.EXACT_MAX, Helper.EXACT_MIN)]
+
+
 def program(guards, inputs):
-    lines = ["#include <stdio.h>", *(line for h in Helper for line in definition(h, "  "))]
+    lines = ["#include <stdio.h>", *(line for h in _IN_GUARDS for line in definition(h, "  "))]
     lines += [f"static {type_} {text};" for text, (type_, _, _) in DECLARED.items()]
     lines += ["static const unsigned long inputs[][11] = {"]
     lines += ["{" + ", ".join(f"{v % 2**64}ul" for v in row.values()) + "}," for row in inputs]

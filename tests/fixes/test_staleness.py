@@ -51,7 +51,6 @@ void fill(struct v *v, float *y) {
         ("(2 * (v))", "(y[i + 1] * (v))", "the loop is sequential"),
         ("return 0;", "return t;", "lastprivate(t)|firstprivate(t)"),
         ("    t = pick(x, i);\n", "", "'private(t)' is no longer right"),
-        ("t = pick(x, i);", "k = t = pick(x, i);", "private(k)"),
         ("float *y", "char *y", "would now have to test 'BYTES_DISJOINT"),
         (" private(t)", "", "would now need 'private(t)'"),
         ("schedule(static)", "schedule(dynamic)", "needs 'schedule(static)'"),
@@ -112,6 +111,14 @@ void shift(int n, int *restrict Y, const int *restrict X) {
 }
 """
     assert "sequential" in stale(edit(made("parallelize", original), old, new))[0]
+
+
+def test_a_variable_that_threads_already_copy_may_become_a_temporary():
+    text = made("parallelize", SCALE, min_work=None)
+    assert b"firstprivate(k)" in text
+    text = edit(text, "t = pick(x, i);", "k = t = pick(x, i);")
+    assert stale(text) == []
+    assert "private(k)" in stale(edit(text, "firstprivate(k)", ""))[0]
 
 
 def test_a_lost_restrict_is_reported():
