@@ -25,7 +25,7 @@ from collections.abc import Iterator, Sequence
 from scoplens.fixes.context import PARALLEL, Context, Proposal, Refusal, Refused
 from scoplens.fixes.editing.layout import Place, is_original_copy
 from scoplens.fixes.editing.naming import Namer
-from scoplens.fixes.editing.variables import assigned
+from scoplens.fixes.editing.variables import assigned, set_by
 from scoplens.fixes.lasting import lasting_loop
 from scoplens.fixes.openmp.regions import Regions, own_regions
 from scoplens.fixes.openmp.rewriting import (
@@ -145,9 +145,7 @@ def _walks_columns(loop: Loop) -> bool:
     """Whether a counter picks a row, is scaled by a stride, or indexes an index."""
     moving = assigned(loop.increment, loop.condition)
     for node in loop.body.walk():
-        is_setting = node.kind is Kind.VARIABLE or node.name == "="
-        variable = node.variable or (node.target.variable if node.target else None)
-        if is_setting and variable and node.children and variable.type.is_integer:
+        if (variable := set_by(node)) and variable.type.is_integer:
             if _is_strided(node.children[-1], moving) and _indexes(loop, variable):
                 return True
             if moving & set(node.children[-1].variables()):

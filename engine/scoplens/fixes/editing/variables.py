@@ -48,6 +48,13 @@ def root(lvalue: Node) -> Variable | None:
     return node.variable if node.kind is Kind.REFERENCE else None
 
 
+def set_by(node: Node) -> Variable | None:
+    """The variable to which an initializer or a plain `=` gives the node's last child."""
+    if not node.children or not (node.kind is Kind.VARIABLE or node.name == "="):
+        return None
+    return node.variable or (node.target.variable if node.target else None)
+
+
 def assigned(*nodes: Node | None) -> set[Variable]:
     """The variables that these assign by name, in whole or in part."""
     targets = (each.target for node in nodes if node for each in node.walk())

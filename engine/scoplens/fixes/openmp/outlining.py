@@ -8,7 +8,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 
 from scoplens.fixes.context import PARALLEL, Context
-from scoplens.fixes.editing.variables import assigned
+from scoplens.fixes.editing.variables import assigned, set_by
 from scoplens.results.reports import LoopReport
 from scoplens.syntax.loops import Loop
 from scoplens.syntax.nodes import Kind, Node, Storage, Variable
@@ -92,8 +92,6 @@ def _in_subscript(loop: Loop, is_source: Callable[[Node], bool]) -> bool:
     for node in loop.body.walk():
         if node.kind is Kind.SUBSCRIPT and holds(node.children[1]):
             return True
-        is_setting = node.kind is Kind.VARIABLE or node.name == "="
-        variable = node.variable or (node.target.variable if node.target else None)
-        if is_setting and variable and node.children and holds(node.children[-1]):
+        if (variable := set_by(node)) and holds(node.children[-1]):
             holders.add(variable)
     return False
