@@ -7,8 +7,8 @@ from scoplens.analysis.verdicts import DEEPEST_NEST
 from scoplens.api import analyze
 from scoplens.checking import functions
 from scoplens.results.inputs import Options
-from scoplens.scop.model import Model
 from scoplens.scop.quota import quota
+from scoplens.scop.scop import Model
 from tests.analysis.checking import check, source_of
 
 PLAIN = "void plain(int n, int *a) {\n  for (int i = 0; i < n; i++) a[i] = 0;  // parallel\n}\n"

@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 
 from scoplens.api import analyze
-from scoplens.checking import builds
+from scoplens.checking import units
 from scoplens.results.inputs import Options, Source
 
 FILE = """\
@@ -87,13 +87,13 @@ def test_an_edit_costs_only_what_it_touches(tmp_path, monkeypatch, old, new, exp
     path, edited = tmp_path / "a.c", FILE.replace(old, new).encode()
     before = analyze(Source(path, FILE.encode()), Options())
     fresh = analyze(Source(tmp_path / "b.c", edited), Options())
-    analysed, check = [], builds.check_function
+    analysed, check = [], units.check_function
 
     def counted(program, name, *rest):
         analysed.append(name)
         return check(program, name, *rest)
 
-    monkeypatch.setattr(builds, "check_function", counted)
+    monkeypatch.setattr(units, "check_function", counted)
 
     after = analyze(Source(path, edited), Options())
 

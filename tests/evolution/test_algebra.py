@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from scoplens.evolution.algebra import Algebra, value_of
 from scoplens.evolution.arithmetic import integer, operate
 from scoplens.evolution.atoms import Applied, Argument, Divided, Select, Wrap
-from scoplens.evolution.logic import TRUE
+from scoplens.evolution.path_conditions import TRUE
 from scoplens.evolution.polynomials import Poly
 from scoplens.ir.types import Kind, Type
 

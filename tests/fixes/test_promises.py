@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from scoplens.fixes.pointers.promises import check_promises
+from scoplens.fixes.points_to.promises import check_promises
 from scoplens.results.inputs import Options, Source
 from scoplens.syntax.tree import read_function
 

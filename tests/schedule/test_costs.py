@@ -3,7 +3,7 @@
 import pytest
 
 from scoplens import api
-from scoplens.checking.builds import examine
+from scoplens.checking.units import examine
 from scoplens.results.inputs import Options
 from scoplens.results.reports import Code
 from tests.fixes.checking import change_for, fixed, refusal, source_of

@@ -2,13 +2,13 @@
 
 import pytest
 
-from scoplens.checking.builds import examine
+from scoplens.checking.units import examine
 from scoplens.results.inputs import Options
 from scoplens.schedule.building import build_region
 from scoplens.schedule.dependences import dependences_of
 from scoplens.schedule.legality import check
-from scoplens.schedule.plans import Loop, Run, Size, Steps, Tile, Tiles
 from scoplens.schedule.regions import Affine, FaultError
+from scoplens.schedule.schedule_tree import Loop, Run, Size, Steps, Tile, Tiles
 from scoplens.syntax.text import text_of
 from tests.fixes.checking import source_of
 

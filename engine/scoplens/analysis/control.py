@@ -6,11 +6,11 @@ from collections.abc import Iterator
 
 from scoplens.analysis.culprits import changed_loads, why_not_affine
 from scoplens.analysis.findings import Reason, Weight
-from scoplens.evolution.logic import Guard
+from scoplens.evolution.path_conditions import Guard
 from scoplens.evolution.polynomials import Poly
 from scoplens.evolution.trace import Branch, Event, Obstacle
 from scoplens.results.reports import Code
-from scoplens.scop.model import Model
+from scoplens.scop.scop import Model
 
 _MACRO_OF = {"__assert_fail": "assert", "__assert_rtn": "assert", "__errno_location": "errno"}
 _WITHOUT_ASSERTIONS = "; if no assertion has a side effect, -DNDEBUG would remove it"

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from scoplens.analysis.conflicts import Conflict
+from scoplens.analysis.dependences import Conflict
 from scoplens.analysis.findings import Reason, Sharing, Weight, mention, related
 from scoplens.evolution.atoms import (
     After,
@@ -23,7 +23,7 @@ from scoplens.evolution.trace import Access
 from scoplens.ir.spelling import source_name
 from scoplens.results.reports import Code
 from scoplens.scop.arrays import Array, Reference
-from scoplens.scop.model import Model
+from scoplens.scop.scop import Model
 
 _OPERATIONS = {
     "/": "divides by a variable",

@@ -12,8 +12,8 @@ from scoplens.results.places import Position
 from scoplens.results.reports import Code, Verdict, Witness
 from scoplens.results.terms import Private, Reduction, Terms
 from scoplens.scop.arrays import Array, Reference
-from scoplens.scop.model import Model
-from scoplens.scop.shapes import Shape
+from scoplens.scop.delinearization import Shape
+from scoplens.scop.scop import Model
 
 
 class Weight(Enum):

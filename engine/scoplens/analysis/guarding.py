@@ -11,10 +11,10 @@ from scoplens.evolution.polynomials import Atom, Poly
 from scoplens.evolution.trace import Access
 from scoplens.ir.metadata import Form
 from scoplens.results.conditions import AnyOf, Comparison, Condition, ConditionKind, Test
+from scoplens.scop.affinator import union
 from scoplens.scop.arrays import Reference, distinct
 from scoplens.scop.assumptions import Clause
-from scoplens.scop.model import Model
-from scoplens.scop.notation import union
+from scoplens.scop.scop import Model
 from scoplens.scop.wording import say_test
 
 

@@ -9,7 +9,7 @@ from scoplens.analysis.clause_values import value_of
 from scoplens.analysis.constructs import Construct
 from scoplens.analysis.findings import Judgement
 from scoplens.evolution.atoms import Carried
-from scoplens.scop.model import Model
+from scoplens.scop.scop import Model
 
 
 @dataclass(frozen=True, slots=True)

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from typing import Literal
 
 from scoplens.evolution.atoms import After, Carried, Load, Named, atoms_under, operands_of
-from scoplens.evolution.closed_forms import Evolution
 from scoplens.evolution.polynomials import Atom, Poly, integer_range
+from scoplens.evolution.scalar_evolution import Evolution
 from scoplens.evolution.trace import Access, Branch, Loop, Trace
 from scoplens.results.conditions import Comparison, Condition, Name, Sum, Term
 from scoplens.scop.naming import Names

@@ -13,13 +13,13 @@ from dataclasses import replace
 
 import islpy as isl
 
-from scoplens.analysis.conflicts import by_iteration
-from scoplens.evolution.logic import FALSE, Guard
+from scoplens.analysis.dependences import by_iteration
+from scoplens.evolution.path_conditions import FALSE, Guard
 from scoplens.evolution.trace import Access, Loop
+from scoplens.scop.affinator import counters, union
 from scoplens.scop.arrays import Reference, distinct
-from scoplens.scop.model import Model
-from scoplens.scop.notation import counters, union
-from scoplens.scop.shapes import Shape
+from scoplens.scop.delinearization import Shape
+from scoplens.scop.scop import Model
 
 
 def failures(

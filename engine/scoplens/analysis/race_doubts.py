@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from scoplens.analysis.conflicts import Conflict
 from scoplens.analysis.constructs import Construct, is_loop_directive
+from scoplens.analysis.dependences import Conflict
 from scoplens.analysis.findings import Judgement, Sharing, Use
 from scoplens.analysis.linear_steps import linear_steps
 from scoplens.evolution import library
 from scoplens.evolution.atoms import After, Carried, Load, Object, Unknown, atoms_under
 from scoplens.evolution.trace import Access, Obstacle
-from scoplens.scop.model import Model
+from scoplens.scop.scop import Model
 
 
 def beyond_the_model(construct: Construct, judgement: Judgement) -> Iterator[str]:

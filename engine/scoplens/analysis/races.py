@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 
 import islpy as isl
 
-from scoplens.analysis.conflicts import Conflict, conflicts
 from scoplens.analysis.constructs import Construct
+from scoplens.analysis.dependences import Conflict, conflicts
 from scoplens.analysis.findings import Judgement, Sharing, Use, Weight
 from scoplens.analysis.linear_steps import linear_steps
 from scoplens.analysis.race_doubts import beyond_the_model, harmless_if
@@ -20,8 +20,8 @@ from scoplens.evolution.trace import Access
 from scoplens.limits import TooComplexError
 from scoplens.results.reports import Code, Verdict, Witness
 from scoplens.scop.arrays import Reference
-from scoplens.scop.model import Model
 from scoplens.scop.quota import quota
+from scoplens.scop.scop import Model
 from scoplens.scop.wording import say_sum
 from scoplens.syntax.directives import Clause
 

@@ -18,7 +18,7 @@ from scoplens.evolution.atoms import (
     Wrap,
     atoms_under,
 )
-from scoplens.evolution.logic import FALSE, TRUE, Guard, Predicate
+from scoplens.evolution.path_conditions import FALSE, TRUE, Guard, Predicate
 from scoplens.evolution.polynomials import ONE, Atom, Poly
 from scoplens.evolution.trace import Access, Branch, Loop, Obstacle
 from scoplens.ir.types import Kind

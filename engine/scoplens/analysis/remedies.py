@@ -9,7 +9,7 @@ from scoplens.analysis.findings import Sharing, Use, Weight
 from scoplens.analysis.privatisation import failures
 from scoplens.analysis.sections import section
 from scoplens.evolution.atoms import Object
-from scoplens.scop.model import Model
+from scoplens.scop.scop import Model
 
 
 def why_no_clause(model: Model, sharing: Sharing) -> str | None:

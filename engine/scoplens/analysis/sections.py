@@ -8,10 +8,10 @@ from scoplens.evolution.atoms import Object
 from scoplens.evolution.polynomials import ZERO, Poly
 from scoplens.ir.metadata import SourceType
 from scoplens.results.terms import Section
+from scoplens.scop.affinator import union
 from scoplens.scop.arrays import Array, distinct
 from scoplens.scop.lvalues import Pointer, is_held_as
-from scoplens.scop.model import Model
-from scoplens.scop.notation import union
+from scoplens.scop.scop import Model
 
 _MOST_DIVISIONS = 4
 """With those of subscripts that wrap, isl may take minutes over one subtraction."""

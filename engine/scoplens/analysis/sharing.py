@@ -7,10 +7,10 @@ from dataclasses import replace
 from functools import cached_property
 
 from scoplens.analysis import privatisation
-from scoplens.analysis.conflicts import Conflict, conflicts, least_distance, when
+from scoplens.analysis.alias_analysis import Origins
 from scoplens.analysis.culprits import why_shapeless, why_unproven
+from scoplens.analysis.dependences import Conflict, conflicts, least_distance, when
 from scoplens.analysis.findings import Reason, Sharing, Use, Weight
-from scoplens.analysis.origins import Origins
 from scoplens.analysis.reductions import Accumulation, memory_update, variable_reduction
 from scoplens.analysis.sections import is_recast, section
 from scoplens.analysis.witnesses import find_witness
@@ -21,8 +21,8 @@ from scoplens.ir.metadata import Form, SourceType
 from scoplens.results.reports import Code
 from scoplens.results.terms import Private, Reduction
 from scoplens.scop.arrays import Array, Reference, distinct
-from scoplens.scop.model import Model
-from scoplens.scop.shapes import Shape
+from scoplens.scop.delinearization import Shape
+from scoplens.scop.scop import Model
 
 SCALAR = Shape(ZERO, (ONE,))
 _NOT_SCALAR = (Form.ARRAY, Form.STRUCTURE)

@@ -6,26 +6,26 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import TypeVar
 
-from scoplens.analysis import control, invariants
-from scoplens.analysis.aliasing import Aliasing, Pair
+from scoplens.analysis import control, invariance
+from scoplens.analysis.alias_analysis import Origins
+from scoplens.analysis.alias_checks.overlaps import Overlaps, overlap_reasons
+from scoplens.analysis.alias_checks.pairs import Aliasing, Pair
 from scoplens.analysis.contraction import has_multiply_add
 from scoplens.analysis.culprits import is_affine, non_affine
 from scoplens.analysis.findings import Judgement, Reason, Sharing, Use, Weight
 from scoplens.analysis.guarding import Guarding
-from scoplens.analysis.hoisting import invariant_loads
-from scoplens.analysis.origins import Origins
-from scoplens.analysis.overlaps import Overlaps, overlap_reasons
-from scoplens.analysis.rewriting import rewriting_terms
+from scoplens.analysis.load_hoisting import invariant_loads
 from scoplens.analysis.sharing import Sharings, is_copied_back
-from scoplens.evolution.closed_forms import is_private_to
+from scoplens.analysis.trip_counts import rewriting_terms
+from scoplens.evolution.scalar_evolution import is_private_to
 from scoplens.evolution.trace import Loop, Obstacle, Trace
 from scoplens.limits import TooComplexError
 from scoplens.results.conditions import Condition, ConditionKind
 from scoplens.results.reports import Code, Verdict
 from scoplens.scop.in_bounds import find_shape
-from scoplens.scop.lessons import Lessons, StartOverError
-from scoplens.scop.model import Model
 from scoplens.scop.quota import quota
+from scoplens.scop.scop import Model
+from scoplens.scop.speculation import Lessons, StartOverError
 
 DEEPEST_NEST = 12
 MOST_ATTEMPTS = 24
@@ -53,7 +53,7 @@ def hopefully(trace: Trace, loop: Loop, lessons: Lessons, use: Callable[[Model],
 
 
 def _judge(model: Model, origins: Origins, no_overlap: bool) -> Judgement:
-    invariants.check_plain_stores(model)
+    invariance.check_plain_stores(model)
     # Where it only drives other loops, those say more than it could, and are costly to bound.
     nest = model.loop.nest()
     drives = any(each.site.helper for each in nest)
@@ -68,7 +68,7 @@ def _judge(model: Model, origins: Origins, no_overlap: bool) -> Judgement:
     for array in model.arrays.by_base.values():
         if array.writes and array.is_fixed:
             find_shape(model, array)
-    invariants.check_stores(model)
+    invariance.check_stores(model)
     judgement.sharings = list(Sharings(model, origins).all())
     judgement.reasons += (reason for each in judgement.sharings for reason in each.reasons)
     if not gaps and not any(_is_result(each, model.loop) for each in judgement.sharings):
@@ -76,7 +76,7 @@ def _judge(model: Model, origins: Origins, no_overlap: bool) -> Judgement:
         judgement.reasons[:0] = gaps
     is_guarded = _add_conditions(judgement, model, origins, no_overlap, is_whole=not gaps)
     judgement.reasons += _details(model)
-    invariants.check_none_is_left(model)
+    invariance.check_none_is_left(model)
     if judgement.witness:
         judgement.verdict = Verdict.SEQUENTIAL
     elif is_guarded:

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from scoplens.analysis.conflicts import Conflict
+from scoplens.analysis.dependences import Conflict
 from scoplens.evolution.polynomials import Atom, Poly, integer_range
 from scoplens.ir.metadata import Form
 from scoplens.results.reports import Witness
+from scoplens.scop.delinearization import Shape
 from scoplens.scop.examples import Values
-from scoplens.scop.model import Model
-from scoplens.scop.shapes import Shape
+from scoplens.scop.scop import Model
 from scoplens.scop.wording import listed
 
 _PHRASES = {

@@ -7,17 +7,17 @@ from itertools import combinations, islice
 
 import islpy as isl
 
-from scoplens.analysis.conflicts import Conflict, by_iteration, onwards
+from scoplens.analysis.dependences import Conflict, by_iteration, onwards
 from scoplens.analysis.witness_wording import Collision, worded
 from scoplens.evolution.atoms import After, Applied, Carried, Drift, Load, atoms_under
 from scoplens.evolution.polynomials import Atom, Poly
 from scoplens.results.reports import Witness
+from scoplens.scop.affinator import Notation, parameter_names
 from scoplens.scop.arrays import Reference
-from scoplens.scop.context import Context, Facts
+from scoplens.scop.delinearization import Shape
 from scoplens.scop.examples import Values, example, fixed
-from scoplens.scop.model import Model
-from scoplens.scop.notation import Notation, parameter_names
-from scoplens.scop.shapes import Shape
+from scoplens.scop.parameter_solver import Context, Facts
+from scoplens.scop.scop import Model
 from scoplens.scop.surroundings import facts_at_entry
 
 _MOST_ATTEMPTS = 24

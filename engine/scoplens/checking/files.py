@@ -7,9 +7,9 @@ from functools import lru_cache, partial
 from pathlib import Path
 
 from scoplens.analysis.constructs import is_loop_directive
-from scoplens.checking.builds import Build, Builds, builds_of
 from scoplens.checking.reporting import FunctionReport, function_report
 from scoplens.checking.reuse import Footing, footings
+from scoplens.checking.units import Build, Builds, builds_of
 from scoplens.limits import FileLimitError
 from scoplens.remarks.suppression import with_suppressions
 from scoplens.results.inputs import Options, Source

@@ -8,8 +8,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
+from scoplens.analysis.alias_analysis import Origins
 from scoplens.analysis.findings import Judgement, Reason
-from scoplens.analysis.origins import Origins
 from scoplens.analysis.verdicts import judge
 from scoplens.checking.sizes import check_function_size, check_loop_size
 from scoplens.evolution.execution import follow

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from functools import lru_cache
 
-from scoplens.checking.builds import examine
 from scoplens.checking.functions import deep_recursion
 from scoplens.checking.inclusions import weakest_way
 from scoplens.checking.places import describe
+from scoplens.checking.units import examine
 from scoplens.limits import TooComplexError
 from scoplens.picture.sketching import UndrawableError, sketch
 from scoplens.picture.svg import render_svg

@@ -5,9 +5,9 @@ from __future__ import annotations
 from contextlib import suppress
 from functools import lru_cache
 
-from scoplens.checking.builds import examine
 from scoplens.checking.functions import deep_recursion
 from scoplens.checking.inclusions import analyze, weakest_way
+from scoplens.checking.units import examine
 from scoplens.limits import TooComplexError
 from scoplens.remarks.descriptions import describe_scop
 from scoplens.remarks.new_schedules import describe_transform

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from dataclasses import dataclass, replace
 
-from scoplens.checking.builds import Build, Examined
 from scoplens.checking.functions import deep_recursion
+from scoplens.checking.units import Build, Examined
 from scoplens.remarks.collection import located, nest_remarks
 from scoplens.remarks.loops import loop_report
 from scoplens.remarks.openmp import directive_remarks, hushed

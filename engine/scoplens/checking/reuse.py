@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from hashlib import blake2b
 from typing import Any, TypeVar
 
-from scoplens.checking.builds import Build
+from scoplens.checking.units import Build
 from scoplens.results.conditions import Condition, Sum
 from scoplens.results.places import Position, Span
 from scoplens.syntax.directives import Directive

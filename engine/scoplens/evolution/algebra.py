@@ -16,7 +16,7 @@ from scoplens.evolution.atoms import (
     Value,
     Wrap,
 )
-from scoplens.evolution.logic import FALSE, TRUE, Guard, Predicate
+from scoplens.evolution.path_conditions import FALSE, TRUE, Guard, Predicate
 from scoplens.evolution.polynomials import ONE, ZERO, Atom, Poly, integer_range
 from scoplens.ir.types import Kind, Type
 

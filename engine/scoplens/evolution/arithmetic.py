@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from scoplens.evolution.algebra import Algebra, value_of
 from scoplens.evolution.atoms import Value
-from scoplens.evolution.logic import Guard
+from scoplens.evolution.path_conditions import Guard
 from scoplens.evolution.polynomials import Poly, integer_range
 from scoplens.ir.program import POINTER_DIFFERENCE
 from scoplens.ir.types import BOOLEAN, Kind, Type

@@ -6,7 +6,7 @@ from collections.abc import Hashable
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Literal
 
-from scoplens.evolution.logic import Guard
+from scoplens.evolution.path_conditions import Guard
 from scoplens.evolution.polynomials import ZERO, Atom, Poly
 from scoplens.evolution.steps import take_steps
 from scoplens.ir.metadata import Variable

@@ -8,9 +8,9 @@ from scoplens.evolution import library
 from scoplens.evolution.algebra import MOST_ITERATIONS, value_of
 from scoplens.evolution.arithmetic import choice, compare, integer, opaque, truth
 from scoplens.evolution.atoms import Object, Unknown, Value
-from scoplens.evolution.effects import Machine
 from scoplens.evolution.frames import Frame
 from scoplens.evolution.polynomials import ZERO, Poly
+from scoplens.evolution.symbolic_executor import Machine
 from scoplens.evolution.trace import Access
 from scoplens.ir.module import Effect, Signature
 from scoplens.ir.program import Call, Integer, Register

@@ -12,14 +12,14 @@ from scoplens.evolution.algebra import value_of
 from scoplens.evolution.arithmetic import compare, truth
 from scoplens.evolution.atoms import After, Argument, Carried, Load, Object, Unknown, Value
 from scoplens.evolution.calls import run_call
-from scoplens.evolution.effects import Machine, is_signed
 from scoplens.evolution.frames import Edge, Frame, State, joined, merged
-from scoplens.evolution.logic import FALSE, TRUE, Guard
+from scoplens.evolution.path_conditions import FALSE, TRUE, Guard
 from scoplens.evolution.program import Program
 from scoplens.evolution.steps import limited_steps, take_steps
+from scoplens.evolution.symbolic_executor import Machine, is_signed
 from scoplens.evolution.symbols import Symbols
 from scoplens.evolution.trace import Branch, Entry, Exit, Loop, Obstacle, Trace
-from scoplens.ir.flow import Cycle
+from scoplens.ir.control_flow import Cycle
 from scoplens.ir.metadata import Form
 from scoplens.ir.program import Block, Call, Instruction, Phi, Register, Transfer
 from scoplens.ir.restriction import is_restricted_parameter

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from scoplens.evolution.algebra import Algebra
 from scoplens.evolution.arithmetic import choice
 from scoplens.evolution.atoms import Object, Value
-from scoplens.evolution.logic import FALSE, Guard
+from scoplens.evolution.path_conditions import FALSE, Guard
 from scoplens.evolution.polynomials import Poly
 from scoplens.evolution.program import Body
 from scoplens.evolution.steps import take_steps

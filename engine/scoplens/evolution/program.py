@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from scoplens.evolution.library import ERRNO
-from scoplens.ir.flow import Flow, find_flow
+from scoplens.ir.control_flow import Flow, find_flow
 from scoplens.ir.module import Module
 from scoplens.ir.program import Call, Function
 from scoplens.ir.spelling import Spelling

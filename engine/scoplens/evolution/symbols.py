@@ -27,7 +27,7 @@ from scoplens.results.places import Span
 from scoplens.syntax.marking import MARK, Mark, Marking, Role
 
 if TYPE_CHECKING:
-    from scoplens.evolution.effects import Machine
+    from scoplens.evolution.symbolic_executor import Machine
 
 _SUBSCRIPT = re.compile(r"\[[^\[\]]*\]")
 _PATH = re.compile(r"\**(\w+)(?:(?:\.|->)\w+|\[0\])*")

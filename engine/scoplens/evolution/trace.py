@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 from scoplens.evolution.algebra import Algebra
 from scoplens.evolution.atoms import After, Carried, Load, Object, Value, Within
-from scoplens.evolution.logic import FALSE, Guard
+from scoplens.evolution.path_conditions import FALSE, Guard
 from scoplens.evolution.polynomials import Poly
 from scoplens.ir.metadata import AliasTag
 from scoplens.ir.program import Instruction, Operand

@@ -33,8 +33,8 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 
-from scoplens.checking.builds import examine
 from scoplens.checking.functions import deep_recursion
+from scoplens.checking.units import examine
 from scoplens.fixes import parallelize
 from scoplens.fixes.context import PARALLEL, Context, Proposal, Refusal, Refused
 from scoplens.fixes.editing.naming import Namer

@@ -25,7 +25,7 @@ from itertools import combinations, groupby
 
 from scoplens.fixes.context import Context, Outcome, Proposal, Refusal, Refused
 from scoplens.fixes.editing.declaring import may_be_cxx
-from scoplens.fixes.pointers.promises import Promises, check_promises
+from scoplens.fixes.points_to.promises import Promises, check_promises
 from scoplens.results.changes import Action, Edit, FixRequest, Offer
 from scoplens.results.reports import Code, LoopReport
 from scoplens.syntax.declarators import CannotQualify, qualify

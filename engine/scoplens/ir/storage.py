@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 
-from scoplens.ir.flow import Cycle, Flow
+from scoplens.ir.control_flow import Cycle, Flow
 from scoplens.ir.metadata import Metadata, Variable
 from scoplens.ir.program import (
     Alloca,

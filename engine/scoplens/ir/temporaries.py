@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from functools import cached_property
 from itertools import pairwise
 
-from scoplens.ir.flow import Cycle
+from scoplens.ir.control_flow import Cycle
 from scoplens.ir.metadata import Metadata
 from scoplens.ir.program import (
     Call,

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from scoplens.evolution.atoms import Counter
-from scoplens.evolution.logic import Guard
+from scoplens.evolution.path_conditions import Guard
 from scoplens.evolution.polynomials import Atom, Poly
 from scoplens.evolution.trace import Access, Event
 from scoplens.ir.types import Type

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from scoplens.evolution.atoms import Address, Counter, Load, Object, Typed, Wrap, atoms_under
-from scoplens.evolution.logic import Guard
+from scoplens.evolution.path_conditions import Guard
 from scoplens.evolution.polynomials import Atom, Poly
 from scoplens.evolution.trace import Access, Branch, Loop, Obstacle
 from scoplens.ir.program import Call

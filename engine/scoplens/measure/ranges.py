@@ -8,7 +8,7 @@ from operator import and_, lshift, or_, rshift, xor
 
 from scoplens.evolution.algebra import MOST_ITERATIONS
 from scoplens.evolution.atoms import Address, Applied, Divided, Select, Wrap
-from scoplens.evolution.logic import TRUE, Guard, Predicate
+from scoplens.evolution.path_conditions import TRUE, Guard, Predicate
 from scoplens.evolution.polynomials import Atom, Poly
 from scoplens.measure.model import Model, Nest, Values
 

@@ -6,9 +6,9 @@ import re
 from dataclasses import dataclass, replace
 
 from scoplens.evolution.atoms import Carried, Load
-from scoplens.evolution.closed_forms import Evolution
 from scoplens.evolution.execution import follow
 from scoplens.evolution.program import Body, Program
+from scoplens.evolution.scalar_evolution import Evolution
 from scoplens.evolution.trace import Access, Loop
 from scoplens.ir.metadata import SourceType
 from scoplens.ir.module import Module

@@ -16,7 +16,7 @@ import islpy as isl
 from scoplens.analysis.findings import Judgement
 from scoplens.evolution.trace import Loop
 from scoplens.picture.spaces import Side
-from scoplens.scop.model import Model
+from scoplens.scop.scop import Model
 
 OUTER, LANE, SIDE, INNER = range(4)
 """The dimensions of a set of cells."""

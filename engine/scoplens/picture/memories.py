@@ -9,8 +9,8 @@ from scoplens.analysis.sharing import SCALAR
 from scoplens.evolution.polynomials import ONE, ZERO
 from scoplens.evolution.trace import Access
 from scoplens.picture.cells import Cells
+from scoplens.scop.access_relations import Relation
 from scoplens.scop.arrays import Reference
-from scoplens.scop.relations import Relation
 
 _CARRYING = (Use.REDUCTION, Use.DEPENDENT, Use.UNPROVEN)
 

@@ -8,8 +8,8 @@ import islpy as isl
 
 from scoplens.evolution.polynomials import Poly
 from scoplens.picture.cells import Cells
+from scoplens.scop.affinator import parameter_names
 from scoplens.scop.examples import Values, example, fixed
-from scoplens.scop.notation import parameter_names
 
 _PARAMETER = isl.dim_type.param
 _HIDDEN_TRIPS = 3

@@ -20,7 +20,7 @@ from scoplens.picture.windows import among, chosen, in_order, listed_points, tic
 from scoplens.picture.witnesses import evidence_of
 from scoplens.results.reports import Verdict
 from scoplens.schedule.transforms import Transform
-from scoplens.scop.notation import union
+from scoplens.scop.affinator import union
 from scoplens.scop.quota import quota
 from scoplens.scop.wording import listed, quoted
 

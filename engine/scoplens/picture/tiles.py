@@ -9,7 +9,7 @@ from scoplens.evolution.trace import Loop
 from scoplens.picture.cells import Cells
 from scoplens.picture.spaces import Cell, Patch, Side
 from scoplens.schedule.bounds import Linear
-from scoplens.schedule.plans import Tile, statements_in, tiles_of, walk
+from scoplens.schedule.schedule_tree import Tile, statements_in, tiles_of, walk
 from scoplens.schedule.transforms import Transform
 from scoplens.scop.wording import listed
 

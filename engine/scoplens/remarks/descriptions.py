@@ -10,16 +10,16 @@ import islpy as isl
 
 from scoplens.analysis.findings import Judgement
 from scoplens.evolution.atoms import Object
-from scoplens.evolution.logic import Guard
+from scoplens.evolution.path_conditions import Guard
 from scoplens.evolution.polynomials import ONE, ZERO, Poly
 from scoplens.evolution.trace import Access, Loop
 from scoplens.results.descriptions import AccessDescription, ScopDescription, StatementDescription
 from scoplens.results.reports import Verdict
 from scoplens.scop.arrays import Array, Reference
-from scoplens.scop.model import Model
+from scoplens.scop.delinearization import Shape
 from scoplens.scop.printing import ast_as_c, renamed
 from scoplens.scop.quota import CONTEXT, quota
-from scoplens.scop.shapes import Shape
+from scoplens.scop.scop import Model
 from scoplens.scop.statements import Statement, statements_of
 from scoplens.syntax.text import Text
 

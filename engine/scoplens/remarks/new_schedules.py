@@ -10,9 +10,9 @@ from scoplens.results.descriptions import (
     TileDescription,
     TransformDescription,
 )
-from scoplens.schedule import plans, programs
+from scoplens.schedule import loop_ast, schedule_tree
 from scoplens.schedule.bounds import Linear
-from scoplens.schedule.programs import SYMBOL, Declare, Do, For, If, Let, Variable
+from scoplens.schedule.loop_ast import SYMBOL, Declare, Do, For, If, Let, Variable
 from scoplens.schedule.regions import Affine, Statement
 from scoplens.schedule.transforms import Transform
 from scoplens.scop.wording import say_sum
@@ -32,14 +32,16 @@ def describe_transform(text: Text, transform: Transform) -> TransformDescription
     return TransformDescription(transform.in_words(), region.nests, statements, ast)
 
 
-def _statement(text: Text, statement: Statement, plan: plans.Plan) -> NewStatementDescription:
+def _statement(
+    text: Text, statement: Statement, plan: schedule_tree.Plan
+) -> NewStatementDescription:
     name, counters = f"T{statement.number}", tuple(axis.name for axis in statement.axes)
     instance = f"{name}[{', '.join(counters)}]"
     orders = (f"{instance} -> [{', '.join(path)}]" for path in _paths(plan, statement))
     tiles = (
         TileDescription(value.factors, value.constant, tile.size.value, tile.is_block)
-        for node in plans.walk(plan)
-        for tile in plans.tiles_of(node)
+        for node in schedule_tree.walk(plan)
+        for tile in schedule_tree.tiles_of(node)
         if (value := tile.values.get(statement.number))
     )
     schedule = f"{{ {'; '.join(orders)} }}"
@@ -47,21 +49,23 @@ def _statement(text: Text, statement: Statement, plan: plans.Plan) -> NewStateme
     return NewStatementDescription(name, position, counters, schedule, tuple(dict.fromkeys(tiles)))
 
 
-def _paths(plan: plans.Plan, statement: Statement) -> Iterator[list[str]]:
+def _paths(plan: schedule_tree.Plan, statement: Statement) -> Iterator[list[str]]:
     """One schedule for each part into which the plan divides the statement's instances."""
     number, own = statement.number, []
-    if number not in plans.statements_in(plan):
+    if number not in schedule_tree.statements_in(plan):
         return
-    if isinstance(plan, plans.Run):
+    if isinstance(plan, schedule_tree.Run):
         yield []
-    if isinstance(plan, plans.Loop):
+    if isinstance(plan, schedule_tree.Loop):
         own = [_affine(plan.values[number].scaled(-1 if plan.descends else 1), statement)]
-    elif tiles := plans.tiles_of(plan):
+    elif tiles := schedule_tree.tiles_of(plan):
         own = [f"floor({_operand(t.values[number], statement)}/{t.size.value})" for t in tiles]
         own = [" + ".join(own), own[0]] if len(own) > 1 else own
-    children = (plan.partial,) if isinstance(plan, plans.Full) else plans.children(plan)
+    children = (
+        (plan.partial,) if isinstance(plan, schedule_tree.Full) else schedule_tree.children(plan)
+    )
     for index, child in enumerate(children):
-        position = [str(index)] * isinstance(plan, plans.Steps)
+        position = [str(index)] * isinstance(plan, schedule_tree.Steps)
         yield from ([*own, *position, *path] for path in _paths(child, statement))
 
 
@@ -75,7 +79,7 @@ def _operand(function: Affine, statement: Statement) -> str:
     return f"({text})" if re.search(r"[ -]", text) else text
 
 
-def _lines(body: Sequence[programs.Code], names: _Names) -> Iterator[str]:
+def _lines(body: Sequence[loop_ast.Code], names: _Names) -> Iterator[str]:
     def spelled(expression: str) -> str:
         return SYMBOL.sub(lambda found: names.get(found[0], found[0]), expression)
 
@@ -118,7 +122,7 @@ def _named(variable: Variable, names: _Names) -> tuple[str, _Names]:
 
 
 def _nested(
-    head: str, body: Sequence[programs.Code], names: _Names, note: str = ""
+    head: str, body: Sequence[loop_ast.Code], names: _Names, note: str = ""
 ) -> Iterator[str]:
     is_single = len(body) == 1 and isinstance(body[0], For | Do)
     yield head + " {" * (not is_single) + f"  // {note}" * bool(note)

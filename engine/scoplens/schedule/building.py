@@ -5,15 +5,15 @@ from __future__ import annotations
 from collections.abc import Sequence
 from functools import partial
 
-from scoplens.analysis import control, invariants
-from scoplens.analysis.aliasing import Aliasing
+from scoplens.analysis import control, invariance
+from scoplens.analysis.alias_analysis import Origins
+from scoplens.analysis.alias_checks.overlaps import Overlaps
+from scoplens.analysis.alias_checks.pairs import Aliasing
 from scoplens.analysis.contraction import has_multiply_add
 from scoplens.analysis.findings import Judgement, Use
 from scoplens.analysis.guarding import Guarding
-from scoplens.analysis.hoisting import invariant_loads
-from scoplens.analysis.origins import Origins
-from scoplens.analysis.overlaps import Overlaps
-from scoplens.analysis.rewriting import work_of
+from scoplens.analysis.load_hoisting import invariant_loads
+from scoplens.analysis.trip_counts import work_of
 from scoplens.analysis.verdicts import assumed_conditions, hopefully, is_in_doubt, tested_pairs
 from scoplens.evolution.atoms import Object
 from scoplens.evolution.polynomials import ZERO, Poly
@@ -27,8 +27,8 @@ from scoplens.schedule.regions import LARGEST_PARAMETER, Region, Temporary, Unsu
 from scoplens.schedule.statements import Statements
 from scoplens.scop.arrays import Array
 from scoplens.scop.in_bounds import find_shape
-from scoplens.scop.model import Model
 from scoplens.scop.present import holds_today
+from scoplens.scop.scop import Model
 from scoplens.syntax.text import Text
 
 MOST_STATEMENTS = 60
@@ -51,7 +51,7 @@ def build_region(text: Text, nests: Sequence[Sequence[Judgement]], no_overlap: b
 def _build(
     text: Text, trace: Trace, nests: Sequence[Sequence[Judgement]], no_overlap: bool, model: Model
 ) -> Region:
-    invariants.check_plain_stores(model)
+    invariance.check_plain_stores(model)
     if model.bound_loops() or any(control.obstacles(model)):
         raise UnsuitableError("it does something that the model does not cover")
     model.limit_iterations()
@@ -64,7 +64,7 @@ def _build(
     for array in dict.fromkeys([*model.arrays.by_base.values(), *scratch]):
         if array.writes and array.is_fixed:
             find_shape(model, array)
-    invariants.check_stores(model)
+    invariance.check_stores(model)
     statements = Statements(model, text, drafts, scratch).all()
     if not statements:
         raise UnsuitableError("it computes nothing")
@@ -75,7 +75,7 @@ def _build(
     conditions, guarding, rereads = _conditions(model, origins, aliasing, list(polys.values()))
     work = sum((work_of(model, nest[0].loop) or ZERO for nest in nests), ZERO)
     steps = guarding.evaluable(model.names.needs(work))
-    invariants.check_none_is_left(model)
+    invariance.check_none_is_left(model)
     today = (at_present(model.algebra, each).constant or 0 for each in polys.values())
     if trace.is_symbolic and not (
         holds_today(model) and all(0 <= e < LARGEST_PARAMETER for e in today)

@@ -8,8 +8,8 @@ from enum import Enum
 from itertools import count
 
 from scoplens.results.changes import Tuning
-from scoplens.schedule.plans import Size, Tile, Values
 from scoplens.schedule.regions import Axis, Statement
+from scoplens.schedule.schedule_tree import Size, Tile, Values
 from scoplens.scop.wording import quoted
 
 

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from dataclasses import replace
 
+from scoplens.schedule.cost_model import Kind, form_of, operands
 from scoplens.schedule.dependences import dependences_of
-from scoplens.schedule.forms import Kind, form_of, operands
 from scoplens.schedule.groups import Group
 from scoplens.schedule.orders import same_prefix
 from scoplens.schedule.regions import Region, UnsuitableError

@@ -15,8 +15,8 @@ import islpy as isl
 
 from scoplens.schedule.dependences import Dependence
 from scoplens.schedule.orders import pairs
-from scoplens.schedule.plans import Tile, Values
 from scoplens.schedule.regions import Axis, Statement, Temporary
+from scoplens.schedule.schedule_tree import Tile, Values
 
 Direction = Mapping[Axis, int]
 """1 where the target is in a later iteration of the loop, -1 in an earlier, 0 in the same."""

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from scoplens.schedule.choices import Choices, Step
-from scoplens.schedule.forms import (
+from scoplens.schedule.cost_model import (
     FEWEST_LINKS,
     SHORT,
     Form,
@@ -24,8 +24,8 @@ from scoplens.schedule.forms import (
 )
 from scoplens.schedule.groups import Group, Link
 from scoplens.schedule.orders import occurs, pairs
-from scoplens.schedule.plans import Full, Local, Loop, Plan, Run, Steps, Tile, Tiles, Values
 from scoplens.schedule.regions import Axis, Statement
+from scoplens.schedule.schedule_tree import Full, Local, Loop, Plan, Run, Steps, Tile, Tiles, Values
 
 _VECTOR_BYTES = 32
 _BLOCK_ROWS = 4

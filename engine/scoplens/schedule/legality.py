@@ -10,7 +10,8 @@ import islpy as isl
 
 from scoplens.schedule.dependences import Dependence
 from scoplens.schedule.orders import occurs, pairs, points, values
-from scoplens.schedule.plans import (
+from scoplens.schedule.regions import FaultError, Region, Temporary
+from scoplens.schedule.schedule_tree import (
     Full,
     Local,
     Loop,
@@ -24,7 +25,6 @@ from scoplens.schedule.plans import (
     Wavefront,
     statements_in,
 )
-from scoplens.schedule.regions import FaultError, Region, Temporary
 
 Crossings = dict[Plan, set[Temporary]]
 """For each node, the temporaries that link one of its iterations or parts to another."""

@@ -9,7 +9,7 @@ from functools import lru_cache
 import islpy as isl
 
 from scoplens.schedule.regions import Affine, Statement
-from scoplens.scop.notation import counters
+from scoplens.scop.affinator import counters
 from scoplens.scop.quota import CONTEXT
 
 _NAME = re.compile(r"\b[ptv]\d+\b")

@@ -17,8 +17,8 @@ from scoplens.evolution.polynomials import Poly
 from scoplens.evolution.present import at_present
 from scoplens.evolution.trace import Access, Branch, Event, Loop
 from scoplens.schedule.regions import LARGEST_PARAMETER, UnsuitableError
-from scoplens.scop.model import Model
-from scoplens.scop.notation import parameter_names
+from scoplens.scop.affinator import parameter_names
+from scoplens.scop.scop import Model
 from scoplens.syntax.structure import Part, UnreadableError, leaves_early, operands, read_part
 from scoplens.syntax.text import Range, Text
 from scoplens.syntax.tokens import TokenKind, split

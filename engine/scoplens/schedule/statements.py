@@ -27,7 +27,7 @@ from scoplens.schedule.strides import exact_stride, usual_distances
 from scoplens.schedule.temporaries import Web, webs_of
 from scoplens.schedule.trips import guessed_trips
 from scoplens.scop.arrays import Array, Reference
-from scoplens.scop.model import Model
+from scoplens.scop.scop import Model
 from scoplens.syntax.text import Range, Text
 
 _CHEAP = 2

@@ -7,7 +7,8 @@ from dataclasses import dataclass
 from math import prod
 
 from scoplens.schedule.legality import Crossings
-from scoplens.schedule.plans import (
+from scoplens.schedule.regions import Region, Temporary, UnsuitableError
+from scoplens.schedule.schedule_tree import (
     Local,
     Loop,
     Plan,
@@ -19,7 +20,6 @@ from scoplens.schedule.plans import (
     children,
     statements_in,
 )
-from scoplens.schedule.regions import Region, Temporary, UnsuitableError
 
 MOST_BYTES = 160 * 1024
 """Of stack, for all the temporaries that are in scope at once."""

@@ -25,7 +25,7 @@ from scoplens.evolution.polynomials import ONE, ZERO, Atom, Poly, divide_monomia
 from scoplens.evolution.trace import Loop
 from scoplens.schedule.trips import expected_value
 from scoplens.scop.arrays import Reference
-from scoplens.scop.model import Model
+from scoplens.scop.scop import Model
 
 NEAR = 4
 """With a longer stride, in elements, little of each cache line is used."""

@@ -17,7 +17,7 @@ from scoplens.evolution.trace import Access, Event
 from scoplens.ir.metadata import Form
 from scoplens.schedule.orders import in_order, same_prefix
 from scoplens.schedule.reading import Draft
-from scoplens.scop.model import Model
+from scoplens.scop.scop import Model
 
 
 @dataclass(slots=True, eq=False)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from scoplens.schedule.programs import SYMBOL, Code, Declare, Do, For, If, Let, walk
+from scoplens.schedule.loop_ast import SYMBOL, Code, Declare, Do, For, If, Let, walk
 
 _Body = tuple[Code, ...]
 _MOST_COLLAPSED = 3

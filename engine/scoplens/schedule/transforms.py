@@ -14,20 +14,20 @@ from scoplens.limits import TooComplexError
 from scoplens.results.changes import Tuning
 from scoplens.results.places import Span
 from scoplens.results.reports import Code, Verdict
-from scoplens.schedule import plans
+from scoplens.schedule import schedule_tree
+from scoplens.schedule.ast_generation import generate
 from scoplens.schedule.building import build_region
 from scoplens.schedule.choices import Choices, Length, Step
 from scoplens.schedule.dependences import dependences_of
 from scoplens.schedule.fusion import fused
-from scoplens.schedule.generation import generate
 from scoplens.schedule.groups import Group
-from scoplens.schedule.hosting import hosted
 from scoplens.schedule.legality import check
 from scoplens.schedule.lengths import length_tests, that_matter
-from scoplens.schedule.planning import plan_of
-from scoplens.schedule.plans import Plan, statements_in, walk
-from scoplens.schedule.programs import Program
+from scoplens.schedule.loop_ast import Program
 from scoplens.schedule.regions import FaultError, Region, UnsuitableError
+from scoplens.schedule.scalar_expansion import hosted
+from scoplens.schedule.schedule_tree import Plan, statements_in, walk
+from scoplens.schedule.scheduler import plan_of
 from scoplens.schedule.storage import Home, homes_of
 from scoplens.scop.quota import quota
 from scoplens.syntax.structure import UnreadableError, read_part
@@ -207,7 +207,7 @@ class Finder:
 
     def _frees_lanes(self, region: Region, plan: Plan) -> bool:
         """Whether an innermost loop is only vectorized once those loads are hoisted."""
-        lanes = (each for each in walk(plan) if isinstance(each, plans.Loop) and each.lanes)
+        lanes = (each for each in walk(plan) if isinstance(each, schedule_tree.Loop) and each.lanes)
         inside = {number for each in lanes for number in statements_in(each)}
         starts = (each.loops[-1] for each in region.statements if each.number in inside)
         spans = [span for start in starts for span in self._loops if span and span.start == start]

@@ -13,8 +13,8 @@ from scoplens.evolution.present import at_present
 from scoplens.evolution.trace import Loop
 from scoplens.schedule.orders import same_prefix
 from scoplens.schedule.reading import Draft
-from scoplens.scop.model import Model
 from scoplens.scop.present import present_values
+from scoplens.scop.scop import Model
 
 LONG = 512
 WINDOW = 5

@@ -14,11 +14,11 @@ from itertools import permutations
 import islpy as isl
 
 from scoplens.schedule.choices import Choices, Step
-from scoplens.schedule.forms import SHORT
+from scoplens.schedule.cost_model import SHORT
 from scoplens.schedule.groups import Group, Link
 from scoplens.schedule.orders import occurs, pairs, points
-from scoplens.schedule.plans import Tile, Values
 from scoplens.schedule.regions import Affine, Axis, Statement
+from scoplens.schedule.schedule_tree import Tile, Values
 
 _SQUARE = 64
 _LONG_ROW = 2048

@@ -5,10 +5,10 @@ from __future__ import annotations
 import islpy as isl
 
 from scoplens.evolution.polynomials import Poly
+from scoplens.scop.affinator import union
 from scoplens.scop.arrays import Array, Reference, distinct, when_made
-from scoplens.scop.model import Model
-from scoplens.scop.notation import union
-from scoplens.scop.shapes import Shape
+from scoplens.scop.delinearization import Shape
+from scoplens.scop.scop import Model
 
 _LARGEST_SIZE = 1 << 62
 

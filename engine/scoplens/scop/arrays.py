@@ -7,12 +7,12 @@ from dataclasses import dataclass, field
 import islpy as isl
 
 from scoplens.evolution.atoms import Object
-from scoplens.evolution.closed_forms import Evolution, Hoist, is_private_to
 from scoplens.evolution.polynomials import ZERO, Atom, Poly
+from scoplens.evolution.scalar_evolution import Evolution, Hoist, is_private_to
 from scoplens.evolution.trace import Access, Loop
+from scoplens.scop.affinator import Notation, union
+from scoplens.scop.delinearization import Shape
 from scoplens.scop.domains import Domains
-from scoplens.scop.notation import Notation, union
-from scoplens.scop.shapes import Shape
 
 
 @dataclass(frozen=True, slots=True, eq=False)

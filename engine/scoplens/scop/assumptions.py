@@ -18,10 +18,10 @@ from scoplens.evolution.polynomials import Atom, Monomial, Poly
 from scoplens.evolution.trace import Access, Loop
 from scoplens.results.conditions import ConditionKind
 from scoplens.results.places import Position
-from scoplens.scop.context import Context, Facts
 from scoplens.scop.domains import Domains
 from scoplens.scop.examples import example
 from scoplens.scop.naming import Names
+from scoplens.scop.parameter_solver import Context, Facts
 
 LONG_LOOP = 64
 """A condition that rules out dependences must allow this many iterations, if the loop does."""

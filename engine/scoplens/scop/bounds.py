@@ -8,9 +8,9 @@ import islpy as isl
 
 from scoplens.evolution.algebra import Algebra
 from scoplens.evolution.polynomials import Poly
+from scoplens.scop.affinator import Notation
 from scoplens.scop.assumptions import Assumptions
 from scoplens.scop.naming import Names
-from scoplens.scop.notation import Notation
 
 
 @dataclass(frozen=True, slots=True)

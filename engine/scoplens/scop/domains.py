@@ -7,11 +7,11 @@ from dataclasses import dataclass
 import islpy as isl
 
 from scoplens.evolution.atoms import Counter, Wrap
-from scoplens.evolution.closed_forms import Evolution
-from scoplens.evolution.logic import FALSE, TRUE, Guard, Predicate
+from scoplens.evolution.path_conditions import FALSE, TRUE, Guard, Predicate
 from scoplens.evolution.polynomials import Poly
+from scoplens.evolution.scalar_evolution import Evolution
 from scoplens.evolution.trace import Event, Loop, Site
-from scoplens.scop.notation import Formula, Notation, counters
+from scoplens.scop.affinator import Formula, Notation, counters
 
 _MOST_PREDICATES = 10
 """In one guard. Further ones are taken to depend on data."""

@@ -9,8 +9,8 @@ import islpy as isl
 
 from scoplens.evolution.atoms import Address, Applied, atoms_under
 from scoplens.evolution.polynomials import Atom, Monomial
-from scoplens.scop.context import Context, Facts
-from scoplens.scop.notation import parameter_names
+from scoplens.scop.affinator import parameter_names
+from scoplens.scop.parameter_solver import Context, Facts
 
 _PARAMETER = isl.dim_type.param
 _MOST_REGIONS = 7

@@ -11,9 +11,9 @@ from scoplens.evolution.atoms import Named
 from scoplens.evolution.polynomials import ZERO, Poly
 from scoplens.scop.addresses import assume_modest, assume_short
 from scoplens.scop.arrays import Array, when_made
-from scoplens.scop.model import Model
+from scoplens.scop.delinearization import Shape
 from scoplens.scop.present import present_values
-from scoplens.scop.shapes import Shape
+from scoplens.scop.scop import Model
 
 _MOST_CARRIES = 3
 

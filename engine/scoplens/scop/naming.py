@@ -22,11 +22,11 @@ from scoplens.evolution.atoms import (
     Wrap,
     atoms_under,
 )
-from scoplens.evolution.closed_forms import Evolution
-from scoplens.evolution.logic import FALSE, TRUE, Guard
+from scoplens.evolution.path_conditions import FALSE, TRUE, Guard
 from scoplens.evolution.polynomials import Atom, Poly, integer_range, monomial_order
 from scoplens.evolution.present import at_present, with_present_rows
 from scoplens.evolution.records import pieces_of
+from scoplens.evolution.scalar_evolution import Evolution
 from scoplens.evolution.trace import Access
 from scoplens.ir.metadata import Form
 from scoplens.ir.types import Type

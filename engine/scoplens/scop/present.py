@@ -6,7 +6,7 @@ import islpy as isl
 
 from scoplens.evolution.polynomials import Poly
 from scoplens.evolution.present import at_present
-from scoplens.scop.model import Model
+from scoplens.scop.scop import Model
 
 
 def present_values(model: Model) -> isl.Set:

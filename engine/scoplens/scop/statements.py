@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection
 from dataclasses import dataclass
 
 from scoplens.evolution.atoms import Object
-from scoplens.evolution.logic import Guard
+from scoplens.evolution.path_conditions import Guard
 from scoplens.evolution.trace import Access, Branch, Event, Loop, Obstacle
 
 

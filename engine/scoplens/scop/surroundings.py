@@ -7,11 +7,11 @@ from collections.abc import Iterator
 import islpy as isl
 
 from scoplens.evolution.atoms import Address, Wrap, atoms_under
-from scoplens.evolution.closed_forms import Evolution
-from scoplens.evolution.logic import TRUE, Guard, Predicate
+from scoplens.evolution.path_conditions import TRUE, Guard, Predicate
 from scoplens.evolution.polynomials import Poly
+from scoplens.evolution.scalar_evolution import Evolution
 from scoplens.evolution.trace import Access, Loop
-from scoplens.scop.notation import Notation
+from scoplens.scop.affinator import Notation
 
 _MOST_PREDICATES = 8
 """For each level. Of more, the latest that bear on the loop are kept."""

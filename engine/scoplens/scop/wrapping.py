@@ -11,12 +11,12 @@ import islpy as isl
 
 from scoplens.evolution.algebra import MOST_ITERATIONS
 from scoplens.evolution.polynomials import Poly, integer_range
+from scoplens.scop.affinator import Notation, union
 from scoplens.scop.assumptions import Assumptions
 from scoplens.scop.bounds import Bounds
+from scoplens.scop.delinearization import shapes
 from scoplens.scop.domains import Conversion, Domains
-from scoplens.scop.lessons import Lessons, StartOverError
-from scoplens.scop.notation import Notation, union
-from scoplens.scop.shapes import shapes
+from scoplens.scop.speculation import Lessons, StartOverError
 
 
 @dataclass(frozen=True, slots=True)

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from click.testing import CliRunner
 
-from scoplens.checking.builds import builds_of
+from scoplens.checking.units import builds_of
 from scoplens.results.inputs import Options, Source
 from tests.bench.latency import run
 from tests.bench.latency.mixed import mixed_file

@@ -9,7 +9,7 @@ from math import ceil, prod
 
 from scoplens.fixes.editing.layout import LINE_WIDTH
 from scoplens.fixes.openmp.cost import LONE_WORK, NEST_WORK, REPEATED_WORK
-from scoplens.schedule.programs import For, Threads
+from scoplens.schedule.loop_ast import For, Threads
 
 _WAVE_WORK = 20_000_000
 _PRAGMA = re.compile(r"^([ \t]*)#pragma omp parallel [^\r\n]*", re.MULTILINE)

@@ -21,7 +21,7 @@ from scoplens.fixes.editing.variables import assigned, is_sealed, leftovers
 from scoplens.fixes.openmp.cost import work_test
 from scoplens.fixes.openmp.named_types import size_tests, type_tests
 from scoplens.results.conditions import AllOf, Comparison, Name, Sum, Test
-from scoplens.schedule.programs import For, If, Let, Program, walk
+from scoplens.schedule.loop_ast import For, If, Let, Program, walk
 from scoplens.schedule.regions import LEAST_WORK, Region
 from scoplens.syntax.loops import Loop
 from scoplens.syntax.names import is_macro

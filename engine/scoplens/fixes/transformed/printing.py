@@ -15,7 +15,7 @@ from scoplens.fixes.editing.layout import Place
 from scoplens.fixes.transformed.bindings import Bindings
 from scoplens.fixes.transformed.directives import Directives
 from scoplens.fixes.transformed.statements import SIGNED, Leaf, Setting, Speller, stored
-from scoplens.schedule.programs import (
+from scoplens.schedule.loop_ast import (
     SYMBOL,
     Cell,
     Code,

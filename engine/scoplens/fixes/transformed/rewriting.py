@@ -21,7 +21,7 @@ from scoplens.fixes.transformed.guarding import guard_of
 from scoplens.fixes.transformed.hoisting import rereads_of
 from scoplens.fixes.transformed.printing import Printer, fresh, identifier
 from scoplens.fixes.transformed.statements import stored
-from scoplens.schedule.programs import Storage
+from scoplens.schedule.loop_ast import Storage
 from scoplens.schedule.regions import UnsuitableError
 from scoplens.schedule.transforms import Transform
 from scoplens.syntax.generated import MARK

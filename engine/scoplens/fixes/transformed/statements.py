@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from scoplens.fixes.context import Refusal
 from scoplens.fixes.transformed.bindings import HIDDEN, Bindings
-from scoplens.schedule.programs import Cell, Do, Storage
+from scoplens.schedule.loop_ast import Cell, Do, Storage
 from scoplens.schedule.regions import Temporary, Use
 from scoplens.syntax.edits import edited, replacement
 from scoplens.syntax.nodes import Kind, Node, Variable

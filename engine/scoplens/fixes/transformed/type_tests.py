@@ -13,7 +13,7 @@ from math import prod
 
 from scoplens.fixes.context import Context
 from scoplens.fixes.editing.declaring import may_be_cxx, speller, type_at
-from scoplens.schedule.programs import Code, Declare, Do, If, Program, Storage
+from scoplens.schedule.loop_ast import Code, Declare, Do, If, Program, Storage
 from scoplens.schedule.storage import MOST_BYTES
 from scoplens.syntax.loops import Loop
 from scoplens.syntax.type_spelling import Subject

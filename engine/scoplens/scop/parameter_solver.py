@@ -9,7 +9,7 @@ import islpy as isl
 
 from scoplens.evolution.atoms import Applied, Divided, Select, Wrap
 from scoplens.evolution.polynomials import Monomial, Poly
-from scoplens.scop.notation import Notation, parameter_names
+from scoplens.scop.affinator import Notation, parameter_names
 
 _MOST_STEPS = 150
 _MOST_PIECEWISE = 10

@@ -7,12 +7,12 @@ from dataclasses import replace
 from scoplens.analysis.findings import Sharing, Use
 from scoplens.analysis.guarding import Guarding
 from scoplens.evolution.atoms import Carried, Counter, Select, Wrap, atoms_under
-from scoplens.evolution.logic import Guard
+from scoplens.evolution.path_conditions import Guard
 from scoplens.evolution.polynomials import ONE, ZERO, Atom, Poly
 from scoplens.evolution.trace import Loop
 from scoplens.results import terms
 from scoplens.results.conditions import Condition, Sum
-from scoplens.scop.model import Model
+from scoplens.scop.scop import Model
 
 _GUESSED_TRIPS = 8
 """For an inner loop whose trip count is not known on entry."""

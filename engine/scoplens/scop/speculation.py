@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 
 from scoplens.evolution.atoms import Wrap
-from scoplens.evolution.closed_forms import Place
+from scoplens.evolution.scalar_evolution import Place
 from scoplens.evolution.trace import Access
 
 

@@ -13,7 +13,7 @@ from functools import lru_cache, partial, reduce
 import islpy as isl
 
 from scoplens.evolution.atoms import Counter, Divided, Select, Wrap, atoms_under, operands_of
-from scoplens.evolution.logic import FALSE, TRUE, Guard, Predicate
+from scoplens.evolution.path_conditions import FALSE, TRUE, Guard, Predicate
 from scoplens.evolution.polynomials import Atom, Monomial, Poly, integer_range
 from scoplens.limits import TooComplexError
 from scoplens.scop.quota import CONTEXT

@@ -10,15 +10,15 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
-from scoplens.fixes.pointers.pointees import Anywhere, Memory, Named
-from scoplens.fixes.pointers.pointer_flow import (
+from scoplens.fixes.points_to.pointees import Anywhere, Memory, Named
+from scoplens.fixes.points_to.pointer_flow import (
     MOST_FUNCTIONS,
     CannotFollow,
     Frame,
     PointerFlow,
     Touch,
 )
-from scoplens.fixes.pointers.unseen import is_called_in_a_parameter, second_names, unseen_calls
+from scoplens.fixes.points_to.unseen import is_called_in_a_parameter, second_names, unseen_calls
 from scoplens.results.inputs import Options, Source
 from scoplens.syntax.nodes import Kind, Node, Storage
 from scoplens.syntax.outline import Outline, read_outline

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 
 import islpy as isl
 
-from scoplens.evolution.closed_forms import Evolution
+from scoplens.evolution.scalar_evolution import Evolution
+from scoplens.scop.affinator import Formula, Notation, counters, union
 from scoplens.scop.arrays import Reference, distinct
+from scoplens.scop.delinearization import Shape
 from scoplens.scop.domains import Conversion, Domains
-from scoplens.scop.notation import Formula, Notation, counters, union
-from scoplens.scop.shapes import Shape
 
 
 @dataclass(frozen=True, slots=True)

@@ -9,7 +9,7 @@ from __future__ import annotations
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, field, replace
 
-from scoplens.fixes.pointers.pointees import (
+from scoplens.fixes.points_to.pointees import (
     Anywhere,
     FunctionCode,
     Made,
@@ -18,7 +18,7 @@ from scoplens.fixes.pointers.pointees import (
     Place,
     Value,
 )
-from scoplens.fixes.pointers.unseen import allocates
+from scoplens.fixes.points_to.unseen import allocates
 from scoplens.results.inputs import Options, Source
 from scoplens.syntax.nodes import TRANSPARENT, Kind, Node, Storage, Variable
 from scoplens.syntax.outline import Outline

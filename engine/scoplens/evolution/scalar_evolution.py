@@ -26,7 +26,7 @@ from scoplens.evolution.atoms import (
     Value,
     Wrap,
 )
-from scoplens.evolution.logic import Guard
+from scoplens.evolution.path_conditions import Guard
 from scoplens.evolution.polynomials import ONE, ZERO, Atom, Poly, integer_range
 from scoplens.evolution.trace import Access, Loop
 from scoplens.ir.types import Kind, Type

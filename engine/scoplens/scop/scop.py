@@ -11,20 +11,20 @@ from weakref import WeakKeyDictionary
 
 from scoplens.evolution.algebra import MOST_ITERATIONS, Algebra
 from scoplens.evolution.atoms import Wrap
-from scoplens.evolution.closed_forms import Evolution
 from scoplens.evolution.polynomials import Poly, integer_range
+from scoplens.evolution.scalar_evolution import Evolution
 from scoplens.evolution.trace import Branch, Loop, Trace
 from scoplens.results.places import Position
+from scoplens.scop.access_relations import Relations
+from scoplens.scop.affinator import Notation, Reader
 from scoplens.scop.arrays import Array, Arrays, Reference
 from scoplens.scop.assumptions import Assumptions
 from scoplens.scop.bounds import Bounds
-from scoplens.scop.context import Context, Facts
+from scoplens.scop.delinearization import Shape, shapes
 from scoplens.scop.domains import Domains
-from scoplens.scop.lessons import Lessons
 from scoplens.scop.naming import Names
-from scoplens.scop.notation import Notation, Reader
-from scoplens.scop.relations import Relations
-from scoplens.scop.shapes import Shape, shapes
+from scoplens.scop.parameter_solver import Context, Facts
+from scoplens.scop.speculation import Lessons
 from scoplens.scop.surroundings import facts_at_entry
 from scoplens.scop.wrapping import Wrapping
 

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from scoplens.analysis.conflicts import stay_in_their_members, types_differ
+from scoplens.analysis.dependences import stay_in_their_members, types_differ
 from scoplens.analysis.findings import mention
-from scoplens.evolution.closed_forms import Place
+from scoplens.evolution.scalar_evolution import Place
 from scoplens.evolution.trace import Access
 from scoplens.scop.arrays import Array, Reference, distinct
-from scoplens.scop.lessons import StartOverError
-from scoplens.scop.model import Model
+from scoplens.scop.scop import Model
+from scoplens.scop.speculation import StartOverError
 
 
 def check_plain_stores(model: Model) -> None:

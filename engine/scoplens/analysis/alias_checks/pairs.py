@@ -7,18 +7,18 @@ from dataclasses import dataclass
 from functools import cache
 from itertools import combinations
 
-from scoplens.analysis import extents
-from scoplens.analysis.conflicts import types_differ
-from scoplens.analysis.origins import Origins, roots
+from scoplens.analysis.alias_analysis import Origins, roots
+from scoplens.analysis.alias_checks import extents
+from scoplens.analysis.dependences import types_differ
 from scoplens.evolution.atoms import Argument
-from scoplens.evolution.closed_forms import Hoist
 from scoplens.evolution.polynomials import Atom, Poly
 from scoplens.evolution.present import with_present_rows
+from scoplens.evolution.scalar_evolution import Hoist
 from scoplens.ir.metadata import Form
 from scoplens.results.conditions import Disjoint
 from scoplens.results.terms import Overlap
 from scoplens.scop.arrays import Array, Reference, distinct, when_made
-from scoplens.scop.model import Model
+from scoplens.scop.scop import Model
 
 MOST_TESTS = 48
 MOST_PARAMETERS = 12

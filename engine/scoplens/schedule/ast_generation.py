@@ -12,11 +12,9 @@ from itertools import count
 
 import islpy as isl
 
-from scoplens.schedule import plans
+from scoplens.schedule import schedule_tree
 from scoplens.schedule.bounds import Arithmetic, Interval, Linear, inequalities
-from scoplens.schedule.orders import points, values
-from scoplens.schedule.plans import Plan, Size, Tile, Values, statements_in
-from scoplens.schedule.programs import (
+from scoplens.schedule.loop_ast import (
     Cell,
     Code,
     Copy,
@@ -30,10 +28,12 @@ from scoplens.schedule.programs import (
     Threads,
     Variable,
 )
+from scoplens.schedule.orders import points, values
 from scoplens.schedule.regions import Affine, Region, Statement, UnsuitableError
+from scoplens.schedule.schedule_tree import Plan, Size, Tile, Values, statements_in
 from scoplens.schedule.storage import Home
 from scoplens.schedule.tidying import collapsed, hoisted, joined, without_unused
-from scoplens.scop.notation import union
+from scoplens.scop.affinator import union
 
 _Body = tuple[Code, ...]
 
@@ -99,22 +99,22 @@ class _Generator:
 
     def _node(self, plan: Plan, scope: _Scope) -> _Body:
         match plan:
-            case plans.Run():
+            case schedule_tree.Run():
                 return self._run(self._statements[plan.statement], scope)
-            case plans.Steps():
+            case schedule_tree.Steps():
                 return joined([each for part in plan.parts for each in self.code(part, scope)])
-            case plans.Selected():
+            case schedule_tree.Selected():
                 pieces = {n: each.intersect(plan.where[n]) for n, each in scope.pieces.items()}
                 return self.code(plan.body, replace(scope, pieces=pieces))
-            case plans.Loop():
+            case schedule_tree.Loop():
                 return self._loop(plan, scope)
-            case plans.Tiles():
+            case schedule_tree.Tiles():
                 return self._tiles(plan, scope)
-            case plans.Wavefront():
+            case schedule_tree.Wavefront():
                 return self._wavefront(plan, scope)
-            case plans.Full():
+            case schedule_tree.Full():
                 return self._full(plan, scope)
-            case plans.Local():
+            case schedule_tree.Local():
                 return self._local(plan, scope)
 
     def _size(self, tile: Tile) -> Linear:
@@ -140,7 +140,7 @@ class _Generator:
             self._shadow(functions, symbol, scope), symbol, scope.context
         )
 
-    def _loop(self, plan: plans.Loop, scope: _Scope) -> _Body:
+    def _loop(self, plan: schedule_tree.Loop, scope: _Scope) -> _Body:
         symbol, axis = next(self._symbols), plan.axis
         interval = self._interval(plan.values, symbol, scope)
         stride = abs(axis.step) if axis else 1
@@ -177,7 +177,9 @@ class _Generator:
         found = For(variable, *ends, step, body, plan.is_parallel, threads, plan.lanes)
         return hoisted(collapsed(found))
 
-    def _length_from_zero(self, plan: plans.Loop, interval: Interval, scope: _Scope) -> str | None:
+    def _length_from_zero(
+        self, plan: schedule_tree.Loop, interval: Interval, scope: _Scope
+    ) -> str | None:
         """For a loop that is best counted from zero.
 
         Only then do compilers keep a block in registers. And clang counts a `simd` loop with any
@@ -243,7 +245,7 @@ class _Generator:
         short, long = (f"{name}b", "block") if tile.is_block else (name * 2, "tile")
         return Variable(tile.origin, short if len(name) == 1 else f"{name}_{long}")
 
-    def _tiles(self, plan: plans.Tiles, scope: _Scope) -> _Body:
+    def _tiles(self, plan: schedule_tree.Tiles, scope: _Scope) -> _Body:
         tile = plan.tile
         interval = self._interval(tile.values, tile.origin, scope)
         inner, end, value = self._tile(tile, interval, scope)
@@ -256,7 +258,7 @@ class _Generator:
             threads = replace(threads, is_coarse=False)
         return hoisted(collapsed(replace(found, is_parallel=plan.is_parallel, threads=threads)))
 
-    def _wavefront(self, plan: plans.Wavefront, scope: _Scope) -> _Body:
+    def _wavefront(self, plan: schedule_tree.Wavefront, scope: _Scope) -> _Body:
         arithmetic, tiles = self.arithmetic, (plan.first, plan.second)
         threads = self._threads(plan.first.values, scope, is_coarse=True)
         wave, index = (Variable(next(self._symbols), wish) for wish in ("wave", "tile"))
@@ -293,7 +295,7 @@ class _Generator:
             body = (Let(variable, value, body),)
         return body
 
-    def _full(self, plan: plans.Full, scope: _Scope) -> _Body:
+    def _full(self, plan: schedule_tree.Full, scope: _Scope) -> _Body:
         ends = {each.end: Linear.of(each.origin) + self._size(each) for each in plan.blocks}
         corners = list(self._corners((*plan.blocks, *plan.others), scope))
         whole = scope.knowing(*(f"{each} >= 0" for each in corners))
@@ -318,14 +320,14 @@ class _Generator:
                     each += (worst - Linear.of(symbol)) * factor
                 yield each
 
-    def _local(self, plan: plans.Local, scope: _Scope) -> _Body:
+    def _local(self, plan: schedule_tree.Local, scope: _Scope) -> _Body:
         statement = self._statements[plan.statement]
         storage = Storage(plan.use, statement, self._extents(plan.tiles))
         inner = replace(scope, stored=(*scope.stored, (storage, plan.tiles)))
-        sweep: Plan = plans.Run(plan.statement)
+        sweep: Plan = schedule_tree.Run(plan.statement)
         for tile in reversed(plan.tiles):
             axis = statement.axes[tile.values[plan.statement].dimensions[0]]
-            sweep = plans.Loop({plan.statement: statement.counter(axis)}, axis, sweep)
+            sweep = schedule_tree.Loop({plan.statement: statement.counter(axis)}, axis, sweep)
         before = self.code(sweep, replace(inner, copy=(storage, True)))
         body = self.code(plan.body, inner)
         after = self.code(sweep, replace(inner, copy=(storage, False))) if plan.use.writes else ()

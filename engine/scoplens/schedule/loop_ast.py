@@ -11,8 +11,8 @@ import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
-from scoplens.schedule.plans import Size
 from scoplens.schedule.regions import Statement, Temporary, Use
+from scoplens.schedule.schedule_tree import Size
 
 SYMBOL = re.compile(r"\b(?:[ptvs]\d+|min|max|floord)\b")
 

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 
-from scoplens.analysis.aliasing import MOST_TESTS, Aliasing, OverlapTest, Pair, Side
+from scoplens.analysis.alias_checks.pairs import MOST_TESTS, Aliasing, OverlapTest, Pair, Side
 from scoplens.analysis.culprits import is_affine, non_affine, unhoistable
 from scoplens.analysis.findings import Reason, Weight, related
 from scoplens.results.places import Position
 from scoplens.results.reports import Code
 from scoplens.scop.arrays import Array
-from scoplens.scop.model import Model
+from scoplens.scop.scop import Model
 from scoplens.scop.wording import quoted
 
 

@@ -11,11 +11,11 @@ from scoplens.evolution.present import with_present_rows
 from scoplens.ir.metadata import Form, SourceType
 from scoplens.results.conditions import Extent, Sum
 from scoplens.scop.addresses import assume_forward, assume_modest
+from scoplens.scop.affinator import union
 from scoplens.scop.arrays import Array, Reference, distinct, when_made
+from scoplens.scop.delinearization import Shape
 from scoplens.scop.lvalues import Pointer
-from scoplens.scop.model import Model
-from scoplens.scop.notation import union
-from scoplens.scop.shapes import Shape
+from scoplens.scop.scop import Model
 
 _LARGEST_STAND_IN = 16
 """In bytes."""

@@ -2,17 +2,17 @@
 
 from __future__ import annotations
 
-from scoplens.analysis.aliasing import Pair
+from scoplens.analysis.alias_analysis import Origins
+from scoplens.analysis.alias_checks.overlaps import Overlaps
+from scoplens.analysis.alias_checks.pairs import Pair
 from scoplens.analysis.guarding import Guarding
-from scoplens.analysis.origins import Origins
-from scoplens.analysis.overlaps import Overlaps
 from scoplens.evolution.atoms import Load, Object, atoms_under
-from scoplens.evolution.closed_forms import Hoist
+from scoplens.evolution.scalar_evolution import Hoist
 from scoplens.evolution.trace import Access, Obstacle
 from scoplens.ir.program import Transfer
 from scoplens.results.conditions import Condition
 from scoplens.results.terms import InvariantLoad
-from scoplens.scop.model import Model
+from scoplens.scop.scop import Model
 
 
 def invariant_loads(

@@ -13,7 +13,7 @@ from itertools import combinations
 import islpy as isl
 
 from scoplens.schedule.choices import Choices, Step
-from scoplens.schedule.forms import (
+from scoplens.schedule.cost_model import (
     SHORT,
     Form,
     Kind,
@@ -27,8 +27,8 @@ from scoplens.schedule.forms import (
 from scoplens.schedule.groups import Group
 from scoplens.schedule.kernels import kernel, loop, runs, wanted_tiles
 from scoplens.schedule.orders import pairs, points
-from scoplens.schedule.plans import Plan, Selected, Steps, Tiles, Wavefront, before_both
 from scoplens.schedule.regions import Axis, UnsuitableError
+from scoplens.schedule.schedule_tree import Plan, Selected, Steps, Tiles, Wavefront, before_both
 from scoplens.schedule.trips import LONG
 from scoplens.schedule.wavefronts import Band, find_band
 

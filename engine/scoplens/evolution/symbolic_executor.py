@@ -10,13 +10,13 @@ from scoplens.evolution.algebra import Algebra, value_of
 from scoplens.evolution.arithmetic import integer, operate
 from scoplens.evolution.atoms import Load, Object, Unknown, Value, Within
 from scoplens.evolution.frames import Frame, State
-from scoplens.evolution.logic import TRUE, Guard
+from scoplens.evolution.path_conditions import TRUE, Guard
 from scoplens.evolution.polynomials import Atom, Poly
 from scoplens.evolution.program import Program
 from scoplens.evolution.records import extract, insert, is_uninitialised
 from scoplens.evolution.symbols import Symbols
 from scoplens.evolution.trace import Access, Event, Loop, Obstacle, Site, Trace
-from scoplens.ir.flow import Cycle
+from scoplens.ir.control_flow import Cycle
 from scoplens.ir.metadata import AliasTag, Form
 from scoplens.ir.program import (
     Alloca,

@@ -9,11 +9,11 @@ import islpy as isl
 
 from scoplens.evolution.polynomials import ZERO
 from scoplens.limits import TooComplexError
+from scoplens.scop.affinator import union
 from scoplens.scop.arrays import Reference
-from scoplens.scop.model import Model
-from scoplens.scop.notation import union
+from scoplens.scop.delinearization import Shape
 from scoplens.scop.present import present_values
-from scoplens.scop.shapes import Shape
+from scoplens.scop.scop import Model
 
 MOST_PAIRS = 20_000
 """Of different accesses to one array."""
