@@ -8,7 +8,7 @@ from os.path import expanduser
 import cattrs
 from cattrs.gen import make_dict_structure_fn, override
 
-from scoplens.project.choices import Choice
+from scoplens.project.choices import FilterChoice
 from scoplens.project.resolution import Given
 from scoplens.results.filters import Level
 from scoplens.results.inputs import Options
@@ -34,7 +34,7 @@ class Settings:
     def given(self) -> Given:
         options = Options(expanduser(self.clang) or None, self.flags, self.assume_no_overlap)
         # An editor sends an empty list for a setting that the user has not touched.
-        choice = Choice(self.level, self.select or None, self.ignore)
+        choice = FilterChoice(self.level, self.select or None, self.ignore)
         return Given("the editor's settings", options, choice=choice)
 
 

@@ -8,7 +8,7 @@ from scoplens.api import analyze
 from scoplens.checking import functions
 from scoplens.results.inputs import Options
 from scoplens.scop.quota import quota
-from scoplens.scop.scop import Model
+from scoplens.scop.scop import Scop
 from tests.analysis.checking import check, source_of
 
 PLAIN = "void plain(int n, int *a) {\n  for (int i = 0; i < n; i++) a[i] = 0;  // parallel\n}\n"
@@ -30,7 +30,7 @@ def test_a_failure_in_one_function(monkeypatch):
             raise KeyError("lost")
         return follow(program, name, start)
 
-    monkeypatch.setattr(functions, "follow", failing)
+    monkeypatch.setattr(functions, "execute", failing)
     report = analyze(source_of(PLAIN.replace("plain", "broken") + PLAIN), Options())
     assert [each.verdict for each in report.loops] == ["unknown", "parallel"]
     assert "internal error" in report.loops[0].summary
@@ -49,7 +49,7 @@ def test_a_long_history_of_choices_and_wraps_is_not_followed_to_its_end():
 
 def test_a_loop_that_drives_helpers_is_not_bounded_once_a_call_blocks_it(monkeypatch):
     bounded = []
-    monkeypatch.setattr(Model, "bound_loops", lambda model: bounded.append(model.loop.span) or [])
+    monkeypatch.setattr(Scop, "bound_loops", lambda scop: bounded.append(scop.loop.span) or [])
     check("""
         void log_row(int);
         static void clear(unsigned n, int *a) { for (unsigned j = 0; j < n; j++) a[j] = 0; }
@@ -65,7 +65,7 @@ def test_a_loop_that_drives_helpers_is_not_bounded_once_a_call_blocks_it(monkeyp
 
 def test_a_large_nest_is_not_bounded_once_a_call_blocks_it(monkeypatch):
     bounded = []
-    monkeypatch.setattr(Model, "bound_loops", lambda model: bounded.append(model.loop.span) or [])
+    monkeypatch.setattr(Scop, "bound_loops", lambda scop: bounded.append(scop.loop.span) or [])
     check("""
         struct image { unsigned width, height; };
         int *row_of(struct image *, unsigned);

@@ -10,10 +10,10 @@ from scoplens.evolution.arithmetic import integer, operate
 from scoplens.evolution.atoms import Applied, Argument, Divided, Select, Wrap
 from scoplens.evolution.path_conditions import TRUE
 from scoplens.evolution.polynomials import Poly
-from scoplens.ir.types import Kind, Type
+from scoplens.ir.types import IRType, TypeKind
 
-BYTE = Type(Kind.INTEGER, 8)
-WORD = Type(Kind.INTEGER, 16)
+BYTE = IRType(TypeKind.INTEGER, 8)
+WORD = IRType(TypeKind.INTEGER, 16)
 QUICK = settings(max_examples=300, derandomize=True, deadline=None, database=None)
 
 

@@ -8,8 +8,8 @@ from scoplens.fixes import revert
 from scoplens.fixes.arithmetic.helpers import without_unused
 from scoplens.fixes.context import Refusal
 from scoplens.fixes.upkeep.basis import Basis
-from scoplens.fixes.upkeep.covering import Uses, shape_of, shortfall
-from scoplens.fixes.upkeep.originals import Written
+from scoplens.fixes.upkeep.covering import VariableUses, shape_of, shortfall
+from scoplens.fixes.upkeep.originals import StandaloneBlock
 from scoplens.fixes.upkeep.unrecorded import unrecorded_shortfall
 from scoplens.results.inputs import Options, Source
 from scoplens.syntax.edits import apply_edits
@@ -42,7 +42,7 @@ void f(int n, float *p, struct v *v, int *h) {
   if (n > 9) { for (;;) h[0] = 1; } else { /* The original loop. */ do h[0] = 1; while (1); }
 }
 """
-USES = Uses(frozenset(), frozenset(), frozenset())
+USES = VariableUses(frozenset(), frozenset(), frozenset())
 
 
 def read_all(data):
@@ -53,7 +53,7 @@ def read_all(data):
             without_unused(
                 apply_edits(data, revert.undo(text, block, deep=True)), include=True, guess=True
             )
-        if block.loop and (written := Written.of(text, block)):
+        if block.loop and (written := StandaloneBlock.of(text, block)):
             read += 1
             shortfall(shape_of(written.flat), shape_of(written), USES)
             if block.record is None:

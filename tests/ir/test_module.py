@@ -4,7 +4,7 @@ import pytest
 
 from scoplens.api import analyze
 from scoplens.ir.module import Module
-from scoplens.ir.program import ElementAddress, Transfer
+from scoplens.ir.program import GetElementPtr, LoadOrStore
 from scoplens.ir.spelling import Spelling
 from scoplens.results.inputs import Options, ScoplensError
 from scoplens.toolchain.compiling import emit_ir
@@ -36,9 +36,9 @@ def test_layout_agrees_with_clang(target):
         f"--target={target}",
     )
     size, offset = (
-        each.operands[0].value for each in instructions(module, Transfer)[1:] if each.stores
+        each.operands[0].value for each in instructions(module, LoadOrStore)[1:] if each.stores
     )
-    element, member = instructions(module, ElementAddress)[:2]
+    element, member = instructions(module, GetElementPtr)[:2]
     assert (element.steps[0].scale, member.steps[1].offset) == (size, offset)
 
 
@@ -59,7 +59,7 @@ def test_accesses_are_spelled_as_written(each_clang):
         clang=each_clang,
     )
     spelling = Spelling(module, module.function("f"))
-    stores = [each for each in instructions(module, Transfer) if each.stores][-len(places) :]
+    stores = [each for each in instructions(module, LoadOrStore) if each.stores][-len(places) :]
     assert [spelling.accessed(each.operands[1], 4).text for each in stores] == places
 
 
@@ -88,6 +88,6 @@ entry:
 }""",
         "-",
     )
-    unknown, known = (each.operands[1] for each in instructions(module, Transfer))
+    unknown, known = (each.operands[1] for each in instructions(module, LoadOrStore))
     assert unknown.text == "undef"
-    assert isinstance(known, ElementAddress)
+    assert isinstance(known, GetElementPtr)

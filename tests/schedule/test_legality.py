@@ -8,7 +8,7 @@ from scoplens.schedule.building import build_region
 from scoplens.schedule.dependences import dependences_of
 from scoplens.schedule.legality import check
 from scoplens.schedule.regions import Affine, FaultError
-from scoplens.schedule.schedule_tree import Loop, Run, Size, Steps, Tile, Tiles
+from scoplens.schedule.schedule_tree import BandNode, LeafNode, SequenceNode, Tile, Tiles, Tunable
 from scoplens.syntax.text import text_of
 from tests.fixes.checking import source_of
 
@@ -36,11 +36,11 @@ def passes(body, plan):
 
 
 def loop(value, body, **marks):
-    return Loop({0: value, 1: value}, None, body, **marks)
+    return BandNode({0: value, 1: value}, None, body, **marks)
 
 
 def tiles(value, name, body):
-    return Tiles(Tile({0: value}, Size("SIZE", 4), name, f"t{name}0", f"t{name}1"), body)
+    return Tiles(Tile({0: value}, Tunable("SIZE", 4), name, f"t{name}0", f"t{name}1"), body)
 
 
 def nest(body):
@@ -50,12 +50,12 @@ def nest(body):
 @pytest.mark.parametrize(
     ("body", "plan"),
     [
-        (SHEAR, nest(Run(0))),
-        (SHEAR, loop(I, loop(J, Run(0), descends=True))),
-        (SHEAR, loop(I, loop(J, Run(0), threads=True))),
-        (SHEAR, tiles(I, "1", tiles(I.plus(J), "2", nest(Run(0))))),
-        (TWO, loop(J, loop(I, Steps((Run(0), Run(1)))), threads=True)),
-        (TWO, loop(I, Steps((loop(J, Run(0)), loop(J, Run(1)))))),
+        (SHEAR, nest(LeafNode(0))),
+        (SHEAR, loop(I, loop(J, LeafNode(0), descends=True))),
+        (SHEAR, loop(I, loop(J, LeafNode(0), threads=True))),
+        (SHEAR, tiles(I, "1", tiles(I.plus(J), "2", nest(LeafNode(0))))),
+        (TWO, loop(J, loop(I, SequenceNode((LeafNode(0), LeafNode(1)))), threads=True)),
+        (TWO, loop(I, SequenceNode((loop(J, LeafNode(0)), loop(J, LeafNode(1)))))),
     ],
     ids=["original", "reversed", "inner-threads", "skewed-tiles", "interchange", "inner-split"],
 )
@@ -66,15 +66,15 @@ def test_a_plan_that_keeps_every_dependence_passes(body, plan):
 @pytest.mark.parametrize(
     ("body", "plan"),
     [
-        (SHEAR, loop(J, loop(I, Run(0)))),
-        (SHEAR, loop(I, loop(J, Run(0)), descends=True)),
-        (SHEAR, loop(I, loop(J, Run(0)), threads=True)),
-        (SHEAR, loop(I, loop(J, Run(0)), lanes=True)),
-        (SHEAR, tiles(I, "1", tiles(J, "2", nest(Run(0))))),
-        (TWO, nest(Steps((Run(1), Run(0))))),
-        (TWO, Steps((nest(Run(0)), nest(Run(1))))),
-        (TWO, nest(Run(0))),
-        (TWO, nest(Steps((Run(0), Run(1), Run(1))))),
+        (SHEAR, loop(J, loop(I, LeafNode(0)))),
+        (SHEAR, loop(I, loop(J, LeafNode(0)), descends=True)),
+        (SHEAR, loop(I, loop(J, LeafNode(0)), threads=True)),
+        (SHEAR, loop(I, loop(J, LeafNode(0)), lanes=True)),
+        (SHEAR, tiles(I, "1", tiles(J, "2", nest(LeafNode(0))))),
+        (TWO, nest(SequenceNode((LeafNode(1), LeafNode(0))))),
+        (TWO, SequenceNode((nest(LeafNode(0)), nest(LeafNode(1))))),
+        (TWO, nest(LeafNode(0))),
+        (TWO, nest(SequenceNode((LeafNode(0), LeafNode(1), LeafNode(1))))),
     ],
     ids=[
         *("interchange", "reversed", "threads", "lanes", "square-tiles"),

@@ -3,8 +3,8 @@ import pytest
 from scoplens.results.inputs import Options
 from scoplens.syntax.c_types import Type
 from scoplens.syntax.loops import find_loop
-from scoplens.syntax.names import Names
-from scoplens.syntax.nodes import Kind, Storage
+from scoplens.syntax.names import FreshNames
+from scoplens.syntax.nodes import NodeKind, StorageClass
 from scoplens.syntax.outline import read_outline
 from scoplens.syntax.text import Text
 from scoplens.syntax.tree import read_function
@@ -40,8 +40,8 @@ def test_the_parts_of_a_loop(each_clang):
     assert loop.increment is None
     assert [each.name for each in loop.declared] == ["j"]
     assert [(each.name, each.storage) for each in loop.outer_variables] == [
-        ("a", Storage.PARAMETER),
-        ("g", Storage.GLOBAL),
+        ("a", StorageClass.PARAMETER),
+        ("g", StorageClass.GLOBAL),
     ]
 
 
@@ -84,7 +84,7 @@ def test_what_a_loop_holds():
              if (calls) break; else return;
            } } out:;"""
     )
-    assert [node.kind for node in loop.exits] == [Kind.GOTO, Kind.BREAK, Kind.RETURN]
+    assert [node.kind for node in loop.exits] == [NodeKind.GOTO, NodeKind.BREAK, NodeKind.RETURN]
     assert [node.name for node in loop.labels] == ["inside"]
     assert [each.name for each in loop.statics] == ["calls"]
     assert (len(loop.outer_cases), len(loop.continues), len(loop.inner)) == (1, 1, 1)
@@ -109,7 +109,7 @@ def test_text_that_a_macro_shares_with_its_neighbours_is_not_a_nodes_own():
     loop = loop_in("@while (n * SUM) g = ID(a[i]) + N;")
     text = loop.function.text
     (product,) = (node for node in loop.node.walk() if node.name == "*")
-    (element,) = loop.node.find(Kind.SUBSCRIPT)
+    (element,) = loop.node.find(NodeKind.SUBSCRIPT)
     assert product.written is None
     assert text[loop.condition.written] == "n * SUM"
     assert (text[element.written], element.in_argument) == ("a[i]", True)
@@ -121,7 +121,7 @@ def test_prototypes_and_calls(tmp_path):
     source = source_of(code + "int f(n) int n; { return g() + f(n); }", tmp_path)
     function = read_function(source, Options(), "f")
     assert [node.range is not None for node in function.prototypes] == [False, True, True]
-    assert [call.callee for call in function.body.find(Kind.CALL)] == ["g", "f"]
+    assert [call.callee for call in function.body.find(NodeKind.CALL)] == ["g", "f"]
     assert read_function(source, Options(), "missing") is None
 
 
@@ -171,7 +171,7 @@ def test_fresh_names(tmp_path):
     void other(int rows) {}
     int f(struct s *p, int hidden) { return p->len; }"""
     source = source_of(code, tmp_path)
-    names = Names(source, Options(), read_function(source, Options(), "f"))
+    names = FreshNames(source, Options(), read_function(source, Options(), "f"))
     wishes = ["len", "len", "rows", "size", "count", "hidden", "int"]
     expected = ["len", "len2", "rows", "size2", "count2", "hidden2", "int2"]
     assert [names.fresh(wish) for wish in wishes] == expected

@@ -5,7 +5,7 @@ import subprocess
 import pytest
 
 from scoplens.results.inputs import Options, Source
-from scoplens.syntax.nodes import Kind
+from scoplens.syntax.nodes import NodeKind
 from scoplens.syntax.tree import read_function
 from scoplens.syntax.type_spelling import TypeSpeller
 
@@ -92,7 +92,7 @@ def spelled(folder, head, expressions):
     source, options = Source(folder / "case.c", text.encode()), Options()
     function = read_function(source, options, "f")
     found = {}
-    casts = [each for each in function.body.children if each.kind is Kind.CAST]
+    casts = [each for each in function.body.children if each.kind is NodeKind.CAST]
     for expression, cast in zip(expressions, casts, strict=True):
         speller = TypeSpeller(source, options, function, cast)
         found[expression] = str(speller.spell(cast.children[0])), speller.is_named(cast.children[0])

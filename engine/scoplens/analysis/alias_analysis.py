@@ -44,7 +44,7 @@ def roots(base: Atom | None) -> list[Atom]:
     return [atom for atom in reached if _sources(atom) is None]
 
 
-class Origins:
+class AliasAnalysis:
     def __init__(self, trace: Trace) -> None:
         self._trace = trace
 

@@ -13,7 +13,7 @@ from collections.abc import Callable, Iterable, Iterator
 from scoplens.evolution.atoms import After, Applied, Carried, Load, Select, operands_of
 from scoplens.evolution.polynomials import Atom, Poly
 from scoplens.evolution.trace import Access, Branch, Loop
-from scoplens.ir.types import Kind
+from scoplens.ir.types import TypeKind
 
 _SUMS = ("fadd", "fsub")
 _PRODUCTS = ("fmul", "pow", "powf", "powl", "powi", "cpow", "cpowf")
@@ -57,7 +57,7 @@ def _name(atom: Applied) -> str:
 
 def _is_unseen(atom: Applied) -> bool:
     """The result of a user's function that was not followed, but that a compiler may inline."""
-    return atom.opcode.startswith("call ") and atom.type.kind is Kind.FLOAT
+    return atom.opcode.startswith("call ") and atom.type.kind is TypeKind.FLOAT
 
 
 def _computed(loop: Loop) -> Iterator[Atom]:

@@ -6,127 +6,127 @@ from collections.abc import Iterator
 
 from scoplens.analysis.culprits import changed_loads, why_not_affine
 from scoplens.analysis.findings import Reason, Weight
-from scoplens.evolution.path_conditions import Guard
+from scoplens.evolution.path_conditions import PathCondition
 from scoplens.evolution.polynomials import Poly
 from scoplens.evolution.trace import Branch, Event, Obstacle
 from scoplens.results.reports import Code
-from scoplens.scop.scop import Model
+from scoplens.scop.scop import Scop
 
 _MACRO_OF = {"__assert_fail": "assert", "__assert_rtn": "assert", "__errno_location": "errno"}
 _WITHOUT_ASSERTIONS = "; if no assertion has a side effect, -DNDEBUG would remove it"
 
 
-def _data_in(model: Model, guard: Guard) -> list[Poly]:
-    predicates = model.evolution.guard(guard).predicates()
-    return [each.poly for each in predicates if model.domains.is_data(each)]
+def _data_in(scop: Scop, guard: PathCondition) -> list[Poly]:
+    predicates = scop.evolution.guard(guard).predicates()
+    return [each.poly for each in predicates if scop.domains.is_data(each)]
 
 
-def unknown_exits(model: Model) -> Iterator[Reason]:
-    loop = model.loop
+def unknown_exits(scop: Scop) -> Iterator[Reason]:
+    loop = scop.loop
     if not loop.exits:
         message = "The loop has no exit, so it has no trip count."
-        yield Reason(Code.NON_AFFINE_BOUND, model.position, message)
-    if model.domains.is_exact(model.evolution.guard(loop.leaves)):
+        yield Reason(Code.NON_AFFINE_BOUND, scop.position, message)
+    if scop.domains.is_exact(scop.evolution.guard(loop.leaves)):
         return
     explained: list[Poly] = []
     for exit_ in loop.exits:
-        data = [poly for poly in _data_in(model, exit_.guard) if poly not in explained]
+        data = [poly for poly in _data_in(scop, exit_.guard) if poly not in explained]
         explained += data
         if not data:
             continue
-        why = why_not_affine(model, *data)
-        yield from changed_loads(model, *data)
+        why = why_not_affine(scop, *data)
+        yield from changed_loads(scop, *data)
         if exit_.is_test:
             message = f"The trip count is not known on entry: the loop's condition {why}."
-            yield Reason(Code.NON_AFFINE_BOUND, model.position, message)
+            yield Reason(Code.NON_AFFINE_BOUND, scop.position, message)
         else:
             message = f"This leaves the loop early, on a condition that {why}."
             yield Reason(Code.IRREGULAR_CONTROL_FLOW, exit_.site.position, message)
     if not explained:
         message = "The loop has too many conditions for leaving it."
-        yield Reason(Code.TOO_COMPLEX, model.position, message)
+        yield Reason(Code.TOO_COMPLEX, scop.position, message)
 
 
-def obstacles(model: Model) -> Iterator[Reason]:
+def obstacles(scop: Scop) -> Iterator[Reason]:
     """Excludes each opaque call and unsupported operation by a condition, or else reports it."""
-    blocked = is_blocked(model)
-    for obstacle in _obstacles_in(model):
-        reason, purpose = _worded(model, obstacle)
-        if blocked and _is_unconditional(model, obstacle):
+    blocked = is_blocked(scop)
+    for obstacle in _obstacles_in(scop):
+        reason, purpose = _worded(scop, obstacle)
+        if blocked and _is_unconditional(scop, obstacle):
             yield reason
             continue
-        runs = model.domains.of(obstacle).may.params()
-        if blocked and not model.assumptions.possible(runs):
+        runs = scop.domains.of(obstacle).may.params()
+        if blocked and not scop.assumptions.possible(runs):
             continue
-        if blocked or not model.assumptions.exclude(runs, "error-block", purpose, reason.position):
+        if blocked or not scop.assumptions.exclude(runs, "error-block", purpose, reason.position):
             blocked = True
             yield reason
 
 
-def plain_obstacles(model: Model) -> Iterator[Reason]:
+def plain_obstacles(scop: Scop) -> Iterator[Reason]:
     """Those that are always reached, or on data. Finding them takes no domains."""
-    for obstacle in _obstacles_in(model):
-        if _is_unconditional(model, obstacle) or _data_in(model, obstacle.guard):
-            yield _worded(model, obstacle)[0]
+    for obstacle in _obstacles_in(scop):
+        if _is_unconditional(scop, obstacle) or _data_in(scop, obstacle.guard):
+            yield _worded(scop, obstacle)[0]
 
 
-def excluded_calls(model: Model) -> Iterator[Reason]:
+def excluded_calls(scop: Scop) -> Iterator[Reason]:
     """Those that a condition keeps from being made, other than the likes of `abort`."""
-    made = {each.position for each in model.assumptions.made if each.kind == "error-block"}
-    for obstacle in _obstacles_in(model):
+    made = {each.position for each in scop.assumptions.made if each.kind == "error-block"}
+    for obstacle in _obstacles_in(scop):
         if obstacle.returns and obstacle.site.position in made:
-            yield _worded(model, obstacle)[0]
+            yield _worded(scop, obstacle)[0]
 
 
-def is_blocked(model: Model) -> bool:
-    return any(_is_unconditional(model, each) for each in _obstacles_in(model))
+def is_blocked(scop: Scop) -> bool:
+    return any(_is_unconditional(scop, each) for each in _obstacles_in(scop))
 
 
-def _obstacles_in(model: Model) -> Iterator[Obstacle]:
-    return (event for event in model.loop.events() if isinstance(event, Obstacle))
+def _obstacles_in(scop: Scop) -> Iterator[Obstacle]:
+    return (event for event in scop.loop.events() if isinstance(event, Obstacle))
 
 
-def _worded(model: Model, obstacle: Obstacle) -> tuple[Reason, str]:
+def _worded(scop: Scop, obstacle: Obstacle) -> tuple[Reason, str]:
     """Its remark, and the purpose of a condition that excludes it."""
     macro = _MACRO_OF.get(obstacle.subject)
     name = macro or obstacle.subject
     where = f" in '{obstacle.site.helper}'" if obstacle.site.helper else ""
     if obstacle.code is Code.OPAQUE_CALL:
         purpose = f"'{name}'{where} " + ("never fails" if macro == "assert" else "is never called")
-        message = _about_call(model, obstacle, name, where)
+        message = _about_call(scop, obstacle, name, where)
     else:
         purpose = f"{name}{where} is never reached"
         message = f"The loop cannot be reordered because of {name}{where}."
     return Reason(obstacle.code, obstacle.site.position, message), purpose
 
 
-def _is_unconditional(model: Model, event: Event) -> bool:
+def _is_unconditional(scop: Scop, event: Event) -> bool:
     """Whether nothing but the bounds of the loops around it decides if it happens."""
-    path = [*event.enclosing()[model.loop.depth :], event]
+    path = [*event.enclosing()[scop.loop.depth :], event]
     return all(each.loop and (~each.loop.leaves).implies(each.guard) for each in path)
 
 
-def _about_call(model: Model, call: Obstacle, name: str, where: str) -> str:
+def _about_call(scop: Scop, call: Obstacle, name: str, where: str) -> str:
     macro = _MACRO_OF.get(call.subject)
     if macro == "errno":
         return f"'errno'{where} is used in the loop, and each thread has its own."
     if not call.returns:
-        data = _data_in(model, call.guard)
-        why = f", on a condition that {why_not_affine(model, *data)}" if data else ""
+        data = _data_in(scop, call.guard)
+        why = f", on a condition that {why_not_affine(scop, *data)}" if data else ""
         remedy = _WITHOUT_ASSERTIONS if macro == "assert" else ""
         return f"'{name}'{where} may end the program in any iteration{why}{remedy}."
     remedy = f"; {call.remedy}" if call.remedy else ""
     return f"The call to '{name}'{where} has effects that are not known here{remedy}."
 
 
-def data_branches(model: Model) -> Iterator[Reason]:
-    tests = {exit_.site.instruction for each in model.loop.nest() for exit_ in each.exits}
-    for event in model.loop.events():
+def data_branches(scop: Scop) -> Iterator[Reason]:
+    tests = {exit_.site.instruction for each in scop.loop.nest() for exit_ in each.exits}
+    for event in scop.loop.events():
         if not isinstance(event, Branch) or event.site.helper or event.site.instruction in tests:
             continue
-        if data := [poly for condition in event.conditions for poly in _data_in(model, condition)]:
+        if data := [poly for condition in event.conditions for poly in _data_in(scop, condition)]:
             message = (
-                f"This condition {why_not_affine(model, *data)}, "
+                f"This condition {why_not_affine(scop, *data)}, "
                 "so what it guards is modelled as code that may run."
             )
             yield Reason(Code.NON_AFFINE_CONDITION, event.site.position, message, Weight.DETAIL)

@@ -10,8 +10,8 @@ from scoplens.evolution.atoms import (
     After,
     Applied,
     Carried,
-    Counter,
     Drift,
+    InductionVariable,
     Load,
     Part,
     Select,
@@ -23,7 +23,7 @@ from scoplens.evolution.trace import Access
 from scoplens.ir.spelling import source_name
 from scoplens.results.reports import Code
 from scoplens.scop.arrays import Array, Reference
-from scoplens.scop.scop import Model
+from scoplens.scop.scop import Scop
 
 _OPERATIONS = {
     "/": "divides by a variable",
@@ -40,22 +40,20 @@ _OPERATIONS = {
 }
 
 
-def _varying(model: Model, *polys: Poly) -> list[Atom]:
-    return [atom for atom in atoms_under(*polys) if model.notation.varies(atom)]
+def _varying(scop: Scop, *polys: Poly) -> list[Atom]:
+    return [atom for atom in atoms_under(*polys) if scop.affinator.varies(atom)]
 
 
-def why_not_affine(model: Model, *polys: Poly) -> str:
+def why_not_affine(scop: Scop, *polys: Poly) -> str:
     """Completes a sentence whose subject is the subscript, bound or condition."""
-    varying = _varying(model, *polys)
+    varying = _varying(scop, *polys)
     for atom in varying:
         match atom:
             case Load(access=Access() as access):
                 return f"depends on the value of {mention(access)}"
             case Drift(of=Carried(variable=variable) | After(variable=variable)) if variable.name:
                 return f"depends on '{variable.name}', which does not advance by a fixed step"
-            case Carried(variable=variable) if variable.name and not model.evolution.induction(
-                atom
-            ):
+            case Carried(variable=variable) if variable.name and not scop.evolution.induction(atom):
                 return f"depends on '{variable.name}', which does not change by a fixed step"
             case After(variable=variable) if variable.name:
                 return f"depends on the value that an inner loop leaves in '{variable.name}'"
@@ -67,7 +65,9 @@ def why_not_affine(model: Model, *polys: Poly) -> str:
             return _OPERATIONS.get(operation, f"depends on the result of '{operation}'")
     for poly in polys:
         for monomial in poly.terms:
-            moving = [atom for atom in monomial if isinstance(atom, Counter) and atom in varying]
+            moving = [
+                atom for atom in monomial if isinstance(atom, InductionVariable) and atom in varying
+            ]
             if len(moving) > 1:
                 names = [
                     f"'{each.variable.name}'" if each.variable else "a counter" for each in moving
@@ -78,14 +78,14 @@ def why_not_affine(model: Model, *polys: Poly) -> str:
     return "is not affine in the counters"
 
 
-def changed_loads(model: Model, *polys: Poly) -> list[Reason]:
+def changed_loads(scop: Scop, *polys: Poly) -> list[Reason]:
     """The loads in these that would be parameters, if the loop did not write them."""
     reasons = []
-    for atom in _varying(model, *polys):
+    for atom in _varying(scop, *polys):
         whole, offset = (atom.whole, atom.offset) if isinstance(atom, Part) else (atom, 0)
         if isinstance(atom, Load | Part) and isinstance(whole, Load) and whole.access:
-            address = model.evolution.resolve(whole.address + offset, model.loop.depth)
-            if store := model.lessons.changing.get((address, atom.type.size)):
+            address = scop.evolution.resolve(whole.address + offset, scop.loop.depth)
+            if store := scop.failed_speculations.changing.get((address, atom.type.size)):
                 reasons.append(unhoistable(whole.access, store, "changes", Weight.BLOCKS))
     return reasons
 
@@ -98,16 +98,16 @@ def unhoistable(load: Access, store: Access, verb: str, weight: Weight) -> Reaso
     return Reason(Code.UNHOISTABLE_LOAD, load.position, message, weight, (related(store),))
 
 
-def is_affine(model: Model, array: Array, reference: Reference) -> bool:
+def is_affine(scop: Scop, array: Array, reference: Reference) -> bool:
     if not array.is_fixed:
         return False
-    if model.notation.is_affine(reference.offset) and model.notation.is_affine(reference.size):
+    if scop.affinator.is_affine(reference.offset) and scop.affinator.is_affine(reference.size):
         return True
-    shape = model.candidate_shapes([reference])[-1]
-    return all(map(model.notation.is_affine, (*shape.subscripts(reference.offset), reference.size)))
+    shape = scop.candidate_shapes([reference])[-1]
+    return all(map(scop.affinator.is_affine, (*shape.subscripts(reference.offset), reference.size)))
 
 
-def non_affine(model: Model, array: Array, reference: Reference, weight: Weight) -> list[Reason]:
+def non_affine(scop: Scop, array: Array, reference: Reference, weight: Weight) -> list[Reason]:
     access = reference.access
     if access.operand is None:
         message = "This 'pure' function may read what the loop writes; a 'const' one would not."
@@ -122,39 +122,39 @@ def non_affine(model: Model, array: Array, reference: Reference, weight: Weight)
     else:
         subject = "subscript" if array.is_fixed else "address"
         outcome = ", so two iterations may write the same element" if access.writes else ""
-        if access.writes and any(isinstance(each, Load) for each in _varying(model, *parts)):
+        if access.writes and any(isinstance(each, Load) for each in _varying(scop, *parts)):
             outcome += "; the loop may be parallel if the indices are distinct"
         outcome = outcome if weight is Weight.BLOCKS else ""
-        message = f"The {subject} of {mention(access)} {why_not_affine(model, *parts)}{outcome}."
-    loads = changed_loads(model, *parts) if weight is Weight.BLOCKS else []
+        message = f"The {subject} of {mention(access)} {why_not_affine(scop, *parts)}{outcome}."
+    loads = changed_loads(scop, *parts) if weight is Weight.BLOCKS else []
     return [*loads, Reason(Code.NON_AFFINE_ACCESS, access.position, message, weight)]
 
 
-def _data_branch(model: Model, access: Access) -> str | None:
+def _data_branch(scop: Scop, access: Access) -> str | None:
     """Why it is not known in which iterations an access is made; None if it is known."""
     # The loop's own test has a remark of its own, and is no branch to a reader.
-    tests = (model.evolution.guard(each.guard) for each in model.loop.exits if each.is_test)
+    tests = (scop.evolution.guard(each.guard) for each in scop.loop.exits if each.is_test)
     own = {predicate for test in tests for predicate in test.predicates()}
-    for event in (access, *reversed(access.enclosing()[model.loop.depth :])):
-        predicates = model.evolution.guard(event.guard).predicates()
-        if data := [e.poly for e in predicates if e not in own and model.domains.is_data(e)]:
-            return why_not_affine(model, *data)
+    for event in (access, *reversed(access.enclosing()[scop.loop.depth :])):
+        predicates = scop.evolution.guard(event.guard).predicates()
+        if data := [e.poly for e in predicates if e not in own and scop.domains.is_data(e)]:
+            return why_not_affine(scop, *data)
     return None
 
 
 def why_unproven(
-    model: Model, sharing: Sharing, found: list[Conflict], is_covered: bool
+    scop: Scop, sharing: Sharing, found: list[Conflict], is_covered: bool
 ) -> list[Reason]:
     """`is_covered` says that no read is proven to see a value from another iteration."""
     array = sharing.array
     involved = [each for conflict in found for each in (conflict.earlier, conflict.later)]
     involved = list(dict.fromkeys(involved)) or [e for e in sharing.references if e.writes]
-    if array and (vague := [e for e in involved if not is_affine(model, array, e)]):
-        return [r for each in vague for r in non_affine(model, array, each, Weight.BLOCKS)]
+    if array and (vague := [e for e in involved if not is_affine(scop, array, e)]):
+        return [r for each in vague for r in non_affine(scop, array, each, Weight.BLOCKS)]
     places = tuple(related(each.access) for each in involved[:2])
     what = "may carry a value between iterations" if found else "is read after the loop"
     for each in involved:
-        if why := _data_branch(model, each.access):
+        if why := _data_branch(scop, each.access):
             verb = "written" if each.writes else "read"
             subject = "it" if each.access.text == sharing.name else mention(each.access)
             message = f"'{sharing.name}' {what}: {subject} is {verb} on a condition that {why}."
@@ -173,10 +173,10 @@ def why_unproven(
     return [Reason(Code.ASSUMPTION, involved[0].access.position, message, related=places)]
 
 
-def why_shapeless(model: Model, array: Array) -> list[Reason]:
+def why_shapeless(scop: Scop, array: Array) -> list[Reason]:
     references = array.writes if not array.is_fixed else array.references
-    if vague := [each for each in references if not is_affine(model, array, each)]:
-        return [r for each in vague for r in non_affine(model, array, each, Weight.BLOCKS)]
+    if vague := [each for each in references if not is_affine(scop, array, each)]:
+        return [r for each in vague for r in non_affine(scop, array, each, Weight.BLOCKS)]
     store = array.writes[0].access
     message = (
         f"The subscripts of {mention(store)} cannot be split into rows that stay apart, "

@@ -13,7 +13,7 @@ from scoplens.scop.affinator import union
 from scoplens.scop.arrays import Reference
 from scoplens.scop.delinearization import Shape
 from scoplens.scop.present import present_values
-from scoplens.scop.scop import Model
+from scoplens.scop.scop import Scop
 
 MOST_PAIRS = 20_000
 """Of different accesses to one array."""
@@ -41,9 +41,9 @@ def by_iteration(relation: isl.Map) -> isl.Map:
     return relation.project_out(isl.dim_type.in_, 1, inner) if inner else relation
 
 
-def onwards(model: Model) -> isl.Map:
-    formula = model.notation.formula()
-    return formula.to_map(["i0"], ["o"], model.domains.later(formula, model.loop, "i0", "o"))
+def onwards(scop: Scop) -> isl.Map:
+    formula = scop.affinator.formula()
+    return formula.to_map(["i0"], ["o"], scop.domains.later(formula, scop.loop, "i0", "o"))
 
 
 def types_differ(first: Reference, second: Reference) -> bool:
@@ -51,16 +51,16 @@ def types_differ(first: Reference, second: Reference) -> bool:
     return tags[0] is not None and tags[1] is not None and not tags[0].may_alias(tags[1])
 
 
-def stay_in_their_members(model: Model, first: Reference, second: Reference, meet: isl.Set) -> bool:
+def stay_in_their_members(scop: Scop, first: Reference, second: Reference, meet: isl.Set) -> bool:
     """Whether they lie in two members of a structure, and only other constants could `meet`.
 
     struct { float a[N], b[N]; } *s;  ...  for (i = 0; i < N; i++) s->a[i] = s->b[i];
     """
-    if not model.trace.is_symbolic:
+    if not scop.trace.is_symbolic:
         return False
     ours, theirs = _members(first), _members(second)
     differ = any(theirs.get(structure, start) != start for structure, start in ours.items())
-    return differ and not model.assumptions.possible(meet, present_values(model))
+    return differ and not scop.assumptions.possible(meet, present_values(scop))
 
 
 def _members(reference: Reference) -> dict[tuple[str, int], int]:
@@ -72,15 +72,15 @@ def _members(reference: Reference) -> dict[tuple[str, int], int]:
     return found
 
 
-def conflicts(model: Model, references: list[Reference], shape: Shape) -> Iterator[Conflict]:
+def conflicts(scop: Scop, references: list[Reference], shape: Shape) -> Iterator[Conflict]:
     """All that are possible under the assumptions so far; flow dependences first."""
     writes = [each for each in references if each.writes]
     reads = [each for each in references if not each.writes]
     if len(writes) * len(references) > MOST_PAIRS:
         raise TooComplexError(f"one array has more than {MOST_PAIRS:,} pairs of accesses")
-    relations = {each: model.relations.of(each, shape) for each in references}
+    relations = {each: scop.relations.of(each, shape) for each in references}
     touched = {each: by_iteration(relation.may) for each, relation in relations.items()}
-    later = onwards(model)
+    later = onwards(scop)
     found: dict[tuple[object, ...], isl.Map | None] = {}
     for sources, sinks in ((writes, reads), (reads, writes), (writes, writes)):
         for source in sources:
@@ -91,9 +91,9 @@ def conflicts(model: Model, references: list[Reference], shape: Shape) -> Iterat
                     continue
                 if (key := (*source.key, *sink.key)) not in found:
                     pairs = touched[source].apply_range(touched[sink].reverse()).intersect(later)
-                    occurs = not pairs.is_empty() and model.assumptions.possible(pairs.params())
+                    occurs = not pairs.is_empty() and scop.assumptions.possible(pairs.params())
                     occurs = occurs and not stay_in_their_members(
-                        model, source, sink, pairs.params()
+                        scop, source, sink, pairs.params()
                     )
                     found[key] = pairs if occurs else None
                 if (iterations := found[key]) is not None:
@@ -105,10 +105,10 @@ def when(found: list[Conflict]) -> isl.Set:
     return union([each.iterations.params() for each in found])
 
 
-def least_distance(model: Model, conflict: Conflict) -> int | None:
+def least_distance(scop: Scop, conflict: Conflict) -> int | None:
     """The least number of iterations that it spans."""
-    stepping = model.domains.stepping(model.loop)
-    known = model.context.convex(model.assumptions.facts, conflict.iterations)
+    stepping = scop.domains.stepping(scop.loop)
+    known = scop.context.convex(scop.assumptions.facts, conflict.iterations)
     spans = conflict.iterations.intersect_params(known).deltas()
     least = (spans if stepping.sign > 0 else spans.neg()).dim_min_val(0)
     if stepping.stride is None or not least.is_int():

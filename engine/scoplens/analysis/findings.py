@@ -13,7 +13,7 @@ from scoplens.results.reports import Code, Verdict, Witness
 from scoplens.results.terms import Private, Reduction, Terms
 from scoplens.scop.arrays import Array, Reference
 from scoplens.scop.delinearization import Shape
-from scoplens.scop.scop import Model
+from scoplens.scop.scop import Scop
 
 
 class Weight(Enum):
@@ -32,7 +32,7 @@ class Reason:
     related: tuple[tuple[Position, str], ...] = ()
 
 
-class Use(Enum):
+class SharingKind(Enum):
     INDEPENDENT = auto()
     COUNTER = auto()
     PRIVATE = auto()
@@ -46,7 +46,7 @@ class Sharing:
     """How the iterations share one variable or array that the loop writes."""
 
     name: str
-    use: Use
+    use: SharingKind
     variable: Object | None
     references: list[Reference]
     shape: Shape | None
@@ -69,7 +69,7 @@ class Judgement:
     loop: Loop
     verdict: Verdict
     reasons: list[Reason]
-    model: Model | None = None
+    scop: Scop | None = None
     sharings: list[Sharing] = field(default_factory=list)
     conditions: tuple[Condition, ...] = ()
     terms: Terms = field(default_factory=Terms)

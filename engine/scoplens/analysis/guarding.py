@@ -9,24 +9,24 @@ import islpy as isl
 from scoplens.evolution.atoms import Applied, Load, Object, atoms_under
 from scoplens.evolution.polynomials import Atom, Poly
 from scoplens.evolution.trace import Access
-from scoplens.ir.metadata import Form
+from scoplens.ir.metadata import TypeCategory
 from scoplens.results.conditions import AnyOf, Comparison, Condition, ConditionKind, Test
 from scoplens.scop.affinator import union
 from scoplens.scop.arrays import Reference, distinct
-from scoplens.scop.assumptions import Clause
-from scoplens.scop.scop import Model
+from scoplens.scop.assumptions import Disjunction
+from scoplens.scop.scop import Scop
 from scoplens.scop.wording import say_test
 
 
 class Guarding:
-    def __init__(self, model: Model, first_iteration_only: bool) -> None:
+    def __init__(self, scop: Scop, first_iteration_only: bool) -> None:
         """Where the model is in doubt, only its first iteration shows that a load is made."""
-        self._model = model
+        self._scop = scop
         self._first_only = first_iteration_only
         self._steps: dict[Atom, list[Condition] | None] = {}
 
-    def clause(self, clause: Clause, kind: ConditionKind) -> list[Condition] | None:
-        names = self._model.names
+    def clause(self, clause: Disjunction, kind: ConditionKind) -> list[Condition] | None:
+        names = self._scop.names
         remaining, tests = list(clause.alternatives), []
         while remaining:
             poly = remaining.pop(0)
@@ -60,27 +60,27 @@ class Guarding:
         return list(dict.fromkeys(steps))
 
     def _enabling(self, atom: Atom) -> list[Condition] | None:
-        model = self._model
+        scop = self._scop
         if isinstance(atom, Applied):
-            unsafe = model.assumptions.negative(atom.operands[1] - 1)
+            unsafe = scop.assumptions.negative(atom.operands[1] - 1)
         elif isinstance(atom, Load) and atom.access is None and not self._is_declared(atom):
             unsafe = self._when_loaded(atom).complement()
         else:
             return []
 
         def is_usable(other: Atom) -> bool:
-            needs = model.names.needs(Poly.of(other))
+            needs = scop.names.needs(Poly.of(other))
             return atom not in needs and self.evaluable(needs) is not None
 
-        work = model.assumptions.lively
-        clauses = model.assumptions.clauses(unsafe, model.assumptions.known, work, is_usable)
-        if clauses is None or not model.assumptions.possible(*(c.holds for c in clauses), *work):
+        work = scop.assumptions.lively
+        clauses = scop.assumptions.clauses(unsafe, scop.assumptions.known, work, is_usable)
+        if clauses is None or not scop.assumptions.possible(*(c.holds for c in clauses), *work):
             return None
         steps = [self.clause(clause, "evaluable") for clause in clauses]
         return None if None in steps else [each for step in steps for each in step or ()]
 
     def _is_declared(self, load: Load) -> bool:
-        address = self._model.evolution.resolve(load.address)
+        address = self._scop.evolution.resolve(load.address)
         base = address.base
         if not isinstance(base, Object) or base.size is None:
             return False
@@ -88,10 +88,10 @@ class Guarding:
 
     def _when_loaded(self, load: Load) -> isl.Set:
         """The parameter values for which the loop itself surely reads it, or its structure."""
-        model = self._model
-        address = model.evolution.resolve(load.address)
-        sure = [model.notation.formula().to_parameters("0 = 1")]
-        array = model.arrays.by_base.get(address.base)
+        scop = self._scop
+        address = scop.evolution.resolve(load.address)
+        sure = [scop.affinator.formula().to_parameters("0 = 1")]
+        array = scop.arrays.by_base.get(address.base)
         offset = address - Poly.of(address.base or 0)
         for reference in distinct(array.references) if array else ():
             # A `_Bool` that was never set may hold a value that is undefined to read.
@@ -106,20 +106,20 @@ class Guarding:
             return False
         # Whoever reads p->n has a whole structure at p, and so p->data too.
         return any(
-            pointer.target.form is Form.STRUCTURE
+            pointer.target.form is TypeCategory.STRUCTURE
             and all(
                 each.within(0, (pointer.target.size or 0) - 1)
                 for each in (pointer.offset, pointer.offset + reference.offset - offset)
             )
-            for pointer in self._model.names.pointers(address)
+            for pointer in self._scop.names.pointers(address)
         )
 
     def _when_made(self, access: Access) -> isl.Set:
-        model = self._model
-        made = model.domains.of(access).must
+        scop = self._scop
+        made = scop.domains.of(access).must
         if self._first_only:
-            formula = model.notation.formula()
-            around = access.enclosing()[model.loop.depth - 1 :]
-            first = [model.domains.numbered(formula, loop, "=", 0) for loop in around]
-            made = made.intersect(formula.to_set(model.domains.dimensions(around[-1]), *first))
+            formula = scop.affinator.formula()
+            around = access.enclosing()[scop.loop.depth - 1 :]
+            first = [scop.domains.numbered(formula, loop, "=", 0) for loop in around]
+            made = made.intersect(formula.to_set(scop.domains.dimensions(around[-1]), *first))
         return made.params()

@@ -6,20 +6,20 @@ from dataclasses import replace
 
 from scoplens.analysis.dependences import stay_in_their_members, types_differ
 from scoplens.analysis.findings import mention
-from scoplens.evolution.scalar_evolution import Place
+from scoplens.evolution.scalar_evolution import LoadAddress
 from scoplens.evolution.trace import Access
 from scoplens.scop.arrays import Array, Reference, distinct
-from scoplens.scop.scop import Model
-from scoplens.scop.speculation import StartOverError
+from scoplens.scop.scop import Scop
+from scoplens.scop.speculation import Rebuild
 
 
-def check_plain_stores(model: Model) -> None:
+def check_plain_stores(scop: Scop) -> None:
     """Starts over at once if a store has the very address of such a load."""
     _start_over(
-        model,
+        scop,
         {
             load.hoist.place: store.access
-            for array in model.arrays.by_base.values()
+            for array in scop.arrays.by_base.values()
             for store in array.writes
             for load in array.references
             if load.hoist and load.offset == store.offset
@@ -27,36 +27,38 @@ def check_plain_stores(model: Model) -> None:
     )
 
 
-def check_stores(model: Model) -> None:
+def check_stores(scop: Scop) -> None:
     """Proves or assumes that no store reaches such a load, or else starts over without it."""
-    changing: dict[Place, Access | None] = {}
-    for array in model.arrays.by_base.values():
+    changing: dict[LoadAddress, Access | None] = {}
+    for array in scop.arrays.by_base.values():
         for load in (each for each in array.references if each.hoist):
             assert load.hoist
             for store in distinct(array.writes):
-                if load.hoist.place not in changing and not _misses(model, array, store, load):
+                if load.hoist.place not in changing and not _misses(scop, array, store, load):
                     changing[load.hoist.place] = store.access
-    _start_over(model, changing)
+    _start_over(scop, changing)
 
 
-def check_none_is_left(model: Model) -> None:
+def check_none_is_left(scop: Scop) -> None:
     """Starts over without any load that the model came to rely on after those checks."""
-    _start_over(model, {hoist.place: None for hoist in model.arrays.unlisted_hoists()})
+    _start_over(scop, {hoist.place: None for hoist in scop.arrays.unlisted_hoists()})
 
 
-def _misses(model: Model, array: Array, store: Reference, load: Reference) -> bool:
+def _misses(scop: Scop, array: Array, store: Reference, load: Reference) -> bool:
     if array.shape is None:
         return types_differ(store, load)
-    written = model.relations.of(store, array.shape)
+    written = scop.relations.of(store, array.shape)
     if not written.exact and types_differ(store, load):
         return True
-    hit = written.may.range().intersect(model.relations.of(load, array.shape).may.range()).params()
-    if stay_in_their_members(model, store, load, hit):
+    hit = written.may.range().intersect(scop.relations.of(load, array.shape).may.range()).params()
+    if stay_in_their_members(scop, store, load, hit):
         return True
     purpose = f"the loop does not change {mention(load.access)}"
-    return model.assumptions.exclude(hit, "invariant-load", purpose, load.access.position)
+    return scop.assumptions.exclude(hit, "invariant-load", purpose, load.access.position)
 
 
-def _start_over(model: Model, changing: dict[Place, Access | None]) -> None:
+def _start_over(scop: Scop, changing: dict[LoadAddress, Access | None]) -> None:
     if changing:
-        raise StartOverError(replace(model.lessons, changing=model.lessons.changing | changing))
+        raise Rebuild(
+            replace(scop.failed_speculations, changing=scop.failed_speculations.changing | changing)
+        )

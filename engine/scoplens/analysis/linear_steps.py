@@ -9,7 +9,7 @@ from scoplens.analysis.clause_values import value_of
 from scoplens.analysis.constructs import Construct
 from scoplens.analysis.findings import Judgement
 from scoplens.evolution.atoms import Carried
-from scoplens.scop.scop import Model
+from scoplens.scop.scop import Scop
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,20 +27,20 @@ def linear_steps(construct: Construct, judgement: Judgement) -> Iterator[LinearS
         for name in clause.items:
             if name not in carried:
                 yield LinearStep(name, stated, False)
-            elif judgement.model:
-                yield LinearStep(name, stated, _is_step(judgement.model, carried[name], stated))
+            elif judgement.scop:
+                yield LinearStep(name, stated, _is_step(judgement.scop, carried[name], stated))
 
 
-def _is_step(model: Model, carried: Carried, text: str) -> bool | None:
-    induction, declared = model.evolution.induction(carried), carried.variable.variable
+def _is_step(scop: Scop, carried: Carried, text: str) -> bool | None:
+    induction, declared = scop.evolution.induction(carried), carried.variable.variable
     if induction is None or declared is None:
         return None
-    stated = value_of(text, {place.text: value for place, value in model.names.scalars})
+    stated = value_of(text, {place.text: value for place, value in scop.names.scalars})
     unit = declared.type.target().size if carried.is_pointer else 1
     if stated is None or unit is None:
         return None
-    gap = model.algebra.modulo(
-        model.evolution.resolve(induction.step) - stated * unit, carried.type.bits
+    gap = scop.algebra.modulo(
+        scop.evolution.resolve(induction.step) - stated * unit, carried.type.bits
     )
     if not gap:
         return True

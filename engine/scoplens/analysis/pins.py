@@ -8,7 +8,7 @@ from typing import Literal
 
 from scoplens.evolution.atoms import After, Carried, Load, Named, atoms_under, operands_of
 from scoplens.evolution.polynomials import Atom, Poly, integer_range
-from scoplens.evolution.scalar_evolution import Evolution
+from scoplens.evolution.scalar_evolution import ScalarEvolution
 from scoplens.evolution.trace import Access, Branch, Loop, Trace
 from scoplens.results.conditions import Comparison, Condition, Name, Sum, Term
 from scoplens.scop.naming import Names
@@ -28,7 +28,7 @@ class Pin:
 
 def pins_of(trace: Trace, nests: Sequence[Loop], loose: Sequence[Named]) -> list[Pin]:
     """Those that are best kept symbolic come first."""
-    names = Names(Evolution(trace.algebra, nests[0], frozenset()))
+    names = Names(ScalarEvolution(trace.algebra, nests[0], frozenset()))
     accesses = [each for nest in nests for each in nest.events() if isinstance(each, Access)]
     in_bytes = atoms_under(*(poly for each in accesses for poly in _in_bytes(each)))
     forced = [*loose, *(each for each in in_bytes if isinstance(each, Named) and each.is_size)]

@@ -14,22 +14,22 @@ from dataclasses import replace
 import islpy as isl
 
 from scoplens.analysis.dependences import by_iteration
-from scoplens.evolution.path_conditions import FALSE, Guard
+from scoplens.evolution.path_conditions import FALSE, PathCondition
 from scoplens.evolution.trace import Access, Loop
 from scoplens.scop.affinator import counters, union
 from scoplens.scop.arrays import Reference, distinct
 from scoplens.scop.delinearization import Shape
-from scoplens.scop.scop import Model
+from scoplens.scop.scop import Scop
 
 
 def failures(
-    model: Model, references: list[Reference], shape: Shape, read_after: bool
+    scop: Scop, references: list[Reference], shape: Shape, read_after: bool
 ) -> Iterator[isl.Set]:
     """The parameter values for which a copy for each iteration may change a result."""
-    for reads in outside_reads(model, references, shape, surely=False).values():
+    for reads in outside_reads(scop, references, shape, surely=False).values():
         yield reads.params()
     if read_after:
-        yield _stale_at_end(model, references, shape)
+        yield _stale_at_end(scop, references, shape)
 
 
 def exposed_reads(loop: Loop, references: list[Reference]) -> list[Reference]:
@@ -38,7 +38,7 @@ def exposed_reads(loop: Loop, references: list[Reference]) -> list[Reference]:
     exposed = []
 
     def visit(loop: Loop, covered: set[Hashable]) -> None:
-        written: dict[Hashable, Guard] = {}
+        written: dict[Hashable, PathCondition] = {}
         for event in loop.body:
             if isinstance(event, Loop):
                 sure = {place for place, guard in written.items() if event.guard.implies(guard)}
@@ -70,52 +70,50 @@ def _joined_writes(references: list[Reference]) -> list[Reference]:
 
 
 def outside_reads(
-    model: Model, references: list[Reference], shape: Shape, surely: bool
+    scop: Scop, references: list[Reference], shape: Shape, surely: bool
 ) -> dict[Reference, isl.Map]:
     """The instances of each read that may, or surely do, see another iteration's value."""
     writes = _joined_writes(references)
     found = {}
-    for read in exposed_reads(model.loop, references):
-        relation = model.relations.of(read, shape)
+    for read in exposed_reads(scop.loop, references):
+        relation = scop.relations.of(read, shape)
         left = relation.must if surely else relation.may
         for write in writes:
-            written = model.relations.of(write, shape)
+            written = scop.relations.of(write, shape)
             touched = written.may if surely else written.must
-            left = left.subtract(_before(model, write, read).apply_range(touched))
-        if model.assumptions.possible(left.params()):
+            left = left.subtract(_before(scop, write, read).apply_range(touched))
+        if scop.assumptions.possible(left.params()):
             found[read] = left
     return found
 
 
-def _before(model: Model, write: Reference, read: Reference) -> isl.Map:
+def _before(scop: Scop, write: Reference, read: Reference) -> isl.Map:
     """From each instance of `read` to those of `write` that precede it in the same iteration."""
     around = zip(write.access.enclosing(), read.access.enclosing(), strict=False)
-    shared = [first for first, second in around if first is second][model.loop.depth :]
+    shared = [first for first, second in around if first is second][scop.loop.depth :]
     cases, same = [], ["o0 = i0"]
     for n, loop in enumerate(shared, 1):
-        cases.append([*same, f"{model.domains.stepping(loop).sign}*(i{n} - o{n}) > 0"])
+        cases.append([*same, f"{scop.domains.stepping(loop).sign}*(i{n} - o{n}) > 0"])
         same.append(f"o{n} = i{n}")
     if write.access.order < read.access.order:
         cases.append(same)
     text = " or ".join(f"({' and '.join(case)})" for case in cases) or "0 = 1"
-    targets = counters(len(model.domains.dimensions(write.loop)), "o")
-    return model.notation.formula().to_map(
-        model.domains.dimensions(read.loop), targets, f"({text})"
-    )
+    targets = counters(len(scop.domains.dimensions(write.loop)), "o")
+    return scop.affinator.formula().to_map(scop.domains.dimensions(read.loop), targets, f"({text})")
 
 
-def _stale_at_end(model: Model, references: list[Reference], shape: Shape) -> isl.Set:
+def _stale_at_end(scop: Scop, references: list[Reference], shape: Shape) -> isl.Set:
     """The parameter values for which the last iteration may not write all that the others do."""
-    loop, domains = model.loop, model.domains
+    loop, domains = scop.loop, scop.domains
     writes = _joined_writes(references)
-    touched = [by_iteration(model.relations.of(each, shape).may) for each in distinct(writes)]
+    touched = [by_iteration(scop.relations.of(each, shape).may) for each in distinct(writes)]
     is_last = any(exit_.is_last for exit_ in loop.exits)
     whole = (domains.heads(loop) if is_last else domains.complete(loop)).may
     iterations = union([whole, *(each.domain() for each in touched)])
-    formula = model.notation.formula()
+    formula = scop.affinator.formula()
     backwards = formula.to_map(["i0"], ["o"], domains.later(formula, loop, "o", "i0"))
     last = iterations.subtract(iterations.apply(backwards))
     stale = union([each.range() for each in touched])
     for write in writes:
-        stale = stale.subtract(last.apply(by_iteration(model.relations.of(write, shape).must)))
+        stale = stale.subtract(last.apply(by_iteration(scop.relations.of(write, shape).must)))
     return stale.params()

@@ -6,12 +6,12 @@ from collections.abc import Iterator
 
 from scoplens.analysis.constructs import Construct, is_loop_directive
 from scoplens.analysis.dependences import Conflict
-from scoplens.analysis.findings import Judgement, Sharing, Use
+from scoplens.analysis.findings import Judgement, Sharing, SharingKind
 from scoplens.analysis.linear_steps import linear_steps
 from scoplens.evolution import library
 from scoplens.evolution.atoms import After, Carried, Load, Object, Unknown, atoms_under
 from scoplens.evolution.trace import Access, Obstacle
-from scoplens.scop.scop import Model
+from scoplens.scop.scop import Scop
 
 
 def beyond_the_model(construct: Construct, judgement: Judgement) -> Iterator[str]:
@@ -41,14 +41,14 @@ def harmless_if(
     construct: Construct, judgement: Judgement, sharing: Sharing, found: list[Conflict]
 ) -> str | None:
     """Completes "Iterations may share 'x', but ..."; None if a witness would prove a race."""
-    model = judgement.model
-    if model is None or not judgement.can_prove:
+    scop = judgement.scop
+    if scop is None or not judgement.can_prove:
         return "not all that the loop does is known"
     accesses = [each.access for conflict in found for each in (conflict.earlier, conflict.later)]
     reasons = (
         *_by_directives(construct, judgement, sharing),
-        *_by_calls(model, accesses),
-        *_by_private_data(construct, model, accesses),
+        *_by_calls(scop, accesses),
+        *_by_private_data(construct, scop, accesses),
     )
     return reasons[0] if reasons else None
 
@@ -58,49 +58,49 @@ def _by_directives(construct: Construct, judgement: Judgement, sharing: Sharing)
         yield f"the '{' '.join(each.words)}' directive inside it may keep them apart"
     if construct.has_threads and construct.region is None:
         yield "the parallel region that it belongs to is not in this function"
-    if construct.may_be_serial(sharing.array is not None and sharing.use is Use.DEPENDENT):
+    if construct.may_be_serial(sharing.array is not None and sharing.use is SharingKind.DEPENDENT):
         yield "its clauses may make it serial just then"
     if not all(each.is_right for each in linear_steps(construct, judgement)):
         yield "the 'linear' clause changes what they touch"
     is_collapsed = (construct.number("collapse") or 1) > 1
     if construct.has_chunks and (is_collapsed or construct.chunk is None):
         yield "they may fall into one chunk"
-    if not construct.has_threads and sharing.use in (Use.PRIVATE, Use.COUNTER):
+    if not construct.has_threads and sharing.use in (SharingKind.PRIVATE, SharingKind.COUNTER):
         yield "compilers give each vector lane its own"
     if not construct.has_threads and is_collapsed:
         yield "the distance in the collapsed loop is not known"
 
 
-def _by_calls(model: Model, accesses: list[Access]) -> Iterator[str]:
-    for event in model.loop.events():
+def _by_calls(scop: Scop, accesses: list[Access]) -> Iterator[str]:
+    for event in scop.loop.events():
         if not isinstance(event, Obstacle):
             continue
         if event.in_library and not library.may_synchronise(event.subject):
             continue
-        if model.assumptions.possible(model.domains.of(event).may.params()):
+        if scop.assumptions.possible(scop.domains.of(event).may.params()):
             yield f"the call to '{event.subject}' may order the accesses"
     if any(None in each.site.path for each in accesses):
         yield "a function in another file may protect the accesses"
 
 
-def _by_private_data(construct: Construct, model: Model, accesses: list[Access]) -> Iterator[str]:
+def _by_private_data(construct: Construct, scop: Scop, accesses: list[Access]) -> Iterator[str]:
     """What each thread computes for itself, before the loop, may steer it elsewhere."""
     in_region = construct.has_threads and construct.region is not construct.directive
     doubt = "each thread may reach other memory"
     if in_region and construct.singles_out_threads():
-        reads = (e.variable for e in model.loop.events() if isinstance(e, Access) and e.variable)
-        written = [each.variable for each in model.loop.carried]
+        reads = (e.variable for e in scop.loop.events() if isinstance(e, Access) and e.variable)
+        written = [each.variable for each in scop.loop.carried]
         if any(
-            v.depth < model.loop.depth and v not in written and construct.is_private(v)
+            v.depth < scop.loop.depth and v not in written and construct.is_private(v)
             for v in reads
         ):
             yield doubt
     tests = (test.poly for each in accesses for test in each.guard.predicates())
-    parts = [model.evolution.resolve(p) for p in (*(each.address for each in accesses), *tests)]
+    parts = [scop.evolution.resolve(p) for p in (*(each.address for each in accesses), *tests)]
     for poly in parts:
-        for atom in (each for each in atoms_under(poly) if not model.notation.varies(each)):
+        for atom in (each for each in atoms_under(poly) if not scop.affinator.varies(each)):
             if isinstance(atom, Load):
-                parts.append(model.evolution.resolve(atom.address))
+                parts.append(scop.evolution.resolve(atom.address))
             elif isinstance(atom, Object) and atom.storage != "heap":
                 # The copies that the loop's own clauses make are only reached by name.
                 if construct.is_private(atom) and (

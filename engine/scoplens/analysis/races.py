@@ -9,7 +9,7 @@ import islpy as isl
 
 from scoplens.analysis.constructs import Construct
 from scoplens.analysis.dependences import Conflict, conflicts
-from scoplens.analysis.findings import Judgement, Sharing, Use, Weight
+from scoplens.analysis.findings import Judgement, Sharing, SharingKind, Weight
 from scoplens.analysis.linear_steps import linear_steps
 from scoplens.analysis.race_doubts import beyond_the_model, harmless_if
 from scoplens.analysis.remedies import why_no_clause
@@ -21,7 +21,7 @@ from scoplens.limits import TooComplexError
 from scoplens.results.reports import Code, Verdict, Witness
 from scoplens.scop.arrays import Reference
 from scoplens.scop.quota import quota
-from scoplens.scop.scop import Model
+from scoplens.scop.scop import Scop
 from scoplens.scop.wording import say_sum
 from scoplens.syntax.directives import Clause
 
@@ -56,9 +56,7 @@ def audit(construct: Construct, nest: list[Judgement]) -> Audit:
     if reason:
         result.doubts.append(f"{reason[0].upper()}{reason[1:]}.")
         return result
-    counters = [
-        each.model.evolution.counter(each.loop).variable for each in shared_out if each.model
-    ]
+    counters = [each.scop.evolution.counter(each.loop).variable for each in shared_out if each.scop]
     counters += (_tested_pointer(each) for each in shared_out)
     for judgement in shared_out:
         try:
@@ -76,7 +74,7 @@ def _tested_pointer(judgement: Judgement) -> Object | None:
     )
 
 
-def _is_within(model: Model, sharing: Sharing, clause: Clause) -> bool:
+def _is_within(scop: Scop, sharing: Sharing, clause: Clause) -> bool:
     """Whether a `reduction` clause plainly covers all that the loop updates."""
     items = [item.replace(" ", "") for item in clause.items]
     section, shape = sharing.reduction.section if sharing.reduction else None, sharing.shape
@@ -92,10 +90,10 @@ def _is_within(model: Model, sharing: Sharing, clause: Clause) -> bool:
             and (first + length).isdecimal()
             and section.first.constant is not None
         ):
-            updated = model.relations.subscript_values(sharing.references, shape, 0)
+            updated = scop.relations.subscript_values(sharing.references, shape, 0)
             outside = f"(x < {first} or x >= {first} + {length})"
-            beyond = updated.intersect(model.notation.formula().to_set(["x"], outside))
-            return not shape.origin and not model.assumptions.possible(beyond.params())
+            beyond = updated.intersect(scop.affinator.formula().to_set(["x"], outside))
+            return not shape.origin and not scop.assumptions.possible(beyond.params())
     return False
 
 
@@ -115,7 +113,7 @@ class _Auditor:
             r for r in judgement.reasons if r.weight is Weight.BLOCKS and r not in explained
         )
         result.doubts += (reason.message for reason in blockers)
-        if judgement.model is None:
+        if judgement.scop is None:
             return
         result.doubts += beyond_the_model(self._construct, judgement)
         result.conditions += (
@@ -128,19 +126,19 @@ class _Auditor:
         for sharing in judgement.sharings:
             if sharing.variable in self._counters:
                 stores = sum(each.writes for each in sharing.references)
-                if sharing.use is Use.COUNTER and stores > 1:
+                if sharing.use is SharingKind.COUNTER and stores > 1:
                     result.doubts.append(f"The body changes the counter '{sharing.name}'.")
-            elif sharing.use is not Use.INDEPENDENT:
-                self._check(judgement.model, sharing)
+            elif sharing.use is not SharingKind.INDEPENDENT:
+                self._check(judgement.scop, sharing)
         result.conditions += (
             each.text for each in judgement.conditions if each.kind != "evaluable"
         )
         if judgement.verdict not in (Verdict.PARALLEL, Verdict.CONDITIONAL):
             open_codes = (Code.MAY_ALIAS, Code.UNHOISTABLE_LOAD)
             result.doubts += (each.message for each in judgement.reasons if each.code in open_codes)
-            result.conditions += (each.purpose for each in judgement.model.assumptions.made)
+            result.conditions += (each.purpose for each in judgement.scop.assumptions.made)
 
-    def _check(self, model: Model, sharing: Sharing) -> None:
+    def _check(self, scop: Scop, sharing: Sharing) -> None:
         construct, doubts = self._construct, self._result.doubts
         clause = construct.clause_for(sharing.name)
         is_reduced = clause is not None and clause.name == "reduction"
@@ -156,7 +154,7 @@ class _Auditor:
                     f"Each thread has its own '{sharing.name}', "
                     "but it may carry a value between iterations."
                 )
-            elif clause and is_reduced and not _is_within(model, sharing, clause):
+            elif clause and is_reduced and not _is_within(scop, sharing, clause):
                 self._result.conditions.append(
                     f"the section of '{sharing.name}' holds every update"
                 )
@@ -164,10 +162,10 @@ class _Auditor:
         if sharing.shape is None:
             doubts += (reason.message for reason in sharing.reasons)
             return
-        found = self._unprotected(model, sharing)
+        found = self._unprotected(scop, sharing)
         if not found:
             return
-        if sharing.use is Use.PRIVATE:
+        if sharing.use is SharingKind.PRIVATE:
             # Its reads see their own iteration's value, so two writes make the clearer example.
             found.sort(key=lambda conflict: conflict.kind != "output")
         doubt = harmless_if(construct, self._judgement, sharing, found)
@@ -177,12 +175,12 @@ class _Auditor:
         witness = (
             None
             if doubt
-            else find_witness(model, sharing.name, found, sharing.shape, only=self._apart(model))
+            else find_witness(scop, sharing.name, found, sharing.shape, only=self._apart(scop))
         )
         if witness:
             if all(race.sharing.name != sharing.name for race in self._result.races):
-                self._result.races.append(Race(sharing, witness, why_no_clause(model, sharing)))
-        elif doubt or not sharing.reasons or sharing.use is not Use.UNPROVEN:
+                self._result.races.append(Race(sharing, witness, why_no_clause(scop, sharing)))
+        elif doubt or not sharing.reasons or sharing.use is not SharingKind.UNPROVEN:
             doubts.append(
                 f"Iterations may share '{sharing.name}', but {doubt or 'no race was found'}."
             )
@@ -199,38 +197,38 @@ class _Auditor:
             return operator == sharing.reduction.operator if is_reduced else is_partial
         is_linear = clause is not None and clause.name == "linear"
         is_sum = clause is not None and clause.name == "reduction"
-        return (sharing.use is Use.PRIVATE and not is_sum) or (
-            sharing.use is Use.COUNTER and is_linear
+        return (sharing.use is SharingKind.PRIVATE and not is_sum) or (
+            sharing.use is SharingKind.COUNTER and is_linear
         )
 
-    def _unprotected(self, model: Model, sharing: Sharing) -> list[Conflict]:
+    def _unprotected(self, scop: Scop, sharing: Sharing) -> list[Conflict]:
         assert sharing.shape
         construct = self._construct
-        accesses = [each for each in model.loop.events() if isinstance(each, Access)]
+        accesses = [each for each in scop.loop.events() if isinstance(each, Access)]
         locks = {each: construct.locks(each.access, accesses) for each in sharing.references}
         apart: dict[object, Reference] = {}
         for each in sharing.references:
             place = () if construct.has_threads else (each.access.order,)
             apart.setdefault((*each.key, each.writes, locks[each], *place), each)
-        found = conflicts(model, list(apart.values()), sharing.shape)
+        found = conflicts(scop, list(apart.values()), sharing.shape)
         unlocked = [each for each in found if not locks[each.earlier] & locks[each.later]]
         if construct.has_threads:
             return unlocked
-        near = self._apart(model)
+        near = self._apart(scop)
         close = [
             each
             for each in unlocked
-            if near is None or model.assumptions.possible(each.iterations.intersect(near).params())
+            if near is None or scop.assumptions.possible(each.iterations.intersect(near).params())
         ]
         backward = [e for e in close if e.earlier.access.order >= e.later.access.order]
         if len(backward) < len(close):
             self._result.conditions.append("the vector code keeps the order of the statements")
         return backward
 
-    def _apart(self, model: Model) -> isl.Map | None:
+    def _apart(self, scop: Scop) -> isl.Map | None:
         """The pairs of iterations that can run at once, where the clauses narrow them."""
-        construct, stepping = self._construct, model.domains.stepping(model.loop)
-        formula = model.notation.formula()
+        construct, stepping = self._construct, scop.domains.stepping(scop.loop)
+        formula = scop.affinator.formula()
         if stepping.stride is None:
             return None
         if not construct.has_threads and (length := construct.number("safelen")):

@@ -18,10 +18,10 @@ from scoplens.evolution.atoms import (
     Wrap,
     atoms_under,
 )
-from scoplens.evolution.path_conditions import FALSE, TRUE, Guard, Predicate
+from scoplens.evolution.path_conditions import FALSE, TRUE, PathCondition, Predicate
 from scoplens.evolution.polynomials import ONE, Atom, Poly
 from scoplens.evolution.trace import Access, Branch, Loop, Obstacle
-from scoplens.ir.types import Kind
+from scoplens.ir.types import TypeKind
 from scoplens.scop.arrays import Reference
 
 _OPERATORS = {
@@ -144,7 +144,7 @@ class _Chain:
                 if sources & self._mask:
                     self._mask |= atom.mask
 
-    def depends(self, value: Poly | Guard | Atom) -> bool:
+    def depends(self, value: Poly | PathCondition | Atom) -> bool:
         return bool(value.mask & self._mask)
 
     def accepts(self, value: Value) -> bool:
@@ -182,7 +182,7 @@ class _Chain:
             skips = skips or ("a division" if self._may_skip_division() else None)
         elif skips:
             return None
-        return Accumulation(operator, self._old.type.kind is Kind.FLOAT, skips=skips)
+        return Accumulation(operator, self._old.type.kind is TypeKind.FLOAT, skips=skips)
 
     def _may_skip_division(self) -> bool:
         """`s = s || n / i`. A division is no event, so any branch on the running value counts."""
@@ -194,7 +194,7 @@ class _Chain:
 
     def _stored(self, value: Value, signed: bool) -> bool:
         self._values.append(value.poly)
-        if value.type.kind is Kind.INTEGER:
+        if value.type.kind is TypeKind.INTEGER:
             self._wraps |= not (value.signed if signed else value.unsigned)
         return value.type.bits >= self._old.type.bits and self._follows(value.poly)
 
@@ -237,7 +237,7 @@ class _Chain:
         old = self._old
         if arm.constant in (0, 1) and isinstance(old, Carried) and old.start.poly.within(0, 1):
             self._operators.add("||" if arm else "&&")
-            return old.type.kind is Kind.INTEGER
+            return old.type.kind is TypeKind.INTEGER
         return self._follows(arm)
 
     def _follows_operation(self, applied: Applied) -> bool:
@@ -269,7 +269,7 @@ class _Chain:
         self._operators.add(operator or "")
         return operator is not None and self._follows(old)
 
-    def _extreme(self, replaces: Guard, new: Poly, old: Poly) -> str | None:
+    def _extreme(self, replaces: PathCondition, new: Poly, old: Poly) -> str | None:
         """`max` if `new` replaces `old` when it is greater, and `min` if when it is less."""
         comparison = (replaces.predicate.poly + 1).atom
         if isinstance(comparison, Applied) and comparison.opcode.startswith("fcmp"):
@@ -286,7 +286,7 @@ class _Chain:
                 return operator
         return None
 
-    def _follows_logic(self, result: Guard, test: Predicate) -> bool:
+    def _follows_logic(self, result: PathCondition, test: Predicate) -> bool:
         tested = test.poly.atoms()
         if len(tested) != 1:
             return False

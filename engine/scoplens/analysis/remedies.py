@@ -5,25 +5,25 @@ The verdict may rest on conditions. A clause comes with no guard, so it must be 
 
 from __future__ import annotations
 
-from scoplens.analysis.findings import Sharing, Use, Weight
+from scoplens.analysis.findings import Sharing, SharingKind, Weight
 from scoplens.analysis.privatisation import failures
 from scoplens.analysis.sections import section
 from scoplens.evolution.atoms import Object
-from scoplens.scop.scop import Model
+from scoplens.scop.scop import Scop
 
 
-def why_no_clause(model: Model, sharing: Sharing) -> str | None:
+def why_no_clause(scop: Scop, sharing: Sharing) -> str | None:
     name = sharing.name
     base = sharing.array.base if sharing.array else sharing.variable
-    if isinstance(base, Object) and base.storage == "static" and not model.names.is_visible(base):
+    if isinstance(base, Object) and base.storage == "static" and not scop.names.is_visible(base):
         return f"the static variable '{name}' is not in scope at the directive"
-    if sharing.use is Use.COUNTER:
+    if sharing.use is SharingKind.COUNTER:
         return f"'{name}' counts the iterations; compute it from the loop's counter"
     if sharing.private:
         assert sharing.shape
-        with model.assumptions.set_aside():
-            found = failures(model, sharing.references, sharing.shape, sharing.private.read_after)
-            may_fail = bool(model.assumptions.made) and any(map(model.assumptions.possible, found))
+        with scop.assumptions.set_aside():
+            found = failures(scop, sharing.references, sharing.shape, sharing.private.read_after)
+            may_fail = bool(scop.assumptions.made) and any(map(scop.assumptions.possible, found))
         return (
             f"for some inputs, '{name}' keeps a value from outside an iteration"
             if may_fail
@@ -34,8 +34,8 @@ def why_no_clause(model: Model, sharing: Sharing) -> str | None:
     if any(reason.weight is Weight.BLOCKS for reason in sharing.reasons):
         return f"a thread's own '{name}' would not skip what the running value skips"
     if sharing.array and sharing.reduction.section:
-        with model.assumptions.set_aside():
-            if section(model, sharing.array) != sharing.reduction.section:
+        with scop.assumptions.set_aside():
+            if section(scop, sharing.array) != sharing.reduction.section:
                 return f"the elements of '{name}' that are updated depend on the inputs"
         if not sharing.reduction.section.exists:
             return (

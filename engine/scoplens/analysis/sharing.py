@@ -7,102 +7,100 @@ from dataclasses import replace
 from functools import cached_property
 
 from scoplens.analysis import privatisation
-from scoplens.analysis.alias_analysis import Origins
+from scoplens.analysis.alias_analysis import AliasAnalysis
 from scoplens.analysis.culprits import why_shapeless, why_unproven
 from scoplens.analysis.dependences import Conflict, conflicts, least_distance, when
-from scoplens.analysis.findings import Reason, Sharing, Use, Weight
+from scoplens.analysis.findings import Reason, Sharing, SharingKind, Weight
 from scoplens.analysis.reductions import Accumulation, memory_update, variable_reduction
 from scoplens.analysis.sections import is_recast, section
 from scoplens.analysis.witnesses import find_witness
 from scoplens.evolution.atoms import Carried, Object
 from scoplens.evolution.polynomials import ONE, ZERO
 from scoplens.evolution.trace import Access
-from scoplens.ir.metadata import Form, SourceType
+from scoplens.ir.metadata import SourceType, TypeCategory
 from scoplens.results.reports import Code
 from scoplens.results.terms import Private, Reduction
 from scoplens.scop.arrays import Array, Reference, distinct
 from scoplens.scop.delinearization import Shape
-from scoplens.scop.scop import Model
+from scoplens.scop.scop import Scop
 
 SCALAR = Shape(ZERO, (ONE,))
-_NOT_SCALAR = (Form.ARRAY, Form.STRUCTURE)
+_NOT_SCALAR = (TypeCategory.ARRAY, TypeCategory.STRUCTURE)
 
 
 class Sharings:
-    def __init__(self, model: Model, origins: Origins) -> None:
-        self._model = model
-        self._origins = origins
-        self._uses: dict[Object, list[Reference]] = {c.variable: [] for c in model.loop.carried}
-        for event in model.loop.events():
+    def __init__(self, scop: Scop, alias_analysis: AliasAnalysis) -> None:
+        self._scop = scop
+        self._alias_analysis = alias_analysis
+        self._uses: dict[Object, list[Reference]] = {c.variable: [] for c in scop.loop.carried}
+        for event in scop.loop.events():
             if isinstance(event, Access) and event.variable in self._uses:
                 self._uses[event.variable].append(Reference(event, ZERO, ONE))
 
     @cached_property
     def _exposed(self) -> dict[Object, list[Reference]]:
-        loop = self._model.loop
+        loop = self._scop.loop
         return {each: privatisation.exposed_reads(loop, uses) for each, uses in self._uses.items()}
 
     @cached_property
     def _watched(self) -> list[Object]:
-        return [
-            v for v, reads in self._exposed.items() if reads or v in self._model.loop.live_after
-        ]
+        return [v for v, reads in self._exposed.items() if reads or v in self._scop.loop.live_after]
 
     def all(self) -> Iterator[Sharing]:
-        for array in self._model.arrays.by_base.values():
+        for array in self._scop.arrays.by_base.values():
             if array.writes:
                 yield self._of_array(array)
-        for carried in self._model.loop.carried:
+        for carried in self._scop.loop.carried:
             # The only nameless ones hold what `return` gives, and the way out of a block.
             if carried.variable.name or self._exposed[carried.variable]:
                 yield self._of_variable(carried)
 
     def _of_variable(self, carried: Carried) -> Sharing:
-        model, variable = self._model, carried.variable
+        scop, variable = self._scop, carried.variable
         references, exposed = self._uses[variable], self._exposed[variable]
         sharing = Sharing(
-            variable.name or "a temporary", Use.UNPROVEN, variable, references, SCALAR
+            variable.name or "a temporary", SharingKind.UNPROVEN, variable, references, SCALAR
         )
         stores = [each.access for each in references if each.writes]
-        induction = model.evolution.induction(carried)
+        induction = scop.evolution.induction(carried)
         if not stores:
-            sharing.use = Use.INDEPENDENT
+            sharing.use = SharingKind.INDEPENDENT
         elif variable in self._watched and (
-            found := variable_reduction(model.algebra, carried, self._watched)
+            found := variable_reduction(scop.algebra, carried, self._watched)
         ):
             self._reduce(sharing, found, stores, None)
         elif exposed and induction:
-            sharing.use = Use.COUNTER
-        elif not self._privatise(sharing, variable, variable in model.loop.live_after):
+            sharing.use = SharingKind.COUNTER
+        elif not self._privatise(sharing, variable, variable in scop.loop.live_after):
             flows = conflicts(
-                model, [*exposed, *distinct([e for e in references[::-1] if e.writes])], SCALAR
+                scop, [*exposed, *distinct([e for e in references[::-1] if e.writes])], SCALAR
             )
             found_flows = [each for each in flows if each.kind == "flow"]
             self._depend(sharing, found_flows, could_be_private=True)
         return sharing
 
     def _of_array(self, array: Array) -> Sharing:
-        model, shape = self._model, array.shape
+        scop, shape = self._scop, array.shape
         references = [each for each in array.references if not each.hoist]
         sharing = Sharing(
-            model.array_name(array), Use.UNPROVEN, array.variable, references, shape, array
+            scop.array_name(array), SharingKind.UNPROVEN, array.variable, references, shape, array
         )
         if array.variable:
             sharing.by_name = self._is_used_by_name(array.variable, references)
         if shape is None:
-            sharing.reasons = why_shapeless(model, array)
+            sharing.reasons = why_shapeless(scop, array)
             return sharing
-        found = list(conflicts(model, distinct(references), shape))
+        found = list(conflicts(scop, distinct(references), shape))
         variable = array.variable
         is_scratch = bool(found and variable and variable.name)
         read_after = bool(
-            variable and is_scratch and self._origins.is_read_after(variable, model.loop)
+            variable and is_scratch and self._alias_analysis.is_read_after(variable, scop.loop)
         )
         if not found:
-            sharing.use = Use.INDEPENDENT
+            sharing.use = SharingKind.INDEPENDENT
         elif not (variable and is_scratch and self._privatise(sharing, variable, read_after)):
             if self._exclude(sharing, found):
-                sharing.use = Use.INDEPENDENT
+                sharing.use = SharingKind.INDEPENDENT
             elif found := self._without_reduction(sharing, array, shape):
                 is_kept = read_after and not _is_scalar(variable)
                 self._depend(sharing, found, could_be_private=is_scratch and not is_kept)
@@ -111,10 +109,10 @@ class Sharings:
     def _exclude(self, sharing: Sharing, found: list[Conflict]) -> bool:
         purpose = f"no two iterations touch the same element of '{sharing.name}'"
         position = found[0].earlier.access.position
-        return self._model.assumptions.exclude(when(found), "distance", purpose, position)
+        return self._scop.assumptions.exclude(when(found), "distance", purpose, position)
 
     def _privatise(self, sharing: Sharing, variable: Object, read_after: bool) -> bool:
-        model, references, shape = self._model, sharing.references, sharing.shape
+        scop, references, shape = self._scop, sharing.references, sharing.shape
         assert shape
         if not sharing.by_name:
             return False
@@ -123,19 +121,22 @@ class Sharings:
 
         def assume() -> bool:
             return all(
-                model.assumptions.exclude(bad, "distance", purpose, position)
-                for bad in privatisation.failures(model, references, shape, read_after)
+                scop.assumptions.exclude(bad, "distance", purpose, position)
+                for bad in privatisation.failures(scop, references, shape, read_after)
             )
 
         needs_proof = read_after or not variable.tracked or self._exposed[variable]
-        if needs_proof and not model.assumptions.attempt(assume):
+        if needs_proof and not scop.assumptions.attempt(assume):
             return False
-        sharing.use, sharing.private = Use.PRIVATE, Private(sharing.name, read_after, variable.size)
+        sharing.use, sharing.private = (
+            SharingKind.PRIVATE,
+            Private(sharing.name, read_after, variable.size),
+        )
         return True
 
     def _is_used_by_name(self, variable: Object, references: list[Reference]) -> bool:
         """Whether a clause that names it would reach every access."""
-        names = self._model.names
+        names = self._scop.names
         in_helper = variable.storage == "static" and any(e.access.site.helper for e in references)
         if in_helper or names.routes(variable):
             return False
@@ -143,9 +144,9 @@ class Sharings:
 
     def _without_reduction(self, sharing: Sharing, array: Array, shape: Shape) -> list[Conflict]:
         """The conflicts that are not between updates of one reduction; none, if it is one."""
-        model, references = self._model, sharing.references
+        scop, references = self._scop, sharing.references
         candidates = (
-            memory_update(model.algebra, model.loop, each.access, references, self._watched)
+            memory_update(scop.algebra, scop.loop, each.access, references, self._watched)
             for each in references
             if each.writes
         )
@@ -156,12 +157,12 @@ class Sharings:
         }
         apart = {(*e.key, e.writes, kinds.get(e.access)): e for e in reversed(references)}
         others, reduced = [], {}
-        for conflict in conflicts(model, list(apart.values())[::-1], shape):
+        for conflict in conflicts(scop, list(apart.values())[::-1], shape):
             first, second = conflict.earlier.access, conflict.later.access
             if (
                 first in kinds
                 and kinds[first] == kinds.get(second)
-                and _are_aligned(model, conflict)
+                and _are_aligned(scop, conflict)
             ):
                 reduced[kinds[first]] = updates[first].accumulation
             else:
@@ -202,14 +203,14 @@ class Sharings:
         declared = variable.variable if variable and sharing.by_name else None
         is_scalar = array and declared and _fits_clause(array, declared.type, accumulation)
         is_variable = bool(variable and (variable.tracked or is_scalar))
-        sharing.use = Use.REDUCTION
+        sharing.use = SharingKind.REDUCTION
         sharing.reduction = Reduction(
             sharing.name,
             accumulation.operator,
             accumulation.is_float,
             tuple(dict.fromkeys(store.site.position for store in stores)),
             is_variable,
-            section(self._model, array) if array and not is_variable else None,
+            section(self._scop, array) if array and not is_variable else None,
             any(store.site.helper for store in stores),
             accumulation.normalises or accumulation.skips is not None,
         )
@@ -232,23 +233,23 @@ class Sharings:
 
     def _depend(self, sharing: Sharing, found: list[Conflict], could_be_private: bool) -> None:
         """What could be private is only dependent if a read surely sees an earlier iteration."""
-        model, shape = self._model, sharing.shape
+        scop, shape = self._scop, sharing.shape
         assert shape
         reads = None
         if could_be_private or (sharing.variable and sharing.variable.storage == "local"):
-            reads = privatisation.outside_reads(model, sharing.references, shape, surely=True)
+            reads = privatisation.outside_reads(scop, sharing.references, shape, surely=True)
         if reads or not could_be_private:
-            sharing.witness = find_witness(model, sharing.name, found, shape, reads)
+            sharing.witness = find_witness(scop, sharing.name, found, shape, reads)
         if witness := sharing.witness:
-            sharing.use = Use.DEPENDENT
+            sharing.use = SharingKind.DEPENDENT
             if witness.iterations[1] - witness.iterations[0] == 1:
                 sharing.distance = 1
             elif sharing.array:
                 # `found` leaves out the conflicts between updates, but here they count.
-                every = conflicts(model, distinct(sharing.references), shape)
-                sharing.distance = min(least_distance(model, each) or 0 for each in every) or None
+                every = conflicts(scop, distinct(sharing.references), shape)
+                sharing.distance = min(least_distance(scop, each) or 0 for each in every) or None
         else:
-            sharing.reasons = why_unproven(model, sharing, found, could_be_private and not reads)
+            sharing.reasons = why_unproven(scop, sharing, found, could_be_private and not reads)
 
 
 def is_copied_back(sharing: Sharing) -> bool:
@@ -262,11 +263,11 @@ def is_copied_back(sharing: Sharing) -> bool:
     return found is not None and (found.length.constant or 0) * found.element_size == variable.size
 
 
-def _are_aligned(model: Model, conflict: Conflict) -> bool:
+def _are_aligned(scop: Scop, conflict: Conflict) -> bool:
     """Whether two updates of one type hit the same element or none of each other's bytes."""
     first, second = conflict.earlier.offset, conflict.later.offset
     value = conflict.earlier.access.value
-    moving = (each - each.where(model.notation.is_fixed_term) for each in (first, second))
+    moving = (each - each.where(scop.affinator.is_fixed_term) for each in (first, second))
     return value is not None and all(
         each.content % value.type.stride == 0 for each in (first - second, *moving)
     )

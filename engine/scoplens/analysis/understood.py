@@ -40,7 +40,7 @@ _MEMORY_ORDERS = ("seq_cst", "acq_rel", "acquire", "release", "relaxed")
 _LINEAR_MODIFIER = re.compile(r"(?:^|,)\s*(?:step\s*\(|(?:val|ref|uval)\s*(?:,|$))")
 _NAME = re.compile(r"[\w$]+")
 
-_Test = Callable[[Clause], bool]
+_ClauseTest = Callable[[Clause], bool]
 
 
 def _is_bare(clause: Clause) -> bool:
@@ -51,17 +51,17 @@ def _modified_by(clause: Clause, *known: str) -> bool:
     return clause.modifier is None or all(e.strip() in known for e in clause.modifier.split(","))
 
 
-def _names(*modifiers: str) -> _Test:
+def _names(*modifiers: str) -> _ClauseTest:
     return lambda clause: (
         _modified_by(clause, *modifiers) and all(map(_NAME.fullmatch, clause.items))
     )
 
 
-def _expression(*modifiers: str) -> _Test:
+def _expression(*modifiers: str) -> _ClauseTest:
     return lambda clause: _modified_by(clause, *modifiers) and len(clause.items) == 1
 
 
-def _one_of(*kinds: str, modifiers: tuple[str, ...] = ()) -> _Test:
+def _one_of(*kinds: str, modifiers: tuple[str, ...] = ()) -> _ClauseTest:
     return lambda clause: _expression(*modifiers)(clause) and clause.items[0] in kinds
 
 
@@ -75,7 +75,7 @@ def _is_schedule(clause: Clause) -> bool:
     return is_known and len(clause.items) in (1, 2) and clause.items[0] in _SCHEDULES
 
 
-_ON_LOOPS: Mapping[str, _Test] = {
+_ON_LOOPS: Mapping[str, _ClauseTest] = {
     **dict.fromkeys(("private", "firstprivate", "shared", "copyin"), _names()),
     **dict.fromkeys(("aligned", "nontemporal"), _names()),
     **dict.fromkeys(("nowait", "ordered"), _is_bare),
@@ -90,7 +90,7 @@ _ON_LOOPS: Mapping[str, _Test] = {
     "proc_bind": _one_of("master", "primary", "close", "spread"),
     "order": _one_of("concurrent", modifiers=("reproducible", "unconstrained")),
 }
-_ON_OTHERS: Mapping[tuple[str, ...], Mapping[str, _Test]] = {
+_ON_OTHERS: Mapping[tuple[str, ...], Mapping[str, _ClauseTest]] = {
     ("atomic",): {
         **dict.fromkeys(("read", "write", "update", "capture", *_MEMORY_ORDERS), _is_bare),
         "hint": _expression(),

@@ -12,19 +12,19 @@ from scoplens.analysis.witness_wording import Collision, worded
 from scoplens.evolution.atoms import After, Applied, Carried, Drift, Load, atoms_under
 from scoplens.evolution.polynomials import Atom, Poly
 from scoplens.results.reports import Witness
-from scoplens.scop.affinator import Notation, parameter_names
+from scoplens.scop.affinator import Affinator, parameter_names
 from scoplens.scop.arrays import Reference
 from scoplens.scop.delinearization import Shape
-from scoplens.scop.examples import Values, example, fixed
-from scoplens.scop.parameter_solver import Context, Facts
-from scoplens.scop.scop import Model
+from scoplens.scop.examples import Valuation, example, fixed
+from scoplens.scop.parameter_solver import Facts, ParameterSolver
+from scoplens.scop.scop import Scop
 from scoplens.scop.surroundings import facts_at_entry
 
 _MOST_ATTEMPTS = 24
 
 
 def find_witness(
-    model: Model,
+    scop: Scop,
     name: str,
     found: Iterable[Conflict],
     shape: Shape,
@@ -34,7 +34,7 @@ def find_witness(
     """`reads` narrows the later reads that count, and `only` the pairs of iterations."""
 
     def sink(reference: Reference) -> isl.Map:
-        whole = model.relations.of(reference, shape).must
+        whole = scop.relations.of(reference, shape).must
         if reads is None or reference.writes:
             return whole
         return reads.get(reference, isl.Map.empty(whole.get_space()))
@@ -42,52 +42,54 @@ def find_witness(
     sure = (
         (conflict, first, second)
         for conflict in found
-        if not (_rests_on_guesses(conflict, shape) or _ignores_rows(model, conflict, shape))
-        if not (first := model.relations.of(conflict.earlier, shape).must).plain_is_empty()
+        if not (_rests_on_guesses(conflict, shape) or _ignores_rows(scop, conflict, shape))
+        if not (first := scop.relations.of(conflict.earlier, shape).must).plain_is_empty()
         and not (second := sink(conflict.later)).plain_is_empty()
     )
     for conflict, first, second in islice(sure, _MOST_ATTEMPTS):
         first, second = by_iteration(first), by_iteration(second)
-        pairs = first.apply_range(second.reverse()).intersect(onwards(model))
+        pairs = first.apply_range(second.reverse()).intersect(onwards(scop))
         pairs = pairs if only is None else pairs.intersect(only)
-        if _tests_one_value_twice(model, pairs):
+        if _tests_one_value_twice(scop, pairs):
             continue
-        stepping = model.domains.stepping(model.loop)
+        stepping = scop.domains.stepping(scop.loop)
         for poly in (*shape.strides, stepping.start, stepping.step):
             for atom in poly.atoms():
-                model.notation.parameter((atom,))
-        values = _reachable_example(model, pairs.params())
+                scop.affinator.parameter((atom,))
+        values = _reachable_example(scop, pairs.params())
         if values is not None:
-            counters, element = _first_meeting(model, pairs, (first, second), values)
+            counters, element = _first_meeting(scop, pairs, (first, second), values)
             collision = Collision(conflict, shape, values, counters, element)
-            return worded(model, name, collision, _involved(model, pairs))
+            return worded(scop, name, collision, _involved(scop, pairs))
     return None
 
 
-def _reachable_example(model: Model, conflicting: isl.Set) -> Values | None:
+def _reachable_example(scop: Scop, conflicting: isl.Set) -> Valuation | None:
     """The model leaves out some tests around the loop, and these may rule its example out.
 
     for (r = j + 1; r < j; r++) for (c = 0; c < 4; c++) t = t * 2 + c;
     """
-    facts = model.assumptions.facts
-    values = _steady_example(model, facts, conflicting)
+    facts = scop.assumptions.facts
+    values = _steady_example(scop, facts, conflicting)
     if values is None:
         return None
     # A notation of its own spares the model parameters that it seldom needs.
-    aside = Context(Notation(model.loop.depth, model.lessons.real_wraps, model.notation.reader))
-    around = Facts().plus(*facts_at_entry(model.evolution, aside.notation, whole=True))
+    aside = ParameterSolver(
+        Affinator(scop.loop.depth, scop.failed_speculations.real_wraps, scop.affinator.reader)
+    )
+    around = Facts().plus(*facts_at_entry(scop.evolution, aside.affinator, whole=True))
     if example(aside, around, fixed(aside, values)) is not None:
         return values
-    whole = facts.plus(*facts_at_entry(model.evolution, model.notation, whole=True))
-    return _steady_example(model, whole, conflicting)
+    whole = facts.plus(*facts_at_entry(scop.evolution, scop.affinator, whole=True))
+    return _steady_example(scop, whole, conflicting)
 
 
-def _steady_example(model: Model, facts: Facts, conflicting: isl.Set) -> Values | None:
+def _steady_example(scop: Scop, facts: Facts, conflicting: isl.Set) -> Valuation | None:
     """One in which, if possible, memory that was read twice had one value.
 
     for (j = 0; j < *n; j++) { a[j] = 0; row = a + j * *n; ... }
     """
-    values = example(model.context, facts, conflicting)
+    values = example(scop.context, facts, conflicting)
     if values is None:
         return None
     loads = [m[0] for m in values if len(m) == 1 and isinstance(m[0], Load)]
@@ -98,10 +100,10 @@ def _steady_example(model: Model, facts: Facts, conflicting: isl.Set) -> Values 
     ]
     if all(values[first,] == values[second,] for first, second in twins):
         return values
-    name = model.notation.parameter
+    name = scop.affinator.parameter
     equations = (f"{name((first,))} = {name((second,))}" for first, second in twins)
-    steady = model.notation.formula().to_parameters(*equations)
-    return example(model.context, facts, conflicting, steady) or values
+    steady = scop.affinator.formula().to_parameters(*equations)
+    return example(scop.context, facts, conflicting, steady) or values
 
 
 def _rests_on_guesses(conflict: Conflict, shape: Shape) -> bool:
@@ -115,16 +117,16 @@ def _rests_on_guesses(conflict: Conflict, shape: Shape) -> bool:
     )
 
 
-def _ignores_rows(model: Model, conflict: Conflict, shape: Shape) -> bool:
+def _ignores_rows(scop: Scop, conflict: Conflict, shape: Shape) -> bool:
     """Whether declared rows were given up, so that `a[1][8]` may pass for `a[2][0]`."""
     both = [conflict.earlier, conflict.later]
     lost = {Poly.of(row) for each in both for row in each.access.rows} - set(shape.strides)
-    return bool(lost) and any(lost & set(each.strides) for each in model.candidate_shapes(both))
+    return bool(lost) and any(lost & set(each.strides) for each in scop.candidate_shapes(both))
 
 
-def _tests_one_value_twice(model: Model, pairs: isl.Map) -> bool:
+def _tests_one_value_twice(scop: Scop, pairs: isl.Map) -> bool:
     """isl takes `x < 0.0` and `x > 0.0`, or `x & 2` and `x & 6`, for unrelated parameters."""
-    parameters = model.notation.parameters
+    parameters = scop.affinator.parameters
     used = atoms_under(*(Poly({parameters[name]: 1}) for name in parameter_names(pairs)))
     known = [monomial[0] for monomial in parameters.values() if len(monomial) == 1]
     return any(
@@ -140,12 +142,12 @@ def _is_opaque(atom: Atom) -> bool:
 
 
 def _first_meeting(
-    model: Model, pairs: isl.Map, touched: tuple[isl.Map, isl.Map], values: Values
+    scop: Scop, pairs: isl.Map, touched: tuple[isl.Map, isl.Map], values: Valuation
 ) -> tuple[list[int], list[int]]:
     """The counters of the first pair of iterations, and the subscripts that they share."""
-    chosen = fixed(model.context, values)
+    chosen = fixed(scop.context, values)
     points = pairs.intersect_params(chosen).wrap().flatten()
-    is_upwards = model.domains.stepping(model.loop).sign > 0
+    is_upwards = scop.domains.stepping(scop.loop).sign > 0
     counters = _coordinates(points.lexmin() if is_upwards else points.lexmax())
     shared = [
         relation.intersect_params(chosen).fix_val(isl.dim_type.in_, 0, _val(pairs, counter)).range()
@@ -164,11 +166,11 @@ def _coordinates(points: isl.Set) -> list[int]:
     return [point.get_coordinate_val(isl.dim_type.set, n).to_python() for n in range(count)]
 
 
-def _involved(model: Model, pairs: isl.Map) -> list[Poly]:
+def _involved(scop: Scop, pairs: isl.Map) -> list[Poly]:
     """The parameters that decide which iterations conflict, and not just how many run."""
     shifts = isl.Map.from_basic_map(pairs.affine_hull())
     return [
-        Poly({model.notation.parameters[name]: 1})
+        Poly({scop.affinator.parameters[name]: 1})
         for n, name in enumerate(parameter_names(shifts))
         if shifts.involves_dims(isl.dim_type.param, n, 1)
     ]

@@ -15,7 +15,7 @@ from scoplens.results.changes import Edit
 from scoplens.results.inputs import Options, Source
 from scoplens.results.reports import Code, FileReport, Verdict
 from scoplens.syntax.edits import apply_edits
-from scoplens.syntax.generated import Block, blocks_of, outermost
+from scoplens.syntax.generated import FixBlock, blocks_of, outermost
 from scoplens.syntax.text import Range, Text, text_of
 
 
@@ -42,7 +42,7 @@ def with_dead_copies(source: Source, options: Options, report: FileReport) -> Fi
     )
 
 
-def _is_dead(text: Text, report: FileReport, block: Block) -> bool:
+def _is_dead(text: Text, report: FileReport, block: FixBlock) -> bool:
     if block.copy is None or block.is_remainder:
         return False
     whole, copy = text.span(block.range), text.span(block.copy)
@@ -51,7 +51,7 @@ def _is_dead(text: Text, report: FileReport, block: Block) -> bool:
     return bool(loops) and (not own or own[0].verdict is Verdict.UNKNOWN)
 
 
-def _blanks(text: Text, block: Block) -> list[Edit]:
+def _blanks(text: Text, block: FixBlock) -> list[Edit]:
     """From the guard's `if` to its `else`. Preprocessor lines other than directives stay."""
     assert block.copy
     tokens = text.code_in(Range(block.start, block.copy.start))

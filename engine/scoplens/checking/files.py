@@ -8,8 +8,8 @@ from pathlib import Path
 
 from scoplens.analysis.constructs import is_loop_directive
 from scoplens.checking.reporting import FunctionReport, function_report
-from scoplens.checking.reuse import Footing, footings
-from scoplens.checking.units import Build, Builds, builds_of
+from scoplens.checking.reuse import CacheKey, cache_keys
+from scoplens.checking.units import CompiledUnit, CompiledUnits, builds_of
 from scoplens.limits import FileLimitError
 from scoplens.remarks.suppression import with_suppressions
 from scoplens.results.inputs import Options, Source
@@ -20,7 +20,7 @@ Work = Callable[[Sequence[str]], list[FunctionReport]]
 Sharer = Callable[[Work, Sequence[str]], list[FunctionReport]]
 """Does the work on those functions, perhaps some of them in other processes."""
 
-_Kept = dict[bytes, tuple[Footing, FunctionReport]]
+_Kept = dict[bytes, tuple[CacheKey, FunctionReport]]
 
 
 @lru_cache(maxsize=8)
@@ -33,9 +33,9 @@ def analyze_again(source: Source, options: Options, only: frozenset[str] | None)
     kept = _kept(source.path, options, only)
     used: set[bytes] = set()
 
-    def reports(build: Build, names: Sequence[str]) -> list[FunctionReport]:
+    def reports(build: CompiledUnit, names: Sequence[str]) -> list[FunctionReport]:
         names = [name for name in names if only is None or name in only]
-        now = footings(build)
+        now = cache_keys(build)
         changed = [name for name in names if now[name].key not in kept]
         for name, report in zip(changed, _new(build, only is None, changed), strict=True):
             kept[now[name].key] = now[name], report
@@ -74,17 +74,17 @@ def _kept(path: Path, options: Options, only: frozenset[str] | None) -> _Kept:
     return {}
 
 
-def _new(build: Build, seeks_transforms: bool, names: Sequence[str]) -> list[FunctionReport]:
+def _new(build: CompiledUnit, seeks_transforms: bool, names: Sequence[str]) -> list[FunctionReport]:
     return [function_report(build, each, seeks_transforms) for each in build.examine_all(names)]
 
 
 def _file_report(
     source: Source,
     options: Options,
-    reports: Callable[[Build, Sequence[str]], list[FunctionReport]],
+    reports: Callable[[CompiledUnit, Sequence[str]], list[FunctionReport]],
 ) -> FileReport:
     builds = builds_of(source, options)
-    if not isinstance(builds, Builds):
+    if not isinstance(builds, CompiledUnits):
         return FileReport(str(source.path), (), builds)
     plain = audited = reports(builds.plain, list(builds.plain.loops))
     if builds.threaded is not builds.plain:
@@ -102,7 +102,7 @@ def _file_report(
     return with_suppressions(builds.plain.text, report)
 
 
-def _under_directives(build: Build) -> Iterable[str]:
+def _under_directives(build: CompiledUnit) -> Iterable[str]:
     statements = [e.statement for e in build.directives if e.statement and is_loop_directive(e)]
     for name, loops in build.loops.items():
         if any(loop.start in statement for loop in loops for statement in statements):

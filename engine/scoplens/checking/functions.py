@@ -8,11 +8,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
-from scoplens.analysis.alias_analysis import Origins
+from scoplens.analysis.alias_analysis import AliasAnalysis
 from scoplens.analysis.findings import Judgement, Reason
 from scoplens.analysis.verdicts import judge
 from scoplens.checking.sizes import check_function_size, check_loop_size
-from scoplens.evolution.execution import follow
+from scoplens.evolution.execution import execute
 from scoplens.evolution.program import Program
 from scoplens.evolution.steps import limited_steps
 from scoplens.evolution.trace import Loop, Trace
@@ -50,13 +50,13 @@ def check_function(
     message = "The loop is never reached, or never gets to a second iteration."
     try:
         check_function_size(program.module.signatures[name], len(spans))
-        if tangle := program.body(name).flow.tangle:
-            position = tangle.position
+        if irreducible_edge := program.body(name).flow.irreducible_edge:
+            position = irreducible_edge.position
             message = (
                 "A jump into a loop, or to a computed label, makes the function's flow irreducible."
             )
         else:
-            trace = follow(program, name, spans[0].start)
+            trace = execute(program, name, spans[0].start)
             verdicts = _Judge(trace, no_overlap)
             for outermost in _source_loops(trace.loops, spans):
                 inside = (each for each in outermost.nest() if each.span)
@@ -90,7 +90,11 @@ class _Judge:
     """One macro can make sixty loops, each of which would use up all that it is allowed."""
 
     def __init__(self, trace: Trace, no_overlap: bool) -> None:
-        self._trace, self._origins, self._no_overlap = trace, Origins(trace), no_overlap
+        self._trace, self._alias_analysis, self._no_overlap = (
+            trace,
+            AliasAnalysis(trace),
+            no_overlap,
+        )
         self._spent = 0
 
     def of(self, loop: Loop) -> Judgement:
@@ -101,7 +105,7 @@ class _Judge:
                 )
             with limited_steps():
                 check_loop_size(loop)
-            return judge(self._trace, loop, self._origins, self._no_overlap)
+            return judge(self._trace, loop, self._alias_analysis, self._no_overlap)
         except Exception as error:
             self._spent += isinstance(error, SpentError)
             reason = Reason(Code.TOO_COMPLEX, loop.site.position, _failure(error))

@@ -55,7 +55,7 @@ def _loop_at(report: FileReport, position: Position) -> LoopReport | None:
 @lru_cache(maxsize=16)
 def _scop(source: Source, options: Options, function: str, span: Span) -> ScopDescription | None:
     judgements = examine(source, options, function).judgements
-    outer = next((each for each in judgements if each.loop.span == span and each.model), None)
+    outer = next((each for each in judgements if each.loop.span == span and each.scop), None)
     if outer is None:
         return None
     inside = outer.loop.nest()

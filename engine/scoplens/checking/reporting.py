@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, replace
 
 from scoplens.checking.functions import deep_recursion
-from scoplens.checking.units import Build, Examined
+from scoplens.checking.units import CompiledUnit, FunctionAnalysis
 from scoplens.remarks.collection import located, nest_remarks
 from scoplens.remarks.loops import loop_report
 from scoplens.remarks.openmp import directive_remarks, hushed
@@ -24,7 +24,9 @@ class FunctionReport:
     repairs: tuple[Repair, ...]
 
 
-def function_report(build: Build, function: Examined, seeks_transforms: bool) -> FunctionReport:
+def function_report(
+    build: CompiledUnit, function: FunctionAnalysis, seeks_transforms: bool
+) -> FunctionReport:
     text, name = build.text, function.name
     loops: list[LoopReport] = []
     remarks: list[Remark] = []

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from hashlib import blake2b
 from typing import Any, TypeVar
 
-from scoplens.checking.units import Build
+from scoplens.checking.units import CompiledUnit
 from scoplens.results.conditions import Condition, Sum
 from scoplens.results.places import Position, Span
 from scoplens.syntax.directives import Directive
@@ -19,14 +19,14 @@ _PLACELESS = frozenset((str, bool, type(None), Condition, Sum))
 
 
 @dataclass(frozen=True, slots=True)
-class Footing:
+class CacheKey:
     """All that a function's report is made from: its IR and text, and those of what it uses."""
 
     key: bytes
     starts: tuple[int, ...]
     """The first line of each function among those, in order. Only this is left out of the key."""
 
-    def carried(self, report: _T, to: Footing) -> _T:
+    def carried(self, report: _T, to: CacheKey) -> _T:
         """A report on this footing, for one with the same key."""
         if self.starts == to.starts:
             return report
@@ -39,7 +39,7 @@ class Footing:
         return _moved(report, move)
 
 
-def footings(build: Build) -> dict[str, Footing]:
+def cache_keys(build: CompiledUnit) -> dict[str, CacheKey]:
     """For each function that has loops."""
     listing = build.listing
     functions = set(listing.functions.values())
@@ -57,11 +57,11 @@ def footings(build: Build) -> dict[str, Footing]:
         is_in_header = not listing.line(listing.functions[name])
         own = [build.text.data] if is_in_header else [texts[start] for start in starts]
         key = blake2b(repr((graph, order, own, shared)).encode()).digest()
-        found[name] = Footing(key, () if is_in_header else tuple(starts))
+        found[name] = CacheKey(key, () if is_in_header else tuple(starts))
     return found
 
 
-def _texts(build: Build, starts: list[int]) -> dict[int, bytes]:
+def _texts(build: CompiledUnit, starts: list[int]) -> dict[int, bytes]:
     """A digest of the text from each of these lines up to the next, and of the directives in it."""
     directives: dict[int, list[Directive]] = {start: [] for start in starts}
     for directive in build.directives:

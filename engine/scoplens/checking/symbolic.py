@@ -16,7 +16,7 @@ from typing import TypeVar
 from scoplens.analysis.findings import Judgement
 from scoplens.analysis.pins import Pin, pins_of
 from scoplens.checking.functions import deep_recursion, judge_nests
-from scoplens.evolution.execution import follow
+from scoplens.evolution.execution import execute
 from scoplens.evolution.program import Program
 from scoplens.evolution.symbols import Symbols
 from scoplens.evolution.trace import Loop, Trace
@@ -41,7 +41,7 @@ class FrozenError(Exception):
 
 
 @dataclass(frozen=True, slots=True)
-class Subject:
+class FixedNests:
     """The adjacent nests that a fix is for."""
 
     function: str
@@ -60,7 +60,7 @@ class SymbolicBuild:
         self._last: tuple[str, Program] | None = None
 
     def settle(
-        self, subject: Subject, use: Callable[[list[Judgement]], _T | None]
+        self, subject: FixedNests, use: Callable[[list[Judgement]], _T | None]
     ) -> tuple[_T, tuple[Condition, ...]]:
         """What `use` first accepts, with the tests of the constants that had to be pinned.
 
@@ -73,7 +73,7 @@ class SymbolicBuild:
                 raise FrozenError(f"with its constants as names, {error}") from None
 
     def _settle(
-        self, subject: Subject, use: Callable[[list[Judgement]], _T | None]
+        self, subject: FixedNests, use: Callable[[list[Judgement]], _T | None]
     ) -> tuple[_T, tuple[Condition, ...]]:
         trace, nests, symbols = self._follow(subject, frozenset())
         pins = pins_of(trace, nests, symbols.loose)
@@ -103,14 +103,14 @@ class SymbolicBuild:
         return found, tuple(test for each in (*pinned, *needed) for test in each.tests)
 
     def _follow(
-        self, subject: Subject, pinned: frozenset[Hashable]
+        self, subject: FixedNests, pinned: frozenset[Hashable]
     ) -> tuple[Trace, list[Loop], Symbols]:
         program, text = self._program(subject.function), text_of(self._source.text)
         headers = [text.header_span(each.start) for each in subject.enclosing]
         symbols = Symbols(self._marking, subject.nests, headers, pinned, self._alike)
-        if program.body(subject.function).flow.tangle:
+        if program.body(subject.function).flow.irreducible_edge:
             raise FrozenError("for other values of its constants, its function jumps into a loop")
-        trace = follow(program, subject.function, subject.nests[0].start, symbols)
+        trace = execute(program, subject.function, subject.nests[0].start, symbols)
         loops = [each for outermost in trace.loops for each in outermost.nest() if each.span]
         starts = {each.span.start: each for each in reversed(loops) if each.span}
         if any(each.start not in starts for each in subject.nests):

@@ -26,7 +26,7 @@ _KEPT_FUNCTIONS = 24
 
 
 @dataclass(frozen=True, slots=True)
-class Examined:
+class FunctionAnalysis:
     """A function's loops, with their models."""
 
     name: str
@@ -35,7 +35,7 @@ class Examined:
     transforms: Finder
 
 
-class Build:
+class CompiledUnit:
     def __init__(
         self, text: Text, listing: Listing, directives: Sequence[Directive], no_overlap: bool
     ) -> None:
@@ -44,12 +44,12 @@ class Build:
         self.loops = {name: loops for name, loops in spans if loops}
         """Of each function that has any."""
         self._no_overlap = no_overlap
-        self._examined: dict[str, Examined] = {}
+        self._examined: dict[str, FunctionAnalysis] = {}
 
-    def examine(self, name: str) -> Examined:
+    def examine(self, name: str) -> FunctionAnalysis:
         return self._examined.get(name) or next(self.examine_all([name]))
 
-    def examine_all(self, names: Sequence[str]) -> Iterator[Examined]:
+    def examine_all(self, names: Sequence[str]) -> Iterator[FunctionAnalysis]:
         if not names:
             return
         program = Program(Module(self.listing.excerpt(names), self.listing.main_file))
@@ -60,25 +60,25 @@ class Build:
                 del self._examined[next(iter(self._examined))]
             yield self._examined[name]
 
-    def _examine(self, program: Program, name: str) -> Examined:
+    def _examine(self, program: Program, name: str) -> FunctionAnalysis:
         text = self.text
         with deep_recursion():
             result = check_function(program, name, self.loops[name], self._no_overlap)
         judgements = [each for nest in result.nests for each in nest]
         free = [e for e in judgements if not (e.loop.span and meets_optimized(text, e.loop.span))]
         finder = Finder(text, free, self._no_overlap)
-        return Examined(name, result, judgements, finder)
+        return FunctionAnalysis(name, result, judgements, finder)
 
 
 @dataclass(frozen=True, slots=True)
-class Builds:
-    plain: Build
-    threaded: Build
+class CompiledUnits:
+    plain: CompiledUnit
+    threaded: CompiledUnit
     """Directives only act in a build with OpenMP, whose code may differ under `#ifdef _OPENMP`."""
 
 
 @lru_cache(maxsize=4)
-def builds_of(source: Source, options: Options) -> Builds | tuple[Remark, ...]:
+def builds_of(source: Source, options: Options) -> CompiledUnits | tuple[Remark, ...]:
     """Or clang's errors."""
     check_file_size(source)
     text, no_overlap = text_of(source.text), options.assume_no_overlap
@@ -90,11 +90,13 @@ def builds_of(source: Source, options: Options) -> Builds | tuple[Remark, ...]:
         compiled = first.result()
         if compiled.ir is None:
             return compiled.errors
-        plain = Build(text, Listing(compiled.ir, compiled.main_file), directives, no_overlap)
+        plain = CompiledUnit(text, Listing(compiled.ir, compiled.main_file), directives, no_overlap)
         other = second.result() if second else None
     if other is None or other.ir is None or other.ir == compiled.ir:
-        return Builds(plain, plain)
-    return Builds(plain, Build(text, Listing(other.ir, other.main_file), directives, no_overlap))
+        return CompiledUnits(plain, plain)
+    return CompiledUnits(
+        plain, CompiledUnit(text, Listing(other.ir, other.main_file), directives, no_overlap)
+    )
 
 
 def _with_openmp(source: Source, options: Options) -> Compiled | None:
@@ -102,8 +104,8 @@ def _with_openmp(source: Source, options: Options) -> Compiled | None:
     return None if ignores_openmp(source, options) else emit_ir(source, with_openmp(options))
 
 
-def examine(source: Source, options: Options, function: str) -> Examined:
+def examine(source: Source, options: Options, function: str) -> FunctionAnalysis:
     """For a function that has a loop in the file's report."""
     builds = builds_of(source, options)
-    assert isinstance(builds, Builds)
+    assert isinstance(builds, CompiledUnits)
     return builds.plain.examine(function)

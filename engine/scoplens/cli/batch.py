@@ -59,7 +59,7 @@ class PassedOver:
     note: str | None = None
 
 
-Outcome = Analysed | Failed | PassedOver
+FileOutcome = Analysed | Failed | PassedOver
 
 
 @dataclass(frozen=True, slots=True)
@@ -70,10 +70,12 @@ class _Job:
     origin: Origin
 
 
-def analyse_all(files: Sequence[Input], disk: Disk, jobs: int) -> Generator[Outcome, None, None]:
+def analyse_all(
+    files: Sequence[Input], disk: Disk, jobs: int
+) -> Generator[FileOutcome, None, None]:
     """An outcome for each file, in their order, as soon as those before it have one."""
     prepared = [_prepare(file, disk) for file in files]
-    early: dict[int, Outcome] = {}
+    early: dict[int, FileOutcome] = {}
     due = 0
     run = partial(_run, jobs if len(files) == 1 else 1)
     with FileProgress(len(files)) as bar, closing(as_finished(run, prepared, jobs)) as results:
@@ -87,7 +89,7 @@ def analyse_all(files: Sequence[Input], disk: Disk, jobs: int) -> Generator[Outc
                     due += 1
 
 
-def _prepare(file: Input, disk: Disk) -> _Job | Outcome:
+def _prepare(file: Input, disk: Disk) -> _Job | FileOutcome:
     try:
         source = read_source(file.path)
         resolved = resolve(source, file.given, disk)
@@ -99,7 +101,7 @@ def _prepare(file: Input, disk: Disk) -> _Job | Outcome:
     return _Job(source, resolved.options, resolved.filter, file.origin)
 
 
-def _run(cores: int, job: _Job | Outcome) -> Outcome:
+def _run(cores: int, job: _Job | FileOutcome) -> FileOutcome:
     if not isinstance(job, _Job):
         return job
     try:

@@ -15,8 +15,8 @@ import click
 from scoplens.cli.codes import CodeList
 from scoplens.cli.engine_command import EngineCommand
 from scoplens.cli.inputs import Input, files_to_check
-from scoplens.cli.output import Exit, shortened, tell, tell_failure, write
-from scoplens.project.choices import Choice
+from scoplens.cli.output import ExitStatus, shortened, tell, tell_failure, write
+from scoplens.project.choices import FilterChoice
 from scoplens.project.disk import Disk
 from scoplens.project.resolution import Given, resolve
 from scoplens.remarks.formats.json import render_json
@@ -70,7 +70,7 @@ def check(
     ignore: tuple[frozenset[Code], ...],
     jobs: int | None,
     given: Given,
-) -> Exit:
+) -> ExitStatus:
     """Report which loops are parallel, and what blocks the others.
 
     A folder stands for the .c files under it, and a compile_commands.json for those that it lists,
@@ -82,7 +82,7 @@ def check(
     if not paths and not given.build:
         raise click.UsageError("Missing argument 'PATH...', or the option -p.")
     chosen = Level.ALL if with_quiet else Level(level) if level else None
-    given = replace(given, choice=Choice(chosen, _united(select), _united(ignore)))
+    given = replace(given, choice=FilterChoice(chosen, _united(select), _united(ignore)))
     disk = Disk()
     files = files_to_check(paths, given, disk)
     find_clang(given.options.clang)  # Without one, say so once instead of for each file.
@@ -120,8 +120,8 @@ def check(
     if broken and any(map(disk.is_folder, paths)):
         _tell_of_unbuilt([each for each in files if str(each.path) in broken], disk)
     if failures or broken:
-        return Exit.FAILURE
-    return Exit.NEGATIVE if any(report.warnings for report in shown) else Exit.SUCCESS
+        return ExitStatus.FAILURE
+    return ExitStatus.NEGATIVE if any(report.warnings for report in shown) else ExitStatus.SUCCESS
 
 
 def _tell_of_unbuilt(broken: Sequence[Input], disk: Disk) -> None:

@@ -10,7 +10,7 @@ from pathlib import Path
 import click
 
 from scoplens.cli.engine_command import EngineCommand
-from scoplens.cli.output import Exit, shortened, write
+from scoplens.cli.output import ExitStatus, shortened, write
 from scoplens.cli.reading import read_source
 from scoplens.project.advice import advice
 from scoplens.project.disk import Disk, absolute
@@ -27,7 +27,7 @@ _MOST_ERRORS = 5
 
 @click.command(cls=EngineCommand)
 @click.argument("file", default=".", type=click.Path(readable=False, path_type=Path))
-def doctor(file: Path, given: Given) -> Exit:
+def doctor(file: Path, given: Given) -> ExitStatus:
     """Say which clang and flags a file gets, and what to do if it does not compile.
 
     For a folder, by default the current one, it tries the C library's headers with the flags that a
@@ -60,7 +60,7 @@ def doctor(file: Path, given: Given) -> Exit:
     _row("result", lines)
     messages = [error.message for error in errors]
     _row("advice", advice(messages, absolute(source.path), resolved, disk, shortened))
-    return Exit.FAILURE if errors else Exit.SUCCESS
+    return ExitStatus.FAILURE if errors else ExitStatus.SUCCESS
 
 
 def _row(label: str, lines: Sequence[str]) -> None:

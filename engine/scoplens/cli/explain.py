@@ -7,14 +7,14 @@ import sys
 import click
 
 from scoplens.cli.codes import CodeName
-from scoplens.cli.output import Exit, write
+from scoplens.cli.output import ExitStatus, write
 from scoplens.remarks.catalogue import page, summary
 from scoplens.results.reports import Code
 
 
 @click.command()
 @click.argument("code", type=CodeName(), required=False)
-def explain(code: Code | None) -> Exit:
+def explain(code: Code | None) -> ExitStatus:
     """Say what a remark code means, and what to do about it.
 
     Without a CODE, it lists them all.
@@ -29,4 +29,4 @@ def explain(code: Code | None) -> Exit:
         Console().print(Markdown(page(code), code_theme="ansi_dark"), width=100)
     else:
         write(page(code))
-    return Exit.SUCCESS
+    return ExitStatus.SUCCESS

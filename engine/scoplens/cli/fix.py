@@ -7,7 +7,7 @@ from pathlib import Path
 import click
 
 from scoplens.cli.engine_command import EngineCommand
-from scoplens.cli.output import Exit, tell, write
+from scoplens.cli.output import ExitStatus, tell, write
 from scoplens.cli.reading import read_with_options
 from scoplens.cli.writing import write_fixed
 from scoplens.project.resolution import Given
@@ -60,7 +60,7 @@ def fix(
     diff: bool,
     output: Path | None,
     given: Given,
-) -> Exit:
+) -> ExitStatus:
     """Apply a fix to a file, in place unless given --diff or -o.
 
     Exits with 1 if there is nothing to apply, and with 2 if the file cannot be analysed.
@@ -76,7 +76,7 @@ def fix(
     if not change.edits:
         for note in change.notes or (f"'{action}' applies to no loop in '{file}'.",):
             tell(note)
-        return Exit.NEGATIVE
+        return ExitStatus.NEGATIVE
     if diff:
         write(render_diff(str(file), source.text, change.text))
     elif output == Path("-"):
@@ -85,4 +85,4 @@ def fix(
         write_fixed(source, change.text, output or file)
     for note in (*change.notes, *change.skipped):
         tell(note)
-    return Exit.SUCCESS
+    return ExitStatus.SUCCESS

@@ -15,7 +15,7 @@ from scoplens.cli.doctor import doctor
 from scoplens.cli.explain import explain
 from scoplens.cli.fix import fix
 from scoplens.cli.measure import measure
-from scoplens.cli.output import Exit, failure_message, show_tracebacks, tell_failure
+from scoplens.cli.output import ExitStatus, failure_message, show_tracebacks, tell_failure
 from scoplens.cli.show import show
 from scoplens.remarks.formats.terminal import printable
 
@@ -36,14 +36,14 @@ def main() -> int:
     if os.environ.get("SCOPLENS_TRACEBACK"):
         show_tracebacks()
     try:
-        return scoplens.main(prog_name="scoplens", standalone_mode=False) or Exit.SUCCESS
+        return scoplens.main(prog_name="scoplens", standalone_mode=False) or ExitStatus.SUCCESS
     except click.ClickException as error:
         # A usage error quotes the arguments, which may be file names from a stranger's folder.
         message = io.StringIO()
         error.show(message)
         click.echo(printable(message.getvalue(), keep="\n"), nl=False, err=True)
     except click.Abort:
-        return Exit.INTERRUPTED
+        return ExitStatus.INTERRUPTED
     except Exception as error:
         tell_failure(failure_message(error))
-    return Exit.FAILURE
+    return ExitStatus.FAILURE

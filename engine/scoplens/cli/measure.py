@@ -10,7 +10,7 @@ import sys
 import click
 
 from scoplens.cli.engine_command import EngineCommand
-from scoplens.cli.output import Exit, tell, write
+from scoplens.cli.output import ExitStatus, tell, write
 from scoplens.cli.places import read_place
 from scoplens.cli.progress import measuring_bar
 from scoplens.cli.reading import read_with_options
@@ -95,7 +95,7 @@ def measure(
     time_limit: int,
     format_: str,
     given: Given,
-) -> Exit:
+) -> ExitStatus:
     """Time a loop's function with and without a fix, on generated inputs.
 
     This builds and runs the file's code. Exits with 1 if there is no fix to measure, or if --apply
@@ -128,25 +128,25 @@ def measure(
     except NothingToMeasure as nothing:
         for line in str(nothing).split("\n"):
             tell(line)
-        return Exit.NEGATIVE
+        return ExitStatus.NEGATIVE
     if format_ == "json":
         write(f"{json.dumps(measurement_object(measured), indent=2)}\n")
     else:
         write(f"{render_measurement(measured)}\n")
-    return _apply(source, given, measured) if apply else Exit.SUCCESS
+    return _apply(source, given, measured) if apply else ExitStatus.SUCCESS
 
 
-def _apply(source: Source, given: Given, measured: Measurement) -> Exit:
+def _apply(source: Source, given: Given, measured: Measurement) -> ExitStatus:
     from scoplens.other_builds import objection
 
     if not measured.is_worth_applying:
         reason = "it changes the outputs" if measured.is_faster else "it did not prove faster"
         tell(f"The fix was not applied: {reason}.")
-        return Exit.NEGATIVE
+        return ExitStatus.NEGATIVE
     if refusal := objection(source, given, measured.request, measured.change):
         tell(refusal)
-        return Exit.NEGATIVE
+        return ExitStatus.NEGATIVE
     write_fixed(source, measured.change.text, source.path)
     for note in (f"The fix was applied to '{source.path}'.", *measured.change.notes):
         tell(note)
-    return Exit.SUCCESS
+    return ExitStatus.SUCCESS

@@ -16,7 +16,7 @@ from scoplens.remarks.formats.terminal import printable
 from scoplens.results.inputs import ScoplensError
 
 
-class Exit(IntEnum):
+class ExitStatus(IntEnum):
     SUCCESS = 0
     NEGATIVE = 1
     """A race for `check`, no loop for `show`, nothing to apply for `fix`."""
@@ -35,7 +35,7 @@ def write(rendered: str | bytes) -> None:
     except BrokenPipeError:
         # click would exit with 1, which here means a race. Python flushes once more at exit.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        raise SystemExit(Exit.OUTPUT_CLOSED) from None
+        raise SystemExit(ExitStatus.OUTPUT_CLOSED) from None
 
 
 def tell(message: str) -> None:

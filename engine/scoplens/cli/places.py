@@ -13,15 +13,15 @@ _PLACE = re.compile(r"(?P<file>.+?):(?P<line>[1-9]\d{0,9})(?::(?P<column>[1-9]\d
 
 
 @dataclass(frozen=True, slots=True)
-class Place:
+class FilePlace:
     file: Path
     line: int
     column: int | None
 
 
-def read_place(text: str) -> Place:
+def read_place(text: str) -> FilePlace:
     parts = _PLACE.fullmatch(text)
     if parts is None:
         raise click.UsageError(f"'{text}' is not FILE:LINE or FILE:LINE:COLUMN, counted from 1.")
     column = int(parts["column"]) if parts["column"] else None
-    return Place(Path(parts["file"]), int(parts["line"]), column)
+    return FilePlace(Path(parts["file"]), int(parts["line"]), column)

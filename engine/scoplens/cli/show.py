@@ -7,7 +7,7 @@ from pathlib import Path
 import click
 
 from scoplens.cli.engine_command import EngineCommand
-from scoplens.cli.output import Exit, tell, write
+from scoplens.cli.output import ExitStatus, tell, write
 from scoplens.cli.places import read_place
 from scoplens.cli.reading import read_with_options
 from scoplens.project.resolution import Given
@@ -26,7 +26,7 @@ _WHOLE_LINE = 0
     metavar="OUT",
     help="Draw the loop's iteration space into OUT (- for standard output) instead.",
 )
-def show(place: str, svg: Path | None, given: Given) -> Exit:
+def show(place: str, svg: Path | None, given: Given) -> ExitStatus:
     """Print a loop's verdict, its SCoP in isl notation, and its AST.
 
     LINE picks the first loop that starts there, else the innermost one around it. A COLUMN on an
@@ -41,17 +41,17 @@ def show(place: str, svg: Path | None, given: Given) -> Exit:
     description = api.describe(source, options, position)
     if description is None:
         tell(f"There is no loop at {place.rstrip(':')}.")
-        return Exit.NEGATIVE
+        return ExitStatus.NEGATIVE
     if svg is None:
         write(f"{render_description(description, str(source.path), source.text)}\n")
-        return Exit.SUCCESS
+        return ExitStatus.SUCCESS
     picture = api.draw(source, options, position)
     assert picture
     if picture.svg is None:
         tell(str(picture.obstacle))
-        return Exit.NEGATIVE
+        return ExitStatus.NEGATIVE
     _save(picture.svg.encode(), svg, source)
-    return Exit.SUCCESS
+    return ExitStatus.SUCCESS
 
 
 def _save(document: bytes, destination: Path, source: Source) -> None:

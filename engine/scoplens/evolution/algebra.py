@@ -16,9 +16,9 @@ from scoplens.evolution.atoms import (
     Value,
     Wrap,
 )
-from scoplens.evolution.path_conditions import FALSE, TRUE, Guard, Predicate
+from scoplens.evolution.path_conditions import FALSE, TRUE, PathCondition, Predicate
 from scoplens.evolution.polynomials import ONE, ZERO, Atom, Poly, integer_range
-from scoplens.ir.types import Kind, Type
+from scoplens.ir.types import IRType, TypeKind
 
 MOST_ITERATIONS = 1 << 56
 """No loop is taken to run longer, and no address to be greater."""
@@ -65,16 +65,16 @@ class Algebra:
             atom.depth = max(atom.depth, operand.depth)
             atom.mask |= operand.mask
         if isinstance(atom, Typed):
-            atom.is_pointer = atom.type.kind is Kind.POINTER
+            atom.is_pointer = atom.type.kind is TypeKind.POINTER
             if atom.low == atom.high:
                 # The range of a structure means nothing, and a large one's would be costly.
                 bits = atom.type.bits
-                bits = bits if atom.type.kind is Kind.INTEGER else min(bits, 128)
+                bits = bits if atom.type.kind is TypeKind.INTEGER else min(bits, 128)
                 atom.low, atom.high = integer_range(bits, atom.signed)
         return atom
 
     def applied(
-        self, opcode: str, operands: tuple[Poly, ...], type_: Type, signed: bool, high: int = 0
+        self, opcode: str, operands: tuple[Poly, ...], type_: IRType, signed: bool, high: int = 0
     ) -> Applied:
         """With `high`, the result lies between 0 and that."""
         return self.shared(
@@ -83,7 +83,7 @@ class Algebra:
             *operands,
         )
 
-    def part(self, whole: Typed, offset: int, type_: Type, signed: bool) -> Part:
+    def part(self, whole: Typed, offset: int, type_: IRType, signed: bool) -> Part:
         if isinstance(whole, Part):
             offset, whole = whole.offset + offset, whole.whole
         return self.shared(
@@ -167,11 +167,11 @@ class Algebra:
 
     def interpreted(self, value: Value, signed: bool) -> Poly:
         """The integer that `value` is when read as signed or unsigned."""
-        if value.type.kind is not Kind.INTEGER or (value.signed if signed else value.unsigned):
+        if value.type.kind is not TypeKind.INTEGER or (value.signed if signed else value.unsigned):
             return value.poly
         return self.wrap(value.poly, value.type.bits, signed)
 
-    def select(self, condition: Guard, if_true: Poly, if_false: Poly) -> Poly:
+    def select(self, condition: PathCondition, if_true: Poly, if_false: Poly) -> Poly:
         if condition.is_constant or if_true == if_false:
             return if_false if condition is FALSE else if_true
         common = if_true.where(
@@ -215,10 +215,10 @@ class Algebra:
     def minimum(self, first: Poly, second: Poly) -> Poly:
         return self.select(self.nonnegative(first - second), second, first)
 
-    def indicator(self, condition: Guard) -> Poly:
+    def indicator(self, condition: PathCondition) -> Poly:
         return self.select(condition, ONE, ZERO)
 
-    def nonnegative(self, poly: Poly) -> Guard:
+    def nonnegative(self, poly: Poly) -> PathCondition:
         low, high = poly.interval()
         if low >= 0 or high < 0:
             return TRUE if low >= 0 else FALSE
@@ -231,7 +231,7 @@ class Algebra:
             poly = (poly - poly.offset % divisor).exactly_divided(divisor)
         return self._predicate(poly, is_equality=False)
 
-    def zero(self, poly: Poly) -> Guard:
+    def zero(self, poly: Poly) -> PathCondition:
         low, high = poly.interval()
         if low >= 0 or high <= 0:
             return self.nonnegative(-poly if low >= 0 else poly)
@@ -243,7 +243,9 @@ class Algebra:
         sign = 1 if poly.terms[poly.leading] > 0 else -1
         return self._predicate(poly.exactly_divided(sign * divisor), is_equality=True)
 
-    def _through_choice(self, poly: Poly, test: Callable[[Poly], Guard]) -> Guard | None:
+    def _through_choice(
+        self, poly: Poly, test: Callable[[Poly], PathCondition]
+    ) -> PathCondition | None:
         """Decides `(c ? 1 : 0) != 0` as `c`."""
         if len(poly.terms) - bool(poly.offset) != 1 or len(poly.leading) != 1:
             return None
@@ -254,7 +256,7 @@ class Algebra:
         arms = (test(arm * scale + poly.offset) for arm in (atom.if_true, atom.if_false))
         return atom.condition.choose(*arms)
 
-    def _predicate(self, poly: Poly, is_equality: bool) -> Guard:
+    def _predicate(self, poly: Poly, is_equality: bool) -> PathCondition:
         if (poly, is_equality) not in self._predicates:
             serial = next(self._indices)
             place = self._replaced.index >> _SERIAL_BITS if self._replaced else serial
@@ -262,11 +264,13 @@ class Algebra:
             self._predicates[poly, is_equality] = Predicate(index, poly, is_equality)
         return self._predicates[poly, is_equality].holds
 
-    def rewritten_guard(self, guard: Guard, rewrite: Callable[[Poly], Poly]) -> Guard:
+    def rewritten_guard(
+        self, guard: PathCondition, rewrite: Callable[[Poly], Poly]
+    ) -> PathCondition:
         tests = {each: self._in_place_of(each, rewrite(each.poly)) for each in guard.predicates()}
         return guard.fold(lambda predicate, high, low: tests[predicate].choose(high, low))
 
-    def _in_place_of(self, old: Predicate, poly: Poly) -> Guard:
+    def _in_place_of(self, old: Predicate, poly: Poly) -> PathCondition:
         """The same test of `poly`, at the old one's place in the order of predicates.
 
         Were a `switch` tested after the branches in its cases, each case would double the diagram.
@@ -290,7 +294,9 @@ class Algebra:
             case Select():
                 condition = self.rewritten_guard(atom.condition, rewrite)
                 return self.select(condition, rewrite(atom.if_true), rewrite(atom.if_false))
-            case Applied() if atom.type.kind is Kind.INTEGER and not atom.opcode.startswith("f"):
+            case Applied() if atom.type.kind is TypeKind.INTEGER and not atom.opcode.startswith(
+                "f"
+            ):
                 operands = tuple(map(rewrite, atom.operands))
                 if operands != atom.operands:
                     is_whole = (atom.low, atom.high) == integer_range(atom.type.bits, atom.signed)

@@ -6,16 +6,16 @@ from collections.abc import Sequence
 
 from scoplens.evolution.algebra import Algebra, value_of
 from scoplens.evolution.atoms import Value
-from scoplens.evolution.path_conditions import Guard
+from scoplens.evolution.path_conditions import PathCondition
 from scoplens.evolution.polynomials import Poly, integer_range
 from scoplens.ir.program import POINTER_DIFFERENCE
-from scoplens.ir.types import BOOLEAN, Kind, Type
+from scoplens.ir.types import BOOLEAN, IRType, TypeKind
 
 _MOST_TERMS = 64
 _HIGHEST_DEGREE = 8
 
 
-def integer(poly: Poly, type_: Type, signed: bool = False, unsigned: bool = False) -> Value:
+def integer(poly: Poly, type_: IRType, signed: bool = False, unsigned: bool = False) -> Value:
     """A value that is also marked exact wherever its range shows it to be."""
     low, high = poly.interval()
     least, greatest = integer_range(type_.bits, True)
@@ -24,15 +24,15 @@ def integer(poly: Poly, type_: Type, signed: bool = False, unsigned: bool = Fals
     return Value(poly, type_, signed, unsigned)
 
 
-def boolean(algebra: Algebra, condition: Guard) -> Value:
+def boolean(algebra: Algebra, condition: PathCondition) -> Value:
     return Value(algebra.indicator(condition), BOOLEAN, unsigned=True)
 
 
-def truth(algebra: Algebra, value: Value) -> Guard:
+def truth(algebra: Algebra, value: Value) -> PathCondition:
     return ~algebra.zero(algebra.interpreted(value, signed=False))
 
 
-def choice(algebra: Algebra, condition: Guard, first: Value, second: Value) -> Value:
+def choice(algebra: Algebra, condition: PathCondition, first: Value, second: Value) -> Value:
     return Value(
         algebra.select(condition, first.poly, second.poly),
         first.type,
@@ -43,7 +43,7 @@ def choice(algebra: Algebra, condition: Guard, first: Value, second: Value) -> V
 
 
 def opaque(
-    algebra: Algebra, opcode: str, operands: Sequence[Value], type_: Type, signed: bool = True
+    algebra: Algebra, opcode: str, operands: Sequence[Value], type_: IRType, signed: bool = True
 ) -> Value:
     # `operands` are only equal modulo their widths, so the widths are part of the function.
     widths = "".join(f".{operand.type.bits}" for operand in operands)
@@ -52,14 +52,14 @@ def opaque(
 
 
 def operate(
-    algebra: Algebra, opcode: str, flags: frozenset[str], operands: Sequence[Value], type_: Type
+    algebra: Algebra, opcode: str, flags: frozenset[str], operands: Sequence[Value], type_: IRType
 ) -> Value:
     first = operands[0]
     result = None
-    if opcode == "select" and first.type.kind is Kind.INTEGER:
+    if opcode == "select" and first.type.kind is TypeKind.INTEGER:
         result = choice(algebra, truth(algebra, first), operands[1], operands[2])
     elif opcode == "freeze" or (
-        opcode == "bitcast" and first.type.kind is type_.kind is Kind.POINTER
+        opcode == "bitcast" and first.type.kind is type_.kind is TypeKind.POINTER
     ):
         result = first
     elif not first.is_integral:
@@ -68,9 +68,9 @@ def operate(
         result = _as_integer(algebra, first, type_, POINTER_DIFFERENCE in flags)
     elif opcode.startswith("icmp"):
         result = boolean(algebra, compare(algebra, opcode.removeprefix("icmp "), *operands))
-    elif type_.kind is Kind.INTEGER and len(operands) == 1:
+    elif type_.kind is TypeKind.INTEGER and len(operands) == 1:
         result = _cast(algebra, opcode, first, type_)
-    elif type_.kind is Kind.INTEGER and len(operands) == 2:
+    elif type_.kind is TypeKind.INTEGER and len(operands) == 2:
         result = _binary(algebra, opcode, flags, first, operands[1])
     return result or opaque(algebra, opcode, operands, type_, signed=opcode not in _UNSIGNED)
 
@@ -78,8 +78,8 @@ def operate(
 _UNSIGNED = ("fptoui", "lshr")
 
 
-def compare(algebra: Algebra, relation: str, left: Value, right: Value) -> Guard:
-    if left.type.kind is Kind.POINTER:
+def compare(algebra: Algebra, relation: str, left: Value, right: Value) -> PathCondition:
+    if left.type.kind is TypeKind.POINTER:
         difference = algebra.address(left.poly) - algebra.address(right.poly)
     else:
         signed = relation[0] == "s"
@@ -101,7 +101,7 @@ def compare(algebra: Algebra, relation: str, left: Value, right: Value) -> Guard
     return algebra.nonnegative(-difference - 1)
 
 
-def _cast(algebra: Algebra, opcode: str, operand: Value, type_: Type) -> Value | None:
+def _cast(algebra: Algebra, opcode: str, operand: Value, type_: IRType) -> Value | None:
     match opcode:
         case "sext":
             return integer(algebra.interpreted(operand, signed=True), type_, signed=True)
@@ -114,7 +114,7 @@ def _cast(algebra: Algebra, opcode: str, operand: Value, type_: Type) -> Value |
     return None
 
 
-def _as_integer(algebra: Algebra, pointer: Value, type_: Type, is_subtracted: bool) -> Value:
+def _as_integer(algebra: Algebra, pointer: Value, type_: IRType, is_subtracted: bool) -> Value:
     if is_subtracted:
         return Value(algebra.address(pointer.poly), type_, True, True)
     bits = pointer.type.bits

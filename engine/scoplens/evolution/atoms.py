@@ -6,11 +6,11 @@ from collections.abc import Hashable
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Literal
 
-from scoplens.evolution.path_conditions import Guard
+from scoplens.evolution.path_conditions import PathCondition
 from scoplens.evolution.polynomials import ZERO, Atom, Poly
 from scoplens.evolution.steps import take_steps
-from scoplens.ir.metadata import Variable
-from scoplens.ir.types import Kind, Type
+from scoplens.ir.metadata import DebugVariable
+from scoplens.ir.types import IRType, TypeKind
 from scoplens.results.places import Position
 
 if TYPE_CHECKING:
@@ -36,7 +36,7 @@ class Value:
     """
 
     poly: Poly
-    type: Type
+    type: IRType
     signed: bool = False
     unsigned: bool = False
     rows: tuple[int, ...] = ()
@@ -50,14 +50,14 @@ class Value:
 
     @property
     def is_integral(self) -> bool:
-        return self.type.kind in (Kind.INTEGER, Kind.POINTER)
+        return self.type.kind in (TypeKind.INTEGER, TypeKind.POINTER)
 
 
 @dataclass(eq=False, slots=True, kw_only=True)
 class Typed(Atom):
     """An atom with all the bits of one IR value."""
 
-    type: Type
+    type: IRType
     signed: bool
 
 
@@ -72,7 +72,7 @@ class Object(Typed):
     """The address of a variable, a temporary, or the result of `malloc`."""
 
     storage: Literal["static", "local", "heap"]
-    variable: Variable | None = None
+    variable: DebugVariable | None = None
     declared: Position | None = None
     size: int | None = None
     tracked: bool = False
@@ -136,7 +136,7 @@ class After(Typed):
 
 
 @dataclass(eq=False, slots=True, kw_only=True)
-class Counter(Atom):
+class InductionVariable(Atom):
     """Names a loop's iterations: `start`, `start + step` and so on. It never wraps."""
 
     loop: Loop
@@ -206,7 +206,7 @@ class Wrap(Atom):
 
 @dataclass(eq=False, slots=True, kw_only=True)
 class Select(Atom):
-    condition: Guard
+    condition: PathCondition
     if_true: Poly
     if_false: Poly
 

@@ -10,12 +10,12 @@ from scoplens.evolution.arithmetic import choice, compare, integer, opaque, trut
 from scoplens.evolution.atoms import Object, Unknown, Value
 from scoplens.evolution.frames import Frame
 from scoplens.evolution.polynomials import ZERO, Poly
-from scoplens.evolution.symbolic_executor import Machine
+from scoplens.evolution.symbolic_executor import SymbolicExecutor
 from scoplens.evolution.trace import Access
 from scoplens.ir.module import Effect, Signature
 from scoplens.ir.program import Call, Integer, Register
 from scoplens.ir.spelling import source_name
-from scoplens.ir.types import Kind, blob
+from scoplens.ir.types import TypeKind, blob
 from scoplens.results.reports import Code
 
 Inline = Callable[[Frame, list[Value]], Value | None]
@@ -23,7 +23,7 @@ Inline = Callable[[Frame, list[Value]], Value | None]
 _EXTREMES = {"smax": "sge", "smin": "sle", "umax": "uge", "umin": "ule"}
 
 
-def run_call(machine: Machine, call: Call, inline: Inline) -> Value | None:
+def run_call(machine: SymbolicExecutor, call: Call, inline: Inline) -> Value | None:
     arguments = [
         machine.load(operand, blob(call.copied[n])) if n in call.copied else machine.value(operand)
         for n, operand in enumerate(call.operands[1:])
@@ -55,7 +55,7 @@ def run_call(machine: Machine, call: Call, inline: Inline) -> Value | None:
     remedy = _library_remedy(name) if in_library else _remedy(frame, call, signature)
     machine.obstruct(Code.OPAQUE_CALL, subject, given, remedy, in_library)
     is_allocator = in_library and name in library.ALLOCATORS
-    if signature and (signature.allocates or is_allocator) and call.type.kind is Kind.POINTER:
+    if signature and (signature.allocates or is_allocator) and call.type.kind is TypeKind.POINTER:
         fresh = Object(type=call.type, signed=False, storage="heap", depth=machine.depth)
         return value_of(machine.algebra.primitive(fresh))
     return machine.unknown(call.type)
@@ -64,7 +64,7 @@ def run_call(machine: Machine, call: Call, inline: Inline) -> Value | None:
 def _is_per_thread(call: Call) -> bool:
     """An intrinsic that computes nothing from the program's values asks where it is running."""
     callee = call.callee or ""
-    if callee.startswith("llvm.") and call.type.kind in (Kind.INTEGER, Kind.POINTER):
+    if callee.startswith("llvm.") and call.type.kind in (TypeKind.INTEGER, TypeKind.POINTER):
         return all(isinstance(each, Integer) for each in call.operands[1:])
     return callee in library.PER_THREAD
 
@@ -95,7 +95,7 @@ def _may_be_const(frame: Frame, call: Call) -> bool:
     `next()` and `draw(0, 1)` are called again for another value.
     """
     arguments = call.operands[1:]
-    if any(each.type.kind not in (Kind.INTEGER, Kind.FLOAT) for each in (call, *arguments)):
+    if any(each.type.kind not in (TypeKind.INTEGER, TypeKind.FLOAT) for each in (call, *arguments)):
         return False
     if _is_per_thread(call) or not any(isinstance(each, Register) for each in arguments):
         return False
@@ -107,16 +107,24 @@ def _may_be_const(frame: Frame, call: Call) -> bool:
     )
 
 
-def _library_call(machine: Machine, call: Call, arguments: list[Value]) -> Value | None:
+def _library_call(machine: SymbolicExecutor, call: Call, arguments: list[Value]) -> Value | None:
     """The result of a function that is modelled here; some value, even if it is `void`."""
     algebra = machine.algebra
     name = source_name(call.callee or "")
     is_intrinsic = name != call.callee
     kinds = [argument.type.kind for argument in arguments]
     nothing = Value(ZERO, call.type)
-    if name in ("memcpy", "memmove", "memset") and kinds[:1] == [Kind.POINTER] and len(kinds) > 2:
+    if (
+        name in ("memcpy", "memmove", "memset")
+        and kinds[:1] == [TypeKind.POINTER]
+        and len(kinds) > 2
+    ):
         return _move_bytes(machine, call, arguments)
-    if name in library.ABSOLUTE and kinds[:1] == [Kind.INTEGER] and arguments[0].type == call.type:
+    if (
+        name in library.ABSOLUTE
+        and kinds[:1] == [TypeKind.INTEGER]
+        and arguments[0].type == call.type
+    ):
         operand = algebra.interpreted(arguments[0], signed=True)
         # With -fwrapv, the intrinsic's second argument is false, and the least integer wraps.
         never_wraps = all(flag.poly for flag in arguments[1:])
@@ -138,16 +146,16 @@ def _library_call(machine: Machine, call: Call, arguments: list[Value]) -> Value
     if name == "fmuladd":
         product = opaque(algebra, "fmul", arguments[:2], call.type)
         return opaque(algebra, "fadd", [product, arguments[2]], call.type)
-    if name in _EXTREMES and call.type.kind is Kind.INTEGER:
+    if name in _EXTREMES and call.type.kind is TypeKind.INTEGER:
         return choice(algebra, compare(algebra, _EXTREMES[name], *arguments), *arguments)
     return None
 
 
-def _move_bytes(machine: Machine, call: Call, arguments: list[Value]) -> Value | None:
+def _move_bytes(machine: SymbolicExecutor, call: Call, arguments: list[Value]) -> Value | None:
     if len(arguments) > 3 and arguments[3].poly:
         return None  # It is volatile.
     target, source = call.operands[1:3]
-    copies = arguments[1].type.kind is Kind.POINTER
+    copies = arguments[1].type.kind is TypeKind.POINTER
     length = machine.algebra.modulo(arguments[2].poly, arguments[2].type.bits)
     if (size := length.constant) and size > 0:
         machine.spend(size // 16)
@@ -166,7 +174,7 @@ def _move_bytes(machine: Machine, call: Call, arguments: list[Value]) -> Value |
     return arguments[0]
 
 
-def _pure_call(machine: Machine, call: Call, arguments: list[Value]) -> Value:
+def _pure_call(machine: SymbolicExecutor, call: Call, arguments: list[Value]) -> Value:
     """A `pure` function may read whatever its arguments or the globals lead to."""
     machine.trace.leaked += (argument.poly for argument in arguments)
     anywhere = machine.unknown(machine.pointer).poly

@@ -13,15 +13,15 @@ from scoplens.evolution.arithmetic import compare, truth
 from scoplens.evolution.atoms import After, Argument, Carried, Load, Object, Unknown, Value
 from scoplens.evolution.calls import run_call
 from scoplens.evolution.frames import Edge, Frame, State, joined, merged
-from scoplens.evolution.path_conditions import FALSE, TRUE, Guard
+from scoplens.evolution.path_conditions import FALSE, TRUE, PathCondition
 from scoplens.evolution.program import Program
 from scoplens.evolution.steps import limited_steps, take_steps
-from scoplens.evolution.symbolic_executor import Machine, is_signed
+from scoplens.evolution.symbolic_executor import SymbolicExecutor, is_signed
 from scoplens.evolution.symbols import Symbols
-from scoplens.evolution.trace import Branch, Entry, Exit, Loop, Obstacle, Trace
-from scoplens.ir.control_flow import Cycle
-from scoplens.ir.metadata import Form
-from scoplens.ir.program import Block, Call, Instruction, Phi, Register, Transfer
+from scoplens.evolution.trace import Branch, Exit, Loop, LoopEntry, Obstacle, Trace
+from scoplens.ir.control_flow import NaturalLoop
+from scoplens.ir.metadata import TypeCategory
+from scoplens.ir.program import BasicBlock, Call, Instruction, LoadOrStore, Phi, Register
 from scoplens.ir.restriction import is_restricted_parameter
 from scoplens.ir.spelling import Spelled
 from scoplens.ir.types import BOOLEAN, blob
@@ -30,9 +30,9 @@ from scoplens.results.places import Position
 _STEPS_AN_INSTRUCTION = 8
 
 
-def follow(program: Program, name: str, start: Position, symbols: Symbols | None = None) -> Trace:
+def execute(program: Program, name: str, start: Position, symbols: Symbols | None = None) -> Trace:
     """The trace of a function whose flow is not tangled. `start` is some position in it."""
-    machine = Machine(program, name, start, symbols)
+    machine = SymbolicExecutor(program, name, start, symbols)
     frame = machine.frame
     arguments = []
     for parameter in frame.body.function.parameters:
@@ -49,17 +49,17 @@ def follow(program: Program, name: str, start: Position, symbols: Symbols | None
 
 def _declared(frame: Frame, parameter: Register) -> Spelled:
     for instruction in frame.body.flow.order[0].instructions:
-        if isinstance(instruction, Transfer) and instruction.operands[0] == parameter:
+        if isinstance(instruction, LoadOrStore) and instruction.operands[0] == parameter:
             return frame.body.spelling.target(instruction.operands[-1])
     return Spelled("")
 
 
 class _Walker:
-    def __init__(self, machine: Machine) -> None:
+    def __init__(self, machine: SymbolicExecutor) -> None:
         self._machine = machine
         self._algebra = machine.algebra
-        self._beginnings: dict[Instruction, Cycle] = {}
-        self._before: dict[Cycle, tuple[State, int]] = {}
+        self._beginnings: dict[Instruction, NaturalLoop] = {}
+        self._before: dict[NaturalLoop, tuple[State, int]] = {}
 
     def function(self, frame: Frame, arguments: list[Value]) -> Value | None:
         """Runs `frame` from the machine's state, and leaves the state that holds on return."""
@@ -81,10 +81,10 @@ class _Walker:
         values = [(edge.state.guard, edge.returned) for edge in returns if edge.returned]
         return merged(self._algebra, values) if values else None
 
-    def _region(self, cycle: Cycle | None, first: Block, state: State) -> list[Edge]:
+    def _region(self, cycle: NaturalLoop | None, first: BasicBlock, state: State) -> list[Edge]:
         """Runs one iteration of `cycle`, or the whole function. Gives the edges that end it."""
         flow = self._machine.frame.body.flow
-        arrivals: dict[Block, list[Edge]] = {first: [Edge(first, first, state)]}
+        arrivals: dict[BasicBlock, list[Edge]] = {first: [Edge(first, first, state)]}
         ends = []
         for block in cycle.blocks if cycle else flow.order:
             if not (incoming := arrivals.pop(block, None)):
@@ -102,7 +102,7 @@ class _Walker:
                     arrivals.setdefault(target, []).append(edge)
         return ends
 
-    def _block(self, block: Block, incoming: list[Edge]) -> list[Edge]:
+    def _block(self, block: BasicBlock, incoming: list[Edge]) -> list[Edge]:
         machine = self._machine
         take_steps(_STEPS_AN_INSTRUCTION * len(block.instructions))
         for instruction in block.instructions:
@@ -134,7 +134,7 @@ class _Walker:
             [(edge.state.guard, value(operands[edge.source.name])) for edge in incoming],
         )
 
-    def _leave(self, block: Block) -> list[Edge]:
+    def _leave(self, block: BasicBlock) -> list[Edge]:
         machine, terminator = self._machine, block.terminator
         state = machine.state
         values = [machine.value(operand) for operand in terminator.operands]
@@ -155,14 +155,14 @@ class _Walker:
             tests = [compare(self._algebra, "eq", values[0], case) for case in cases]
         is_statement = any(name.startswith(("%if.", "%sw.")) for name in terminator.targets)
         machine.record(Branch(**machine.here(), conditions=tuple(tests), is_statement=is_statement))
-        ways: dict[Block, Guard] = {}
+        ways: dict[BasicBlock, PathCondition] = {}
         remaining = state.guard
         for target, test in zip([*targets[1:], targets[0]], [*tests, TRUE], strict=True):
             ways[target] = ways.get(target, FALSE) | (remaining & test)
             remaining &= ~test
         return [Edge(block, to, state.under(way)) for to, way in ways.items() if way is not FALSE]
 
-    def _loop(self, cycle: Cycle) -> list[Edge]:
+    def _loop(self, cycle: NaturalLoop) -> list[Edge]:
         machine = self._machine
         frame, outside, parent = machine.frame, machine.state, machine.loop
         span = cycle.span if frame.call is None else None
@@ -178,13 +178,15 @@ class _Walker:
                 slot.type, uninitialised=True
             )
             signed = is_signed(
-                slot.variable.type.form if slot.variable else Form.UNKNOWN, slot.type
+                slot.variable.type.form if slot.variable else TypeCategory.UNKNOWN, slot.type
             )
             carried = Carried(
                 loop=loop, variable=variable, start=start, next=start, type=slot.type, signed=signed
             )
             carried.depth = loop.depth
-            carried.high = int(bool(slot.variable and slot.variable.type.form is Form.BOOLEAN))
+            carried.high = int(
+                bool(slot.variable and slot.variable.type.form is TypeCategory.BOOLEAN)
+            )
             state.variables[variable] = value_of(self._algebra.primitive(carried))
             loop.carried.append(carried)
         live = frame.body.storage.live_after(cycle)
@@ -210,7 +212,7 @@ class _Walker:
                     frame.ended[instruction.result] = frame.registers.pop(instruction.result)
         return self._after(loop, outside, exits)
 
-    def _exit(self, cycle: Cycle, edge: Edge) -> Exit:
+    def _exit(self, cycle: NaturalLoop, edge: Edge) -> Exit:
         terminator = edge.source.terminator
         self._machine.locate(terminator)
         is_own = self._machine.frame.body.flow.innermost[edge.source] is cycle
@@ -258,10 +260,10 @@ class _Walker:
             edges.append(Edge(taken[0].source, target, state, returned))
         return edges
 
-    def _entry(self, cycle: Cycle) -> Entry:
+    def _entry(self, cycle: NaturalLoop) -> LoopEntry:
         machine = self._machine
         if machine.frame.call is not None or cycle.span is None:
-            return Entry({}, (), ())
+            return LoopEntry({}, (), ())
         before, changes = self._before.get(cycle, (machine.state, machine.changes))
         visible: dict[str, tuple[int, Object]] = {}
         for slot in machine.frame.body.storage.slots.values():
@@ -276,7 +278,7 @@ class _Walker:
                     visible[variable.name] = distance, machine.frame.objects[slot.register]
         keeps_memory = changes == machine.changes
         current = machine.state.loads.values() if keeps_memory else ()
-        return Entry(
+        return LoopEntry(
             {each: before.variables.get(each) for _, each in visible.values()},
             tuple(atom for value in current if isinstance(atom := value.poly.atom, Load)),
             cycle.scopes,

@@ -7,12 +7,12 @@ from dataclasses import dataclass, field, replace
 from scoplens.evolution.algebra import Algebra
 from scoplens.evolution.arithmetic import choice
 from scoplens.evolution.atoms import Object, Value
-from scoplens.evolution.path_conditions import FALSE, Guard
+from scoplens.evolution.path_conditions import FALSE, PathCondition
 from scoplens.evolution.polynomials import Poly
-from scoplens.evolution.program import Body
+from scoplens.evolution.program import PreparedFunction
 from scoplens.evolution.steps import take_steps
-from scoplens.ir.program import Block
-from scoplens.ir.types import Type
+from scoplens.ir.program import BasicBlock
+from scoplens.ir.types import IRType
 from scoplens.results.places import Position
 
 
@@ -20,21 +20,21 @@ from scoplens.results.places import Position
 class State:
     """What holds at one point of the program."""
 
-    guard: Guard
+    guard: PathCondition
     """When the point is reached, in an iteration of the innermost loop around it."""
     variables: dict[Object, Value]
-    loads: dict[tuple[Poly, Type], Value]
+    loads: dict[tuple[Poly, IRType], Value]
     """What was read since memory last changed."""
 
-    def under(self, guard: Guard) -> State:
+    def under(self, guard: PathCondition) -> State:
         take_steps((len(self.variables) + len(self.loads)) // 64)
         return State(guard, dict(self.variables), dict(self.loads))
 
 
 @dataclass(frozen=True, slots=True)
 class Edge:
-    source: Block
-    target: Block | None
+    source: BasicBlock
+    target: BasicBlock | None
     """None for a return."""
     state: State
     returned: Value | None = None
@@ -42,7 +42,7 @@ class Edge:
 
 @dataclass(slots=True)
 class Frame:
-    body: Body
+    body: PreparedFunction
     calls: tuple[Position | None, ...] = ()
     """The calls that led here, from the analysed function in; None for one in another file."""
     callers: tuple[str, ...] = ()
@@ -57,7 +57,7 @@ class Frame:
         return self.calls[0] if self.calls else None
 
 
-def merged(algebra: Algebra, alternatives: list[tuple[Guard, Value]]) -> Value:
+def merged(algebra: Algebra, alternatives: list[tuple[PathCondition, Value]]) -> Value:
     """The value at a join, from each way in and what it brings."""
     reached, result = alternatives[-1]
     for guard, value in reversed(alternatives[:-1]):

@@ -20,19 +20,21 @@ class Predicate:
     index: int
     poly: Poly
     is_equality: bool
-    nodes: dict[tuple[Guard, Guard], Guard] = field(default_factory=dict)
+    nodes: dict[tuple[PathCondition, PathCondition], PathCondition] = field(default_factory=dict)
 
     @property
-    def holds(self) -> Guard:
+    def holds(self) -> PathCondition:
         return _node(self, TRUE, FALSE)
 
 
-class Guard:
+class PathCondition:
     """`high` if the predicate holds, and `low` if not."""
 
     __slots__ = ("_conjoined", "_negated", "_tests", "depth", "high", "low", "mask", "predicate")
 
-    def __init__(self, predicate: Predicate, arms: tuple[Guard, Guard] | None) -> None:
+    def __init__(
+        self, predicate: Predicate, arms: tuple[PathCondition, PathCondition] | None
+    ) -> None:
         self.predicate = predicate
         self.high, self.low = arms or (self, self)
         self.depth: int = predicate.poly.depth
@@ -40,22 +42,22 @@ class Guard:
         for arm in arms or ():
             self.depth = max(self.depth, arm.depth)
             self.mask |= arm.mask
-        self._negated: Guard | None = None
+        self._negated: PathCondition | None = None
         self._tests: list[Predicate] | None = None
-        self._conjoined: dict[Guard, Guard] = {}
+        self._conjoined: dict[PathCondition, PathCondition] = {}
 
     @property
     def is_constant(self) -> bool:
         return self.high is self
 
-    def __invert__(self) -> Guard:
+    def __invert__(self) -> PathCondition:
         if self.is_constant:
             return FALSE if self is TRUE else TRUE
         if self._negated is None:
             self._negated = _node(self.predicate, ~self.high, ~self.low)
         return self._negated
 
-    def __and__(self, other: Guard) -> Guard:
+    def __and__(self, other: PathCondition) -> PathCondition:
         if self is other or self is FALSE or other is TRUE:
             return self
         if other is FALSE or self is TRUE:
@@ -66,20 +68,20 @@ class Guard:
             self._conjoined[other] = _node(first, high & other_high, low & other_low)
         return self._conjoined[other]
 
-    def __or__(self, other: Guard) -> Guard:
+    def __or__(self, other: PathCondition) -> PathCondition:
         return ~(~self & ~other)
 
-    def choose(self, if_true: Guard, if_false: Guard) -> Guard:
+    def choose(self, if_true: PathCondition, if_false: PathCondition) -> PathCondition:
         return (self & if_true) | (~self & if_false)
 
-    def implies(self, other: Guard) -> bool:
+    def implies(self, other: PathCondition) -> bool:
         return (self & ~other) is FALSE
 
-    def given(self, care: Guard) -> Guard:
+    def given(self, care: PathCondition) -> PathCondition:
         """A simpler condition that agrees with this one wherever `care` holds."""
-        done: dict[tuple[Guard, Guard], Guard] = {}
+        done: dict[tuple[PathCondition, PathCondition], PathCondition] = {}
 
-        def simplify(guard: Guard, care: Guard) -> Guard:
+        def simplify(guard: PathCondition, care: PathCondition) -> PathCondition:
             if guard.is_constant or care.is_constant:
                 return guard
             if (guard, care) not in done:
@@ -98,24 +100,26 @@ class Guard:
 
         return simplify(self, care)
 
-    def fold(self, join: Callable[[Predicate, Guard, Guard], Guard]) -> Guard:
+    def fold(
+        self, join: Callable[[Predicate, PathCondition, PathCondition], PathCondition]
+    ) -> PathCondition:
         """Rebuilds the diagram from its leaves up."""
-        done: dict[Guard, Guard] = {TRUE: TRUE, FALSE: FALSE}
+        done: dict[PathCondition, PathCondition] = {TRUE: TRUE, FALSE: FALSE}
 
-        def visit(guard: Guard) -> Guard:
+        def visit(guard: PathCondition) -> PathCondition:
             if guard not in done:
                 done[guard] = join(guard.predicate, visit(guard.high), visit(guard.low))
             return done[guard]
 
         return visit(self)
 
-    def possibly(self, forget: Callable[[Predicate], bool]) -> Guard:
+    def possibly(self, forget: Callable[[Predicate], bool]) -> PathCondition:
         """Holds if this does for some outcome of the forgotten predicates."""
         return self.fold(
             lambda each, high, low: high | low if forget(each) else _node(each, high, low)
         )
 
-    def surely(self, forget: Callable[[Predicate], bool]) -> Guard:
+    def surely(self, forget: Callable[[Predicate], bool]) -> PathCondition:
         return ~(~self).possibly(forget)
 
     def predicates(self) -> list[Predicate]:
@@ -124,7 +128,7 @@ class Guard:
         return list(self._tests)
 
     def _find_predicates(self) -> list[Predicate]:
-        seen: set[Guard] = {TRUE, FALSE}
+        seen: set[PathCondition] = {TRUE, FALSE}
         waiting = [self]
         while waiting:
             if (guard := waiting.pop()) not in seen:
@@ -145,19 +149,19 @@ class Guard:
             guard = guard.high if guard.low is FALSE else guard.low
         return found if guard is TRUE else None
 
-    def _arms(self, predicate: Predicate) -> tuple[Guard, Guard]:
+    def _arms(self, predicate: Predicate) -> tuple[PathCondition, PathCondition]:
         return (self.high, self.low) if self.predicate is predicate else (self, self)
 
 
 _NONE = Predicate(1 << 62, ZERO, True)
-TRUE = Guard(_NONE, None)
-FALSE = Guard(_NONE, None)
+TRUE = PathCondition(_NONE, None)
+FALSE = PathCondition(_NONE, None)
 
 
-def _node(predicate: Predicate, high: Guard, low: Guard) -> Guard:
+def _node(predicate: Predicate, high: PathCondition, low: PathCondition) -> PathCondition:
     take_steps(3)
     if high is low:
         return high
     if (high, low) not in predicate.nodes:
-        predicate.nodes[high, low] = Guard(predicate, (high, low))
+        predicate.nodes[high, low] = PathCondition(predicate, (high, low))
     return predicate.nodes[high, low]

@@ -5,11 +5,11 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from scoplens.evolution.library import ERRNO
-from scoplens.ir.control_flow import Flow, find_flow
+from scoplens.ir.control_flow import ControlFlow, find_flow
 from scoplens.ir.module import Module
-from scoplens.ir.program import Call, Function
+from scoplens.ir.program import Call, IRFunction
 from scoplens.ir.spelling import Spelling
-from scoplens.ir.storage import Storage
+from scoplens.ir.storage import LocalStorage
 
 LARGEST_HELPER = 1500
 """In instructions, with those of its own helpers."""
@@ -17,28 +17,30 @@ LARGEST_HELPER_OUTSIDE_LOOPS = 120
 
 
 @dataclass(frozen=True, slots=True)
-class Body:
-    function: Function
-    flow: Flow
-    storage: Storage
+class PreparedFunction:
+    function: IRFunction
+    flow: ControlFlow
+    storage: LocalStorage
     spelling: Spelling
 
 
 class Program:
     def __init__(self, module: Module) -> None:
         self.module = module
-        self._bodies: dict[str, Body] = {}
+        self._bodies: dict[str, PreparedFunction] = {}
         self._sizes: dict[str, int | None] = {}
 
-    def body(self, name: str) -> Body:
+    def body(self, name: str) -> PreparedFunction:
         if name not in self._bodies:
             function = self.module.function(name)
             flow = find_flow(function, self.module.metadata)
-            storage = Storage(flow, self.module.metadata)
-            self._bodies[name] = Body(function, flow, storage, Spelling(self.module, function))
+            storage = LocalStorage(flow, self.module.metadata)
+            self._bodies[name] = PreparedFunction(
+                function, flow, storage, Spelling(self.module, function)
+            )
         return self._bodies[name]
 
-    def helper(self, call: Call, in_loop: bool) -> Body | None:
+    def helper(self, call: Call, in_loop: bool) -> PreparedFunction | None:
         """The callee's body, if the call is to be followed into it."""
         name = call.callee
         limit = LARGEST_HELPER if in_loop else LARGEST_HELPER_OUTSIDE_LOOPS
@@ -85,7 +87,7 @@ class Program:
         if name not in self._sizes:
             self._sizes[name] = None
             body = self.body(name)
-            if not body.function.variadic and body.flow.tangle is None:
+            if not body.function.variadic and body.flow.irreducible_edge is None:
                 own = sum(len(block.instructions) + 1 for block in body.flow.order)
                 inner = (self._size(callee, (*callers, name)) for callee in self._callees(name))
                 self._sizes[name] = own + sum(n for n in inner if n and n <= LARGEST_HELPER)

@@ -10,10 +10,10 @@ from scoplens.evolution.algebra import Algebra, value_of
 from scoplens.evolution.arithmetic import choice
 from scoplens.evolution.atoms import Aggregate, Select, Typed, Unknown, Value
 from scoplens.evolution.polynomials import ZERO, Poly
-from scoplens.ir.types import Kind, Type, blob
+from scoplens.ir.types import IRType, TypeKind, blob
 
 
-def extract(algebra: Algebra, whole: Value, offset: int, type_: Type, signed: bool) -> Value:
+def extract(algebra: Algebra, whole: Value, offset: int, type_: IRType, signed: bool) -> Value:
     """The value of a `type_` that lies `offset` bytes into `whole`."""
     atom = whole.poly.atom
     if isinstance(atom, Aggregate) and atom.type.size == whole.type.size:
@@ -21,15 +21,15 @@ def extract(algebra: Algebra, whole: Value, offset: int, type_: Type, signed: bo
     is_all = offset == 0 and type_.size == whole.type.size
     if is_all and type_.kind is whole.type.kind:
         return whole
-    if isinstance(atom, Select) and whole.type.kind is Kind.OTHER:
+    if isinstance(atom, Select) and whole.type.kind is TypeKind.OTHER:
         first, second = (
             extract(algebra, Value(arm, whole.type), offset, type_, signed)
             for arm in (atom.if_true, atom.if_false)
         )
         return choice(algebra, atom.condition, first, second)
-    if whole.poly == ZERO and type_.kind is not Kind.FLOAT:
+    if whole.poly == ZERO and type_.kind is not TypeKind.FLOAT:
         return Value(ZERO, type_, True, True)
-    if is_all and type_.kind is Kind.OTHER:
+    if is_all and type_.kind is TypeKind.OTHER:
         return _joined(algebra, [(0, whole)], type_)
     if isinstance(atom, Typed) and atom.type.size == whole.type.size:
         return value_of(algebra.part(atom, offset, type_, signed))
@@ -61,7 +61,7 @@ def is_uninitialised(value: Value) -> bool:
 
 
 def _from_pieces(
-    algebra: Algebra, whole: Aggregate, offset: int, type_: Type, signed: bool
+    algebra: Algebra, whole: Aggregate, offset: int, type_: IRType, signed: bool
 ) -> Value:
     for start, piece in whole.pieces:
         if start <= offset and offset + type_.size <= start + piece.type.size:
@@ -81,7 +81,7 @@ def _clipped(algebra: Algebra, whole: Value, start: int, end: int) -> list[tuple
     return clipped
 
 
-def _joined(algebra: Algebra, pieces: list[tuple[int, Value]], type_: Type) -> Value:
+def _joined(algebra: Algebra, pieces: list[tuple[int, Value]], type_: IRType) -> Value:
     flat = tuple((at + start, inner) for at, piece in pieces for start, inner in pieces_of(piece))
     if len(flat) == 1 and flat[0][1].type.kind is type_.kind and flat[0][1].type.size == type_.size:
         return flat[0][1]

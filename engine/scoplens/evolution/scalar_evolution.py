@@ -17,8 +17,8 @@ from scoplens.evolution.algebra import MOST_ITERATIONS, Algebra
 from scoplens.evolution.atoms import (
     After,
     Carried,
-    Counter,
     Drift,
+    InductionVariable,
     Load,
     Object,
     Part,
@@ -26,15 +26,15 @@ from scoplens.evolution.atoms import (
     Value,
     Wrap,
 )
-from scoplens.evolution.path_conditions import Guard
+from scoplens.evolution.path_conditions import PathCondition
 from scoplens.evolution.polynomials import ONE, ZERO, Atom, Poly, integer_range
 from scoplens.evolution.trace import Access, Loop
-from scoplens.ir.types import Kind, Type
+from scoplens.ir.types import IRType, TypeKind
 
-Place = tuple[Poly, int]
+LoadAddress = tuple[Poly, int]
 """An address and a size."""
 
-_COUNT = Type(Kind.INTEGER, 64)
+_COUNT = IRType(TypeKind.INTEGER, 64)
 
 
 @dataclass(eq=False, slots=True)
@@ -46,7 +46,7 @@ class Hoist:
     accesses: list[Access] = field(default_factory=list)
 
     @property
-    def place(self) -> Place:
+    def place(self) -> LoadAddress:
         return self.address, self.value.type.size
 
 
@@ -57,8 +57,8 @@ class Induction:
     """Whether the steps cannot wrap."""
 
 
-class Evolution:
-    def __init__(self, algebra: Algebra, loop: Loop, changing: frozenset[Place]) -> None:
+class ScalarEvolution:
+    def __init__(self, algebra: Algebra, loop: Loop, changing: frozenset[LoadAddress]) -> None:
         """`changing` has the places that are known not to keep their values."""
         self.algebra = algebra
         self.loop = loop
@@ -67,18 +67,18 @@ class Evolution:
         """Says whether a conversion that is made before the loop surely keeps its value."""
         self._changing = changing
         self._resolved: dict[tuple[Atom, int], Poly] = {}
-        self._guards: dict[tuple[Guard, int], Guard] = {}
+        self._guards: dict[tuple[PathCondition, int], PathCondition] = {}
         self._inductions: dict[Carried, Induction | None] = {}
         self._keeps_base: dict[Carried, bool] = {}
-        self._counters: dict[Loop, Counter] = {}
+        self._counters: dict[Loop, InductionVariable] = {}
         self._iterations: dict[Loop, Poly | None] = {}
-        self._entry_values: dict[tuple[Poly, Kind, int, bool], Load] = {}
+        self._entry_values: dict[tuple[Poly, TypeKind, int, bool], Load] = {}
 
     def resolve(self, poly: Poly, held: int = 0) -> Poly:
         """What loops no deeper than `held` carry is left as it is."""
         return poly.substitute(lambda atom: self._atom(atom, held))
 
-    def guard(self, guard: Guard, held: int = 0) -> Guard:
+    def guard(self, guard: PathCondition, held: int = 0) -> PathCondition:
         if (guard, held) not in self._guards:
             resolved = self.algebra.rewritten_guard(guard, lambda poly: self.resolve(poly, held))
             self._guards[guard, held] = resolved
@@ -115,7 +115,7 @@ class Evolution:
         return Poly.of(atom) if form is None else self.resolve(form, held)
 
     def _hoisted(self, atom: Typed, address: Poly, access: Access) -> Poly:
-        is_number = atom.type.kind in (Kind.INTEGER, Kind.POINTER)
+        is_number = atom.type.kind in (TypeKind.INTEGER, TypeKind.POINTER)
         if not is_number or not self.loop.surrounds(access):
             return Poly.of(atom)
         address = self.resolve(address, self.loop.depth)
@@ -166,13 +166,13 @@ class Evolution:
     def _surely_varies(self, load: Load, depth: int) -> bool:
         return any(isinstance(a, Carried) and a.depth >= depth for a in load.address.atoms())
 
-    def counter(self, loop: Loop) -> Counter:
+    def counter(self, loop: Loop) -> InductionVariable:
         """The variable that the loop tests, if it has a closed form; else a count from 0."""
         if loop not in self._counters:
             self._counters[loop] = self._find_counter(loop)
         return self._counters[loop]
 
-    def _find_counter(self, loop: Loop) -> Counter:
+    def _find_counter(self, loop: Loop) -> InductionVariable:
         tested = loop.leaves.mask
         for carried in loop.carried:
             if carried.is_pointer or not carried.mask & tested:
@@ -182,7 +182,9 @@ class Evolution:
                 continue
             start = self.algebra.interpreted(carried.start, carried.signed)
             step = induction.step
-            counter = Counter(loop=loop, start=start, step=step, variable=carried.variable)
+            counter = InductionVariable(
+                loop=loop, start=start, step=step, variable=carried.variable
+            )
             travelled = (step * MOST_ITERATIONS).interval()
             low, high = self.resolve(start, loop.depth - 1).interval()
             counter.low, counter.high = low + min(0, travelled[0]), high + max(0, travelled[1])
@@ -195,7 +197,7 @@ class Evolution:
             return self.algebra.shared_primitive(
                 (carried, step, counter.low, counter.high), counter
             )
-        counter = Counter(loop=loop, step=ONE, depth=loop.depth, high=MOST_ITERATIONS)
+        counter = InductionVariable(loop=loop, step=ONE, depth=loop.depth, high=MOST_ITERATIONS)
         return self.algebra.shared_primitive(loop, counter)
 
     def _stops_in_range(self, carried: Carried, step: Poly) -> bool:
@@ -279,7 +281,7 @@ class Evolution:
             return Poly.of(base) + self._drift(after)
         return None
 
-    def with_counter(self, poly: Poly, counter: Counter, value: Poly) -> Poly:
+    def with_counter(self, poly: Poly, counter: InductionVariable, value: Poly) -> Poly:
         def replace(atom: Atom) -> Poly:
             if atom is counter:
                 return value
@@ -298,7 +300,7 @@ class Evolution:
             )
         return self._iterations[loop]
 
-    def count(self, loop: Loop, stays: Guard, ends: bool) -> Poly | None:
+    def count(self, loop: Loop, stays: PathCondition, ends: bool) -> Poly | None:
         """The number of leading iterations in which `stays` holds.
 
         `ends` says that the loop is known to end without its counter wrapping.

@@ -10,49 +10,51 @@ from scoplens.evolution.algebra import Algebra, value_of
 from scoplens.evolution.arithmetic import integer, operate
 from scoplens.evolution.atoms import Load, Object, Unknown, Value, Within
 from scoplens.evolution.frames import Frame, State
-from scoplens.evolution.path_conditions import TRUE, Guard
+from scoplens.evolution.path_conditions import TRUE, PathCondition
 from scoplens.evolution.polynomials import Atom, Poly
 from scoplens.evolution.program import Program
 from scoplens.evolution.records import extract, insert, is_uninitialised
 from scoplens.evolution.symbols import Symbols
 from scoplens.evolution.trace import Access, Event, Loop, Obstacle, Site, Trace
-from scoplens.ir.control_flow import Cycle
-from scoplens.ir.metadata import AliasTag, Form
+from scoplens.ir.control_flow import NaturalLoop
+from scoplens.ir.metadata import AliasTag, TypeCategory
 from scoplens.ir.program import (
     Alloca,
-    ElementAddress,
+    GetElementPtr,
     Instruction,
     Integer,
     Literal,
+    LoadOrStore,
     Operand,
     Operation,
     Register,
     Symbol,
-    Transfer,
     Unsupported,
 )
 from scoplens.ir.restriction import is_restricted_local
 from scoplens.ir.storage import Slot
-from scoplens.ir.types import Kind, Type, blob
+from scoplens.ir.types import IRType, TypeKind, blob
 from scoplens.results.places import Position
 from scoplens.results.reports import Code
 
 
-class Place(TypedDict):
+class EventFields(TypedDict):
     order: int
     loop: Loop | None
-    guard: Guard
+    guard: PathCondition
     site: Site
 
 
-def is_signed(form: Form, type_: Type) -> bool:
+def is_signed(form: TypeCategory, type_: IRType) -> bool:
     """How an atom of this type is read. Either would be right; the declared one needs no wrap."""
     return (
-        type_.kind is Kind.INTEGER and type_.bits > 1 and form not in (Form.UNSIGNED, Form.BOOLEAN)
+        type_.kind is TypeKind.INTEGER
+        and type_.bits > 1
+        and form not in (TypeCategory.UNSIGNED, TypeCategory.BOOLEAN)
     )
 
 
-class Machine:
+class SymbolicExecutor:
     def __init__(
         self, program: Program, function: str, start: Position, symbols: Symbols | None
     ) -> None:
@@ -72,8 +74,8 @@ class Machine:
         self._orders = count()
         self._globals: dict[str, Value] = {}
         self._unsupported: dict[Atom | None, str] = {}
-        self._noted: set[tuple[Atom | None, Loop | None, Guard, int]] = set()
-        self._tracked_types: dict[Object, Type] = {}
+        self._noted: set[tuple[Atom | None, Loop | None, PathCondition, int]] = set()
+        self._tracked_types: dict[Object, IRType] = {}
         self._restricted: set[Object] = set()
 
     @property
@@ -89,8 +91,8 @@ class Machine:
         helper = body.function.name if self.frame.call else None
         return Site(self.position, helper, self._instruction, body.spelling, self.frame.calls)
 
-    def here(self) -> Place:
-        return Place(
+    def here(self) -> EventFields:
+        return EventFields(
             order=next(self._orders), loop=self.loop, guard=self.state.guard, site=self.site()
         )
 
@@ -134,12 +136,12 @@ class Machine:
         """Records an operation that stands in the way, but changes no memory."""
         self.record(Obstacle(**self.here(), code=Code.UNSUPPORTED_OPERATION, subject=subject))
 
-    def unknown(self, type_: Type, uninitialised: bool = False) -> Value:
-        signed = is_signed(Form.UNKNOWN, type_)
+    def unknown(self, type_: IRType, uninitialised: bool = False) -> Value:
+        signed = is_signed(TypeCategory.UNKNOWN, type_)
         atom = Unknown(type=type_, signed=signed, depth=self.depth, uninitialised=uninitialised)
         return value_of(self.algebra.primitive(atom))
 
-    def lost(self, type_: Type, *values: Value | None) -> Value:
+    def lost(self, type_: IRType, *values: Value | None) -> Value:
         """Stands for one of these. A `restrict` pointer among them may come back through it."""
         self.trace.leaked += (value.poly for value in values if value)
         return self.unknown(type_)
@@ -228,11 +230,11 @@ class Machine:
 
     def run(self, instruction: Instruction) -> Value | None:
         match instruction:
-            case Transfer():
+            case LoadOrStore():
                 return self._transfer(instruction)
             case Operation():
                 return self._operation(instruction)
-            case ElementAddress():
+            case GetElementPtr():
                 return self._element_address(instruction)
             case Alloca(result=str(result)):
                 slot = self.frame.body.storage.slots[result]
@@ -252,7 +254,9 @@ class Machine:
             offset = operands[-1].poly.offset
             if opcode == "insertvalue":
                 return insert(self.algebra, operands[0], offset, operands[1])
-            return extract(self.algebra, operands[0], offset, type_, is_signed(Form.UNKNOWN, type_))
+            return extract(
+                self.algebra, operands[0], offset, type_, is_signed(TypeCategory.UNKNOWN, type_)
+            )
         if operation in self.frame.body.storage.array_sizes and operands[0].signed:
             # C requires a positive size, so reading a signed one as unsigned changes nothing.
             self.state.guard &= self.algebra.nonnegative(operands[0].poly)
@@ -261,11 +265,11 @@ class Machine:
             self.trace.leaked.append(operands[0].poly)
         if opcode == "inttoptr" and operands[0].poly.depth:
             self.unsupported("a cast from an integer to a pointer")
-        if type_.kind is Kind.FLOAT:
+        if type_.kind is TypeKind.FLOAT:
             self.spend(4 if opcode == "fdiv" else 1)
         return operate(self.algebra, opcode, operation.flags, operands, type_)
 
-    def _element_address(self, instruction: ElementAddress) -> Value:
+    def _element_address(self, instruction: GetElementPtr) -> Value:
         base, *indices = (self.value(operand) for operand in instruction.operands)
         address, rows = base.poly, base.rows
         is_tracked = isinstance(variable := address.base, Object) and variable.tracked
@@ -291,7 +295,7 @@ class Machine:
         within = tuple(Within(address - start, size, name) for start, size, name in entered)
         return Value(address, instruction.type, True, True, rows, base.via, within=within)
 
-    def _transfer(self, transfer: Transfer) -> Value | None:
+    def _transfer(self, transfer: LoadOrStore) -> Value | None:
         address = transfer.operands[-1]
         stored = self.value(transfer.operands[0]) if transfer.stores else None
         if transfer.qualifier:
@@ -306,11 +310,11 @@ class Machine:
         return self.load(address, transfer.type, transfer.tag, transfer.is_boolean)
 
     def load(
-        self, operand: Operand, type_: Type, tag: AliasTag | None = None, is_boolean: bool = False
+        self, operand: Operand, type_: IRType, tag: AliasTag | None = None, is_boolean: bool = False
     ) -> Value:
         access = self.access(operand, Poly.of(type_.size), writes=False, tag=tag)
         variable = access.variable
-        if variable and self._tracked_types[variable].kind is not Kind.OTHER:
+        if variable and self._tracked_types[variable].kind is not TypeKind.OTHER:
             value = self._scalar(variable)
         elif variable:
             signed = is_signed(self._form(operand, type_), type_)
@@ -329,11 +333,11 @@ class Machine:
         access.value = value
         return value
 
-    def _form(self, operand: Operand, type_: Type) -> Form:
-        if type_.kind is not Kind.INTEGER:
-            return Form.UNKNOWN
+    def _form(self, operand: Operand, type_: IRType) -> TypeCategory:
+        if type_.kind is not TypeKind.INTEGER:
+            return TypeCategory.UNKNOWN
         declared = self.frame.body.spelling.accessed(operand, type_.size).type
-        return declared.form if declared.size == type_.size else Form.UNKNOWN
+        return declared.form if declared.size == type_.size else TypeCategory.UNKNOWN
 
     def _scalar(self, variable: Object) -> Value:
         value = self._current(variable)
@@ -344,7 +348,7 @@ class Machine:
     def _current(self, variable: Object) -> Value:
         if variable not in self.state.variables:
             type_ = self._tracked_types[variable]
-            type_ = blob(type_.size) if type_.kind is Kind.OTHER else type_
+            type_ = blob(type_.size) if type_.kind is TypeKind.OTHER else type_
             return self.unknown(type_, uninitialised=True)
         return self.state.variables[variable]
 
@@ -357,7 +361,7 @@ class Machine:
             value = self.symbols.assigned(self, self._instruction, variable, value, form)
         if variable is None:
             self.trace.leaked.append(value.poly)
-        elif self._tracked_types[variable].kind is Kind.OTHER:
+        elif self._tracked_types[variable].kind is TypeKind.OTHER:
             whole = self._current(variable)
             self.state.variables[variable] = insert(
                 self.algebra, whole, access.address.offset, value
@@ -388,5 +392,5 @@ class Machine:
         return access
 
 
-def _depth_of(cycle: Cycle | None) -> int:
+def _depth_of(cycle: NaturalLoop | None) -> int:
     return 1 + _depth_of(cycle.parent) if cycle else 0

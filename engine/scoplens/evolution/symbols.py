@@ -20,14 +20,14 @@ from scoplens.evolution.arithmetic import integer
 from scoplens.evolution.atoms import Argument, Named, Object, Value
 from scoplens.evolution.polynomials import ZERO, Atom, Poly
 from scoplens.evolution.records import is_uninitialised
-from scoplens.ir.metadata import AliasTag, Form
-from scoplens.ir.program import Call, Instruction, Operand, Transfer
-from scoplens.ir.types import Kind, Type
+from scoplens.ir.metadata import AliasTag, TypeCategory
+from scoplens.ir.program import Call, Instruction, LoadOrStore, Operand
+from scoplens.ir.types import IRType, TypeKind
 from scoplens.results.places import Span
-from scoplens.syntax.marking import MARK, Mark, Marking, Role
+from scoplens.syntax.marking import MARK, Mark, Marking, MarkRole
 
 if TYPE_CHECKING:
-    from scoplens.evolution.symbolic_executor import Machine
+    from scoplens.evolution.symbolic_executor import SymbolicExecutor
 
 _SUBSCRIPT = re.compile(r"\[[^\[\]]*\]")
 _PATH = re.compile(r"\**(\w+)(?:(?:\.|->)\w+|\[0\])*")
@@ -52,7 +52,7 @@ class Symbols:
     _labels: dict[str, list[Named]] = field(default_factory=dict)
     _marked: set[Poly] = field(default_factory=set)
 
-    def call(self, machine: Machine, call: Call) -> Value | None:
+    def call(self, machine: SymbolicExecutor, call: Call) -> Value | None:
         """For a call that a mark has made: what is added to the present value."""
         if call.callee == MARK:
             number, value, signed = map(machine.value, call.operands[1:])
@@ -65,11 +65,13 @@ class Symbols:
             return replace(value, type=call.type) if value.poly in self._marked else None
         return None
 
-    def _constant(self, machine: Machine, mark: Mark, value: Value, signed: bool) -> Poly:
+    def _constant(self, machine: SymbolicExecutor, mark: Mark, value: Value, signed: bool) -> Poly:
         is_fixed = (
-            self._is_fixed(machine, mark) if mark.role is Role.FORMULA else value.poly.degree == 0
+            self._is_fixed(machine, mark)
+            if mark.role is MarkRole.FORMULA
+            else value.poly.degree == 0
         )
-        if value.type.kind is not Kind.INTEGER or not is_fixed:
+        if value.type.kind is not TypeKind.INTEGER or not is_fixed:
             return ZERO
         is_inner = any(self._is_inner_variable(machine, each) for each in mark.names)
         set_at = mark.number_at
@@ -88,16 +90,16 @@ class Symbols:
             if "sizeof" in mark.text and not signed and value.type.bits == 64:
                 named.high = MOST_ITERATIONS
             self._atoms[key] = machine.algebra.primitive(named)
-        if mark.role is Role.LOOSE or mark.is_in_range:
+        if mark.role is MarkRole.LOOSE or mark.is_in_range:
             if self._is_within(machine, (*self.nests, *self.headers)):
                 self.loose.append(self._atoms[key])
-        elif mark.role is Role.CASE:
+        elif mark.role is MarkRole.CASE:
             self._labels.setdefault(machine.frame.body.function.name, []).append(self._atoms[key])
         else:
             return Poly.of(self._atoms[key]) - value.poly
         return ZERO
 
-    def labels(self, machine: Machine, values: Sequence[Value]) -> list[Value]:
+    def labels(self, machine: SymbolicExecutor, values: Sequence[Value]) -> list[Value]:
         """Those of the `switch` that is being run, with names where they have them."""
         marked = self._labels.pop(machine.frame.body.function.name, [])
 
@@ -109,14 +111,14 @@ class Symbols:
 
         return list(map(named, values))
 
-    def _is_fixed(self, machine: Machine, mark: Mark) -> bool:
+    def _is_fixed(self, machine: SymbolicExecutor, mark: Mark) -> bool:
         """Whether a macro is used in the loops, and is made of locals that they do not set."""
         if machine.frame.call or not self._is_within(machine, self.nests):
             return False
         names = set(mark.names - self.marking.changes.keys())
         for slot in machine.frame.body.storage.slots.values():
             if slot.variable and slot.variable.name in mark.names:
-                stores = (e.position for e in slot.uses if isinstance(e, Transfer) and e.stores)
+                stores = (e.position for e in slot.uses if isinstance(e, LoadOrStore) and e.stores)
                 is_set = any(place and place in nest for place in stores for nest in self.nests)
                 if (
                     is_set
@@ -127,7 +129,7 @@ class Symbols:
                 names.discard(slot.variable.name)
         return not names
 
-    def _means_the_same(self, machine: Machine, name: str) -> bool:
+    def _means_the_same(self, machine: SymbolicExecutor, name: str) -> bool:
         """Whether a name means just before the loops what it does where it is being used."""
         start, changes = self.nests[0].start, self.marking.changes.get(name, ())
         if machine.frame.call:
@@ -138,7 +140,7 @@ class Symbols:
         first, last = sorted((start, machine.position))
         return not any(first < each <= last for each in changes)
 
-    def _is_inner_variable(self, machine: Machine, name: str) -> bool:
+    def _is_inner_variable(self, machine: SymbolicExecutor, name: str) -> bool:
         """Whether it is a variable of the loops' own, or of the helper that is being followed."""
         for slot in machine.frame.body.storage.slots.values():
             if slot.variable and slot.variable.name == name:
@@ -148,7 +150,12 @@ class Symbols:
         return False
 
     def assigned(
-        self, machine: Machine, store: Instruction, variable: Object, value: Value, form: Form
+        self,
+        machine: SymbolicExecutor,
+        store: Instruction,
+        variable: Object,
+        value: Value,
+        form: TypeCategory,
     ) -> Value:
         """What a tracked variable holds after the store."""
         is_outside = not self._is_within(machine, (*self.nests, *self.headers))
@@ -156,15 +163,23 @@ class Symbols:
         if not (is_outside and is_written) or store in self.pinned or is_uninitialised(value):
             return value
         if not value.is_integral:
-            return machine.lost(value.type, value) if value.type.kind is Kind.OTHER else value
-        signed = value.type.kind is Kind.INTEGER and form not in (Form.UNSIGNED, Form.BOOLEAN)
+            return machine.lost(value.type, value) if value.type.kind is TypeKind.OTHER else value
+        signed = value.type.kind is TypeKind.INTEGER and form not in (
+            TypeCategory.UNSIGNED,
+            TypeCategory.BOOLEAN,
+        )
         present = machine.algebra.interpreted(value, signed)
         named = Named(type=value.type, signed=signed, key=store, present=present, is_local=True)
-        named.depth, named.high = machine.depth, int(form is Form.BOOLEAN)
+        named.depth, named.high = machine.depth, int(form is TypeCategory.BOOLEAN)
         return replace(value_of(machine.algebra.primitive(named)), dubious=value.dubious)
 
     def size(
-        self, machine: Machine, base: Atom | None, type_: Type, operand: Operand, level: int
+        self,
+        machine: SymbolicExecutor,
+        base: Atom | None,
+        type_: IRType,
+        operand: Operand,
+        level: int,
     ) -> Poly:
         """Of a type that lies `level` subscripts inside what `operand` points to, from `base`."""
         element = type_.element
@@ -177,7 +192,7 @@ class Symbols:
             return inner * length
         if key not in self._atoms:
             named = Named(
-                type=Type(Kind.INTEGER, 32), signed=True, key=key, present=Poly.of(length)
+                type=IRType(TypeKind.INTEGER, 32), signed=True, key=key, present=Poly.of(length)
             )
             named.low, named.high, named.is_row = 1, _LONGEST_ROW, True
             self._atoms[key] = machine.algebra.primitive(named)
@@ -187,7 +202,7 @@ class Symbols:
             named.texts.append(text)
         return inner * Poly.of(named)
 
-    def _row(self, machine: Machine, operand: Operand, level: int) -> str | None:
+    def _row(self, machine: SymbolicExecutor, operand: Operand, level: int) -> str | None:
         """Such as `a[0]` or `s->grid[0]`, if that can be written before the loops."""
         if not self._is_within(machine, self.nests):
             return None
@@ -209,5 +224,5 @@ class Symbols:
         return tag
 
     @staticmethod
-    def _is_within(machine: Machine, spans: Sequence[Span]) -> bool:
+    def _is_within(machine: SymbolicExecutor, spans: Sequence[Span]) -> bool:
         return any(machine.position in each for each in spans)

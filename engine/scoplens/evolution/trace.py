@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 from scoplens.evolution.algebra import Algebra
 from scoplens.evolution.atoms import After, Carried, Load, Object, Value, Within
-from scoplens.evolution.path_conditions import FALSE, Guard
+from scoplens.evolution.path_conditions import FALSE, PathCondition
 from scoplens.evolution.polynomials import Poly
 from scoplens.ir.metadata import AliasTag
 from scoplens.ir.program import Instruction, Operand
@@ -36,7 +36,7 @@ class Event:
     order: int
     loop: Loop | None
     """The innermost loop around it."""
-    guard: Guard
+    guard: PathCondition
     """When it happens in an iteration of that loop."""
     site: Site
 
@@ -98,14 +98,14 @@ class Obstacle(Event):
 
 @dataclass(eq=False, slots=True, kw_only=True)
 class Branch(Event):
-    conditions: tuple[Guard, ...]
+    conditions: tuple[PathCondition, ...]
     is_statement: bool
     """Whether it is an `if` or a `switch`, and not a loop's test or a part of an expression."""
 
 
 @dataclass(frozen=True, slots=True)
 class Exit:
-    guard: Guard
+    guard: PathCondition
     site: Site
     is_test: bool
     """Whether it is the loop's own condition, and not a `break`, `return` or `goto`."""
@@ -114,7 +114,7 @@ class Exit:
 
 
 @dataclass(frozen=True, slots=True)
-class Entry:
+class LoopEntry:
     """What can be named just before a loop statement."""
 
     variables: dict[Object, Value | None]
@@ -131,7 +131,7 @@ class Loop(Event):
     depth: int
     span: Span | None
     """None unless it is a loop statement of the analysed function."""
-    entry: Entry
+    entry: LoopEntry
     body: list[Event] = field(default_factory=list)
     carried: list[Carried] = field(default_factory=list)
     results: list[After] = field(default_factory=list)
@@ -141,7 +141,7 @@ class Loop(Event):
     """Roughly how many operations an iteration makes outside inner loops."""
 
     @property
-    def leaves(self) -> Guard:
+    def leaves(self) -> PathCondition:
         """When an iteration is the last."""
         guard = FALSE
         for exit_ in self.exits:

@@ -22,7 +22,7 @@ from scoplens.results.places import Position
 from scoplens.results.reports import FileReport, LoopReport, Verdict
 from scoplens.syntax.directives import Directive, read_directives
 from scoplens.syntax.edits import moved_offset
-from scoplens.syntax.loops import Layout, Loop, find_loop
+from scoplens.syntax.loops import LoopLayout, LoopStatement, find_loop
 from scoplens.syntax.text import Text, text_of
 from scoplens.syntax.tree import read_function
 from scoplens.toolchain.flags import Dialect, dialect
@@ -43,7 +43,7 @@ class Refused:
 
 
 @dataclass(frozen=True, slots=True)
-class Outcome:
+class FixedFile:
     """The file as it is with a set of proposals applied. It compiles, and has no new race."""
 
     before: Context
@@ -75,7 +75,7 @@ class Proposal:
 
     loop: Position
     edits: tuple[Edit, ...]
-    check: Callable[[Outcome], str | None] | None
+    check: Callable[[FixedFile], str | None] | None
     """Says what is wrong if the promised verdict does not hold afterwards.
 
     None for a schedule, which has been checked against its dependences and need only compile.
@@ -154,7 +154,7 @@ class Context:
         parent = self.loop_at(loop.parent) if loop.parent != loop.span.start else None
         return [parent, *self.enclosing(parent)] if parent else []
 
-    def syntax(self, loop: LoopReport) -> tuple[Loop, Layout]:
+    def syntax(self, loop: LoopReport) -> tuple[LoopStatement, LoopLayout]:
         """The loop's statement. Raises `Refusal` unless it is written out and can be edited."""
         if widths(self.source.path, self.options).int_bits != 32:
             raise Refusal("new bounds and guards are written only for an 'int' of 32 bits")

@@ -28,7 +28,7 @@ from itertools import chain, count
 from scoplens.fixes.arithmetic.guards import Guard
 from scoplens.fixes.arithmetic.helpers import Helper
 from scoplens.fixes.arithmetic.integers import TooWide
-from scoplens.fixes.context import PARALLEL, Context, Outcome, Proposal, Refusal, Refused
+from scoplens.fixes.context import PARALLEL, Context, FixedFile, Proposal, Refusal, Refused
 from scoplens.fixes.editing.empty_loops import is_idle_unless
 from scoplens.fixes.editing.layout import (
     Place,
@@ -43,7 +43,7 @@ from scoplens.results.conditions import Condition
 from scoplens.results.reports import Code, LoopReport
 from scoplens.syntax.directives import pragmas_before
 from scoplens.syntax.edits import edited, replacement
-from scoplens.syntax.names import Names
+from scoplens.syntax.names import FreshNames
 from scoplens.syntax.text import Range
 
 _MOST_COPIED_LINES = 12
@@ -51,7 +51,7 @@ _MOST_CLAUSES = 6
 
 
 @dataclass(frozen=True, slots=True)
-class _Plan:
+class _HoistPlan:
     loop: LoopReport
     place: Place
     rereads: tuple[Reread, ...]
@@ -82,7 +82,7 @@ def propose(
     context: Context, request: FixRequest, loops: Sequence[LoopReport]
 ) -> Iterator[Proposal | Refused]:
     everywhere = request.line is None
-    writer = _Writer(context, loops, must_pay=everywhere and request.min_work != 0)
+    writer = _HoistWriter(context, loops, must_pay=everywhere and request.min_work != 0)
     done: set[LoopReport] = set()
     for loop in loops:
         if done.intersection(context.enclosing(loop)):
@@ -103,7 +103,7 @@ def propose(
 
 def _plan(
     context: Context, loop: LoopReport, *, must_pay: bool, replaced: Sequence[Range] = ()
-) -> _Plan | None:
+) -> _HoistPlan | None:
     """None if the loop has no such load. Those at `replaced` are hoisted further out."""
     if not any(load.positions for load in loop.terms.loads):
         for remark in context.report.remarks:
@@ -114,7 +114,7 @@ def _plan(
     place = Place(*context.syntax(loop))
     if is_original_copy(place.loop):
         return None
-    plan: _Plan | None = None
+    plan: _HoistPlan | None = None
     refusals = []
     found = []
     for load in lasting_loads(context, loop):
@@ -146,7 +146,7 @@ def _plan(
 
 def _guarded(
     context: Context, loop: LoopReport, place: Place, rereads: tuple[Reread, ...], must_pay: bool
-) -> _Plan:
+) -> _HoistPlan:
     """The plan for these reads. If there is none, the last of them is to blame."""
     name = rereads[-1].text
     conditions: list[Condition] = []
@@ -170,7 +170,7 @@ def _guarded(
         settles = any(reread.load.unchanged for reread in rereads)
         if must_pay and (is_long or len(guard.clauses) > _MOST_CLAUSES or not settles):
             raise Refusal(f"reading '{name}' once is not worth a guard and a copy of the loop")
-    return _Plan(loop, place, rereads, guard, keeps_original)
+    return _HoistPlan(loop, place, rereads, guard, keeps_original)
 
 
 def _check_directives(context: Context, place: Place) -> None:
@@ -189,7 +189,7 @@ def _check_directives(context: Context, place: Place) -> None:
             raise Refusal("the loop belongs to a 'collapse' or an 'ordered' clause")
 
 
-def _check(loop: LoopReport, outcome: Outcome) -> str | None:
+def _check(loop: LoopReport, outcome: FixedFile) -> str | None:
     after = outcome.loops_from(loop)
     if not after or (loop.verdict in PARALLEL and after[0].verdict not in PARALLEL):
         return "the loop would no longer be known to be parallel"
@@ -201,7 +201,7 @@ def _is_within(part: Range, others: Sequence[Range]) -> bool:
 
 
 @dataclass(slots=True)
-class _Writer:
+class _HoistWriter:
     """Turns plans into edits. A nest is rewritten as one, so that nothing is left for next time."""
 
     context: Context
@@ -211,7 +211,7 @@ class _Writer:
     _scopes: list[tuple[str, Range]] = field(default_factory=list)
 
     def write(
-        self, plan: _Plan, outer: Mapping[str, str], outer_uses: list[tuple[Range, str]]
+        self, plan: _HoistPlan, outer: Mapping[str, str], outer_uses: list[tuple[Range, str]]
     ) -> tuple[Edit, ...]:
         """`outer` names the reads that are hoisted further out, and `outer_uses` places them."""
         place, names = plan.place, dict(outer)
@@ -253,8 +253,8 @@ class _Writer:
                 plan = None
             yield from self.write(plan, names, uses) if plan else self._inner(child, names, uses)
 
-    def _name(self, plan: _Plan, reread: Reread, scope: Range) -> str:
-        names = Names(self.context.source, self.context.options, plan.place.loop.function)
+    def _name(self, plan: _HoistPlan, reread: Reread, scope: Range) -> str:
+        names = FreshNames(self.context.source, self.context.options, plan.place.loop.function)
         taken = {name for name, other in self._scopes if scope.start in other}
         wished = wishes(reread, plan.rereads)
         candidates = chain(wished, (f"{wished[-1]}_{number}" for number in count(2)))

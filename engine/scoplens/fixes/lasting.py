@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from scoplens.analysis.findings import Judgement
-from scoplens.checking.symbolic import FrozenError, Subject
+from scoplens.checking.symbolic import FixedNests, FrozenError
 from scoplens.fixes.context import PARALLEL, Context, Refusal
 from scoplens.limits import TooComplexError
 from scoplens.remarks.loops import loop_report
@@ -88,17 +88,17 @@ def lasting_transform(context: Context, transform: Transform, tuning: Tuning) ->
     return found
 
 
-def _subject(context: Context, loop: LoopReport) -> Subject:
+def _subject(context: Context, loop: LoopReport) -> FixedNests:
     enclosing = tuple(each.span for each in context.enclosing(loop))
-    return Subject(loop.function, (loop.span,), enclosing)
+    return FixedNests(loop.function, (loop.span,), enclosing)
 
 
 def _holds(judgement: Judgement) -> bool:
-    if judgement.model is None:
+    if judgement.scop is None:
         return False
     try:
         with quota():
-            return holds_today(judgement.model)
+            return holds_today(judgement.scop)
     except TooComplexError:
         return False
 

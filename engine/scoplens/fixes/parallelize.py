@@ -34,7 +34,7 @@ from scoplens.fixes.openmp.cost import LONE_WORK, NEST_WORK, REPEATED_WORK, work
 from scoplens.fixes.openmp.headers import read_header
 from scoplens.fixes.openmp.regions import Regions, own_regions
 from scoplens.fixes.openmp.rewriting import (
-    Plan,
+    DirectivePlan,
     Threshold,
     check_readable,
     check_rounding,
@@ -45,7 +45,7 @@ from scoplens.fixes.openmp.rewriting import (
 from scoplens.results.changes import Action, FixRequest, Offer
 from scoplens.results.conditions import Disjoint
 from scoplens.results.reports import Code, LoopReport, Verdict
-from scoplens.syntax.nodes import Kind
+from scoplens.syntax.nodes import NodeKind
 
 _SHORT_TRIPS = 8
 """An outer loop with no more iterations than this leaves cores idle."""
@@ -117,7 +117,7 @@ def _plan(
     regions: Regions,
     request: FixRequest,
     namer: Namer,
-) -> Plan:
+) -> DirectivePlan:
     place = Place(*context.syntax(loop))
     if is_original_copy(place.loop):
         raise Refusal("the loop is the copy that runs where an earlier fix's guard fails")
@@ -181,7 +181,9 @@ def _threshold(
     return Threshold(test, avoids_region) if isinstance(test, Expression) else None
 
 
-def _collapse(context: Context, planned: Plan, regions: Regions, at_any_cost: bool) -> None:
+def _collapse(
+    context: Context, planned: DirectivePlan, regions: Regions, at_any_cost: bool
+) -> None:
     """Adds the loops of a perfect, rectangular nest to a short outer one."""
     loop, place, form = planned.report, planned.place, planned.form
     trips, sharing = _trips(loop), planned.sharing
@@ -200,7 +202,7 @@ def _collapse(context: Context, planned: Plan, regions: Regions, at_any_cost: bo
             break
         body, syntax = outer_syntax.body, inner_place.loop
         is_perfect = syntax.node is body or (
-            body.kind is Kind.BLOCK and body.children == (syntax.node,)
+            body.kind is NodeKind.BLOCK and body.children == (syntax.node,)
         )
         # A collapsed innermost loop is not vectorized, which can cost more than more threads gain.
         pays = at_any_cost or _is_nest(context, inner) or bool(syntax.calls)
@@ -213,7 +215,7 @@ def _collapse(context: Context, planned: Plan, regions: Regions, at_any_cost: bo
         planned.clauses.append(f"collapse({len(planned.collapsed) + 1})")
 
 
-def _can_share(context: Context, planned: Plan, inner: LoopReport, place: Place) -> bool:
+def _can_share(context: Context, planned: DirectivePlan, inner: LoopReport, place: Place) -> bool:
     """Whether the inner loop is parallel as it stands, on terms that the outer one's include."""
     outer, header = planned.report, read_header(place.loop)
     if inner.verdict not in PARALLEL or header is None or header.start is None:

@@ -13,14 +13,14 @@ from scoplens.results.changes import Action, Change, FixRequest, Offer, Tuning, 
 from scoplens.results.inputs import Options, Source
 from scoplens.syntax.edits import apply_edits
 from scoplens.syntax.extents import LOOP_WORDS
-from scoplens.syntax.generated import Block, blocks_of, outermost
+from scoplens.syntax.generated import FixBlock, blocks_of, outermost
 from scoplens.syntax.text import Range, Text, text_of
 from scoplens.toolchain.flags import dialect
 
 _THRESHOLD = re.compile(r">= \d{3,}\s*(&&|\))")
 
 
-def offer(source: Source, options: Options, block: Block) -> Offer:
+def offer(source: Source, options: Options, block: FixBlock) -> Offer:
     text = text_of(source.text)
     holder = _holder(text, block)
     rounds = holder.record is not None and holder.record.request.reassociate
@@ -70,7 +70,7 @@ def change(source: Source, options: Options, request: FixRequest) -> Change:
     return Change(now.text, edits, tuple(dict.fromkeys(notes)), tuple(skipped))
 
 
-def _outdated(source: Source, options: Options) -> list[Block]:
+def _outdated(source: Source, options: Options) -> list[FixBlock]:
     report = analyze(source, options)
     return [
         each
@@ -79,7 +79,7 @@ def _outdated(source: Source, options: Options) -> list[Block]:
     ]
 
 
-def _holder(text: Text, block: Block) -> Block:
+def _holder(text: Text, block: FixBlock) -> FixBlock:
     """A fix in the user's copy of another is made again with that other."""
     return next((e for e in blocks_of(text) if e.copy and e.copy.covers(block.range)), block)
 
@@ -115,7 +115,7 @@ class _Remaking:
         else:
             self._remake_all(text, inner)
 
-    def _remake_all(self, text: Text, blocks: list[Block]) -> None:
+    def _remake_all(self, text: Text, blocks: list[FixBlock]) -> None:
         for block in blocks:
             try:
                 self._remake(text, block)
@@ -123,7 +123,7 @@ class _Remaking:
                 line = text.position(block.range.start).line
                 self.notes.append(f"The '{block.action}' fix on line {line} is gone: {refusal}.")
 
-    def _remake(self, before: Text, block: Block) -> None:
+    def _remake(self, before: Text, block: FixBlock) -> None:
         text, number = text_of(self.source.text), len(_loops(before, block.range.start))
         starts = _loops(text, len(text.data))
         if number >= len(starts):
@@ -142,7 +142,7 @@ class _Remaking:
         self.notes += made.notes
 
 
-def _remade(text: Text, block: Block, given: FixRequest) -> FixRequest:
+def _remade(text: Text, block: FixBlock, given: FixRequest) -> FixRequest:
     """The request that made the block, with any options that are given now."""
     if block.record:
         earlier = block.record.request
@@ -159,7 +159,7 @@ def _remade(text: Text, block: Block, given: FixRequest) -> FixRequest:
     )
 
 
-def _is_promised(block: Block) -> bool:
+def _is_promised(block: FixBlock) -> bool:
     return block.record is not None and block.record.no_overlap
 
 

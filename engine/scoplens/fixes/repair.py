@@ -32,7 +32,7 @@ from dataclasses import dataclass
 from functools import partial
 
 from scoplens.fixes.arithmetic.helpers import Helper
-from scoplens.fixes.context import Context, Outcome, Proposal, Refusal, Refused
+from scoplens.fixes.context import Context, FixedFile, Proposal, Refusal, Refused
 from scoplens.fixes.editing.variables import is_local, named
 from scoplens.fixes.openmp.extremes import declared_operator
 from scoplens.fixes.openmp.lanes import check_lane_storage
@@ -45,15 +45,15 @@ from scoplens.scop.wording import quoted
 from scoplens.syntax.clauses import Clause
 from scoplens.syntax.directives import Directive
 from scoplens.syntax.edits import insertion
-from scoplens.syntax.loops import Loop, find_loop
+from scoplens.syntax.loops import LoopStatement, find_loop
 from scoplens.syntax.names import is_macro
-from scoplens.syntax.nodes import Kind
+from scoplens.syntax.nodes import NodeKind
 from scoplens.syntax.pragma_edits import WrittenDirective
 from scoplens.syntax.text import Range
 
 
 @dataclass(frozen=True, slots=True)
-class _Plan:
+class _RepairPlan:
     clauses: tuple[Clause, ...]
     edits: tuple[Edit, ...]
     helpers: frozenset[Helper]
@@ -122,7 +122,7 @@ def _unless_reached(repair: Repair) -> str:
     return f"if the loop's pointers do not point to {quoted(repair.reachable)}"
 
 
-def _plan(context: Context, loop: LoopReport, repair: Repair, directive: Directive) -> _Plan:
+def _plan(context: Context, loop: LoopReport, repair: Repair, directive: Directive) -> _RepairPlan:
     if repair.obstacle or not (repair.private or repair.reductions):
         why = (repair.obstacle or "no variable is to blame").rstrip(".")
         raise Refusal(f"no clause ends the race: {why[:1].lower()}{why[1:]}")
@@ -162,11 +162,11 @@ def _plan(context: Context, loop: LoopReport, repair: Repair, directive: Directi
         newline, rest = text.newline(line.start), Range(line.start, text.line_end(line.end))
         edits += [insertion(text.line_start(line.start), f"#if {' && '.join(in_build)}{newline}")]
         edits += [insertion(max(each.end for each in text.tokens_in(rest)), f"{newline}#endif")]
-    return _Plan(clauses, tuple(edits), frozenset(helpers))
+    return _RepairPlan(clauses, tuple(edits), frozenset(helpers))
 
 
 def _stack_tests(
-    context: Context, loop: Loop, directive: Directive, names: set[str]
+    context: Context, loop: LoopStatement, directive: Directive, names: set[str]
 ) -> tuple[list[str], list[str]]:
     """For an `if` clause and for an `#if`: without either, the loop runs on one thread.
 
@@ -198,10 +198,10 @@ def _stack_tests(
     return at_run_time, in_build
 
 
-def _check_starts(loop: Loop, directive: Directive, names: set[str]) -> None:
+def _check_starts(loop: LoopStatement, directive: Directive, names: set[str]) -> None:
     """Each thread evaluates the start of the directive's loops, and would do so with its copies."""
     for each in (loop, *loop.inner)[: directive.depth]:
-        loads = each.init.find(Kind.LOAD) if each.init else ()
+        loads = each.init.find(NodeKind.LOAD) if each.init else ()
         if read := sorted(names & {used.name for load in loads for used in load.variables()}):
             raise Refusal(f"the loop's start reads '{read[0]}', and would get a thread's copy")
 
@@ -217,7 +217,7 @@ def _private_clauses(private: Private, directive: Directive) -> tuple[str, ...]:
     return ("firstprivate", "lastprivate")
 
 
-def _reduction_item(context: Context, loop: Loop, reduction: Reduction) -> str:
+def _reduction_item(context: Context, loop: LoopStatement, reduction: Reduction) -> str:
     name, section = reduction.name, reduction.section
     if reduction.in_helper:
         raise Refusal(f"a called function updates '{name}', and would not see a thread's copy")
@@ -240,7 +240,7 @@ def _spelled(clause: Clause) -> str:
     return f"{clause.name}({modifier}{', '.join(clause.items)})"
 
 
-def _check(repair: Repair, outcome: Outcome) -> str | None:
+def _check(repair: Repair, outcome: FixedFile) -> str | None:
     place = outcome.moved(repair.directive)
     for remark in outcome.after.report.remarks:
         if remark.code is Code.DATA_RACE and remark.span.start == place:

@@ -23,7 +23,7 @@ from dataclasses import dataclass
 from functools import cached_property, partial
 from itertools import combinations, groupby
 
-from scoplens.fixes.context import Context, Outcome, Proposal, Refusal, Refused
+from scoplens.fixes.context import Context, FixedFile, Proposal, Refusal, Refused
 from scoplens.fixes.editing.declaring import may_be_cxx
 from scoplens.fixes.points_to.promises import Promises, check_promises
 from scoplens.results.changes import Action, Edit, FixRequest, Offer
@@ -36,7 +36,7 @@ from scoplens.syntax.tree import Function, read_function
 _SETTLES = (Code.MAY_ALIAS, Code.UNHOISTABLE_LOAD)
 _MOST_SEARCHED = 14
 
-_Choices = frozenset[frozenset[str]]
+_ParameterSets = frozenset[frozenset[str]]
 """For each pair that may overlap, the parameters of which any one would settle it."""
 
 
@@ -77,7 +77,7 @@ def _for_function(
     except Refusal as refusal:
         yield Refused(loops[0].span.start, str(refusal))
         return
-    settled: list[tuple[LoopReport, _Choices]] = []
+    settled: list[tuple[LoopReport, _ParameterSets]] = []
     reasons: set[str] = set()
     for loop in loops:
         try:
@@ -115,7 +115,7 @@ def _doubts(context: Context, loop: LoopReport) -> tuple[Code, ...]:
     return tuple(code for code in _SETTLES if code in found)
 
 
-def _check(loop: LoopReport, outcome: Outcome) -> str | None:
+def _check(loop: LoopReport, outcome: FixedFile) -> str | None:
     after = outcome.after.loop_at(outcome.moved(loop.span.start))
     if after is None or after.terms.overlaps:
         return "the loop's pointers could still overlap"
@@ -134,7 +134,7 @@ class _Parameters:
             raise Refusal(f"the definition of '{name}' could not be read")
         return _Parameters(context, function)
 
-    def choices(self, loop: LoopReport) -> _Choices:
+    def choices(self, loop: LoopReport) -> _ParameterSets:
         """Raises `Refusal` unless every pair of the loop can be settled."""
         pairs = [
             [name for name in (pair.first, pair.second) if name in self._names]
@@ -148,7 +148,7 @@ class _Parameters:
                 raise Refusal(self._obstacle(min(pair, key=self._rank)))
         return frozenset(usable)
 
-    def fewest(self, choices: _Choices) -> list[str]:
+    def fewest(self, choices: _ParameterSets) -> list[str]:
         """A smallest set that settles every pair, with as many written pointers as can be."""
         names = sorted({name for pair in choices for name in pair}, key=self._rank)
         if len(names) > _MOST_SEARCHED:

@@ -8,14 +8,14 @@ from dataclasses import replace
 from scoplens.checking.files import analyze_functions
 from scoplens.fixes.arithmetic.helpers import without_unused
 from scoplens.fixes.context import Refusal
-from scoplens.fixes.upkeep.originals import Written, undoing
+from scoplens.fixes.upkeep.originals import StandaloneBlock, undoing
 from scoplens.results.changes import Action, Change, Edit, FixRequest, Offer, edits_between
 from scoplens.results.inputs import Options, Source
 from scoplens.results.places import Position
 from scoplens.results.reports import Code
 from scoplens.syntax.edits import apply_edits
 from scoplens.syntax.extents import first_loop
-from scoplens.syntax.generated import Block, blocks_of, outermost
+from scoplens.syntax.generated import FixBlock, blocks_of, outermost
 from scoplens.syntax.text import Text, text_of
 
 NO_FIX = "There is no code that a fix has written"
@@ -26,11 +26,11 @@ UNREADABLE = (
 )
 
 
-def offer(text: Text, block: Block) -> Offer:
+def offer(text: Text, block: FixBlock) -> Offer:
     return titled(text, block, Action.REVERT, [])
 
 
-def titled(text: Text, block: Block, action: Action, asides: list[str]) -> Offer:
+def titled(text: Text, block: FixBlock, action: Action, asides: list[str]) -> Offer:
     """The offer of `revert` or of `refresh`, which says what it would discard."""
     start, obstacle = text.position(block.range.start), None
     try:
@@ -48,7 +48,7 @@ def titled(text: Text, block: Block, action: Action, asides: list[str]) -> Offer
     return Offer(request, title, users_loop(text, block), (Code.STALE_FIX,), False, obstacle)
 
 
-def users_loop(text: Text, block: Block) -> Position:
+def users_loop(text: Text, block: FixBlock) -> Position:
     own = block.copy or (block.loop.range if block.loop else block.range)
     start = first_loop(text, own)
     return text.position(own.start if start is None else start)
@@ -79,7 +79,7 @@ def change(source: Source, options: Options, request: FixRequest) -> Change:
     return Change(result.text, edits_between(source.text, result.text), (*notes,), (*skipped,))
 
 
-def requested(text: Text, request: FixRequest) -> list[Block]:
+def requested(text: Text, request: FixRequest) -> list[FixBlock]:
     """The innermost block that has the line in it; without a line, the outermost blocks."""
     blocks = blocks_of(text)
     if request.line is None:
@@ -96,20 +96,20 @@ def nothing_at(source: Source, request: FixRequest) -> Change:
     return Change(source.text, (), (f"{NO_FIX}{where}.",))
 
 
-def undo(text: Text, block: Block, *, deep: bool) -> tuple[Edit, ...]:
+def undo(text: Text, block: FixBlock, *, deep: bool) -> tuple[Edit, ...]:
     """Raises `Refusal` if the user's statements cannot be told from those of the fix."""
-    written = Written.of(text, block) if block.loop else None
+    written = StandaloneBlock.of(text, block) if block.loop else None
     if written is None or (written.is_derived_part_edited and _may_hold_users_code(written.flat)):
         raise Refusal(UNREADABLE)
     return undoing(text, block, deep=deep)
 
 
-def discards_edits(text: Text, block: Block) -> bool:
-    written = Written.of(text, block) if block.loop else None
+def discards_edits(text: Text, block: FixBlock) -> bool:
+    written = StandaloneBlock.of(text, block) if block.loop else None
     return written is not None and written.is_derived_part_edited
 
 
-def losses(text: Text, block: Block) -> Iterator[str]:
+def losses(text: Text, block: FixBlock) -> Iterator[str]:
     line = text.position(block.range.start).line
     if discards_edits(text, block):
         yield f"The code that the fix on line {line} wrote had been edited. That edit is discarded."
@@ -134,7 +134,7 @@ def first_error(source: Source, options: Options) -> str | None:
     return next((e.message.rstrip(".") for e in remarks if e.code is Code.COMPILE_ERROR), None)
 
 
-def _may_hold_users_code(written: Written) -> bool:
+def _may_hold_users_code(written: StandaloneBlock) -> bool:
     """Statements at the end of the only copy are known by their number alone."""
     if written.block.copy:
         return False

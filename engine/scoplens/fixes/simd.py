@@ -29,7 +29,7 @@ from scoplens.fixes.editing.variables import assigned, set_by
 from scoplens.fixes.lasting import lasting_loop
 from scoplens.fixes.openmp.regions import Regions, own_regions
 from scoplens.fixes.openmp.rewriting import (
-    Plan,
+    DirectivePlan,
     check_readable,
     check_rounding,
     plan,
@@ -38,8 +38,8 @@ from scoplens.fixes.openmp.rewriting import (
 )
 from scoplens.results.changes import Action, FixRequest, Offer
 from scoplens.results.reports import Code, LoopReport, Verdict
-from scoplens.syntax.loops import Loop
-from scoplens.syntax.nodes import Kind, Node, Variable
+from scoplens.syntax.loops import LoopStatement
+from scoplens.syntax.nodes import Node, NodeKind, Variable
 
 _FEWEST_TRIPS = 4
 _MOST_COPIED_LINES = 12
@@ -97,7 +97,7 @@ def _is_done(context: Context, loop: LoopReport) -> bool:
     return is_governed or is_original_copy(context.syntax(loop)[0])
 
 
-def _plan(context: Context, loop: LoopReport, request: FixRequest, namer: Namer) -> Plan:
+def _plan(context: Context, loop: LoopReport, request: FixRequest, namer: Namer) -> DirectivePlan:
     if not _is_innermost(context, loop):
         raise Refusal("the loop is not an innermost one")
     if not _is_legal(loop):
@@ -116,7 +116,7 @@ def _plan(context: Context, loop: LoopReport, request: FixRequest, namer: Namer)
     return planned
 
 
-def _check_pays(planned: Plan, regions: Regions) -> None:
+def _check_pays(planned: DirectivePlan, regions: Regions) -> None:
     """clang warns of a `simd` loop that it cannot vectorize, and both obey where it is slower."""
     loop, terms = planned.place.loop, planned.report.terms
     trips = terms.iterations.present if terms.iterations is not None else None
@@ -126,7 +126,7 @@ def _check_pays(planned: Plan, regions: Regions) -> None:
         name = (call.callee or "a function").removeprefix("__builtin_")
         if name not in _SINGLE_INSTRUCTIONS and not _is_simple_helper(regions, name):
             raise Refusal(f"the call to '{name}' would keep it from being vectorized")
-    if any(loop.body.find(Kind.SWITCH, Kind.GOTO)):
+    if any(loop.body.find(NodeKind.SWITCH, NodeKind.GOTO)):
         raise Refusal("a 'switch' or a 'goto' would keep it from being vectorized")
     if _walks_columns(loop):
         raise Refusal("the loop's elements are not adjacent, so vectors would gain little")
@@ -141,7 +141,7 @@ def _is_simple_helper(regions: Regions, name: str) -> bool:
     return regions.is_defined(name) and not regions.calls_library(name)
 
 
-def _walks_columns(loop: Loop) -> bool:
+def _walks_columns(loop: LoopStatement) -> bool:
     """Whether a counter picks a row, is scaled by a stride, or indexes an index."""
     moving = assigned(loop.increment, loop.condition)
     for node in loop.body.walk():
@@ -150,19 +150,21 @@ def _walks_columns(loop: Loop) -> bool:
                 return True
             if moving & set(node.children[-1].variables()):
                 moving.add(variable)
-        if node.kind is Kind.SUBSCRIPT:
+        if node.kind is NodeKind.SUBSCRIPT:
             base, index = node.children
             if moving & set(base.variables()) or _is_strided(index, moving):
                 return True
     return False
 
 
-def _indexes(loop: Loop, variable: Variable) -> bool:
-    return any(variable in node.children[1].variables() for node in loop.body.find(Kind.SUBSCRIPT))
+def _indexes(loop: LoopStatement, variable: Variable) -> bool:
+    return any(
+        variable in node.children[1].variables() for node in loop.body.find(NodeKind.SUBSCRIPT)
+    )
 
 
 def _is_strided(index: Node, moving: set[Variable]) -> bool:
-    for node in index.find(Kind.BINARY, Kind.SUBSCRIPT):
+    for node in index.find(NodeKind.BINARY, NodeKind.SUBSCRIPT):
         is_small = node.name == "*" and any(side.bare.name == "2" for side in node.children)
         if node.name not in ("+", "-") and not is_small and moving & set(node.variables()):
             return True

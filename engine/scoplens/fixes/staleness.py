@@ -20,8 +20,8 @@ from scoplens.fixes.driver import answers_for
 from scoplens.fixes.editing.variables import is_sealed, written_names
 from scoplens.fixes.revert import UNREADABLE, users_loop
 from scoplens.fixes.upkeep.basis import basis_of
-from scoplens.fixes.upkeep.covering import Uses, shape_of, shortfall
-from scoplens.fixes.upkeep.originals import Written, undoing
+from scoplens.fixes.upkeep.covering import VariableUses, shape_of, shortfall
+from scoplens.fixes.upkeep.originals import StandaloneBlock, undoing
 from scoplens.fixes.upkeep.recording import drafted
 from scoplens.fixes.upkeep.unrecorded import unrecorded_shortfall
 from scoplens.remarks.suppression import silenced
@@ -32,7 +32,7 @@ from scoplens.results.reports import Code, FileReport, LoopReport, Related, Rema
 from scoplens.syntax.directives import read_directives
 from scoplens.syntax.edits import apply_edits
 from scoplens.syntax.extents import first_loop
-from scoplens.syntax.generated import Block, blocks_of
+from scoplens.syntax.generated import FixBlock, blocks_of
 from scoplens.syntax.text import Range, Text, text_of
 
 _LOG = logging.getLogger(__name__)
@@ -51,10 +51,10 @@ def with_fixes(source: Source, options: Options, report: FileReport) -> FileRepo
     return replace(report, remarks=tuple(sorted(remarks, key=lambda each: each.span.start)))
 
 
-def staleness(source: Source, options: Options, report: FileReport, block: Block) -> str | None:
+def staleness(source: Source, options: Options, report: FileReport, block: FixBlock) -> str | None:
     """Why the fix is stale, as a clause in lower case. None too where it is not compiled."""
     text = text_of(source.text)
-    written = Written.of(text, block) if block.loop else None
+    written = StandaloneBlock.of(text, block) if block.loop else None
     if block.loop is None or written is None:
         return UNREADABLE if report.compiles else None
     span = text.span(block.range)
@@ -75,7 +75,7 @@ def staleness(source: Source, options: Options, report: FileReport, block: Block
 
 
 def _is_switched_off(
-    source: Source, options: Options, report: FileReport, written: Written, block: Block
+    source: Source, options: Options, report: FileReport, written: StandaloneBlock, block: FixBlock
 ) -> bool:
     """Whether the fix is limited to other builds by an `#if`."""
     shape, text = shape_of(written), text_of(source.text)
@@ -87,7 +87,7 @@ def _is_switched_off(
     return not any(each.span.start in new for each in report.loops)
 
 
-def _ordinal(text: Text, block: Block) -> int:
+def _ordinal(text: Text, block: FixBlock) -> int:
     """Tells apart blocks of the same text."""
     same = [e for e in blocks_of(text) if text[e.range] == text[block.range]]
     return same.index(block)
@@ -100,7 +100,7 @@ class _Question:
     options: Options
     key: tuple[object, ...]
     source: Source = field(compare=False)
-    block: Block = field(compare=False)
+    block: FixBlock = field(compare=False)
     function: str = field(compare=False)
 
 
@@ -118,7 +118,7 @@ def _answer(question: _Question) -> str | None:
 
 def _reproof(question: _Question) -> str | None:
     source, block = _out_of_copies(question.source, question.block)
-    written = Written.of(text_of(source.text), block)
+    written = StandaloneBlock.of(text_of(source.text), block)
     if written is None:
         return UNREADABLE
     reason = _shortfall(source, question, block, written.flat, deep=True)
@@ -128,7 +128,7 @@ def _reproof(question: _Question) -> str | None:
     return reason
 
 
-def _out_of_copies(source: Source, block: Block) -> tuple[Source, Block]:
+def _out_of_copies(source: Source, block: FixBlock) -> tuple[Source, FixBlock]:
     """No fix is made in the user's copy of another, so that other is undone first."""
     text = text_of(source.text)
     blocks = blocks_of(text)
@@ -142,7 +142,7 @@ def _out_of_copies(source: Source, block: Block) -> tuple[Source, Block]:
 
 
 def _shortfall(
-    source: Source, question: _Question, block: Block, written: Written, *, deep: bool
+    source: Source, question: _Question, block: FixBlock, written: StandaloneBlock, *, deep: bool
 ) -> str | None:
     record = block.record
     edits = undoing(text_of(source.text), block, deep=deep)
@@ -164,11 +164,11 @@ def _shortfall(
         context = context.folded
     reasons = []
     for remade in _remade(context, loop, block):
-        if isinstance(remade, Written) and deep:
+        if isinstance(remade, StandaloneBlock) and deep:
             remade = remade.flat
         if record is None:
             reason = unrecorded_shortfall(written, remade, _uses(context, loop))
-        elif isinstance(remade, Written):
+        elif isinstance(remade, StandaloneBlock):
             reason = shortfall(shape_of(written), shape_of(remade, written), _uses(context, loop))
         else:
             reason = remade
@@ -179,7 +179,7 @@ def _shortfall(
     return next((each for each in reasons if not _THRESHOLD.search(each)), reasons[0])
 
 
-def _remade(context: Context, loop: LoopReport, block: Block) -> Iterator[Written | str]:
+def _remade(context: Context, loop: LoopReport, block: FixBlock) -> Iterator[StandaloneBlock | str]:
     """What the fix would write, or why it would not."""
     for attempt in _attempts(block, loop.span.start):
         answer = next(iter(answers_for(context, attempt, [loop])), None)
@@ -192,7 +192,7 @@ def _remade(context: Context, loop: LoopReport, block: Block) -> Iterator[Writte
             yield str(refusal)
 
 
-def _attempts(block: Block, start: Position) -> Iterator[FixRequest]:
+def _attempts(block: FixBlock, start: Position) -> Iterator[FixRequest]:
     """With its thresholds, and then without them."""
     requests = [
         block.record.request if block.record else FixRequest(block.action, reassociate=True)
@@ -207,19 +207,19 @@ def _attempts(block: Block, start: Position) -> Iterator[FixRequest]:
                 yield replace(request, min_work=min_work)
 
 
-def _uses(context: Context, loop: LoopReport) -> Uses:
+def _uses(context: Context, loop: LoopReport) -> VariableUses:
     try:
         syntax = context.syntax(loop)[0]
     except Refusal:
-        return Uses(frozenset(), frozenset(), frozenset())
+        return VariableUses(frozenset(), frozenset(), frozenset())
     function, used = syntax.function, {each.name for each in syntax.outer_variables}
     sealed = {e.name for e in function.visible(syntax.node).values() if is_sealed(function, e)}
     types = (node.type.resolved for node in function.body.walk() if node.type)
     words = frozenset(word for each in set(types) for word in re.findall(r"\w+", each))
-    return Uses(frozenset(sealed - used), frozenset(sealed - written_names(loop)), words)
+    return VariableUses(frozenset(sealed - used), frozenset(sealed - written_names(loop)), words)
 
 
-def _with_cause(written: Written, reason: str) -> str:
+def _with_cause(written: StandaloneBlock, reason: str) -> str:
     """An edit of one copy says more than the difference that it makes."""
     record = written.block.record
     if record and written.block.copy and reason.endswith("other code"):
@@ -230,7 +230,7 @@ def _with_cause(written: Written, reason: str) -> str:
     return reason
 
 
-def _remark(text: Text, block: Block, reason: str) -> Remark:
+def _remark(text: Text, block: FixBlock, reason: str) -> Remark:
     position = users_loop(text, block)
     related = Related(text.token_span(text.position(block.range.start)), "the fix starts here")
     advice = "" if reason == UNREADABLE else " Refresh it or revert it."

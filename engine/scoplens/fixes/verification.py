@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from scoplens.checking.files import analyze_functions
 from scoplens.fixes.arithmetic.helpers import NameTaken, definitions
-from scoplens.fixes.context import Context, Outcome, Proposal, Refusal, Refused
+from scoplens.fixes.context import Context, FixedFile, Proposal, Refusal, Refused
 from scoplens.fixes.editing.conditional_pragmas import with_conditional_pragmas
 from scoplens.fixes.editing.new_warnings import new_error
 from scoplens.fixes.hiding import hidden_name
@@ -46,7 +46,7 @@ def failures(context: Context, proposals: Sequence[Proposal]) -> list[Refused]:
     return [Refused(loop, reason) for loop, reason in reasons if reason]
 
 
-def _outcome(context: Context, proposals: Sequence[Proposal]) -> Outcome:
+def _outcome(context: Context, proposals: Sequence[Proposal]) -> FixedFile:
     try:
         edits = combined_edits(context, proposals)
     except NameTaken as taken:
@@ -66,7 +66,7 @@ def _outcome(context: Context, proposals: Sequence[Proposal]) -> Outcome:
         raise Refusal(f"the edited file would not compile ({errors[0].message.rstrip('.')})")
     if reason := new_error(context, source):
         raise Refusal(reason)
-    outcome = Outcome(context, after, edits)
+    outcome = FixedFile(context, after, edits)
     races = {remark.span.start for remark in after.report.remarks if remark.code is Code.DATA_RACE}
     loops = {each.span.start for each in context.report.loops if each.function in functions}
     earlier = [r for r in context.report.remarks if r.code is Code.DATA_RACE and r.loop in loops]

@@ -5,48 +5,48 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 
 from scoplens.ir.metadata import Metadata
-from scoplens.ir.program import Block, Function, Instruction
+from scoplens.ir.program import BasicBlock, Instruction, IRFunction
 from scoplens.results.places import Span
 
 _STRUCTURED = ("br", "switch", "ret", "unreachable")
 
 
 @dataclass(eq=False, slots=True)
-class Cycle:
+class NaturalLoop:
     """A loop in the flow graph, with the blocks of its body that only lead out of it."""
 
-    header: Block
-    blocks: dict[Block, None]
+    header: BasicBlock
+    blocks: dict[BasicBlock, None]
     span: Span | None
     """None for a loop that is made of `goto` or lies in another file."""
     scopes: tuple[int, ...]
-    parent: Cycle | None = None
+    parent: NaturalLoop | None = None
 
-    def holds(self, inner: Cycle | None) -> bool:
+    def holds(self, inner: NaturalLoop | None) -> bool:
         return inner is not None and inner.header in self.blocks
 
 
 @dataclass(slots=True)
-class Flow:
-    function: Function
-    order: list[Block] = field(default_factory=list)
+class ControlFlow:
+    function: IRFunction
+    order: list[BasicBlock] = field(default_factory=list)
     """The reachable blocks; each comes after all that lead to it, back edges aside."""
-    successors: dict[Block, list[Block]] = field(default_factory=dict)
-    dominator: dict[Block, Block] = field(default_factory=dict)
-    dominated: dict[Block, list[Block]] = field(default_factory=dict)
+    successors: dict[BasicBlock, list[BasicBlock]] = field(default_factory=dict)
+    dominator: dict[BasicBlock, BasicBlock] = field(default_factory=dict)
+    dominated: dict[BasicBlock, list[BasicBlock]] = field(default_factory=dict)
     """The inverse of `dominator`."""
-    cycles: list[Cycle] = field(default_factory=list)
+    cycles: list[NaturalLoop] = field(default_factory=list)
     """Outer ones first."""
-    innermost: dict[Block, Cycle] = field(default_factory=dict)
-    tangle: Instruction | None = None
+    innermost: dict[BasicBlock, NaturalLoop] = field(default_factory=dict)
+    irreducible_edge: Instruction | None = None
     """A jump into a loop, or a computed one. With one, `cycles` is not to be relied on."""
 
-    def dominates(self, first: Block, second: Block) -> bool:
+    def dominates(self, first: BasicBlock, second: BasicBlock) -> bool:
         while second is not first and second in self.dominator:
             second = self.dominator[second]
         return second is first
 
-    def beginning(self, cycle: Cycle) -> Instruction | None:
+    def beginning(self, cycle: NaturalLoop) -> Instruction | None:
         """The first instruction of a `for` loop's first clause, if it has any."""
         first = None
         block = self.dominator.get(cycle.header)
@@ -61,16 +61,16 @@ class Flow:
         return first
 
 
-def find_flow(function: Function, metadata: Metadata) -> Flow:
-    flow = Flow(function)
+def find_flow(function: IRFunction, metadata: Metadata) -> ControlFlow:
+    flow = ControlFlow(function)
     _order_blocks(flow)
     rank = {block: number for number, block in enumerate(flow.order)}
-    predecessors: dict[Block, list[Block]] = {block: [] for block in flow.order}
+    predecessors: dict[BasicBlock, list[BasicBlock]] = {block: [] for block in flow.order}
     for block in flow.order:
         for successor in flow.successors[block]:
             predecessors[successor].append(block)
         if block.terminator.opcode not in _STRUCTURED:
-            flow.tangle = block.terminator
+            flow.irreducible_edge = block.terminator
     for block in flow.order[1:]:
         forward = [source for source in predecessors[block] if rank[source] < rank[block]]
         common = forward[0]
@@ -85,19 +85,19 @@ def find_flow(function: Function, metadata: Metadata) -> Flow:
     for header in flow.order:
         latches = [source for source in predecessors[header] if rank[source] >= rank[header]]
         if stray := [latch for latch in latches if not flow.dominates(header, latch)]:
-            flow.tangle = stray[0].terminator
+            flow.irreducible_edge = stray[0].terminator
         elif latches:
             flow.cycles.append(_cycle(flow, header, latches, predecessors, metadata))
     _nest(flow)
     return flow
 
 
-def _order_blocks(flow: Flow) -> None:
+def _order_blocks(flow: ControlFlow) -> None:
     """Reverse post-order, as close to source order as it can be."""
     blocks = flow.function.blocks
-    stack: list[tuple[Block, list[Block]]] = []
+    stack: list[tuple[BasicBlock, list[BasicBlock]]] = []
 
-    def enter(block: Block) -> None:
+    def enter(block: BasicBlock) -> None:
         flow.successors[block] = [blocks[name] for name in dict.fromkeys(block.terminator.targets)]
         stack.append((block, sorted(flow.successors[block], key=lambda next_: next_.index)))
 
@@ -112,15 +112,15 @@ def _order_blocks(flow: Flow) -> None:
 
 
 def _cycle(
-    flow: Flow,
-    header: Block,
-    latches: list[Block],
-    predecessors: dict[Block, list[Block]],
+    flow: ControlFlow,
+    header: BasicBlock,
+    latches: list[BasicBlock],
+    predecessors: dict[BasicBlock, list[BasicBlock]],
     metadata: Metadata,
-) -> Cycle:
+) -> NaturalLoop:
     nodes = {latch.terminator.loop for latch in latches} - {None}
     if len(nodes) > 1:
-        flow.tangle = latches[0].terminator
+        flow.irreducible_edge = latches[0].terminator
     extent = next((metadata.loop_extent(node) for node in nodes if node is not None), None)
     span, scopes = (extent[0], metadata.scopes(extent[1])) if extent else (None, ())
     members = {header}
@@ -137,10 +137,12 @@ def _cycle(
         if nodes and predecessors[block] and _in_body(block, header.index, last, span):
             members.add(block)
             _add_inner_cycles(flow, block, members, header.index, last)
-    return Cycle(header, {block: None for block in flow.order if block in members}, span, scopes)
+    return NaturalLoop(
+        header, {block: None for block in flow.order if block in members}, span, scopes
+    )
 
 
-def _in_body(block: Block, first: int, last: int, span: Span | None) -> bool:
+def _in_body(block: BasicBlock, first: int, last: int, span: Span | None) -> bool:
     if block.name.startswith(("%for.end", "%while.end", "%do.end")) and block.index > last:
         return False
     if first < block.index < last:
@@ -149,7 +151,9 @@ def _in_body(block: Block, first: int, last: int, span: Span | None) -> bool:
     return span is not None and position is not None and position in span and position > span.start
 
 
-def _add_inner_cycles(flow: Flow, block: Block, members: set[Block], first: int, last: int) -> None:
+def _add_inner_cycles(
+    flow: ControlFlow, block: BasicBlock, members: set[BasicBlock], first: int, last: int
+) -> None:
     """Adds what `block` dominates in the body: a loop there has a predecessor not yet added."""
     below = [block]
     for each in below:
@@ -157,10 +161,10 @@ def _add_inner_cycles(flow: Flow, block: Block, members: set[Block], first: int,
     members.update(each for each in below if first < each.index < last)
 
 
-def _nest(flow: Flow) -> None:
+def _nest(flow: ControlFlow) -> None:
     for cycle in flow.cycles:
         cycle.parent = flow.innermost.get(cycle.header)
         for block in cycle.blocks:
             if flow.innermost.get(block) is not cycle.parent:
-                flow.tangle = block.terminator
+                flow.irreducible_edge = block.terminator
             flow.innermost[block] = cycle

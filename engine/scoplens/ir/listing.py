@@ -31,7 +31,7 @@ _ASSERTION = re.compile(r"(@__assert_(?:fail|rtn)\(.*, i32 (?:noundef )?)[0-9]+"
 
 
 @dataclass(frozen=True, slots=True)
-class Part:
+class ModulePart:
     """A function, a global or a structure's type, with the metadata that describes it."""
 
     digest: bytes
@@ -58,7 +58,7 @@ class Listing:
             self._texts[unit] = _UNIT_LISTS.sub("", self._texts[unit])
         self._preamble: list[str] = []
         self._statics: dict[str, list[str]] = {}
-        self._parts: dict[str, Part] = {}
+        self._parts: dict[str, ModulePart] = {}
         self.functions: dict[str, str] = {}
         """The reference of each function that has a body, by its name."""
         self._split(code)
@@ -76,10 +76,10 @@ class Listing:
         is_defined = found and not heading.startswith("declare")
         return self._metadata.line(int(found[1])) if found and is_defined else 0
 
-    def reach(self, functions: Iterable[str]) -> dict[str, Part]:
+    def reach(self, functions: Iterable[str]) -> dict[str, ModulePart]:
         """The functions and all that they use, in an order that depends on nothing else."""
         waiting = [self.functions[name] for name in functions]
-        parts: dict[str, Part] = {}
+        parts: dict[str, ModulePart] = {}
         for reference in waiting:
             if reference not in parts:
                 parts[reference] = self._part(reference)
@@ -115,12 +115,12 @@ class Listing:
             elif text.startswith("@") and "." in name:
                 self._statics.setdefault(name.partition(".")[0], []).append(reference)
 
-    def _part(self, reference: str) -> Part:
+    def _part(self, reference: str) -> ModulePart:
         if reference not in self._parts:
             self._parts[reference] = self._read_part(reference)
         return self._parts[reference]
 
-    def _read_part(self, reference: str) -> Part:
+    def _read_part(self, reference: str) -> ModulePart:
         texts, line = self._texts, self.line(reference)
         # A function's `static` hides a global of its name, even where nothing uses it.
         statics = self._statics.get(unquote(reference[1:]), [])
@@ -147,4 +147,4 @@ class Listing:
         name = reference if reference[0] == "@" and reference[1] != "." else ""
         text = _CHECKSUM.sub("", _LINE.sub("", text))
         digest = blake2b(f"{name}{offsets}{text}".encode()).digest()
-        return Part(digest, tuple(uses), tuple(own), line)
+        return ModulePart(digest, tuple(uses), tuple(own), line)

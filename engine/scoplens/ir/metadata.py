@@ -14,7 +14,7 @@ _FIELD = re.compile(r'(\w+): ("[^"]*"|[^,)]+)')
 _ITEM = re.compile(r'!"[^"]*"|!\d+|i\d+ -?\d+|null')
 
 
-class Form(Enum):
+class TypeCategory(Enum):
     SIGNED = auto()
     UNSIGNED = auto()
     BOOLEAN = auto()
@@ -39,7 +39,7 @@ class Member:
 class SourceType:
     """A C type. Its parts are read on demand, since a structure may point to itself."""
 
-    form: Form
+    form: TypeCategory
     name: str = ""
     size: int | None = None
     """None for a variable-length array or an incomplete type."""
@@ -50,11 +50,11 @@ class SourceType:
     is_union: bool = False
 
 
-UNKNOWN: SourceType = SourceType(Form.UNKNOWN)
+UNKNOWN: SourceType = SourceType(TypeCategory.UNKNOWN)
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Variable:
+class DebugVariable:
     name: str
     type: SourceType
     scope: int | None
@@ -65,7 +65,7 @@ class Variable:
 
 
 @dataclass(frozen=True, slots=True)
-class Location:
+class DebugLocation:
     position: Position | None
     """None where it is outside the analysed file, or clang gave no line."""
     scope: int
@@ -91,20 +91,20 @@ class Metadata:
     nodes: dict[int, str]
     main_file: str
     _fields: dict[int, dict[str, str]] = field(default_factory=dict)
-    _locations: dict[int, Location] = field(default_factory=dict)
+    _locations: dict[int, DebugLocation] = field(default_factory=dict)
     _types: dict[int, SourceType] = field(default_factory=dict)
     _members: dict[int, tuple[Member, ...]] = field(default_factory=dict)
-    _variables: dict[int, Variable] = field(default_factory=dict)
+    _variables: dict[int, DebugVariable] = field(default_factory=dict)
     _tags: dict[int, AliasTag] = field(default_factory=dict)
     _in_main: dict[int, bool] = field(default_factory=dict)
 
-    def location(self, node: int) -> Location:
+    def location(self, node: int) -> DebugLocation:
         if node not in self._locations:
             fields = self._read(node)
             scope = _reference(fields["scope"])
             line, column = int(fields["line"]), int(fields.get("column", 1))
             known = line > 0 and self.in_main_file(scope)
-            self._locations[node] = Location(Position(line, column) if known else None, scope)
+            self._locations[node] = DebugLocation(Position(line, column) if known else None, scope)
         return self._locations[node]
 
     def in_main_file(self, scope: int) -> bool:
@@ -136,7 +136,7 @@ class Metadata:
         last = max(start, ends[-1].position or start)
         return Span(start, Position(last.line, last.column + 1)), ends[0].scope
 
-    def variable(self, node: int) -> Variable:
+    def variable(self, node: int) -> DebugVariable:
         if node not in self._variables:
             fields = self._read(node)
             if "var" in fields:
@@ -144,7 +144,7 @@ class Metadata:
             scope = fields.get("scope", "null")
             is_local = scope != "null" and "DICompileUnit" not in self._text(_reference(scope))
             artificial = "DIFlagArtificial" in fields.get("flags", "")
-            self._variables[node] = Variable(
+            self._variables[node] = DebugVariable(
                 "" if artificial else unquote(fields.get("name", "")),
                 self._type(fields.get("type")),
                 _reference(scope) if is_local else None,
@@ -183,12 +183,14 @@ class Metadata:
         base = fields.get("baseType")
         match fields.get("tag"):
             case None | "DW_TAG_base_type":
-                return SourceType(_ENCODINGS.get(fields.get("encoding"), Form.UNKNOWN), name, size)
+                return SourceType(
+                    _ENCODINGS.get(fields.get("encoding"), TypeCategory.UNKNOWN), name, size
+                )
             case "DW_TAG_pointer_type":
-                return SourceType(Form.POINTER, "", size, target=lambda: self._type(base))
+                return SourceType(TypeCategory.POINTER, "", size, target=lambda: self._type(base))
             case "DW_TAG_structure_type" | "DW_TAG_union_type" as tag:
                 return SourceType(
-                    Form.STRUCTURE,
+                    TypeCategory.STRUCTURE,
                     name,
                     size,
                     members=lambda: self._fields_of(node),
@@ -242,19 +244,19 @@ class Metadata:
         return _ITEM.findall(self._text(node))
 
 
-_ENCODINGS: dict[str | None, Form] = {
-    "DW_ATE_signed": Form.SIGNED,
-    "DW_ATE_signed_char": Form.SIGNED,
-    "DW_ATE_unsigned": Form.UNSIGNED,
-    "DW_ATE_unsigned_char": Form.UNSIGNED,
-    "DW_ATE_boolean": Form.BOOLEAN,
-    "DW_ATE_float": Form.FLOAT,
+_ENCODINGS: dict[str | None, TypeCategory] = {
+    "DW_ATE_signed": TypeCategory.SIGNED,
+    "DW_ATE_signed_char": TypeCategory.SIGNED,
+    "DW_ATE_unsigned": TypeCategory.UNSIGNED,
+    "DW_ATE_unsigned_char": TypeCategory.UNSIGNED,
+    "DW_ATE_boolean": TypeCategory.BOOLEAN,
+    "DW_ATE_float": TypeCategory.FLOAT,
 }
 
 
 def _array_of(element: SourceType, count: str) -> SourceType:
     size = int(count) * element.size if count.isdecimal() and element.size else None
-    return SourceType(Form.ARRAY, element.name, size, target=lambda: element)
+    return SourceType(TypeCategory.ARRAY, element.name, size, target=lambda: element)
 
 
 def _reference(text: str) -> int:

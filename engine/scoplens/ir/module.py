@@ -6,11 +6,11 @@ import re
 from dataclasses import dataclass
 from enum import Enum, auto
 
-from scoplens.ir.metadata import UNKNOWN, Form, Metadata, SourceType, Variable
+from scoplens.ir.metadata import UNKNOWN, DebugVariable, Metadata, SourceType, TypeCategory
 from scoplens.ir.parsing import FunctionReader
-from scoplens.ir.program import Function, Global
+from scoplens.ir.program import Global, IRFunction
 from scoplens.ir.tokens import Tokens, unquote
-from scoplens.ir.types import Kind, Layout, Type
+from scoplens.ir.types import DataLayout, IRType, TypeKind
 from scoplens.ir.upgrading import upgraded
 from scoplens.toolchain.library import MARK
 
@@ -50,14 +50,14 @@ class Module:
         # The upgrade changes alignments, but clang has laid the structures out by its own.
         described = _LAYOUT.search(ir)
         named = {f"%{name}": body for name, body in _NAMED_TYPE.findall(text)}
-        self.layout = Layout(described[1] if described else "", named)
+        self.layout = DataLayout(described[1] if described else "", named)
         self.signatures = _signatures(text)
         self._reader = FunctionReader(self.layout, self.metadata)
         self._global_lines = {unquote(name): line for name, line in _GLOBAL.findall(text)}
         self._globals: dict[str, Global] = {}
-        self._functions: dict[str, Function] = {}
+        self._functions: dict[str, IRFunction] = {}
 
-    def function(self, name: str) -> Function:
+    def function(self, name: str) -> IRFunction:
         if name not in self._functions:
             self._functions[name] = self._reader.read(self.signatures[name].body or "")
         return self._functions[name]
@@ -82,20 +82,22 @@ class Module:
             variable = self.metadata.variable(node)
         else:
             is_identifier = name.isidentifier() and "private" not in words
-            variable = Variable(name if is_identifier else "", _guessed(type_), None)
+            variable = DebugVariable(name if is_identifier else "", _guessed(type_), None)
         return Global(
             variable, type_, "constant" in words, "thread_local" in words, "alias" in words
         )
 
 
-def _guessed(type_: Type) -> SourceType:
+def _guessed(type_: IRType) -> SourceType:
     """What is known of an `extern` variable, for which clang writes no debug information."""
     if element := type_.element:
-        return SourceType(Form.ARRAY, "", type_.stride or None, target=lambda: _guessed(element))
-    if type_.kind is Kind.OTHER:
+        return SourceType(
+            TypeCategory.ARRAY, "", type_.stride or None, target=lambda: _guessed(element)
+        )
+    if type_.kind is TypeKind.OTHER:
         return UNKNOWN
-    forms = {Kind.POINTER: Form.POINTER, Kind.FLOAT: Form.FLOAT}
-    return SourceType(forms.get(type_.kind, Form.UNKNOWN), "", type_.stride)
+    forms = {TypeKind.POINTER: TypeCategory.POINTER, TypeKind.FLOAT: TypeCategory.FLOAT}
+    return SourceType(forms.get(type_.kind, TypeCategory.UNKNOWN), "", type_.stride)
 
 
 def _signatures(text: str) -> dict[str, Signature]:

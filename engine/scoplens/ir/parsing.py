@@ -10,27 +10,27 @@ from scoplens.ir.metadata import Metadata
 from scoplens.ir.program import (
     POINTER_DIFFERENCE,
     Alloca,
-    Block,
+    BasicBlock,
     Call,
-    Declare,
-    ElementAddress,
-    Function,
+    DebugDeclare,
+    GepIndex,
+    GetElementPtr,
     Instruction,
     Integer,
+    IRFunction,
     Literal,
+    LoadOrStore,
     Operand,
     Operation,
     Parameter,
     Phi,
     Register,
-    Step,
     Symbol,
     Terminator,
-    Transfer,
     Unsupported,
 )
 from scoplens.ir.tokens import Tokens, unquote
-from scoplens.ir.types import BOOLEAN, Kind, Layout, Type, blob
+from scoplens.ir.types import BOOLEAN, DataLayout, IRType, TypeKind, blob
 
 _LABEL = re.compile(r'("[^"]*"|[-\w.$]+):')
 _NUMBER = re.compile(r"-?\d+")
@@ -65,11 +65,11 @@ _UNSUPPORTED = {
 
 
 class FunctionReader:
-    def __init__(self, layout: Layout, metadata: Metadata) -> None:
+    def __init__(self, layout: DataLayout, metadata: Metadata) -> None:
         self._layout = layout
         self._metadata = metadata
 
-    def read(self, text: str) -> Function:
+    def read(self, text: str) -> IRFunction:
         heading, *lines = text.split("\n")
         tokens = Tokens(heading)
         while not tokens.peek().startswith("@"):
@@ -95,9 +95,9 @@ class FunctionReader:
             )
             tokens.accept(",")
         blocks = {block.name: block for block in self._blocks(lines)}
-        return Function(name, tuple(parameters), blocks, variadic)
+        return IRFunction(name, tuple(parameters), blocks, variadic)
 
-    def _blocks(self, lines: list[str]) -> Iterator[Block]:
+    def _blocks(self, lines: list[str]) -> Iterator[BasicBlock]:
         name, index = "", 0
         instructions: list[Instruction] = []
         remaining = iter(lines)
@@ -113,7 +113,7 @@ class FunctionReader:
                         break
             instruction = self._line(Tokens(line))
             if isinstance(instruction, Terminator):
-                yield Block(name, index, instructions, instruction)
+                yield BasicBlock(name, index, instructions, instruction)
                 instructions, index = [], index + 1
             elif instruction:
                 instructions.append(instruction)
@@ -136,7 +136,7 @@ class FunctionReader:
             instruction.location = self._metadata.location(node)
         return instruction
 
-    def _debug_record(self, tokens: Tokens) -> Declare | None:
+    def _debug_record(self, tokens: Tokens) -> DebugDeclare | None:
         if tokens.take() != "#dbg_declare":
             return None
         tokens.expect("(")
@@ -146,7 +146,7 @@ class FunctionReader:
         nodes = [int(token[1:]) for token in tokens.rest() if re.fullmatch(r"!\d+", token)]
         if len(nodes) < 2:
             raise tokens.error()
-        return Declare(
+        return DebugDeclare(
             operands=(address,),
             variable=self._metadata.variable(nodes[0]),
             location=self._metadata.location(nodes[-1]),
@@ -204,7 +204,7 @@ class FunctionReader:
             flags.append(tokens.take())
         return frozenset(flags)
 
-    def _transfer(self, stores: bool, tokens: Tokens) -> Transfer:
+    def _transfer(self, stores: bool, tokens: Tokens) -> LoadOrStore:
         atomic, volatile = tokens.accept("atomic"), tokens.accept("volatile")
         stored = (self._typed(tokens),) if stores else ()
         type_ = stored[0].type if stored else self._layout.read(tokens)
@@ -212,7 +212,7 @@ class FunctionReader:
         tag = tokens.attachment("!tbaa")
         address = self._typed(tokens)
         alignment = next((n for word, n in pairwise(tokens.rest()) if word == "align"), "")
-        return Transfer(
+        return LoadOrStore(
             stores=stores,
             operands=(*stored, address),
             alignment=int(alignment) if alignment.isdecimal() else 1,
@@ -240,17 +240,17 @@ class FunctionReader:
         operands = self._list(tokens)
         if target.unmodelled and not target.bits:
             return _unsupported(target, operands, self._layout.pointer)
-        steps = [Step(target.stride, 0, target)] if operands[1:] else []
+        steps = [GepIndex(target.stride, 0, target)] if operands[1:] else []
         for index in operands[2:]:
             if target.element:
                 target = target.element
-                steps.append(Step(target.stride, 0, target))
+                steps.append(GepIndex(target.stride, 0, target))
             elif isinstance(index, Integer) and 0 <= index.value < len(target.fields):
                 offset, target = target.fields[index.value]
-                steps.append(Step(0, offset, target))
+                steps.append(GepIndex(0, offset, target))
             else:
                 raise tokens.error()
-        return ElementAddress(operands=operands, steps=tuple(steps), type=self._layout.pointer)
+        return GetElementPtr(operands=operands, steps=tuple(steps), type=self._layout.pointer)
 
     def _call(self, tokens: Tokens) -> Instruction:
         while not self._layout.starts_type(tokens.peek()):
@@ -321,7 +321,7 @@ class FunctionReader:
             tokens.accept(",")
         return Operation(
             opcode=opcode,
-            operands=(*operands, Integer(offset, Type(Kind.INTEGER, 64))),
+            operands=(*operands, Integer(offset, IRType(TypeKind.INTEGER, 64))),
             type=member if opcode == "extractvalue" else blob(operands[0].type.size),
         )
 
@@ -350,7 +350,7 @@ class FunctionReader:
     def _typed(self, tokens: Tokens) -> Operand:
         return self._value(self._layout.read(tokens), tokens)
 
-    def _value(self, type_: Type, tokens: Tokens) -> Operand:
+    def _value(self, type_: IRType, tokens: Tokens) -> Operand:
         token = tokens.peek()
         if token.startswith("%"):
             return Register(tokens.take(), type_)
@@ -358,7 +358,7 @@ class FunctionReader:
             return Symbol(unquote(tokens.take()[1:]), type_)
         if token in _NAMED_INTEGERS:
             return Integer(_NAMED_INTEGERS[tokens.take()], type_)
-        if type_.kind is Kind.INTEGER and _NUMBER.fullmatch(token):
+        if type_.kind is TypeKind.INTEGER and _NUMBER.fullmatch(token):
             return Integer(tokens.number(), type_)
         if token == "getelementptr" or token in _CASTS:
             tokens.take()
@@ -384,7 +384,7 @@ def _modelled(instruction: Instruction) -> Instruction:
     return instruction
 
 
-def _unsupported(odd: Type, operands: tuple[Operand, ...], result: Type) -> Unsupported:
+def _unsupported(odd: IRType, operands: tuple[Operand, ...], result: IRType) -> Unsupported:
     return Unsupported(description=f"the use of {odd.unmodelled}", operands=operands, type=result)
 
 

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 
-from scoplens.ir.metadata import AliasTag, Location, Variable
-from scoplens.ir.types import VOID, Type
+from scoplens.ir.metadata import AliasTag, DebugLocation, DebugVariable
+from scoplens.ir.types import VOID, IRType
 from scoplens.results.places import Position
 
 POINTER_DIFFERENCE = "pointer-difference"
@@ -15,7 +15,7 @@ POINTER_DIFFERENCE = "pointer-difference"
 @dataclass(frozen=True, slots=True)
 class Register:
     name: str
-    type: Type
+    type: IRType
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,7 +23,7 @@ class Integer:
     """An integer constant, or the null pointer."""
 
     value: int
-    type: Type
+    type: IRType
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,7 +31,7 @@ class Symbol:
     """The address of a global or function."""
 
     name: str
-    type: Type
+    type: IRType
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,7 +39,7 @@ class Literal:
     """Any other constant."""
 
     text: str
-    type: Type
+    type: IRType
 
 
 @dataclass(eq=False, slots=True, kw_only=True)
@@ -47,9 +47,9 @@ class Instruction:
     """Without a result, an instruction is a constant expression or is run for its effect."""
 
     operands: tuple[Operand, ...] = ()
-    type: Type = VOID
+    type: IRType = VOID
     result: str | None = None
-    location: Location | None = None
+    location: DebugLocation | None = None
 
     @property
     def position(self) -> Position | None:
@@ -63,18 +63,18 @@ Operand = Register | Integer | Symbol | Literal | Instruction
 class Alloca(Instruction):
     """Its operand, if it has one, counts the elements."""
 
-    allocated: Type
+    allocated: IRType
 
 
 @dataclass(eq=False, slots=True, kw_only=True)
-class Declare(Instruction):
+class DebugDeclare(Instruction):
     """Says that its operand is the address of `variable`."""
 
-    variable: Variable
+    variable: DebugVariable
 
 
 @dataclass(eq=False, slots=True, kw_only=True)
-class Transfer(Instruction):
+class LoadOrStore(Instruction):
     """A load or store of a `type`. Its last operand is the address; a store's first, the value."""
 
     stores: bool
@@ -93,20 +93,20 @@ class Transfer(Instruction):
 
 
 @dataclass(frozen=True, slots=True)
-class Step:
+class GepIndex:
     """One index of an address computation."""
 
     scale: int
     """What one more adds, in bytes; 0 for a structure's field."""
     offset: int
-    target: Type
+    target: IRType
 
 
 @dataclass(eq=False, slots=True, kw_only=True)
-class ElementAddress(Instruction):
+class GetElementPtr(Instruction):
     """The first operand is the base, and each of the others the index of one step."""
 
-    steps: tuple[Step, ...]
+    steps: tuple[GepIndex, ...]
 
 
 @dataclass(eq=False, slots=True, kw_only=True)
@@ -157,7 +157,7 @@ class Terminator(Instruction):
 
 
 @dataclass(eq=False, slots=True)
-class Block:
+class BasicBlock:
     name: str
     index: int
     """Clang lays blocks out in source order."""
@@ -176,10 +176,10 @@ class Parameter:
 
 
 @dataclass(eq=False, slots=True)
-class Function:
+class IRFunction:
     name: str
     parameters: tuple[Parameter, ...]
-    blocks: dict[str, Block]
+    blocks: dict[str, BasicBlock]
     variadic: bool
     definitions: dict[str, Instruction] = field(init=False)
 
@@ -194,8 +194,8 @@ class Function:
 
 @dataclass(frozen=True, slots=True)
 class Global:
-    variable: Variable
-    type: Type
+    variable: DebugVariable
+    type: IRType
     constant: bool
     thread_local: bool
     is_alias: bool

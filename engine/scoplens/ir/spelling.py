@@ -4,22 +4,22 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from scoplens.ir.metadata import UNKNOWN, Form, SourceType
+from scoplens.ir.metadata import UNKNOWN, SourceType, TypeCategory
 from scoplens.ir.module import Module
 from scoplens.ir.program import (
     Call,
-    Declare,
-    ElementAddress,
-    Function,
+    DebugDeclare,
+    GetElementPtr,
     Instruction,
     Integer,
+    IRFunction,
+    LoadOrStore,
     Operand,
     Operation,
     Register,
     Symbol,
-    Transfer,
 )
-from scoplens.ir.types import Kind
+from scoplens.ir.types import TypeKind
 
 _POSTFIX, _UNARY, _ADDITIVE = 15, 14, 12
 _OPERATORS = {
@@ -62,14 +62,14 @@ _ELIDED = Spelled("...")
 
 
 class Spelling:
-    def __init__(self, module: Module, function: Function) -> None:
+    def __init__(self, module: Module, function: IRFunction) -> None:
         self._module = module
         self._definitions = function.definitions
         self._known: dict[str, Spelled] = {}
         for block in function.blocks.values():
             for instruction in block.instructions:
                 match instruction:
-                    case Declare(operands=(Register(name=name),), variable=variable):
+                    case DebugDeclare(operands=(Register(name=name),), variable=variable):
                         self._known[name] = Spelled(variable.name, variable.type, is_address=True)
 
     def target(self, address: Operand, depth: int = 0) -> Spelled:
@@ -83,9 +83,9 @@ class Spelling:
         """The same, narrowed to its first element or member of that size."""
         target = self.target(address, depth)
         for _ in range(_DEEPEST):
-            if target.type.form is Form.ARRAY:
+            if target.type.form is TypeCategory.ARRAY:
                 target = Spelled(f"{target.within(_POSTFIX)}[0]", target.type.target())
-            elif target.type.form is Form.STRUCTURE and (target.type.size or 0) > size:
+            elif target.type.form is TypeCategory.STRUCTURE and (target.type.size or 0) > size:
                 target = _member(target, 0, size)
             else:
                 break
@@ -93,7 +93,7 @@ class Spelling:
 
     def value(self, operand: Operand, depth: int = 0) -> Spelled:
         spelled = self._spell(operand, depth)
-        if spelled.is_address and spelled.type.form is not Form.ARRAY:
+        if spelled.is_address and spelled.type.form is not TypeCategory.ARRAY:
             return Spelled(f"&{spelled.within(_UNARY)}", precedence=_UNARY)
         return spelled
 
@@ -105,7 +105,7 @@ class Spelling:
             case _ if depth > _DEEPEST:
                 return _ELIDED
             case Integer(value=value):
-                return Spelled("NULL" if operand.type.kind is Kind.POINTER else str(value))
+                return Spelled("NULL" if operand.type.kind is TypeKind.POINTER else str(value))
             case Symbol(name=name):
                 found = self._module.global_named(name)
                 if found is None:
@@ -116,9 +116,9 @@ class Spelling:
                     source = self._definitions.get(name)
                     self._known[name] = self._spell(source, depth + 1) if source else _ELIDED
                 return self._known[name]
-            case Transfer(stores=False):
+            case LoadOrStore(stores=False):
                 return self.accessed(operand.operands[0], operand.type.size, depth)
-            case ElementAddress():
+            case GetElementPtr():
                 return self._element(operand, depth)
             case Operation():
                 return self._operation(operand, depth)
@@ -150,7 +150,7 @@ class Spelling:
         text = f"{left.within(precedence)} {symbol} {right.within(precedence + 1)}"
         return Spelled(text, precedence=precedence)
 
-    def _element(self, address: ElementAddress, depth: int) -> Spelled:
+    def _element(self, address: GetElementPtr, depth: int) -> Spelled:
         base, *indices = address.operands
         current = self._spell(base, depth)
         for number, (step, index) in enumerate(zip(address.steps, indices, strict=True)):
@@ -173,13 +173,13 @@ class Spelling:
     @staticmethod
     def _decayed(array: Spelled, scale: int) -> bool:
         """Whether steps of `scale` bytes from the address of `array` move inside it."""
-        return array.type.form is Form.ARRAY and array.type.size != scale
+        return array.type.form is TypeCategory.ARRAY and array.type.size != scale
 
     def _subscripted(self, array: Spelled, index: Operand, depth: int) -> Spelled:
         element = array.type.target()
         scaled = self.source_of(index)
         # Clang multiplies the index by the length of a variable-length row.
-        is_scaled = element.form is Form.ARRAY and element.size is None
+        is_scaled = element.form is TypeCategory.ARRAY and element.size is None
         if is_scaled and isinstance(scaled, Operation) and scaled.opcode == "mul":
             index = scaled.operands[0]
         return Spelled(f"{array.within(_POSTFIX)}[{self.value(index, depth).text}]", element)

@@ -4,23 +4,23 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 
-from scoplens.ir.control_flow import Cycle, Flow
-from scoplens.ir.metadata import Metadata, Variable
+from scoplens.ir.control_flow import ControlFlow, NaturalLoop
+from scoplens.ir.metadata import DebugVariable, Metadata
 from scoplens.ir.program import (
     Alloca,
-    Block,
+    BasicBlock,
     Call,
-    Declare,
-    ElementAddress,
+    DebugDeclare,
+    GetElementPtr,
     Instruction,
     Integer,
+    LoadOrStore,
     Operand,
     Operation,
     Register,
-    Transfer,
 )
 from scoplens.ir.temporaries import Temporaries
-from scoplens.ir.types import Kind, Type, blob
+from scoplens.ir.types import IRType, TypeKind, blob
 
 BLOCK_MOVES = ("llvm.memcpy.", "llvm.memmove.", "llvm.memset.")
 
@@ -30,15 +30,15 @@ class Slot:
     """A local variable, a temporary, or a structure that is received or returned by value."""
 
     register: str
-    type: Type
+    type: IRType
     tracked: bool
     """Whether every use names it directly, so that its value can be followed."""
-    variable: Variable | None = None
-    declaration: Declare | None = None
-    home: Cycle | None = None
+    variable: DebugVariable | None = None
+    declaration: DebugDeclare | None = None
+    home: NaturalLoop | None = None
     """The innermost loop of which each iteration has its own."""
-    written_in: list[Block] = field(default_factory=list)
-    used_in: list[Block] = field(default_factory=list)
+    written_in: list[BasicBlock] = field(default_factory=list)
+    used_in: list[BasicBlock] = field(default_factory=list)
     uses: list[Instruction] = field(default_factory=list)
     """The instructions that name it or a part of it, in the order of the flow."""
     assigned: list[Operand] = field(default_factory=list)
@@ -52,8 +52,8 @@ class Slot:
         return self.made_in_loop and self.variable is None
 
 
-class Storage:
-    def __init__(self, flow: Flow, metadata: Metadata) -> None:
+class LocalStorage:
+    def __init__(self, flow: ControlFlow, metadata: Metadata) -> None:
         self._flow = flow
         self._temporaries = Temporaries(flow.function, metadata)
         self.slots: dict[str, Slot] = {
@@ -65,8 +65,8 @@ class Storage:
         """The extensions of variable-length arrays' sizes to the width of a pointer."""
         self._received = set(self.slots)
         self._pointers = dict(self.slots)
-        self._reads: dict[Block, set[Slot]] = {}
-        self._overwrites: dict[Block, set[Slot]] = {}
+        self._reads: dict[BasicBlock, set[Slot]] = {}
+        self._overwrites: dict[BasicBlock, set[Slot]] = {}
         for block in flow.order:
             self._reads[block], self._overwrites[block] = set(), set()
             for instruction in (*block.instructions, block.terminator):
@@ -75,7 +75,7 @@ class Storage:
             self._settle(slot)
         self._live = self._liveness()
 
-    def carried_by(self, cycle: Cycle) -> list[Slot]:
+    def carried_by(self, cycle: NaturalLoop) -> list[Slot]:
         """The tracked variables that outlive an iteration of `cycle` and that it writes."""
         return [
             slot
@@ -85,7 +85,7 @@ class Storage:
             and any(block in cycle.blocks for block in slot.written_in)
         ]
 
-    def live_after(self, cycle: Cycle) -> set[Slot]:
+    def live_after(self, cycle: NaturalLoop) -> set[Slot]:
         return {
             slot
             for block in cycle.blocks
@@ -94,7 +94,7 @@ class Storage:
             for slot in self._live[successor]
         }
 
-    def _visit(self, block: Block, instruction: Instruction) -> None:
+    def _visit(self, block: BasicBlock, instruction: Instruction) -> None:
         if isinstance(instruction, Alloca) and instruction.result:
             type_ = instruction.allocated
             tracked = not (instruction.operands or type_.element or type_.unmodelled)
@@ -108,14 +108,14 @@ class Storage:
             if isinstance(operand, Register) and operand.name in self._pointers:
                 self._use(block, instruction, index, self._pointers[operand.name])
 
-    def _note_array_size(self, block: Block, instruction: Instruction) -> None:
+    def _note_array_size(self, block: BasicBlock, instruction: Instruction) -> None:
         """Clang gives a parameter's size no location, and keeps a local's in a hidden variable."""
         size: Instruction | None = None
         match instruction:
             case Operation(location=None, result=str(result)) if block is self._flow.order[0]:
                 # Nothing in a `nodebug` function has a location, but its conversions have names.
                 size = instruction if result[1:].isdecimal() else None
-            case Transfer(operands=(Register(name=value), Register(name=address))):
+            case LoadOrStore(operands=(Register(name=value), Register(name=address))):
                 is_hidden = address.startswith("%__vla_expr")
                 size = self._flow.function.definitions.get(value) if is_hidden else None
         if (
@@ -125,20 +125,20 @@ class Storage:
         ):
             self.array_sizes.add(size)
 
-    def _use(self, block: Block, instruction: Instruction, index: int, slot: Slot) -> None:
-        is_scalar = slot.type.kind is not Kind.OTHER
+    def _use(self, block: BasicBlock, instruction: Instruction, index: int, slot: Slot) -> None:
+        is_scalar = slot.type.kind is not TypeKind.OTHER
         slot.used_in.append(block)
         slot.uses.append(instruction)
         writes = False
         match instruction:
-            case Declare(variable=variable):
+            case DebugDeclare(variable=variable):
                 slot.variable, slot.declaration = variable, instruction
                 return
-            case Transfer(qualifier=None) if index == len(instruction.operands) - 1:
+            case LoadOrStore(qualifier=None) if index == len(instruction.operands) - 1:
                 writes = instruction.stores
                 slot.assigned += instruction.operands[:-1]
                 slot.tracked &= not is_scalar or instruction.type == slot.type
-            case ElementAddress(result=str(result)):
+            case GetElementPtr(result=str(result)):
                 self._pointers[result] = slot
                 constant = all(isinstance(each, Integer) for each in instruction.operands[1:])
                 slot.tracked &= constant and not is_scalar
@@ -175,10 +175,10 @@ class Storage:
         while home and scope in home.scopes:
             home = home.parent
         slot.home = None if slot.register in self._received or slot.is_undeclared else home
-        if slot.type.kind is Kind.OTHER:
+        if slot.type.kind is TypeKind.OTHER:
             slot.tracked &= all(innermost.get(block) is slot.home for block in slot.written_in)
 
-    def _liveness(self) -> dict[Block, set[Slot]]:
+    def _liveness(self) -> dict[BasicBlock, set[Slot]]:
         live = {block: set(reads) for block, reads in self._reads.items()}
         changed = True
         while changed:

@@ -10,18 +10,18 @@ from collections.abc import Sequence
 from functools import cached_property
 from itertools import pairwise
 
-from scoplens.ir.control_flow import Cycle
+from scoplens.ir.control_flow import NaturalLoop
 from scoplens.ir.metadata import Metadata
 from scoplens.ir.program import (
     Call,
-    ElementAddress,
-    Function,
+    GetElementPtr,
     Instruction,
+    IRFunction,
+    LoadOrStore,
     Operation,
     Register,
-    Transfer,
 )
-from scoplens.ir.types import Kind, Type
+from scoplens.ir.types import IRType, TypeKind
 
 _NO_IDENTIFIER = re.compile(r"%(.*[-.].*|\d+)")
 _SHARED_NAME = re.compile(r"%(tmp|coerce|saved_stack|vla|__vla_expr)\d*")
@@ -31,13 +31,13 @@ _LABEL = re.compile(r"%sw\..*|[^.]*")
 
 
 class Temporaries:
-    def __init__(self, function: Function, metadata: Metadata) -> None:
+    def __init__(self, function: IRFunction, metadata: Metadata) -> None:
         self._blocks = list(function.blocks.values())
         self._definitions = function.definitions
         self._metadata = metadata
 
     def includes(
-        self, register: str, type_: Type, uses: Sequence[Instruction], home: Cycle | None
+        self, register: str, type_: IRType, uses: Sequence[Instruction], home: NaturalLoop | None
     ) -> bool:
         """`home` is the innermost loop that holds all the uses."""
         if register == "%retval":
@@ -45,7 +45,7 @@ class Temporaries:
         if not _SHARED_NAME.fullmatch(register):
             return bool(_NO_IDENTIFIER.fullmatch(register))
         # A structure's temporary may be used in any way, and so may those with the other names.
-        is_structure = type_.kind is Kind.OTHER and type_.element is None
+        is_structure = type_.kind is TypeKind.OTHER and type_.element is None
         if (is_structure or not register.startswith("%tmp")) and not self._follows_label(home):
             return True
         return self._is_value_of_block(uses) or any(
@@ -57,7 +57,7 @@ class Temporaries:
         ends = (block.terminator for block in self._blocks)
         return any(end.opcode == "ret" and end.operands for end in ends)
 
-    def _follows_label(self, loop: Cycle | None) -> bool:
+    def _follows_label(self, loop: NaturalLoop | None) -> bool:
         """Whether a jump could skip a declaration above the loop."""
         first = self._first_label
         return first is not None and (loop is None or first <= loop.header.index)
@@ -69,7 +69,7 @@ class Temporaries:
     def _is_value_of_block(self, uses: Sequence[Instruction]) -> bool:
         """That of `({ ...; x; })` is stored once, and read as the block ends."""
         match uses:
-            case [Transfer(stores=True), Transfer(stores=False) as load]:
+            case [LoadOrStore(stores=True), LoadOrStore(stores=False) as load]:
                 inside, after = load.location, self._following[load].location
                 return not (inside and after and inside.scope in self._metadata.scopes(after.scope))
         return False
@@ -87,10 +87,10 @@ class Temporaries:
                 return isinstance(target, Register) and target.name == register
             case Call(callee=str(callee), operands=(_, _, Register(name=source), *_)):
                 return callee.startswith("llvm.memcpy.") and self._is_coerced_result(source)
-            case Transfer(operands=(Register(name=value), Register(name=address)), tag=None):
+            case LoadOrStore(operands=(Register(name=value), Register(name=address)), tag=None):
                 if not self._is_result(value):
                     return False
-                if isinstance(self._definitions.get(address), ElementAddress):
+                if isinstance(self._definitions.get(address), GetElementPtr):
                     return bool(_COERCED_PART.fullmatch(address))
                 # `tmp.member = f()` looks the same for a union, but for its tag.
                 return self._has_tags
@@ -110,4 +110,4 @@ class Temporaries:
 
     @cached_property
     def _has_tags(self) -> bool:
-        return any(isinstance(each, Transfer) and each.tag for each in self._following)
+        return any(isinstance(each, LoadOrStore) and each.tag for each in self._following)

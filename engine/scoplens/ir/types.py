@@ -9,7 +9,7 @@ from enum import Enum, auto
 from scoplens.ir.tokens import Tokens, unquote
 
 
-class Kind(Enum):
+class TypeKind(Enum):
     INTEGER = auto()
     POINTER = auto()
     FLOAT = auto()
@@ -17,14 +17,14 @@ class Kind(Enum):
 
 
 @dataclass(frozen=True, slots=True)
-class Type:
-    kind: Kind
+class IRType:
+    kind: TypeKind
     bits: int
     """How many bits a load or store moves."""
     alignment: int = 1
-    element: Type | None = None
+    element: IRType | None = None
     """Of an array or vector."""
-    fields: tuple[tuple[int, Type], ...] = ()
+    fields: tuple[tuple[int, IRType], ...] = ()
     """Of a structure, each with its offset."""
     name: str = field(default="", compare=False)
     """Of a structure that the source declares: its tag or its `typedef`, or else `anon`."""
@@ -41,14 +41,14 @@ class Type:
         return _round_up(self.size, self.alignment)
 
 
-VOID = Type(Kind.OTHER, 0)
-BOOLEAN = Type(Kind.INTEGER, 1)
-_SCALABLE = Type(Kind.OTHER, 0, unmodelled="a scalable vector")
-_OF_THE_TARGET = Type(Kind.OTHER, 0, unmodelled="a type that only this processor has")
+VOID = IRType(TypeKind.OTHER, 0)
+BOOLEAN = IRType(TypeKind.INTEGER, 1)
+_SCALABLE = IRType(TypeKind.OTHER, 0, unmodelled="a scalable vector")
+_OF_THE_TARGET = IRType(TypeKind.OTHER, 0, unmodelled="a type that only this processor has")
 
 
-def blob(size: int) -> Type:
-    return Type(Kind.OTHER, 8 * size)
+def blob(size: int) -> IRType:
+    return IRType(TypeKind.OTHER, 8 * size)
 
 
 _FLOAT_BITS = {
@@ -69,7 +69,7 @@ def _round_up(size: int, alignment: int) -> int:
     return -(-size // alignment) * alignment
 
 
-def _is_sizeless(type_: Type) -> bool:
+def _is_sizeless(type_: IRType) -> bool:
     return bool(type_.unmodelled) and not type_.bits
 
 
@@ -78,19 +78,19 @@ def _power_of_two(bits: int) -> int:
     return 1 << max(0, (bits - 1).bit_length() - 3)
 
 
-class Layout:
+class DataLayout:
     """Reads types. `named` maps `%struct.name` to its printed body."""
 
     def __init__(self, description: str, named: dict[str, str]) -> None:
         self._named = named
         # LLVM's default, which a 32-bit target leaves in place.
         self._alignments = {"i64": 4}
-        self._pointers = {0: Type(Kind.POINTER, 64, 8)}
+        self._pointers = {0: IRType(TypeKind.POINTER, 64, 8)}
         for part in description.split("-"):
             head, *numbers = part.split(":")
             if space := _POINTER.fullmatch(head):
                 bits, alignment = map(int, numbers[:2])
-                self._pointers[int(space[1] or 0)] = Type(Kind.POINTER, bits, alignment // 8)
+                self._pointers[int(space[1] or 0)] = IRType(TypeKind.POINTER, bits, alignment // 8)
             elif numbers and head[:1] in ("i", "f", "v"):
                 self._alignments[head] = int(numbers[0]) // 8
         self.pointer = self._pointers[0]
@@ -98,7 +98,7 @@ class Layout:
         self._known |= dict.fromkeys(("x86_amx", "target"), _OF_THE_TARGET)
         for name, bits in _FLOAT_BITS.items():
             alignment = self._alignments.get(f"f{bits}", _power_of_two(bits))
-            self._known[name] = Type(Kind.FLOAT, bits, alignment)
+            self._known[name] = IRType(TypeKind.FLOAT, bits, alignment)
 
     def starts_type(self, token: str) -> bool:
         return (
@@ -108,7 +108,7 @@ class Layout:
             or _INTEGER.fullmatch(token) is not None
         )
 
-    def read(self, tokens: Tokens) -> Type:
+    def read(self, tokens: Tokens) -> IRType:
         token = tokens.take()
         if known := self._known.get(token):
             if known is self.pointer and tokens.accept("addrspace"):
@@ -133,19 +133,21 @@ class Layout:
             raise tokens.error()
         return self._known[token]
 
-    def _far_pointer(self, tokens: Tokens) -> Type:
+    def _far_pointer(self, tokens: Tokens) -> IRType:
         tokens.expect("(")
         pointer = self._pointers.get(tokens.number(), self.pointer)
         tokens.expect(")")
-        return replace(pointer, kind=Kind.OTHER, unmodelled="a pointer into another address space")
+        return replace(
+            pointer, kind=TypeKind.OTHER, unmodelled="a pointer into another address space"
+        )
 
-    def _integer(self, bits: int) -> Type:
+    def _integer(self, bits: int) -> IRType:
         natural = _power_of_two(bits)
         widest = self._alignments.get("i128", self._alignments["i64"])
         alignment = self._alignments.get(f"i{8 * natural}", natural if natural < 8 else widest)
-        return Type(Kind.INTEGER, bits, alignment)
+        return IRType(TypeKind.INTEGER, bits, alignment)
 
-    def _sequence(self, tokens: Tokens, is_vector: bool) -> Type:
+    def _sequence(self, tokens: Tokens, is_vector: bool) -> IRType:
         if is_scalable := tokens.accept("vscale"):
             tokens.expect("x")
         count = tokens.number()
@@ -155,12 +157,12 @@ class Layout:
         if is_scalable or _is_sizeless(element):
             return _SCALABLE
         if not is_vector:
-            return Type(Kind.OTHER, 8 * count * element.stride, element.alignment, element)
+            return IRType(TypeKind.OTHER, 8 * count * element.stride, element.alignment, element)
         bits = count * element.bits
         alignment = self._alignments.get(f"v{bits}", _power_of_two(bits))
-        return Type(Kind.OTHER, bits, alignment, element)
+        return IRType(TypeKind.OTHER, bits, alignment, element)
 
-    def _structure(self, tokens: Tokens, packed: bool) -> Type:
+    def _structure(self, tokens: Tokens, packed: bool) -> IRType:
         fields = []
         end, alignment = 0, 1
         while not tokens.accept("}"):
@@ -173,4 +175,6 @@ class Layout:
             end += member.stride
         if any(_is_sizeless(member) for _, member in fields):
             return _SCALABLE
-        return Type(Kind.OTHER, 8 * _round_up(end, alignment), alignment, fields=tuple(fields))
+        return IRType(
+            TypeKind.OTHER, 8 * _round_up(end, alignment), alignment, fields=tuple(fields)
+        )

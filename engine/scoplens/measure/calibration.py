@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import replace
 
-from scoplens.ir.types import Kind
-from scoplens.measure.harness import Harness, Inputs, Outcome, Version
-from scoplens.measure.model import Model, Values
+from scoplens.ir.types import TypeKind
+from scoplens.measure.harness import Harness, Inputs, RunResult, Version
+from scoplens.measure.model import InputValues, Workload
 from scoplens.measure.plans import KINDS_OF_DATA, Data
 from scoplens.measure.sizing import Sizer
 
@@ -23,8 +23,8 @@ _SCALAR = 0.75
 
 
 def calibrate(
-    harness: Harness, original: Version, sizer: Sizer, tell: Callable[[Values], None]
-) -> tuple[Inputs, Outcome]:
+    harness: Harness, original: Version, sizer: Sizer, tell: Callable[[InputValues], None]
+) -> tuple[Inputs, RunResult]:
     values = sizer.values_for(_FIRST_WORK)
     kinds = list(KINDS_OF_DATA)
     for _ in range(_MOST_STEPS):
@@ -44,8 +44,8 @@ def calibrate(
 
 
 def _finite_run(
-    harness: Harness, original: Version, values: Values, kinds: list[Data]
-) -> tuple[Inputs, Outcome]:
+    harness: Harness, original: Version, values: InputValues, kinds: list[Data]
+) -> tuple[Inputs, RunResult]:
     """On the data that leave the fewest abnormal results, which are tried first the next time."""
     tried = []
     for data in kinds:
@@ -59,8 +59,8 @@ def _finite_run(
     return inputs, outcome
 
 
-def _with_reals(model: Model, values: Values, magnitude: float) -> Values:
+def _with_reals(model: Workload, values: InputValues, magnitude: float) -> InputValues:
     """Real arguments get a value that can be reported. Other reals are data."""
-    reals = (each for each in model.parameters.values() if each.type.kind is Kind.FLOAT)
+    reals = (each for each in model.parameters.values() if each.type.kind is TypeKind.FLOAT)
     missing = (each for each in reals if each.region.is_argument and each not in values)
     return values | dict.fromkeys(missing, _SCALAR * magnitude)

@@ -18,7 +18,7 @@ from scoplens.measure.modelling import build_model
 from scoplens.measure.parameters import given_values, listed, named
 from scoplens.measure.scratch import Scratch, open_scratch
 from scoplens.measure.sizing import Sizer
-from scoplens.measure.subjects import Subject, find_subject
+from scoplens.measure.subjects import MeasuredFix, find_subject
 from scoplens.measure.timing import alternate
 from scoplens.measure.tracing import trace_call
 from scoplens.measure.tuning import Tuner, Variant
@@ -61,7 +61,7 @@ def _measure(
     source: Source,
     options: Options,
     request: MeasureRequest,
-    subject: Subject,
+    subject: MeasuredFix,
     report: _Report,
 ) -> Measurement:
     report("Choosing inputs", 0.05)

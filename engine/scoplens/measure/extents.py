@@ -6,13 +6,13 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from math import gcd
 
-from scoplens.evolution.atoms import Counter, Load, Part, atoms_under
+from scoplens.evolution.atoms import InductionVariable, Load, Part, atoms_under
 from scoplens.evolution.polynomials import Poly
 from scoplens.measure.cells import element_of
 from scoplens.measure.errors import NoInputs
-from scoplens.measure.model import Model, Touch, Values
+from scoplens.measure.model import InputValues, Touch, Workload
 from scoplens.measure.ranges import Ranges
-from scoplens.measure.regions import Region
+from scoplens.measure.regions import InputRegion
 
 _ALIGNMENT = 64
 _UNBOUNDED = 1 << 30
@@ -21,7 +21,7 @@ _UNSEEN_BYTES = 1 << 16
 
 
 @dataclass(frozen=True, slots=True)
-class Run:
+class Progression:
     """Evenly spaced offsets."""
 
     first: int
@@ -29,51 +29,51 @@ class Run:
     count: int
 
     @staticmethod
-    def over(offsets: Iterable[Poly], ranges: Ranges) -> Run:
+    def over(offsets: Iterable[Poly], ranges: Ranges) -> Progression:
         """One that holds every value of the offsets."""
         spans = {offset: ranges.of(offset) for offset in offsets}
         first, last = min(low for low, _ in spans.values()), max(high for _, high in spans.values())
         stride = gcd(*((offset - first).content for offset in spans))
-        return Run(first, stride, (last - first) // stride + 1 if stride else 1)
+        return Progression(first, stride, (last - first) // stride + 1 if stride else 1)
 
 
 @dataclass(frozen=True, slots=True)
-class Extent:
+class Allocation:
     before: int
     """The bytes below the address that the pointer holds."""
     size: int
     """Of one copy, with those."""
     copies: int
     """One for each pointer to it."""
-    slots: Run | None
+    slots: Progression | None
 
 
-def extents(model: Model, ranges: Ranges) -> dict[Region, Extent]:
-    spans: dict[Region | None, tuple[int, int]] = {}
+def extents(model: Workload, ranges: Ranges) -> dict[InputRegion, Allocation]:
+    spans: dict[InputRegion | None, tuple[int, int]] = {}
     for touch in model.body.all_touches():
         low, high = ranges.of(touch.offset)
         least, greatest = spans.get(touch.region, (0, 1))
         spans[touch.region] = min(least, low), max(greatest, high + ranges.of(touch.size)[1])
-    found: dict[Region, Extent] = {}
+    found: dict[InputRegion, Allocation] = {}
     for region in model.regions:
         if region.parent is None:
-            found[region] = Extent(0, region.size or 0, 1, None)
+            found[region] = Allocation(0, region.size or 0, 1, None)
             continue
-        slots = Run.over(region.slots, ranges)
+        slots = Progression.over(region.slots, ranges)
         low, high = spans.get(region, (0, _UNSEEN_BYTES if model.unfollowed else 1))
         element = element_of(region.type).size or 1
         before = _rounded(-low, _ALIGNMENT)
         size = before + _rounded(_rounded(high, element), _ALIGNMENT)
-        found[region] = Extent(before, size, found[region.parent].copies * slots.count, slots)
+        found[region] = Allocation(before, size, found[region.parent].copies * slots.count, slots)
     return found
 
 
-def data_bytes(model: Model, values: Values) -> int:
+def data_bytes(model: Workload, values: InputValues) -> int:
     found = extents(model, Ranges.over_all_iterations(model, values))
     return sum(extent.size * extent.copies for extent in found.values())
 
 
-def check_bounded(model: Model, values: Values) -> None:
+def check_bounded(model: Workload, values: InputValues) -> None:
     """Raises `NoInputs` if data decides how far an access goes."""
     ranges = Ranges.over_all_iterations(model, values)
     for touch in model.body.all_touches():
@@ -87,7 +87,7 @@ def _is_unbounded(poly: Poly, ranges: Ranges) -> bool:
     return high - low >= _UNBOUNDED
 
 
-def _reason(model: Model, touch: Touch, poly: Poly, ranges: Ranges) -> str | None:
+def _reason(model: Workload, touch: Touch, poly: Poly, ranges: Ranges) -> str | None:
     culprits = [atom for atom in atoms_under(poly) if _is_unbounded(Poly.of(atom), ranges)]
     if any(isinstance(atom, Load | Part) for atom in culprits):
         return f"the index of {touch.label} comes from data"
@@ -99,7 +99,7 @@ def _reason(model: Model, touch: Touch, poly: Poly, ranges: Ranges) -> str | Non
                 f"the bounds of the loop on line {nest.line} do not follow from the parameters, "
                 f"so nothing says how far {touch.label} goes"
             )
-    if any(not isinstance(atom, Counter) for atom in culprits):
+    if any(not isinstance(atom, InductionVariable) for atom in culprits):
         return f"the index of {touch.label} does not follow from the parameters and the counters"
     return None
 

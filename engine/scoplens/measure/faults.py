@@ -14,7 +14,7 @@ from random import Random
 from scoplens.evolution.atoms import Applied, atoms_under
 from scoplens.evolution.polynomials import Poly
 from scoplens.measure.conditions import fails
-from scoplens.measure.model import Block, Model, Nest, Touch, Values
+from scoplens.measure.model import InputValues, LoopBody, Nest, Touch, Workload
 from scoplens.measure.ranges import Ranges
 from scoplens.results.conditions import Condition
 
@@ -48,7 +48,7 @@ class _Findings:
 
 
 class Critic:
-    def __init__(self, model: Model, conditions: Sequence[Condition]) -> None:
+    def __init__(self, model: Workload, conditions: Sequence[Condition]) -> None:
         self._model = model
         self._conditions = conditions
         nests = list(model.body.all_nests())
@@ -69,7 +69,7 @@ class Critic:
         touches = (touch for each in self._bounded.values() for touch in each)
         return max((max((each.capacity or 0, *each.access.rows)) for each in touches), default=0)
 
-    def faults(self, values: Values) -> list[Fault]:
+    def faults(self, values: InputValues) -> list[Fault]:
         ranges, found = Ranges(self._model, values), _Findings()
         if any(ranges.of(divisor) == (0, 0) for divisor in self._divisors):
             return [Fault(Gravity.INVALID, "it divides by zero", distance=100)]
@@ -90,7 +90,7 @@ class Critic:
         return [*faults, *(Fault(Gravity.FAILED_CONDITION, each.text) for each in failed)]
 
     def _visit(
-        self, block: Block, ranges: Ranges, found: _Findings, sample: int, random: Random
+        self, block: LoopBody, ranges: Ranges, found: _Findings, sample: int, random: Random
     ) -> None:
         for stop in block.stops:
             if ranges.surely(stop.guard):
@@ -113,7 +113,7 @@ class Critic:
                 self._visit(nest.body, ranges, found, sample, random)
 
 
-def _bounded(block: Block) -> list[Touch]:
+def _bounded(block: LoopBody) -> list[Touch]:
     """The distinct accesses that could leave a variable or a row of fixed length."""
     distinct = {
         (touch.offset, touch.guard, touch.capacity): touch

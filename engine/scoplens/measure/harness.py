@@ -11,7 +11,7 @@ from pathlib import Path
 from scoplens.measure.building import Builder
 from scoplens.measure.errors import ProgramFailure
 from scoplens.measure.glue import write_roots
-from scoplens.measure.model import Model, Values
+from scoplens.measure.model import InputValues, Workload
 from scoplens.measure.parameters import listed
 from scoplens.measure.plans import Data, write_plan
 from scoplens.measure.scratch import Finished, Scratch
@@ -29,14 +29,14 @@ class Version:
 
 @dataclass(frozen=True, slots=True)
 class Inputs:
-    values: Values
+    values: InputValues
     data: Data
     least_seconds: float = 0
     """How long to repeat the call for."""
 
 
 @dataclass(frozen=True, slots=True)
-class Outcome:
+class RunResult:
     seconds: float
     """Of one call."""
     threads: int
@@ -45,7 +45,7 @@ class Outcome:
     digests: tuple[tuple[str, str], ...]
     failed_guards: tuple[int, ...]
 
-    def differences(self, other: Outcome) -> list[str]:
+    def differences(self, other: RunResult) -> list[str]:
         return [
             ours[0]
             for ours, theirs in zip(self.digests, other.digests, strict=True)
@@ -54,7 +54,7 @@ class Outcome:
 
 
 class Harness:
-    def __init__(self, scratch: Scratch, builder: Builder, traced: Traced, model: Model) -> None:
+    def __init__(self, scratch: Scratch, builder: Builder, traced: Traced, model: Workload) -> None:
         self._scratch, self._builder, self.model = scratch, builder, model
         symbols = [region.symbol for region in model.regions if region.symbol]
         undefined = (symbol for symbol in symbols if symbol in traced.undefined)
@@ -63,7 +63,7 @@ class Harness:
     def build(self, text: bytes, label: str = "fixed code") -> Version:
         return Version(label, self._builder.build(text + self._appendix, label))
 
-    def run(self, version: Version, inputs: Inputs) -> Outcome:
+    def run(self, version: Version, inputs: Inputs) -> RunResult:
         plan, report = self._scratch.folder / "plan", self._scratch.folder / "report"
         plan.write_text(write_plan(self.model, inputs.values, inputs.data))
         report.write_text("")
@@ -75,7 +75,7 @@ class Harness:
             raise ProgramFailure(self._failure(version, inputs, finished))
         (abnormal,), digests, guards, (seconds, threads) = map(str.split, lines)
         named = zip((region.name for region in self.model.regions), digests, strict=True)
-        return Outcome(
+        return RunResult(
             max(float(seconds), _CLOCK_TICK),
             int(threads),
             int(abnormal),

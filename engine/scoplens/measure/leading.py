@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from scoplens.evolution.polynomials import Atom, Monomial, Poly, divide_monomial
-from scoplens.measure.model import Model, Parameter, Values
+from scoplens.measure.model import InputNumber, InputValues, Workload
 from scoplens.measure.ranges import Ranges
 from scoplens.measure.roles import is_stride
 
@@ -15,7 +15,7 @@ _WIDEST_WINDOW = 16
 
 @dataclass(frozen=True, slots=True)
 class _Row:
-    parameter: Parameter
+    parameter: InputNumber
     unit: Poly
     """The bytes that one more of the parameter adds to a row."""
     inside: Poly
@@ -24,7 +24,7 @@ class _Row:
 
 
 class LeadingDimensions:
-    def __init__(self, model: Model, parameters: Sequence[Parameter]) -> None:
+    def __init__(self, model: Workload, parameters: Sequence[InputNumber]) -> None:
         self._model = model
         self._parameters = parameters
         rows = (
@@ -35,7 +35,7 @@ class LeadingDimensions:
         )
         self._rows = list(dict.fromkeys(filter(None, rows)))
 
-    def complete(self, given: Values) -> Values:
+    def complete(self, given: InputValues) -> InputValues:
         free = [each for each in self._parameters if each not in given]
         values = given | dict.fromkeys(free, 1)
         # A plane's length depends on a row's, so each round settles one more dimension.

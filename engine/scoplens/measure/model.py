@@ -5,27 +5,27 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from scoplens.evolution.atoms import Counter
-from scoplens.evolution.path_conditions import Guard
+from scoplens.evolution.atoms import InductionVariable
+from scoplens.evolution.path_conditions import PathCondition
 from scoplens.evolution.polynomials import Atom, Poly
 from scoplens.evolution.trace import Access, Event
-from scoplens.ir.types import Type
-from scoplens.measure.regions import Region
+from scoplens.ir.types import IRType
+from scoplens.measure.regions import InputRegion
 
 
 @dataclass(eq=False, frozen=True, slots=True)
-class Parameter:
+class InputNumber:
     """A number that the function reads from one fixed place."""
 
     name: str
-    region: Region
+    region: InputRegion
     offset: int
-    type: Type
+    type: IRType
     low: int
     high: int
 
 
-Values = dict[Parameter, int | float]
+InputValues = dict[InputNumber, int | float]
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,8 +33,8 @@ class Touch:
     """An access, with counters and parameters in closed form."""
 
     access: Access
-    guard: Guard
-    region: Region | None
+    guard: PathCondition
+    region: InputRegion | None
     """None for an array of the function's own."""
     offset: Poly
     size: Poly
@@ -60,12 +60,12 @@ class Limit:
 class Stop:
     """A call that does not return, such as that of a failing `assert`."""
 
-    guard: Guard
+    guard: PathCondition
     label: str
 
 
 @dataclass(eq=False, slots=True)
-class Block:
+class LoopBody:
     weight: int
     touches: list[Touch] = field(default_factory=list)
     stops: list[Stop] = field(default_factory=list)
@@ -86,20 +86,20 @@ class Block:
 @dataclass(eq=False, frozen=True, slots=True)
 class Nest:
     line: int
-    guard: Guard
-    counter: Counter
+    guard: PathCondition
+    counter: InductionVariable
     start: Poly
     step: Poly
     limits: tuple[Limit, ...]
-    body: Block
+    body: LoopBody
 
 
 @dataclass(frozen=True, slots=True)
-class Model:
-    body: Block
+class Workload:
+    body: LoopBody
     target: Nest
-    regions: tuple[Region, ...]
-    parameters: dict[Atom, Parameter]
+    regions: tuple[InputRegion, ...]
+    parameters: dict[Atom, InputNumber]
     tests: tuple[Poly, ...]
     """What branches and loops compare with zero."""
     unfollowed: tuple[str, ...]

@@ -2,36 +2,53 @@
 
 from __future__ import annotations
 
-from scoplens.evolution.atoms import Address, Counter, Load, Object, Typed, Wrap, atoms_under
-from scoplens.evolution.path_conditions import Guard
+from scoplens.evolution.atoms import (
+    Address,
+    InductionVariable,
+    Load,
+    Object,
+    Typed,
+    Wrap,
+    atoms_under,
+)
+from scoplens.evolution.path_conditions import PathCondition
 from scoplens.evolution.polynomials import Atom, Poly
 from scoplens.evolution.trace import Access, Branch, Loop, Obstacle
 from scoplens.ir.program import Call
-from scoplens.ir.types import Kind
+from scoplens.ir.types import TypeKind
 from scoplens.measure.errors import NoInputs
-from scoplens.measure.model import Block, Limit, Model, Nest, Parameter, Stop, Touch, line_of
-from scoplens.measure.regions import Memory, Place, Region
+from scoplens.measure.model import (
+    InputNumber,
+    Limit,
+    LoopBody,
+    Nest,
+    Stop,
+    Touch,
+    Workload,
+    line_of,
+)
+from scoplens.measure.regions import InputAddress, InputMemory, InputRegion
 from scoplens.measure.tracing import Traced
 from scoplens.results.reports import Code
 
 
-def build_model(traced: Traced) -> Model:
-    return _Builder(traced).model()
+def build_model(traced: Traced) -> Workload:
+    return _WorkloadBuilder(traced).model()
 
 
-class _Builder:
+class _WorkloadBuilder:
     def __init__(self, traced: Traced) -> None:
         self._traced = traced
         self._evolution = traced.evolution
-        self._memory = Memory(traced)
+        self._memory = InputMemory(traced)
         self._nests: dict[Loop, Nest] = {}
-        self._cells: dict[tuple[Region, int], Parameter] = {}
+        self._cells: dict[tuple[InputRegion, int], InputNumber] = {}
         self._tests: dict[Poly, None] = {}
         self._unfollowed: dict[str, None] = {}
 
-    def model(self) -> Model:
+    def model(self) -> Workload:
         body = self._block(self._traced.call)
-        parameters: dict[Atom, Parameter] = {}
+        parameters: dict[Atom, InputNumber] = {}
         for atom, hoist in list(self._evolution.hoists.items()):
             for place in self._memory.places(hoist.address):
                 if atom.is_pointer:
@@ -40,13 +57,13 @@ class _Builder:
                     parameters[atom] = parameter
         for touch in body.all_touches():
             read = touch.access.value.poly.atom if touch.access.value else None
-            if not isinstance(read, Load) or read.type.kind is not Kind.FLOAT:
+            if not isinstance(read, Load) or read.type.kind is not TypeKind.FLOAT:
                 continue
             if touch.region is None or touch.access.writes:
                 continue
-            if parameter := self._parameter(Place(touch.region, touch.offset), read):
+            if parameter := self._parameter(InputAddress(touch.region, touch.offset), read):
                 parameters[read] = parameter
-        return Model(
+        return Workload(
             body,
             self._nests[self._traced.target],
             tuple(self._memory.regions),
@@ -55,16 +72,16 @@ class _Builder:
             tuple(self._unfollowed),
         )
 
-    def _parameter(self, place: Place, value: Typed) -> Parameter | None:
+    def _parameter(self, place: InputAddress, value: Typed) -> InputNumber | None:
         offset = place.offset.constant
         if offset is None:
             return None
         name = place.region.cell(offset).path
-        parameter = Parameter(name, place.region, offset, value.type, value.low, value.high)
+        parameter = InputNumber(name, place.region, offset, value.type, value.low, value.high)
         return self._cells.setdefault((place.region, offset), parameter)
 
-    def _block(self, loop: Loop) -> Block:
-        block = Block(loop.weight + 1)
+    def _block(self, loop: Loop) -> LoopBody:
+        block = LoopBody(loop.weight + 1)
         for event in loop.body:
             match event:
                 case Access(variable=None):
@@ -79,7 +96,7 @@ class _Builder:
                     self._call(event, block)
         return block
 
-    def _call(self, call: Obstacle, block: Block) -> None:
+    def _call(self, call: Obstacle, block: LoopBody) -> None:
         label = f"'{call.subject}' on line {line_of(call)}"
         if isinstance(call.site.instruction, Call) and call.site.instruction.callee is None:
             raise NoInputs(f"it calls the function pointer {label}")
@@ -116,12 +133,12 @@ class _Builder:
         )
         return self._nests[loop]
 
-    def _limits(self, loop: Loop, counter: Counter, body: Block) -> tuple[Limit, ...]:
+    def _limits(self, loop: Loop, counter: InductionVariable, body: LoopBody) -> tuple[Limit, ...]:
         stays = self._evolution.guard(~loop.leaves)
         varying = [touch for touch in body.touches if touch.offset.mask & counter.mask]
         work = [*(touch.guard for touch in varying), *(nest.guard for nest in body.nests)]
 
-        def limit(poly: Poly, holds: Guard) -> list[Limit]:
+        def limit(poly: Poly, holds: PathCondition) -> list[Limit]:
             factor = poly.factor_of(counter)
             rest = poly - factor * Poly.of(counter)
             if not factor or counter in atoms_under(factor, rest):

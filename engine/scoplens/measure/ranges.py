@@ -8,11 +8,11 @@ from operator import and_, lshift, or_, rshift, xor
 
 from scoplens.evolution.algebra import MOST_ITERATIONS
 from scoplens.evolution.atoms import Address, Applied, Divided, Select, Wrap
-from scoplens.evolution.path_conditions import TRUE, Guard, Predicate
+from scoplens.evolution.path_conditions import TRUE, PathCondition, Predicate
 from scoplens.evolution.polynomials import Atom, Poly
-from scoplens.measure.model import Model, Nest, Values
+from scoplens.measure.model import InputValues, Nest, Workload
 
-Interval = tuple[int, int]
+ValueRange = tuple[int, int]
 
 _BITWISE: dict[str, Callable[[int, int], int]] = {"and": and_, "or": or_, "xor": xor}
 _SHIFTS: dict[str, Callable[[int, int], int]] = {"shl": lshift, "lshr": rshift, "ashr": rshift}
@@ -27,27 +27,27 @@ def truncated(dividend: int, divisor: int) -> int:
 class Ranges:
     """What is neither a parameter nor a bound counter may have any value of its type."""
 
-    def __init__(self, model: Model, values: Values) -> None:
-        self._given: dict[Atom, Interval] = {
+    def __init__(self, model: Workload, values: InputValues) -> None:
+        self._given: dict[Atom, ValueRange] = {
             atom: (value, value)
             for atom, parameter in model.parameters.items()
             if isinstance(value := values.get(parameter), int)
         }
-        self._derived: dict[Atom, Interval] = {}
+        self._derived: dict[Atom, ValueRange] = {}
 
     @staticmethod
-    def over_all_iterations(model: Model, values: Values) -> Ranges:
+    def over_all_iterations(model: Workload, values: InputValues) -> Ranges:
         ranges = Ranges(model, values)
         for nest in model.body.all_nests():
             start = ranges.of(nest.start)
             ranges.bind(nest, ranges.counter(nest) or start)
         return ranges
 
-    def bind(self, nest: Nest, interval: Interval) -> None:
+    def bind(self, nest: Nest, interval: ValueRange) -> None:
         self._given[nest.counter] = interval
         self._derived.clear()
 
-    def counter(self, nest: Nest) -> Interval | None:
+    def counter(self, nest: Nest) -> ValueRange | None:
         """The values for which the loop's body runs; None if there are none."""
         start, step = self.of(nest.start), self.of(nest.step)
         if step[0] <= 0 <= step[1]:
@@ -70,7 +70,7 @@ class Ranges:
         """Whether the loop has a bound that does not depend on data."""
         return any(len(set(self.of(limit.rest))) == 1 for limit in nest.limits)
 
-    def of(self, poly: Poly) -> Interval:
+    def of(self, poly: Poly) -> ValueRange:
         least = greatest = 0
         for monomial, coefficient in poly.terms.items():
             low = high = coefficient
@@ -81,11 +81,11 @@ class Ranges:
             least, greatest = least + low, greatest + high
         return least, greatest
 
-    def distance(self, guard: Guard) -> float:
+    def distance(self, guard: PathCondition) -> float:
         """How many of its comparisons would have to come out otherwise; 0 if it may hold."""
-        known: dict[Guard, float] = {}
+        known: dict[PathCondition, float] = {}
 
-        def visit(node: Guard) -> float:
+        def visit(node: PathCondition) -> float:
             if node.is_constant:
                 return 0 if node is TRUE else inf
             if node not in known:
@@ -97,7 +97,7 @@ class Ranges:
 
         return visit(guard)
 
-    def surely(self, guard: Guard) -> bool:
+    def surely(self, guard: PathCondition) -> bool:
         return self.distance(~guard) > 0
 
     def _outcome(self, predicate: Predicate) -> bool | None:
@@ -106,12 +106,12 @@ class Ranges:
             return True if low == high == 0 else None if low <= 0 <= high else False
         return True if low >= 0 else False if high < 0 else None
 
-    def _atom(self, atom: Atom) -> Interval:
+    def _atom(self, atom: Atom) -> ValueRange:
         if atom not in self._derived:
             self._derived[atom] = self._compute(atom) or (atom.low, atom.high)
         return self._derived[atom]
 
-    def _compute(self, atom: Atom) -> Interval | None:
+    def _compute(self, atom: Atom) -> ValueRange | None:
         match atom:
             case Address():
                 return (atom.index * _ADDRESS_SPACING,) * 2
@@ -132,8 +132,8 @@ class Ranges:
 
 
 def _divided(
-    left: Interval, right: Interval, is_remainder: bool, truncates: bool
-) -> Interval | None:
+    left: ValueRange, right: ValueRange, is_remainder: bool, truncates: bool
+) -> ValueRange | None:
     if right[0] <= 0 <= right[1]:
         return None
     quotients = [truncated(a, b) if truncates else a // b for a in left for b in right]
@@ -145,7 +145,7 @@ def _divided(
     return -largest if truncates and left[0] < 0 else 0, largest
 
 
-def _applied(operator: str, left: Interval, right: Interval) -> Interval | None:
+def _applied(operator: str, left: ValueRange, right: ValueRange) -> ValueRange | None:
     if operator in ("/", "%"):
         return _divided(left, right, operator == "%", truncates=True)
     if operator == "and" and (masks := [high for low, high in (left, right) if low >= 0]):

@@ -12,8 +12,8 @@ from dataclasses import dataclass, field
 
 from scoplens.evolution.atoms import After, Carried, Load, Object, Part, Select
 from scoplens.evolution.polynomials import Atom, Poly
-from scoplens.ir.metadata import Form, SourceType
-from scoplens.measure.cells import Cell, cell_at
+from scoplens.ir.metadata import SourceType, TypeCategory
+from scoplens.measure.cells import ScalarField, cell_at
 from scoplens.measure.errors import CHAIN, NoInputs
 from scoplens.measure.glue import RESULT
 from scoplens.measure.tracing import Traced
@@ -22,7 +22,7 @@ _INDEX = re.compile(r"\[-?\d+]")
 
 
 @dataclass(eq=False, slots=True)
-class Region:
+class InputRegion:
     """A variable, or else whatever the pointers at some places of `parent` point to."""
 
     name: str
@@ -32,52 +32,54 @@ class Region:
     size: int | None = None
     """Of a variable."""
     is_argument: bool = False
-    parent: Region | None = None
+    parent: InputRegion | None = None
     slots: list[Poly] = field(default_factory=list)
     """The offsets of those pointers."""
 
-    def cell(self, offset: int) -> Cell:
+    def cell(self, offset: int) -> ScalarField:
         """With the whole name as its path."""
         cell = cell_at(self.type, offset)
         if self.parent and cell.path.startswith("[0]."):
-            return Cell(f"{self.name}->{cell.path.removeprefix('[0].')}", cell.type)
-        return Cell(self.name + cell.path, cell.type)
+            return ScalarField(f"{self.name}->{cell.path.removeprefix('[0].')}", cell.type)
+        return ScalarField(self.name + cell.path, cell.type)
 
 
 @dataclass(frozen=True, slots=True)
-class Place:
-    region: Region
+class InputAddress:
+    region: InputRegion
     offset: Poly
 
 
-class Memory:
+class InputMemory:
     def __init__(self, traced: Traced) -> None:
-        self.regions: list[Region] = []
+        self.regions: list[InputRegion] = []
         """Each comes after its parent."""
         self._traced = traced
         self._resolve = traced.evolution.resolve
-        self._variables: dict[Object, Region] = {}
-        self._pointees: dict[tuple[Region, str], Region] = {}
+        self._variables: dict[Object, InputRegion] = {}
+        self._pointees: dict[tuple[InputRegion, str], InputRegion] = {}
 
-    def places(self, address: Poly) -> list[Place]:
+    def places(self, address: Poly) -> list[InputAddress]:
         """Where a resolved address may point. The function's own memory is left out."""
         return self._places(address, (), 0)
 
-    def pointee(self, slot: Place) -> Region:
+    def pointee(self, slot: InputAddress) -> InputRegion:
         parent = slot.region
         cell = cell_at(parent.type, slot.offset.offset)
         key = parent, _INDEX.sub("", cell.path)
         if key not in self._pointees:
             name = _INDEX.sub("[]", parent.cell(slot.offset.offset).path)
-            array = SourceType(Form.ARRAY, target=cell.type.target)
-            self._pointees[key] = Region(name, array, parent=parent)
+            array = SourceType(TypeCategory.ARRAY, target=cell.type.target)
+            self._pointees[key] = InputRegion(name, array, parent=parent)
             self.regions.append(self._pointees[key])
         region = self._pointees[key]
         if slot.offset not in region.slots:
             region.slots.append(slot.offset)
         return region
 
-    def _places(self, address: Poly, seen: tuple[Atom, ...], loaded_from: int) -> list[Place]:
+    def _places(
+        self, address: Poly, seen: tuple[Atom, ...], loaded_from: int
+    ) -> list[InputAddress]:
         """The first `loaded_from` atoms of `seen` are reached from here through a load."""
         base = address.base
         if base is None:
@@ -89,10 +91,10 @@ class Memory:
         seen, offset = (*seen, base), address - Poly.of(base)
         match base:
             case Object():
-                return [Place(self._variable(base), offset)] if _is_ours(base) else []
+                return [InputAddress(self._variable(base), offset)] if _is_ours(base) else []
             case Load() | Part(whole=Load()):
                 slots = self._places(self._resolve(_address_of(base)), seen, len(seen))
-                return [Place(self.pointee(slot), offset) for slot in slots]
+                return [InputAddress(self.pointee(slot), offset) for slot in slots]
             case Select():
                 sources = [base.if_true, base.if_false]
             case Carried():
@@ -102,12 +104,12 @@ class Memory:
             case _:
                 return []
         return [
-            Place(place.region, place.offset + offset)
+            InputAddress(place.region, place.offset + offset)
             for source in sources
             for place in self._places(self._resolve(source), seen, loaded_from)
         ]
 
-    def _variable(self, variable: Object) -> Region:
+    def _variable(self, variable: Object) -> InputRegion:
         if variable not in self._variables:
             assert variable.variable is not None
             symbol, type_ = variable.name, variable.variable.type
@@ -117,7 +119,7 @@ class Memory:
             if is_argument := symbol in self._traced.caller.arguments:
                 name = self._traced.caller.arguments[symbol]
                 type_ = self._traced.parameter_types.get(name, type_)
-            self._variables[variable] = Region(name, type_, symbol, variable.size, is_argument)
+            self._variables[variable] = InputRegion(name, type_, symbol, variable.size, is_argument)
             self.regions.append(self._variables[variable])
         return self._variables[variable]
 

@@ -14,9 +14,9 @@ from scoplens.measure.errors import NoInputs
 from scoplens.measure.extents import check_bounded, data_bytes
 from scoplens.measure.faults import Critic, Gravity
 from scoplens.measure.leading import LeadingDimensions
-from scoplens.measure.model import Block, Model, Parameter, Values
+from scoplens.measure.model import InputNumber, InputValues, LoopBody, Workload
 from scoplens.measure.ranges import Ranges
-from scoplens.measure.roles import Role, find_roles
+from scoplens.measure.roles import InputRole, find_roles
 from scoplens.results.conditions import Condition
 
 PREFERRED_BYTES = 256 << 20
@@ -41,15 +41,15 @@ class _Rule:
 
 
 _RULES = {
-    Role.SIZE: _Rule(times=1),
-    Role.REPEATS: _Rule(20),
-    Role.WINDOW: _Rule(3),
-    Role.TAPS: _Rule(15),
-    Role.BLOCK: _Rule(8),
-    Role.GROUPS: _Rule(4),
-    Role.UNIT: _Rule(1),
-    Role.OFFSET: _Rule(0),
-    Role.DATA: _Rule(2),
+    InputRole.SIZE: _Rule(times=1),
+    InputRole.REPEATS: _Rule(20),
+    InputRole.WINDOW: _Rule(3),
+    InputRole.TAPS: _Rule(15),
+    InputRole.BLOCK: _Rule(8),
+    InputRole.GROUPS: _Rule(4),
+    InputRole.UNIT: _Rule(1),
+    InputRole.OFFSET: _Rule(0),
+    InputRole.DATA: _Rule(2),
 }
 _ALTERNATIVES = (
     *map(_Rule, (0, 1, 2, 3, 4, 8)),
@@ -72,21 +72,23 @@ _SCALES = tuple(dict.fromkeys(_scales()))
 
 
 class Sizer:
-    def __init__(self, model: Model, conditions: Sequence[Condition], given: Values) -> None:
+    def __init__(
+        self, model: Workload, conditions: Sequence[Condition], given: InputValues
+    ) -> None:
         self._model, self._given = model, given
         self._critic = Critic(model, conditions)
         self.roles = find_roles(model)
         free = {each: role for each, role in self.roles.items() if each not in given}
-        self._leading = LeadingDimensions(model, [p for p in free if free[p] is Role.LEADING])
+        self._leading = LeadingDimensions(model, [p for p in free if free[p] is InputRole.LEADING])
         self._rules = {each: _RULES[role] for each, role in free.items() if role in _RULES}
-        self._repeats = [each for each, role in free.items() if role is Role.REPEATS]
-        self._caps: dict[Parameter, int] = {}
+        self._repeats = [each for each, role in free.items() if role is InputRole.REPEATS]
+        self._caps: dict[InputNumber, int] = {}
         self._find_caps()
-        self._repair([each for each, role in free.items() if role is not Role.DATA])
+        self._repair([each for each, role in free.items() if role is not InputRole.DATA])
         self._check(self._values(_FIRST_SCALE))
         self._tolerated = self._cost(self._values(_FIRST_SCALE))
 
-    def values_for(self, work: float) -> Values:
+    def values_for(self, work: float) -> InputValues:
         """The least that give about so much work, or else the greatest that are valid."""
         enough = bisect_left(_SCALES, True, key=lambda n: self.work(self._values(n)) >= work)
         scales = _SCALES[: enough + 1]
@@ -103,21 +105,21 @@ class Sizer:
                 values = longer
         return values
 
-    def work(self, values: Values) -> float:
+    def work(self, values: InputValues) -> float:
         """A rough count of operations, of which only the growth matters."""
         return _work(self._model.body, Ranges(self._model, values))
 
-    def _values(self, scale: int, changed: dict[Parameter, _Rule] | None = None) -> Values:
-        values: Values = {
+    def _values(self, scale: int, changed: dict[InputNumber, _Rule] | None = None) -> InputValues:
+        values: InputValues = {
             each: max(each.low, min(rule.at(scale), self._caps.get(each, each.high)))
             for each, rule in (self._rules | (changed or {})).items()
         }
         return self._leading.complete(values | self._given)
 
-    def _cost(self, values: Values) -> float:
+    def _cost(self, values: InputValues) -> float:
         return sum(fault.cost for fault in self._critic.faults(values))
 
-    def _suits(self, values: Values) -> bool:
+    def _suits(self, values: InputValues) -> bool:
         least = data_bytes(self._model, self._values(_FIRST_SCALE))
         fits = data_bytes(self._model, values) <= min(least + PREFERRED_BYTES, MOST_BYTES)
         return fits and self._cost(values) <= self._tolerated
@@ -126,7 +128,7 @@ class Sizer:
         """How far each size can grow before it overruns an array of fixed length."""
         capacity = self._critic.largest_capacity
 
-        def overruns(parameter: Parameter) -> Callable[[int], bool]:
+        def overruns(parameter: InputNumber) -> Callable[[int], bool]:
             return lambda value: any(
                 fault.is_overrun
                 for fault in self._critic.faults(self._values(4, {parameter: _Rule(value)}))
@@ -137,12 +139,12 @@ class Sizer:
             if capacity and rule.times and test(capacity + 8) and not test(1):
                 self._caps[parameter] = bisect_left(range(capacity + 8), True, 1, key=test) - 1
 
-    def _repair(self, parameters: Sequence[Parameter]) -> None:
+    def _repair(self, parameters: Sequence[InputNumber]) -> None:
         cost = self._cost(self._values(_FIRST_SCALE))
         # A size that is made a constant no longer grows, so that is the last resort.
-        ordered = sorted(parameters, key=lambda each: self.roles[each] is Role.SIZE)
+        ordered = sorted(parameters, key=lambda each: self.roles[each] is InputRole.SIZE)
         for _ in range(_MOST_REPAIRS):
-            best: dict[Parameter, _Rule] = {}
+            best: dict[InputNumber, _Rule] = {}
             for move in ({each: rule} for each in ordered for rule in self._alternatives(each)):
                 if not cost:
                     break
@@ -152,7 +154,7 @@ class Sizer:
                 return
             self._rules |= best
 
-    def _alternatives(self, parameter: Parameter) -> list[_Rule]:
+    def _alternatives(self, parameter: InputNumber) -> list[_Rule]:
         compared = (
             abs(test.offset) + step
             for test in self._model.tests
@@ -166,16 +168,16 @@ class Sizer:
             for step in (0, 2, -2)
         )
         rules = list(dict.fromkeys([*_ALTERNATIVES, *map(_Rule, compared), *given]))
-        if self.roles[parameter] is Role.SIZE:
+        if self.roles[parameter] is InputRole.SIZE:
             rules.sort(key=lambda rule: (not rule.times, -rule.constant if not rule.times else 0))
         return rules
 
-    def _check(self, values: Values) -> None:
+    def _check(self, values: InputValues) -> None:
         check_bounded(self._model, values)
         chosen = ", ".join(
             f"{each.name} = {values[each]}"
             for each in self.roles
-            if self.roles[each] is not Role.DATA
+            if self.roles[each] is not InputRole.DATA
         )
         context = f"with {chosen}, " if chosen else ""
         for fault in self._critic.faults(values):
@@ -188,7 +190,7 @@ class Sizer:
             )
 
 
-def _work(block: Block, ranges: Ranges) -> float:
+def _work(block: LoopBody, ranges: Ranges) -> float:
     total = float(block.weight)
     for nest in block.nests:
         interval = ranges.counter(nest)

@@ -18,7 +18,7 @@ _DEFAULT_ACTIONS = (Action.OPTIMIZE, Action.PARALLELIZE, Action.SIMD)
 
 
 @dataclass(frozen=True, slots=True)
-class Subject:
+class MeasuredFix:
     loop: LoopReport
     conditions: tuple[Condition, ...]
     """What the inputs should meet, so that the new code runs."""
@@ -27,7 +27,7 @@ class Subject:
     may_differ: bool
 
 
-def find_subject(source: Source, options: Options, request: MeasureRequest) -> Subject:
+def find_subject(source: Source, options: Options, request: MeasureRequest) -> MeasuredFix:
     actions = _actions(request)
     report = analyze(source, options)
     if not report.compiles:
@@ -47,7 +47,9 @@ def find_subject(source: Source, options: Options, request: MeasureRequest) -> S
         )
         change = fix(source, options, asked)
         if change.edits:
-            return Subject(loop, conditions, asked, change, reassociates or action is Action.REPAIR)
+            return MeasuredFix(
+                loop, conditions, asked, change, reassociates or action is Action.REPAIR
+            )
         refusals += [f"'{action}': {note}" for note in change.notes]
     raise NothingToMeasure("\n".join(["There is no fix to measure.", *refusals]))
 

@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from scoplens.measure.harness import Harness, Inputs, Outcome, Version
+from scoplens.measure.harness import Harness, Inputs, RunResult, Version
 
 _FEWEST_ROUNDS = 3
 _MOST_ROUNDS = 9
@@ -15,8 +15,8 @@ _ENOUGH_SECONDS = 10
 
 @dataclass(frozen=True, slots=True)
 class Rounds:
-    original: list[Outcome]
-    fixed: list[Outcome]
+    original: list[RunResult]
+    fixed: list[RunResult]
 
     @property
     def differing(self) -> tuple[str, ...]:
@@ -27,7 +27,7 @@ class Rounds:
         """The outputs that the original itself does not repeat."""
         return self._unlike_the_first(self.original)
 
-    def _unlike_the_first(self, outcomes: list[Outcome]) -> tuple[str, ...]:
+    def _unlike_the_first(self, outcomes: list[RunResult]) -> tuple[str, ...]:
         names = (name for each in outcomes for name in self.original[0].differences(each))
         return tuple(dict.fromkeys(names))
 

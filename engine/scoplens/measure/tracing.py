@@ -6,9 +6,9 @@ import re
 from dataclasses import dataclass, replace
 
 from scoplens.evolution.atoms import Carried, Load
-from scoplens.evolution.execution import follow
-from scoplens.evolution.program import Body, Program
-from scoplens.evolution.scalar_evolution import Evolution
+from scoplens.evolution.execution import execute
+from scoplens.evolution.program import PreparedFunction, Program
+from scoplens.evolution.scalar_evolution import ScalarEvolution
 from scoplens.evolution.trace import Access, Loop
 from scoplens.ir.metadata import SourceType
 from scoplens.ir.module import Module
@@ -29,7 +29,7 @@ class Traced:
     caller: Caller
     call: Loop
     """The caller's loop, whose body is all that the function does."""
-    evolution: Evolution
+    evolution: ScalarEvolution
     target: Loop
     parameter_types: dict[str, SourceType]
     undefined: frozenset[str]
@@ -43,7 +43,7 @@ class _Inlining(Program):
         super().__init__(module)
         self._function = function
 
-    def helper(self, call: Call, in_loop: bool) -> Body | None:
+    def helper(self, call: Call, in_loop: bool) -> PreparedFunction | None:
         if call.callee == self._function:
             return self.body(self._function)
         return super().helper(call, in_loop)
@@ -64,9 +64,9 @@ def trace_call(source: Source, options: Options, loop: LoopReport) -> Traced:
     body = program.body(name)
     if body.function.variadic:
         raise NoInputs("it takes a variable number of arguments")
-    if body.flow.tangle:
+    if body.flow.irreducible_edge:
         raise NoInputs("it jumps into a loop")
-    trace = follow(program, CALLER, loop.span.start)
+    trace = execute(program, CALLER, loop.span.start)
     if not trace.loops:
         raise NoInputs("it never returns")
     call = trace.loops[0]
@@ -76,7 +76,7 @@ def trace_call(source: Source, options: Options, loop: LoopReport) -> Traced:
         raise NoInputs("the loop is never reached")
     if any(_chases(each) for loop in call.nest() for each in loop.carried):
         raise NoInputs(CHAIN)
-    hopeful = Evolution(trace.algebra, call, frozenset())
+    hopeful = ScalarEvolution(trace.algebra, call, frozenset())
     changing = frozenset(
         (hopeful.resolve(event.address), event.size.offset)
         for event in call.events()
@@ -86,7 +86,7 @@ def trace_call(source: Source, options: Options, loop: LoopReport) -> Traced:
     return Traced(
         caller,
         call,
-        Evolution(trace.algebra, call, changing),
+        ScalarEvolution(trace.algebra, call, changing),
         target,
         {each.name: each.type for each in variables if each.is_parameter},
         frozenset(_UNDEFINED.findall(compiled.ir)),

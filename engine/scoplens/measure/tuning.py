@@ -8,11 +8,11 @@ from dataclasses import dataclass, replace
 from itertools import cycle, islice
 
 from scoplens.measure.errors import ProgramFailure
-from scoplens.measure.harness import Harness, Inputs, Outcome, Version
+from scoplens.measure.harness import Harness, Inputs, RunResult, Version
 from scoplens.results.changes import Change, Tuning
 from scoplens.results.measurements import Trial
 
-_Step = Callable[[Tuning], Tuning]
+_Adjustment = Callable[[Tuning], Tuning]
 
 _RUNS = 3
 _MARGIN = 0.97
@@ -20,16 +20,16 @@ _MARGIN = 0.97
 _HOPELESS = 1.3
 
 
-def _tiles(size: int) -> _Step:
+def _tiles(size: int) -> _Adjustment:
     return lambda tuning: replace(tuning, tile_size=size)
 
 
-def _blocks(rows: int, vectors: int) -> _Step:
+def _blocks(rows: int, vectors: int) -> _Adjustment:
     return lambda tuning: replace(tuning, block_rows=rows, block_vectors=vectors)
 
 
 # Mixed, so that a short budget still tries each kind of choice.
-_STEPS: tuple[_Step, ...] = (
+_STEPS: tuple[_Adjustment, ...] = (
     *map(_tiles, (64, 32, 128)),
     lambda tuning: replace(tuning, packs=not tuning.packs),
     lambda tuning: replace(tuning, wavefronts=not tuning.wavefronts),
@@ -51,7 +51,7 @@ class Tuner:
         self,
         harness: Harness,
         inputs: Inputs,
-        expected: Outcome | None,
+        expected: RunResult | None,
         make: Callable[[Tuning], Change],
     ) -> None:
         """A variant whose outputs are not those of `expected` is rejected, unless that is None."""
@@ -105,10 +105,10 @@ class Tuner:
             return Variant(tuning, change, replace(version, label=best.version.label))
         return best
 
-    def _run(self, version: Version) -> Outcome:
+    def _run(self, version: Version) -> RunResult:
         return self._harness.run(version, self._inputs)
 
 
-def _untried(best: Tuning, steps: Iterator[_Step], tried: set[Tuning]) -> Tuning | None:
+def _untried(best: Tuning, steps: Iterator[_Adjustment], tried: set[Tuning]) -> Tuning | None:
     neighbours = (step(best) for step in islice(steps, len(_STEPS)))
     return next((each for each in neighbours if each not in tried), None)

@@ -12,37 +12,45 @@ from functools import reduce
 
 import islpy as isl
 
-from scoplens.analysis.findings import Use
+from scoplens.analysis.findings import SharingKind
 from scoplens.evolution.trace import Access, Loop
 from scoplens.picture.cells import Cells
-from scoplens.picture.memories import Memory
+from scoplens.picture.memories import DrawnMemory
 from scoplens.picture.samples import Sample
-from scoplens.picture.spaces import Arrow, Cell, Dependence, Kind, Side
+from scoplens.picture.spaces import Arrow, DependenceKind, Dot, DrawnDependence, Placement
 from scoplens.picture.windows import listed_points
 from scoplens.scop.quota import CONTEXT
 
 _IN, _OUT = isl.dim_type.in_, isl.dim_type.out
 
 
-def kind_of(earlier: Access, later: Access) -> Kind:
-    return Kind.ANTI if not earlier.writes else Kind.OUTPUT if later.writes else Kind.FLOW
+def kind_of(earlier: Access, later: Access) -> DependenceKind:
+    return (
+        DependenceKind.ANTI
+        if not earlier.writes
+        else DependenceKind.OUTPUT
+        if later.writes
+        else DependenceKind.FLOW
+    )
 
 
-def arrows(cells: Cells, sample: Sample, shared: Sequence[Memory], window: isl.Set) -> list[Arrow]:
+def arrows(
+    cells: Cells, sample: Sample, shared: Sequence[DrawnMemory], window: isl.Set
+) -> list[Arrow]:
     """The shortest come first."""
-    found: defaultdict[tuple[Cell, Cell], list[Dependence]] = defaultdict(list)
+    found: defaultdict[tuple[Dot, Dot], list[DrawnDependence]] = defaultdict(list)
     for memory in shared:
         for source, sink, dependence in _Flows(cells, sample, memory, window).all():
             found[source, sink].append(dependence)
-    following: defaultdict[Cell, set[Cell]] = defaultdict(set)
+    following: defaultdict[Dot, set[Dot]] = defaultdict(set)
     for (source, sink), dependences in found.items():
         following[source].update([sink] * any(each.is_sure for each in dependences))
     # Two stores with a read between them are already in order.
     for (source, sink), dependences in list(found.items()):
-        is_output = all(each.kind is Kind.OUTPUT for each in dependences)
+        is_output = all(each.kind is DependenceKind.OUTPUT for each in dependences)
         if is_output and any(sink in following[between] for between in following[source]):
             del found[source, sink]
-    rank = list(Kind).index
+    rank = list(DependenceKind).index
     drawn = (
         Arrow(*ends, tuple(sorted(each, key=lambda d: (not d.is_sure, rank(d.kind), d.memory))))
         for ends, each in found.items()
@@ -50,12 +58,12 @@ def arrows(cells: Cells, sample: Sample, shared: Sequence[Memory], window: isl.S
     return sorted(drawn, key=lambda each: (_length(each.source, each.sink), each.source, each.sink))
 
 
-def _length(source: Cell, sink: Cell) -> tuple[int, ...]:
+def _length(source: Dot, sink: Dot) -> tuple[int, ...]:
     return tuple(abs(a - b) for a, b in zip(source, sink, strict=True))
 
 
 class _Flows:
-    def __init__(self, cells: Cells, sample: Sample, memory: Memory, window: isl.Set) -> None:
+    def __init__(self, cells: Cells, sample: Sample, memory: DrawnMemory, window: isl.Set) -> None:
         self._cells = cells
         self._memory = memory
         self._accesses = {f"A{n}": access for n, access in enumerate(memory.relations)}
@@ -72,9 +80,9 @@ class _Flows:
             self._must[access] = sample.pairs(relation.must).set_tuple_name(_IN, name)
             self._placings[access] = placing.intersect_range(window).set_tuple_name(_IN, name)
 
-    def all(self) -> Iterator[tuple[Cell, Cell, Dependence]]:
-        sure: set[tuple[Cell, Cell, Kind]] = set()
-        possible: defaultdict[tuple[Cell, Kind], set[Cell]] = defaultdict(set)
+    def all(self) -> Iterator[tuple[Dot, Dot, DrawnDependence]]:
+        sure: set[tuple[Dot, Dot, DependenceKind]] = set()
+        possible: defaultdict[tuple[Dot, DependenceKind], set[Dot]] = defaultdict(set)
         for earlier, later, instances in self._direct():
             certain = self._must[earlier].apply_range(self._must[later].reverse())
             proven = self._between_cells(earlier, later, instances.intersect(certain))
@@ -87,12 +95,12 @@ class _Flows:
                 elif kind:
                     possible[sink, kind].add(source)
         for source, sink, kind in sure:
-            yield source, sink, Dependence(kind, self._memory.name, True)
+            yield source, sink, DrawnDependence(kind, self._memory.name, True)
         # With `a[idx[i]]`, every iteration may depend on every earlier one. The nearest will do.
         for (sink, kind), sources in possible.items():
             source = min(sorted(sources), key=lambda source: _length(source, sink))
             if (source, sink, kind) not in sure:
-                yield source, sink, Dependence(kind, self._memory.name, False)
+                yield source, sink, DrawnDependence(kind, self._memory.name, False)
 
     def _direct(self) -> Iterator[tuple[Access, Access, isl.Map]]:
         accesses = list(self._accesses.values())
@@ -123,38 +131,38 @@ class _Flows:
                 for n, (loop, part) in enumerate(zip(around, [*around[1:], access], strict=True))
             ]
             time += ["0, 0"] * (depth - len(access.enclosing()))
-            counters = ", ".join(cells.model.domains.dimensions(access.loop))
+            counters = ", ".join(cells.scop.domains.dimensions(access.loop))
             entries.append(f"{name}[{counters}] -> [{', '.join(time)}]")
         return isl.UnionMap.read_from_str(CONTEXT, f"{{ {'; '.join(entries)} }}")
 
     def _between_cells(
         self, earlier: Access, later: Access, instances: isl.Map
-    ) -> Collection[tuple[Cell, Cell]]:
+    ) -> Collection[tuple[Dot, Dot]]:
         pairs = instances.apply_domain(self._placings[earlier]).apply_range(self._placings[later])
-        ends = ((Cell(*p[:4]), Cell(*p[4:])) for p in listed_points(pairs.wrap().flatten()))
+        ends = ((Dot(*p[:4]), Dot(*p[4:])) for p in listed_points(pairs.wrap().flatten()))
         return {(source, sink) for source, sink in ends if source != sink}
 
-    def _carrier(self, source: Cell, sink: Cell) -> Loop | None:
+    def _carrier(self, source: Dot, sink: Dot) -> Loop | None:
         if source.outer != sink.outer:
-            return self._cells.model.loop
-        is_in_one_lane = source.lane == sink.lane and source.side == sink.side == Side.INSIDE
+            return self._cells.scop.loop
+        is_in_one_lane = source.lane == sink.lane and source.side == sink.side == Placement.INSIDE
         return self._cells.lanes[source.lane] if is_in_one_lane else None
 
     def _kind(
         self, earlier: Access, later: Access, carrier: Loop | None, is_sure: bool
-    ) -> Kind | None:
+    ) -> DependenceKind | None:
         """None for what the verdict on the loop that would carry it has ruled out."""
         kind = kind_of(earlier, later)
         if carrier is None:
-            return kind if kind is Kind.FLOW or not later.variable else None
+            return kind if kind is DependenceKind.FLOW or not later.variable else None
         judgement = self._cells.judgements[carrier]
         uses = (s.use for s in judgement.sharings for e in s.references if e.access is later)
-        match next(uses, Use.PRIVATE if judgement.sharings else Use.UNPROVEN):
-            case Use.REDUCTION:
-                return Kind.REDUCTION
-            case Use.PRIVATE | Use.COUNTER:
+        match next(uses, SharingKind.PRIVATE if judgement.sharings else SharingKind.UNPROVEN):
+            case SharingKind.REDUCTION:
+                return DependenceKind.REDUCTION
+            case SharingKind.PRIVATE | SharingKind.COUNTER:
                 return None
-            case Use.INDEPENDENT:
+            case SharingKind.INDEPENDENT:
                 return kind if is_sure else None
             case _:
                 return kind

@@ -15,8 +15,8 @@ import islpy as isl
 
 from scoplens.analysis.findings import Judgement
 from scoplens.evolution.trace import Loop
-from scoplens.picture.spaces import Side
-from scoplens.scop.scop import Model
+from scoplens.picture.spaces import Placement
+from scoplens.scop.scop import Scop
 
 OUTER, LANE, SIDE, INNER = range(4)
 """The dimensions of a set of cells."""
@@ -25,36 +25,40 @@ _MOST_LANES = 4
 
 
 class Cells:
-    def __init__(self, model: Model, nest: Sequence[Judgement]) -> None:
-        self.model = model
+    def __init__(self, scop: Scop, nest: Sequence[Judgement]) -> None:
+        self.scop = scop
         self.judgements = {each.loop: each for each in nest}
         inside = [
             loop
             for loop in self.judgements
-            if loop.loop is model.loop and model.domains.has_known_start(loop)
+            if loop.loop is scop.loop and scop.domains.has_known_start(loop)
         ]
         self.lanes = inside if len(inside) <= _MOST_LANES else []
-        self.order = {event: n for n, event in enumerate(model.loop.events())}
+        self.order = {event: n for n, event in enumerate(scop.loop.events())}
 
     def around(self, loop: Loop) -> list[Loop]:
         """From the drawn loop in, up to and with `loop`."""
-        return [*loop.enclosing(), loop][self.model.loop.depth - 1 :]
+        return [*loop.enclosing(), loop][self.scop.loop.depth - 1 :]
 
     def placing(self, loop: Loop, order: int) -> isl.Map:
         """From the counters of an event in `loop` to its cell."""
         around = self.around(loop)
         following = [n for n, lane in enumerate(self.lanes) if self.order[lane] > order]
         if len(around) > 1 and around[1] in self.lanes:
-            rest = [self.lanes.index(around[1]), Side.INSIDE, "i1"]
+            rest = [self.lanes.index(around[1]), Placement.INSIDE, "i1"]
         elif following:
-            rest = [following[0], Side.BEFORE, 0]
+            rest = [following[0], Placement.BEFORE, 0]
         else:
-            rest = [len(self.lanes) - 1, Side.AFTER, 0] if self.lanes else [0, Side.INSIDE, 0]
-        dimensions = self.model.domains.dimensions(loop)
-        return self.model.notation.formula().to_map(dimensions, ["i0", *map(str, rest)])
+            rest = (
+                [len(self.lanes) - 1, Placement.AFTER, 0]
+                if self.lanes
+                else [0, Placement.INSIDE, 0]
+            )
+        dimensions = self.scop.domains.dimensions(loop)
+        return self.scop.affinator.formula().to_map(dimensions, ["i0", *map(str, rest)])
 
     def sign(self, loop: Loop) -> int:
-        return self.model.domains.stepping(loop).sign
+        return self.scop.domains.stepping(loop).sign
 
     def counter(self, loop: Loop) -> str:
-        return self.model.counter_name(loop) or "iteration"
+        return self.scop.counter_name(loop) or "iteration"

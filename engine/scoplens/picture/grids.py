@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from scoplens.picture.spaces import Cell, Side, Space, Ticks
+from scoplens.picture.spaces import Dot, Placement, Space, Ticks
 
 _GAPS = {"across": "⋯", "down": "⋮"}
 
@@ -15,7 +15,7 @@ class Grid:
     def __init__(self, space: Space) -> None:
         self._space = space
         sides = {cell.side for cell in space.dots}
-        self._lead = int(Side.BEFORE in sides)
+        self._lead = int(Placement.BEFORE in sides)
         self._across: Ticks = space.inner if space.lanes else space.outer
         self._rows: list[tuple[int | None, int]] = [
             (value, lane)
@@ -25,7 +25,7 @@ class Grid:
         self.column_labels = [
             *["before"] * self._lead,
             *(_GAPS["across"] if value is None else str(value) for value in self._across),
-            *["after"] * (Side.AFTER in sides),
+            *["after"] * (Placement.AFTER in sides),
         ]
         self.row_labels = list(self._row_labels()) or [""]
         counters = ", ".join(dict.fromkeys(lane.counter for lane in space.lanes))
@@ -40,21 +40,21 @@ class Grid:
             else:
                 yield f"{value}, line {lanes[lane].line}" if len(lanes) > 1 else str(value)
 
-    def place(self, cell: Cell) -> tuple[int, int]:
+    def place(self, cell: Dot) -> tuple[int, int]:
         if not self._space.lanes:
             return self._across.index(cell.outer), 0
         row = self._rows.index((cell.outer, cell.lane))
-        if cell.side == Side.INSIDE:
+        if cell.side == Placement.INSIDE:
             return self._lead + self._across.index(cell.inner), row
-        return (0 if cell.side == Side.BEFORE else len(self.column_labels) - 1), row
+        return (0 if cell.side == Placement.BEFORE else len(self.column_labels) - 1), row
 
-    def name(self, cell: Cell) -> str:
+    def name(self, cell: Dot) -> str:
         """Such as `i = 1, j = 2`."""
         space = self._space
         outer = f"{space.counter} = {cell.outer}"
         if not space.lanes:
             return outer
         lane = space.lanes[cell.lane]
-        if cell.side == Side.INSIDE:
+        if cell.side == Placement.INSIDE:
             return f"{outer}, {lane.counter} = {cell.inner}"
-        return f"{outer}, {Side(cell.side).name.lower()} the loop over {lane.counter}"
+        return f"{outer}, {Placement(cell.side).name.lower()} the loop over {lane.counter}"

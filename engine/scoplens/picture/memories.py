@@ -4,32 +4,32 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from scoplens.analysis.findings import Use
+from scoplens.analysis.findings import SharingKind
 from scoplens.analysis.sharing import SCALAR
 from scoplens.evolution.polynomials import ONE, ZERO
 from scoplens.evolution.trace import Access
 from scoplens.picture.cells import Cells
-from scoplens.scop.access_relations import Relation
+from scoplens.scop.access_relations import AccessRelation
 from scoplens.scop.arrays import Reference
 
-_CARRYING = (Use.REDUCTION, Use.DEPENDENT, Use.UNPROVEN)
+_CARRYING = (SharingKind.REDUCTION, SharingKind.DEPENDENT, SharingKind.UNPROVEN)
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Memory:
+class DrawnMemory:
     name: str
-    relations: dict[Access, Relation]
+    relations: dict[Access, AccessRelation]
 
 
-def memories(cells: Cells) -> list[Memory]:
+def memories(cells: Cells) -> list[DrawnMemory]:
     """The arrays that are written, and the variables whose value one of the loops passes on."""
-    model = cells.model
+    scop = cells.scop
     found = [
-        Memory(
+        DrawnMemory(
             sharing.name,
-            {each.access: model.relations.of(each, sharing.shape) for each in sharing.references},
+            {each.access: scop.relations.of(each, sharing.shape) for each in sharing.references},
         )
-        for sharing in cells.judgements[model.loop].sharings
+        for sharing in cells.judgements[scop.loop].sharings
         if sharing.array and sharing.shape
     ]
     variables = {
@@ -38,8 +38,10 @@ def memories(cells: Cells) -> list[Memory]:
         for sharing in judgement.sharings
         if not sharing.array and sharing.use in _CARRYING
     }
-    accesses = [event for event in model.loop.events() if isinstance(event, Access)]
+    accesses = [event for event in scop.loop.events() if isinstance(event, Access)]
     for variable, name in variables.items():
         uses = [Reference(each, ZERO, ONE) for each in accesses if each.variable is variable]
-        found.append(Memory(name, {use.access: model.relations.of(use, SCALAR) for use in uses}))
+        found.append(
+            DrawnMemory(name, {use.access: scop.relations.of(use, SCALAR) for use in uses})
+        )
     return found

@@ -9,19 +9,19 @@ import islpy as isl
 from scoplens.evolution.polynomials import Poly
 from scoplens.picture.cells import Cells
 from scoplens.scop.affinator import parameter_names
-from scoplens.scop.examples import Values, example, fixed
+from scoplens.scop.examples import Valuation, example, fixed
 
 _PARAMETER = isl.dim_type.param
 _HIDDEN_TRIPS = 3
 
 
 class Sample:
-    def __init__(self, cells: Cells, values: Values) -> None:
-        self._model = cells.model
+    def __init__(self, cells: Cells, values: Valuation) -> None:
+        self._scop = cells.scop
         self._values = values
-        self._chosen = fixed(cells.model.context, values)
+        self._chosen = fixed(cells.scop.context, values)
         self._used: set[str] = set()
-        for assumption in cells.model.assumptions.needed():
+        for assumption in cells.scop.assumptions.needed():
             self._note(assumption.clause.holds)
 
     def points(self, points: isl.Set) -> isl.Set:
@@ -36,14 +36,14 @@ class Sample:
 
     def equations(self) -> list[str]:
         """Such as `n = 7`, for the parameters that have mattered so far."""
-        model = self._model
-        atoms = {atom for name in self._used for atom in model.notation.parameters[name]}
+        scop = self._scop
+        atoms = {atom for name in self._used for atom in scop.affinator.parameters[name]}
         return [
             f"{name} = {self._values[atom,]}"
             for atom in sorted(atoms, key=lambda atom: atom.index)
             if not atom.is_pointer
             and (atom,) in self._values
-            and (name := model.names.text(Poly.of(atom)))
+            and (name := scop.names.text(Poly.of(atom)))
             and not name.startswith("(")
         ]
 
@@ -55,25 +55,25 @@ def sample(
     cells: Cells, trips: tuple[int, int], needed: Sequence[isl.Set], wishes: Iterable[isl.Set]
 ) -> Sample | None:
     """Within the loop's conditions. `trips` are those wanted of the two axes."""
-    model = cells.model
-    assumptions, granted = model.assumptions, list(needed)
-    wanted = {model.loop: trips[0]} | dict.fromkeys(cells.lanes, trips[1])
+    scop = cells.scop
+    assumptions, granted = scop.assumptions, list(needed)
+    wanted = {scop.loop: trips[0]} | dict.fromkeys(cells.lanes, trips[1])
     lengths = [
         [assumptions.runs(loop, n) for n in range(wanted.get(loop, _HIDDEN_TRIPS), 0, -1)]
-        for loop in model.loop.nest()
+        for loop in scop.loop.nest()
     ]
     choices = [*lengths, *([wish] for wish in wishes)]
     for loop in wanted:
-        stepping = model.domains.stepping(loop)
+        stepping = scop.domains.stepping(loop)
         # This makes them parameters, so that they get values.
-        model.notation.formula().expression(stepping.step)
-    values = example(model.context, assumptions.facts, *granted)
+        scop.affinator.formula().expression(stepping.step)
+    values = example(scop.context, assumptions.facts, *granted)
     if values is None:
         return None
     for alternatives in choices:
         for wish in alternatives:
-            is_met = not wish.intersect(fixed(model.context, values)).is_empty()
-            found = values if is_met else example(model.context, assumptions.facts, *granted, wish)
+            is_met = not wish.intersect(fixed(scop.context, values)).is_empty()
+            found = values if is_met else example(scop.context, assumptions.facts, *granted, wish)
             if found is not None:
                 values = found
                 granted.append(wish)

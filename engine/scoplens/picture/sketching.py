@@ -14,7 +14,7 @@ from scoplens.picture.arrows import arrows
 from scoplens.picture.cells import INNER, LANE, OUTER, SIDE, Cells
 from scoplens.picture.memories import memories
 from scoplens.picture.samples import Sample, sample
-from scoplens.picture.spaces import Arrow, Cell, Lane, Side, Space, Ticks, Work
+from scoplens.picture.spaces import Activity, Arrow, Dot, Lane, Placement, Space, Ticks
 from scoplens.picture.tiles import Tiling
 from scoplens.picture.windows import among, chosen, in_order, listed_points, ticks, values_of
 from scoplens.picture.witnesses import evidence_of
@@ -38,21 +38,21 @@ class UndrawableError(Exception):
 
 def sketch(nest: Sequence[Judgement], transform: Transform | None) -> Space:
     """`nest` has the loop and then those inside it. May raise `TooComplexError`."""
-    if not nest or nest[0].model is None:
+    if not nest or nest[0].scop is None:
         raise UndrawableError("the loop could not be modelled")
     with quota(_OPERATIONS):
-        return _Sketcher(Cells(nest[0].model, nest), nest[0]).space(transform)
+        return _Sketcher(Cells(nest[0].scop, nest), nest[0]).space(transform)
 
 
 class _Sketcher:
     def __init__(self, cells: Cells, judgement: Judgement) -> None:
         self._cells = cells
-        self._model = cells.model
+        self._scop = cells.scop
         self._judgement = judgement
         self._shared = memories(cells)
         self._rows = _ROWS[len(cells.lanes)]
         self._work = {
-            e: self._model.domains.of(e) for e in self._model.loop.events() if self._is_work(e)
+            e: self._scop.domains.of(e) for e in self._scop.loop.events() if self._is_work(e)
         }
 
     def space(self, transform: Transform | None) -> Space:
@@ -74,8 +74,12 @@ class _Sketcher:
             raise UndrawableError("the loop completes no iteration")
         outer, inner, window = self._window(everything, [proof.source, proof.sink] if proof else [])
         dots = {
-            Cell(*point): work
-            for work, points in ((Work.NONE, window), (Work.POSSIBLE, possible), (Work.SURE, sure))
+            Dot(*point): work
+            for work, points in (
+                (Activity.NONE, window),
+                (Activity.POSSIBLE, possible),
+                (Activity.SURE, sure),
+            )
             for point in listed_points(points.intersect(window))
         }
         found = arrows(cells, values, self._shared, window)
@@ -84,7 +88,7 @@ class _Sketcher:
         patches = tiling.patches() if tiling else ()
         notes = (*self._notes(values, len(found)), *(tiling.notes() if tiling else ()))
         lanes = tuple(Lane(cells.counter(each), each.site.position.line) for each in cells.lanes)
-        counter = cells.counter(self._model.loop)
+        counter = cells.counter(self._scop.loop)
         return Space(counter, lanes, outer, inner, dots, drawn, patches, notes)
 
     def _is_work(self, event: Event) -> bool:
@@ -96,7 +100,7 @@ class _Sketcher:
 
     def _busy_cells(self, values: Sample) -> tuple[isl.Set, isl.Set]:
         """Those in which there may be work, and those in which there surely is."""
-        nothing = self._model.notation.formula().to_set(["a", "b", "c", "d"], "0 = 1")
+        nothing = self._scop.affinator.formula().to_set(["a", "b", "c", "d"], "0 = 1")
         may, must = [nothing], [nothing]
         for event, domain in self._work.items():
             assert event.loop
@@ -107,34 +111,34 @@ class _Sketcher:
 
     def _iterations(self, values: Sample, busy: isl.Set) -> isl.Set:
         """The cells that get a dot."""
-        cells, model = self._cells, self._model
+        cells, scop = self._cells, self._scop
         found = busy
-        for loop in cells.lanes or [model.loop]:
+        for loop in cells.lanes or [scop.loop]:
             placing = cells.placing(loop, cells.order.get(loop, 0))
-            found = found.union(values.points(model.domains.complete(loop).may).apply(placing))
-        return found.subtract(union([self._skipped(values, e) for e in (model.loop, *cells.lanes)]))
+            found = found.union(values.points(scop.domains.complete(loop).may).apply(placing))
+        return found.subtract(union([self._skipped(values, e) for e in (scop.loop, *cells.lanes)]))
 
     def _skipped(self, values: Sample, loop: Loop) -> isl.Set:
         """With `i += step`, the model also has the values between those of the counter."""
-        model, formula = self._model, self._model.notation.formula()
-        stepping, dimensions = model.domains.stepping(loop), model.domains.dimensions(loop)
+        scop, formula = self._scop, self._scop.affinator.formula()
+        stepping, dimensions = scop.domains.stepping(loop), scop.domains.dimensions(loop)
         skips = "0 = 1"
-        if stepping.stride is None and model.domains.has_known_start(loop):
+        if stepping.stride is None and scop.domains.has_known_start(loop):
             step, start = abs(values.value(stepping.step)), formula.expression(stepping.start)
             skips = f"({dimensions[-1]} - {start}) mod {step or 1} > 0"
         skipped = values.points(formula.to_set(dimensions, skips))
-        if loop is model.loop:
+        if loop is scop.loop:
             return skipped.add_dims(isl.dim_type.set, 3)
         return skipped.apply(self._cells.placing(loop, self._cells.order[loop]))
 
-    def _window(self, everything: isl.Set, kept: Sequence[Cell]) -> tuple[Ticks, Ticks, isl.Set]:
-        line, sign = values_of(everything, OUTER), self._cells.sign(self._model.loop)
+    def _window(self, everything: isl.Set, kept: Sequence[Dot]) -> tuple[Ticks, Ticks, isl.Set]:
+        line, sign = values_of(everything, OUTER), self._cells.sign(self._scop.loop)
         # With `for (i = first; i < first + 32; i++)` inside, each row needs columns of its own.
         for count in range(self._rows, _FEW - 1, -1):
             starts = (None, *(each.outer for each in kept))
             rows, _ = chosen((in_order(line, sign, start) for start in starts), count)
             in_rows = among(everything, OUTER, rows)
-            inside = among(in_rows, SIDE, [Side.INSIDE])
+            inside = among(in_rows, SIDE, [Placement.INSIDE])
             columns, length = chosen(self._runs(inside, rows, kept), _COLUMNS)
             if length >= _FEW:
                 break
@@ -142,12 +146,12 @@ class _Sketcher:
         return ticks(line, rows)[::sign], ticks(values_of(inside, INNER), columns), window
 
     def _runs(
-        self, inside: isl.Set, rows: set[int], kept: Sequence[Cell]
+        self, inside: isl.Set, rows: set[int], kept: Sequence[Dot]
     ) -> Iterator[Iterator[int]]:
         """The inner counter's values in each row: from its start, and from each kept cell."""
         for row, (n, lane) in product(rows, enumerate(self._cells.lanes)):
             line = values_of(among(among(inside, OUTER, [row]), LANE, [n]), INNER)
-            starts = (each.inner for each in kept if each[:INNER] == (row, n, Side.INSIDE))
+            starts = (each.inner for each in kept if each[:INNER] == (row, n, Placement.INSIDE))
             yield from (in_order(line, self._cells.sign(lane), start) for start in (None, *starts))
 
     def _notes(self, values: Sample, arrow_count: int) -> Iterator[str]:
@@ -156,7 +160,7 @@ class _Sketcher:
             yield f"Drawn for {listed(equations, most=8)}."
         if judgement.verdict is Verdict.CONDITIONAL:
             yield "The loop's conditions are taken to hold."
-        axes = (self._model.loop, *cells.lanes)
+        axes = (self._scop.loop, *cells.lanes)
         if hidden := [cells.counter(each) for each in cells.judgements if each not in axes]:
             yield f"A dot holds all iterations over {quoted(hidden)}."
         if any(cells.judgements[each].verdict is Verdict.UNKNOWN for each in axes):
@@ -166,7 +170,7 @@ class _Sketcher:
 
 
 def _with_witness(
-    found: list[Arrow], proof: Arrow | None, dots: dict[Cell, Work]
+    found: list[Arrow], proof: Arrow | None, dots: dict[Dot, Activity]
 ) -> tuple[Arrow, ...]:
     """The witness comes last, to be drawn on top, and takes the place of the arrow under it."""
     if proof is None or proof.source not in dots or proof.sink not in dots:

@@ -7,7 +7,7 @@ from enum import Enum, IntEnum, StrEnum, auto
 from typing import NamedTuple
 
 
-class Side(IntEnum):
+class Placement(IntEnum):
     """Where statements stand, seen from an inner loop."""
 
     BEFORE = 0
@@ -15,7 +15,7 @@ class Side(IntEnum):
     AFTER = 2
 
 
-class Cell(NamedTuple):
+class Dot(NamedTuple):
     """What one dot stands for."""
 
     outer: int
@@ -27,7 +27,7 @@ class Cell(NamedTuple):
     """The value of that loop's counter; 0 outside it."""
 
 
-class Work(Enum):
+class Activity(Enum):
     """Whether an iteration stores or calls anything."""
 
     SURE = auto()
@@ -35,7 +35,7 @@ class Work(Enum):
     NONE = auto()
 
 
-class Kind(StrEnum):
+class DependenceKind(StrEnum):
     """In the order in which one hides another between the same two dots."""
 
     FLOW = "flow"
@@ -45,17 +45,17 @@ class Kind(StrEnum):
 
 
 @dataclass(frozen=True, slots=True)
-class Dependence:
-    kind: Kind
+class DrawnDependence:
+    kind: DependenceKind
     memory: str
     is_sure: bool
 
 
 @dataclass(frozen=True, slots=True)
 class Arrow:
-    source: Cell
-    sink: Cell
-    dependences: tuple[Dependence, ...]
+    source: Dot
+    sink: Dot
+    dependences: tuple[DrawnDependence, ...]
     """The one that gives it its looks comes first."""
     is_witness: bool = False
 
@@ -74,7 +74,7 @@ class Lane:
 class Patch:
     """What is drawn of one tile."""
 
-    cells: tuple[Cell, ...]
+    cells: tuple[Dot, ...]
     is_dark: bool
 
 
@@ -87,7 +87,7 @@ class Space:
     """In the order of execution."""
     inner: Ticks
     """From the least up."""
-    dots: dict[Cell, Work]
+    dots: dict[Dot, Activity]
     arrows: tuple[Arrow, ...]
     patches: tuple[Patch, ...]
     notes: tuple[str, ...]

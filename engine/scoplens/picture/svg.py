@@ -12,7 +12,7 @@ from math import gcd, hypot
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from scoplens.picture.grids import Grid
-from scoplens.picture.spaces import Arrow, Kind, Patch, Space, Work
+from scoplens.picture.spaces import Activity, Arrow, DependenceKind, Patch, Space
 from scoplens.remarks.formats.terminal import printable
 
 _PITCH = 40
@@ -29,16 +29,16 @@ _CORNERS = ((-0.5, -0.5), (0.5, -0.5), (0.5, 0.5), (-0.5, 0.5))
 
 _INK = "#24292f"
 _COLOURS = {
-    Kind.FLOW: "#1a73d1",
-    Kind.ANTI: "#b86e00",
-    Kind.OUTPUT: "#8a4fd0",
-    Kind.REDUCTION: "#2a8a3e",
+    DependenceKind.FLOW: "#1a73d1",
+    DependenceKind.ANTI: "#b86e00",
+    DependenceKind.OUTPUT: "#8a4fd0",
+    DependenceKind.REDUCTION: "#2a8a3e",
     "witness": "#d62f2f",
 }
 _WORK = {
-    Work.SURE: "iteration",
-    Work.POSSIBLE: "may store or call",
-    Work.NONE: "stores nothing",
+    Activity.SURE: "iteration",
+    Activity.POSSIBLE: "may store or call",
+    Activity.NONE: "stores nothing",
 }
 
 _Point = tuple[float, float]
@@ -148,16 +148,16 @@ class _Page:
         first, last = map(self._grid.name, (patch.cells[0], patch.cells[-1]))
         _add(group, "title", f"tile from {first} to {last}")
 
-    def _dot(self, centre: _Point, work: Work) -> Element:
+    def _dot(self, centre: _Point, work: Activity) -> Element:
         return _add(
             self._body,
             "circle",
             class_=f"dot {work.name.lower()}",
             cx=centre[0],
             cy=centre[1],
-            r=1 if work is Work.NONE else 3.5,
+            r=1 if work is Activity.NONE else 3.5,
             stroke=_INK,
-            fill_opacity=int(work is not Work.POSSIBLE),
+            fill_opacity=int(work is not Activity.POSSIBLE),
         )
 
     def _dependence(self, arrow: Arrow) -> None:
@@ -194,10 +194,10 @@ class _Page:
         """Gives the baseline of its last line."""
         x: float = _MARGIN
         for label, sign in self._keys():
-            symbol = 14 if isinstance(sign, Work) else 34
+            symbol = 14 if isinstance(sign, Activity) else 34
             if x + symbol + _LETTER * len(label) > self._width - _MARGIN:
                 x, baseline = _MARGIN, baseline + _LINE
-            if isinstance(sign, Work):
+            if isinstance(sign, Activity):
                 self._dot((x + 4, baseline - 4), sign)
             else:
                 self._arrow((x - _CLEARANCE, baseline - 4), (x + 35, baseline - 4), *sign)
@@ -205,11 +205,11 @@ class _Page:
             x += symbol + _LETTER * len(label) + 14
         return baseline
 
-    def _keys(self) -> Iterator[tuple[str, Work | tuple[str, bool]]]:
+    def _keys(self) -> Iterator[tuple[str, Activity | tuple[str, bool]]]:
         space = self._space
-        yield from ((_WORK[work], work) for work in Work if work in space.dots.values())
+        yield from ((_WORK[work], work) for work in Activity if work in space.dots.values())
         looks = [each.dependences[0] for each in space.arrows if not each.is_witness]
-        for kind in Kind:
+        for kind in DependenceKind:
             for is_sure in (True, False):
                 if any((each.kind, each.is_sure) == (kind, is_sure) for each in looks):
                     yield (kind if is_sure else f"possible {kind}"), (kind, is_sure)

@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterator
 
 from scoplens.evolution.trace import Loop
 from scoplens.picture.cells import Cells
-from scoplens.picture.spaces import Cell, Patch, Side
+from scoplens.picture.spaces import Dot, Patch, Placement
 from scoplens.schedule.bounds import Linear
 from scoplens.schedule.schedule_tree import Tile, statements_in, tiles_of, walk
 from scoplens.schedule.transforms import Transform
@@ -17,31 +17,31 @@ _DRAWN_SIZE = 3
 
 
 class Tiling:
-    def __init__(self, cells: Cells, transform: Transform, dots: Collection[Cell]) -> None:
+    def __init__(self, cells: Cells, transform: Transform, dots: Collection[Dot]) -> None:
         self._cells = cells
         self._transform = transform
-        self._values: defaultdict[Tile, dict[Cell, int]] = defaultdict(dict)
+        self._values: defaultdict[Tile, dict[Dot, int]] = defaultdict(dict)
         self._spans: dict[str, None] = {}
-        for lane, loop in enumerate(cells.lanes or [cells.model.loop]):
-            inside = [each for each in dots if (each.lane, each.side) == (lane, Side.INSIDE)]
+        for lane, loop in enumerate(cells.lanes or [cells.scop.loop]):
+            inside = [each for each in dots if (each.lane, each.side) == (lane, Placement.INSIDE)]
             for tile, (outer, inner), constant in self._cuts(loop):
                 self._values[tile] |= {
                     e: outer * e.outer + inner * e.inner + constant for e in inside
                 }
-                factors = {cells.counter(cells.model.loop): outer} if outer else {}
+                factors = {cells.counter(cells.scop.loop): outer} if outer else {}
                 factors |= {cells.counter(loop): inner} if inner else {}
                 function = Linear(factors) * (-1 if max(factors.values()) < 0 else 1)
                 self._spans[f"{tile.size.value} values of {function}"] = None
 
     def patches(self) -> tuple[Patch, ...]:
-        places: defaultdict[Cell, list[tuple[Tile, int]]] = defaultdict(list)
+        places: defaultdict[Dot, list[tuple[Tile, int]]] = defaultdict(list)
         for tile, values in self._values.items():
             ordered = sorted(set(values.values()))
             for cell, value in values.items():
                 places[cell].append(
                     (tile, ordered.index(value) // min(tile.size.value, _DRAWN_SIZE))
                 )
-        members: defaultdict[tuple[tuple[Tile, int], ...], list[Cell]] = defaultdict(list)
+        members: defaultdict[tuple[tuple[Tile, int], ...], list[Dot]] = defaultdict(list)
         for cell, place in places.items():
             members[tuple(place)].append(cell)
         return tuple(

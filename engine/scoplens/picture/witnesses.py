@@ -10,16 +10,16 @@ import islpy as isl
 from scoplens.evolution.trace import Access
 from scoplens.picture.arrows import kind_of
 from scoplens.picture.cells import INNER, LANE, OUTER, SIDE, Cells
-from scoplens.picture.memories import Memory
+from scoplens.picture.memories import DrawnMemory
 from scoplens.picture.samples import Sample
-from scoplens.picture.spaces import Arrow, Cell, Dependence, Kind
+from scoplens.picture.spaces import Arrow, DependenceKind, Dot, DrawnDependence
 from scoplens.picture.windows import among, in_order, values_of
 from scoplens.results.reports import Witness
 
 
 @dataclass(frozen=True, slots=True)
 class Evidence:
-    dependence: Dependence
+    dependence: DrawnDependence
     pairs: isl.Map
     """The cells of the witness's two iterations in which its accesses touch the same element."""
 
@@ -31,14 +31,14 @@ class Evidence:
         return Arrow(source, sink, (self.dependence,), is_witness=True)
 
 
-def evidence_of(cells: Cells, shared: Sequence[Memory], witness: Witness) -> Evidence | None:
-    model = cells.model
+def evidence_of(cells: Cells, shared: Sequence[DrawnMemory], witness: Witness) -> Evidence | None:
+    scop = cells.scop
 
-    def touched(memory: Memory, access: Access, iteration: int) -> isl.Map:
+    def touched(memory: DrawnMemory, access: Access, iteration: int) -> isl.Map:
         assert access.loop
-        formula = model.notation.formula()
-        numbered = model.domains.numbered(formula, model.loop, "=", iteration)
-        instances = formula.to_set(model.domains.dimensions(access.loop), numbered)
+        formula = scop.affinator.formula()
+        numbered = scop.domains.numbered(formula, scop.loop, "=", iteration)
+        instances = formula.to_set(scop.domains.dimensions(access.loop), numbered)
         placing = cells.placing(access.loop, cells.order[access])
         return memory.relations[access].must.intersect_domain(instances).apply_domain(placing)
 
@@ -51,12 +51,14 @@ def evidence_of(cells: Cells, shared: Sequence[Memory], witness: Witness) -> Evi
                 pairs = touched(memory, first, witness.iterations[0]).apply_range(
                     touched(memory, second, witness.iterations[1]).reverse()
                 )
-                if model.assumptions.possible(pairs.params()):
-                    return Evidence(Dependence(Kind(witness.kind), memory.name, True), pairs)
+                if scop.assumptions.possible(pairs.params()):
+                    return Evidence(
+                        DrawnDependence(DependenceKind(witness.kind), memory.name, True), pairs
+                    )
     return None
 
 
-def _end(cells: Cells, among_these: isl.Set, direction: int) -> tuple[Cell, isl.Set]:
+def _end(cells: Cells, among_these: isl.Set, direction: int) -> tuple[Dot, isl.Set]:
     """The cell that runs first, or with -1 last; also as a set."""
     found: list[int] = []
     for dimension in (OUTER, LANE, SIDE, INNER):
@@ -66,4 +68,4 @@ def _end(cells: Cells, among_these: isl.Set, direction: int) -> tuple[Cell, isl.
         ends = (value for way in (direction, -direction) for value in in_order(values, way * sign))
         found.append(next(ends))
         among_these = among(among_these, dimension, found[-1:])
-    return Cell(*found), among_these
+    return Dot(*found), among_these

@@ -9,7 +9,7 @@ from scoplens.results.reports import Code
 
 
 @dataclass(frozen=True, slots=True)
-class Choice:
+class FilterChoice:
     """None leaves that part to a weaker source."""
 
     level: Level | None = None

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from scoplens.project.choices import Choice
+from scoplens.project.choices import FilterChoice
 from scoplens.project.disk import Disk
 from scoplens.project.tree import CONFIGURATION
 from scoplens.results.filters import Level
@@ -18,12 +18,12 @@ _Patterns = Callable[[Path], bool]
 
 
 @dataclass(frozen=True, slots=True)
-class Section:
+class ConfigSection:
     origin: str
     covers: _Patterns
     flags: tuple[str, ...]
     removed_flags: tuple[str, ...]
-    choice: Choice
+    choice: FilterChoice
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,10 +31,10 @@ class Configuration:
     path: Path
     compile_commands: Path | None
     excludes: _Patterns
-    sections: tuple[Section, ...]
+    sections: tuple[ConfigSection, ...]
     """The file's top level, then its overrides."""
 
-    def sections_for(self, file: Path) -> Iterator[Section]:
+    def sections_for(self, file: Path) -> Iterator[ConfigSection]:
         return (section for section in self.sections if section.covers(file))
 
 
@@ -75,13 +75,13 @@ def _read(path: Path, text: str) -> Configuration:
     )
 
 
-def _section(origin: str, covers: _Patterns, data: dict[str, Any]) -> Section:
+def _section(origin: str, covers: _Patterns, data: dict[str, Any]) -> ConfigSection:
     flags, removed = (tuple(data.get(key, ())) for key in ("flags", "remove-flags"))
     select, ignore = (
         frozenset(map(Code, data[key])) if key in data else None for key in ("select", "ignore")
     )
     level = Level(data["level"]) if "level" in data else None
-    return Section(origin, covers, flags, removed, Choice(level, select, ignore))
+    return ConfigSection(origin, covers, flags, removed, FilterChoice(level, select, ignore))
 
 
 def _patterns(path: Path, lines: list[str]) -> _Patterns:

@@ -15,7 +15,7 @@ from scoplens.limits import LARGEST_FILE
 from scoplens.results.inputs import ScoplensError
 
 _Parsed = TypeVar("_Parsed")
-_Subject = TypeVar("_Subject")
+_S = TypeVar("_S")
 
 
 class Stamp(NamedTuple):
@@ -34,7 +34,7 @@ def stamp_of(path: Path) -> Stamp | None:
     return Stamp(status.st_mode, status.st_ino, status.st_size, status.st_ctime_ns)
 
 
-class Listing(NamedTuple):
+class FolderListing(NamedTuple):
     folders: tuple[str, ...]
     files: tuple[str, ...]
 
@@ -60,11 +60,11 @@ class Disk:
         stamp = self.stamp(path)
         return stamp is not None and stat.S_ISDIR(stamp.mode)
 
-    def listing(self, folder: Path) -> Listing:
+    def listing(self, folder: Path) -> FolderListing:
         """Sorted, without hidden names or links to folders; empty if it cannot be read."""
         return _listing(folder, self.stamp(folder))
 
-    def survey(self, look: Callable[[_Subject, Disk], _Parsed], subject: _Subject) -> _Parsed:
+    def survey(self, look: Callable[[_S, Disk], _Parsed], subject: _S) -> _Parsed:
         """What `look` finds, once. It reads too many files for them to go into `stamps`."""
         if (look, subject) not in self._surveys:
             self._surveys[look, subject] = look(subject, Disk())
@@ -108,9 +108,9 @@ def _parsed(path: Path, _: Stamp | None, parse: Callable[[Path, str], object]) -
 
 
 @lru_cache(maxsize=16384)
-def _listing(folder: Path, _: Stamp | None) -> Listing:
+def _listing(folder: Path, _: Stamp | None) -> FolderListing:
     entries = sorted(_visible(folder))
-    return Listing(
+    return FolderListing(
         tuple(name for name, is_folder in entries if is_folder),
         tuple(name for name, is_folder in entries if not is_folder),
     )

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from scoplens.project.arguments import Layer, read_layer
 from scoplens.project.builds import Build, find_build
-from scoplens.project.choices import Choice
+from scoplens.project.choices import FilterChoice
 from scoplens.project.configuration import find_configuration
 from scoplens.project.disk import Disk, absolute, real
 from scoplens.project.guessing import guessed_flags
@@ -35,7 +35,7 @@ class Given:
     options: Options
     build: Path | None = None
     """A build folder or compilation database, in place of the one that would be found."""
-    choice: Choice = field(default_factory=Choice)
+    choice: FilterChoice = field(default_factory=FilterChoice)
     includers: tuple[Path, ...] = ()
     """The files through which the user has asked for this one."""
 

@@ -22,7 +22,7 @@ _KINDS = {
 }
 
 
-class _Fault(NamedTuple):
+class _Mistake(NamedTuple):
     line: int
     message: str
 
@@ -40,24 +40,24 @@ def read_valid(path: Path, text: str) -> dict[str, Any]:
         hint = (
             " Put a pattern that starts with * in quotes." if "alias" in str(error.context) else ""
         )
-        faults = [_Fault(line, f"This is not YAML: {error.problem}.{hint}")]
+        faults = [_Mistake(line, f"This is not YAML: {error.problem}.{hint}")]
     except yaml.YAMLError:
-        faults = [_Fault(1, "This is not text in UTF-8.")]
+        faults = [_Mistake(1, "This is not text in UTF-8.")]
     except (ValueError, RecursionError) as error:
-        faults = [_Fault(1, f"This cannot be read: {error}.")]
+        faults = [_Mistake(1, f"This cannot be read: {error}.")]
     if faults:
         raise ScoplensError("\n".join(f"{path}:{line}: {say}" for line, say in sorted(faults)))
     return dict(data)
 
 
-def _aliases(text: str) -> Iterator[_Fault]:
+def _aliases(text: str) -> Iterator[_Mistake]:
     # A few lines of aliases can stand for gigabytes, which a message would then spell out.
     for token in yaml.scan(text, yaml.SafeLoader):
         if isinstance(token, yaml.AliasToken):
-            yield _Fault(_line(token), "Aliases are not supported. Put a * in quotes.")
+            yield _Mistake(_line(token), "Aliases are not supported. Put a * in quotes.")
 
 
-def _repeated_keys(node: yaml.Node | None) -> Iterator[_Fault]:
+def _repeated_keys(node: yaml.Node | None) -> Iterator[_Mistake]:
     if isinstance(node, yaml.SequenceNode):
         for item in node.value:
             yield from _repeated_keys(item)
@@ -65,12 +65,12 @@ def _repeated_keys(node: yaml.Node | None) -> Iterator[_Fault]:
         seen = set()
         for key, value in node.value:
             if key.value in seen:
-                yield _Fault(_line(key), f"The key '{key.value}' is given twice.")
+                yield _Mistake(_line(key), f"The key '{key.value}' is given twice.")
             seen.add(key.value)
             yield from _repeated_keys(value)
 
 
-def _violations(data: object, root: yaml.Node | None) -> Iterator[_Fault]:
+def _violations(data: object, root: yaml.Node | None) -> Iterator[_Mistake]:
     validator = Draft202012Validator(json.loads(SCHEMA.read_bytes()))
     errors = list(validator.iter_errors(data))
     # The rest of a file in a later format may well be right.
@@ -79,9 +79,9 @@ def _violations(data: object, root: yaml.Node | None) -> Iterator[_Fault]:
             valid = error.schema["properties"]
             for key in (key for key in error.instance if key not in valid):
                 message = f"There is no key '{key}'. Did you mean '{_nearest(key, valid)}'?"
-                yield _Fault(_line_of(root, [*error.path, key]), message)
+                yield _Mistake(_line_of(root, [*error.path, key]), message)
         else:
-            yield _Fault(_line_of(root, error.path), _explained(error))
+            yield _Mistake(_line_of(root, error.path), _explained(error))
 
 
 def _explained(error: ValidationError) -> str:

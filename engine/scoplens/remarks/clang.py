@@ -13,7 +13,7 @@ from scoplens.results.reports import Code, FileReport, LoopReport, Related, Rema
 from scoplens.syntax.directives import Directive, read_directives
 from scoplens.syntax.text import Text, text_of
 from scoplens.toolchain.compiling import optimization_record
-from scoplens.toolchain.record import Entry, read_record
+from scoplens.toolchain.record import RecordedRemark, read_record
 from scoplens.toolchain.ways import ways_of
 
 _PASSES = ("loop-vectorize", "loop-unroll", "loop-idiom")
@@ -22,14 +22,14 @@ _FIRST_SENTENCE = re.compile(r"(?:loop not vectorized: )?(.*?)(?:\.?$|\. |\n)")
 
 
 @dataclass(frozen=True, slots=True)
-class _Outcome:
+class _CopyOutcome:
     """For one copy of a loop. Inlining and loop versioning make several."""
 
     code: Code
     position: Position | None
     function: str
     deed: str
-    reasons: tuple[Entry, ...] = ()
+    reasons: tuple[RecordedRemark, ...] = ()
 
 
 def clang_remarks(
@@ -41,7 +41,7 @@ def clang_remarks(
     level = asked[-1] if asked and asked[-1] in _LEVELS else "-O3"
     entries = read_record(optimization_record(source, options, level, _PASSES))
     text, directives = text_of(source.text), read_directives(source, options)
-    outcomes: dict[Position, list[_Outcome]] = {loop.span.start: [] for loop in loops}
+    outcomes: dict[Position, list[_CopyOutcome]] = {loop.span.start: [] for loop in loops}
     for outcome in _outcomes(entries):
         if outcome.position and (loop := _loop_at(outcome.position, loops, directives)):
             outcomes[loop.span.start].append(outcome)
@@ -54,9 +54,9 @@ def clang_remarks(
     return tuple(each for each in report.remarks if each.code is not Code.INVALID_SUPPRESSION)
 
 
-def _outcomes(entries: Iterable[Entry]) -> Iterator[_Outcome]:
+def _outcomes(entries: Iterable[RecordedRemark]) -> Iterator[_CopyOutcome]:
     """The vectorizer gives its reasons first, at any place, and then its decision at the loop."""
-    reasons: list[Entry] = []
+    reasons: list[RecordedRemark] = []
     for entry in entries:
         deed = None
         match entry.pass_name, entry.name:
@@ -79,18 +79,18 @@ def _outcomes(entries: Iterable[Entry]) -> Iterator[_Outcome]:
                 deed = f"replaced a store in the loop with '{callee.split('.')[1]}'"
         if deed:
             code = Code(f"clang-{entry.pass_name}")
-            yield _Outcome(code, entry.position, entry.function, deed, tuple(reasons))
+            yield _CopyOutcome(code, entry.position, entry.function, deed, tuple(reasons))
         reasons = []
 
 
-def _not_vectorized(reasons: Sequence[Entry]) -> str:
+def _not_vectorized(reasons: Sequence[RecordedRemark]) -> str:
     # The vague reason mostly repeats the one before it.
     telling = [each for each in reasons if each.name != "CantVectorizeInstruction"]
     said = "; ".join(dict.fromkeys(map(_reason, telling or reasons)))
     return f"did not vectorize the loop: {said}" if said else "did not vectorize the loop"
 
 
-def _reason(entry: Entry) -> str:
+def _reason(entry: RecordedRemark) -> str:
     """Without the advice on LLVM's own options that often follows."""
     found = _FIRST_SENTENCE.match(entry.message)
     assert found
@@ -108,11 +108,11 @@ def _loop_at(
 
 
 def _merged(
-    text: Text, loop: LoopReport, outcomes: Sequence[_Outcome], compiler: str
+    text: Text, loop: LoopReport, outcomes: Sequence[_CopyOutcome], compiler: str
 ) -> Iterator[Remark]:
     # The vectorizer's own loops, for the body and for the remainder, are often unrolled later.
     reached = {each.function for each in outcomes if each.code is Code.CLANG_LOOP_VECTORIZE}
-    alike: dict[str, list[_Outcome]] = {}
+    alike: dict[str, list[_CopyOutcome]] = {}
     for each in outcomes:
         if each.code is not Code.CLANG_LOOP_UNROLL or each.function not in reached:
             alike.setdefault(each.deed, []).append(each)
@@ -142,6 +142,6 @@ def _merged(
         )
 
 
-def _host(outcome: _Outcome, loop: LoopReport) -> str:
+def _host(outcome: _CopyOutcome, loop: LoopReport) -> str:
     """An OpenMP region is a function `f.omp_outlined`, or in older versions `.omp_outlined.`."""
     return outcome.function.partition(".")[0] or loop.function

@@ -10,7 +10,7 @@ import islpy as isl
 
 from scoplens.analysis.findings import Judgement
 from scoplens.evolution.atoms import Object
-from scoplens.evolution.path_conditions import Guard
+from scoplens.evolution.path_conditions import PathCondition
 from scoplens.evolution.polynomials import ONE, ZERO, Poly
 from scoplens.evolution.trace import Access, Loop
 from scoplens.results.descriptions import AccessDescription, ScopDescription, StatementDescription
@@ -19,8 +19,8 @@ from scoplens.scop.arrays import Array, Reference
 from scoplens.scop.delinearization import Shape
 from scoplens.scop.printing import ast_as_c, renamed
 from scoplens.scop.quota import CONTEXT, quota
-from scoplens.scop.scop import Model
-from scoplens.scop.statements import Statement, statements_of
+from scoplens.scop.scop import Scop
+from scoplens.scop.statements import ScopStatement, statements_of
 from scoplens.syntax.text import Text
 
 _IN, _OUT, _SET = isl.dim_type.in_, isl.dim_type.out, isl.dim_type.set
@@ -56,14 +56,14 @@ def _comment(judgement: Judgement, is_inside_threads: bool) -> str:
 
 class _Describer:
     def __init__(self, text: Text, nest: Sequence[Judgement]) -> None:
-        assert nest[0].model
+        assert nest[0].scop
         self._text = text
-        self._model: Model = nest[0].model
+        self._model: Scop = nest[0].scop
         self._judgements = {each.loop: each for each in nest}
         self._taken = set(_ISL_WORDS)
         self._counters: dict[Loop, str] = {}
         self._notes: dict[str, tuple[str, str]] = {}
-        self._statements: list[tuple[Statement, isl.Set, list[str]]] = []
+        self._statements: list[tuple[ScopStatement, isl.Set, list[str]]] = []
         self._references = {
             each.access: (array, each)
             for array in self._model.arrays.by_base.values()
@@ -73,9 +73,9 @@ class _Describer:
         self._derived = self._find_derived()
 
     def description(self) -> ScopDescription:
-        model = self._model
+        scop = self._model
         with quota():
-            schedule = self._schedule(model.loop, [], is_inside_threads=False)
+            schedule = self._schedule(scop.loop, [], is_inside_threads=False)
             context = self._context()
             ast = (
                 isl.AstBuild.from_context(context).node_from_schedule(schedule)
@@ -88,7 +88,7 @@ class _Describer:
             ]
         self._taken.update(self._counters.values())
         names = {
-            name: self._parameter(Poly({m: 1})) for name, m in model.notation.parameters.items()
+            name: self._parameter(Poly({m: 1})) for name, m in scop.affinator.parameters.items()
         }
 
         def shown(item: isl.Set | isl.Map) -> str:
@@ -116,46 +116,46 @@ class _Describer:
             for (statement, domain, order), accesses in zip(self._statements, related, strict=True)
         )
         code = renamed(ast_as_c(ast, self._notes), names) if ast else ""
-        arrays = tuple(map(self._declaration, model.arrays.by_base.values()))
+        arrays = tuple(map(self._declaration, scop.arrays.by_base.values()))
         return ScopDescription(
             shown(context).replace("  :  ", " : true "), arrays, statements, code
         )
 
     def _context(self) -> isl.Set:
         """What is known or assumed, apart from the ranges of the types."""
-        model = self._model
-        context = model.notation.formula().to_parameters()
-        for fact in model.assumptions.at_entry.all:
+        scop = self._model
+        context = scop.affinator.formula().to_parameters()
+        for fact in scop.assumptions.at_entry.all:
             context = context.intersect(fact.pieces[0]) if len(fact.pieces) == 1 else context
-        for assumption in model.assumptions.needed():
+        for assumption in scop.assumptions.needed():
             context = context.intersect(assumption.clause.holds)
         return context
 
     def _find_derived(self) -> set[Object]:
         """The variables that only ever hold functions of the counters, such as a row pointer."""
-        model = self._model
+        scop = self._model
         derived = {
             c.variable
-            for each in model.loop.nest()
+            for each in scop.loop.nest()
             for c in each.carried
-            if model.evolution.induction(c)
+            if scop.evolution.induction(c)
         }
         derived -= {
             s.variable for each in self._judgements.values() for s in each.sharings if s.reduction
         }
         verdicts: dict[Object, bool] = {}
-        for event in model.loop.events():
+        for event in scop.loop.events():
             if isinstance(event, Access) and event.variable and event.value:
                 atoms = (
-                    model.evolution.resolve(event.value.poly).atoms()
+                    scop.evolution.resolve(event.value.poly).atoms()
                     if event.value.is_integral
                     else None
                 )
-                is_known = atoms is not None and all(map(model.notation.is_structured, atoms))
+                is_known = atoms is not None and all(map(scop.affinator.is_structured, atoms))
                 verdicts[event.variable] = verdicts.get(event.variable, True) and is_known
         return derived | {variable for variable, is_known in verdicts.items() if is_known}
 
-    def _is_affine(self, guard: Guard) -> bool:
+    def _is_affine(self, guard: PathCondition) -> bool:
         return self._model.domains.is_exact(self._model.evolution.guard(guard))
 
     def _fresh(self, wanted: str, taken: set[str]) -> str:
@@ -179,18 +179,18 @@ class _Describer:
     def _schedule(
         self, loop: Loop, order: list[str], is_inside_threads: bool
     ) -> isl.Schedule | None:
-        model = self._model
-        outer = set(self._around(loop.loop)) if loop.loop and loop is not model.loop else set()
-        counter = self._fresh(model.counter_name(loop) or "iteration", self._taken | outer)
+        scop = self._model
+        outer = set(self._around(loop.loop)) if loop.loop and loop is not scop.loop else set()
+        counter = self._fresh(scop.counter_name(loop) or "iteration", self._taken | outer)
         self._counters[loop] = counter
-        sign = "-" if model.domains.stepping(loop).sign < 0 else ""
+        sign = "-" if scop.domains.stepping(loop).sign < 0 else ""
         judgement = self._judgements.get(loop)
         comment = (
             _comment(judgement, is_inside_threads)
             if judgement
             else f"in '{loop.site.helper}'" * bool(loop.site.helper)
         )
-        if not model.domains.has_known_start(loop):
+        if not scop.domains.has_known_start(loop):
             comment = ", ".join(
                 filter(None, (comment, "counted from a start that depends on data"))
             )
@@ -206,9 +206,9 @@ class _Describer:
             parts += [part] if part else []
         if not parts:
             return None
-        level = loop.depth - model.loop.depth
+        level = loop.depth - scop.loop.depth
         members = (
-            f"{domain.get_tuple_name()}[{', '.join(model.domains.dimensions(each.loop))}]"
+            f"{domain.get_tuple_name()}[{', '.join(scop.domains.dimensions(each.loop))}]"
             for each, domain, _ in self._statements[first:]
         )
         steps = "; ".join(f"{member} -> [({sign}i{level})]" for member in members)
@@ -222,20 +222,20 @@ class _Describer:
 
     def _from_zero(self, domain: isl.Set, loop: Loop) -> isl.Set:
         """An AST needs a first iteration, also for `for (j = start[i]; ...)`."""
-        model = self._model
-        around = [*loop.enclosing(), loop][model.loop.depth - 1 :]
+        scop = self._model
+        around = [*loop.enclosing(), loop][scop.loop.depth - 1 :]
         bounds = [
-            f"{model.domains.stepping(each).sign}*i{n} >= 0"
+            f"{scop.domains.stepping(each).sign}*i{n} >= 0"
             for n, each in enumerate(around)
-            if not model.domains.has_known_start(each)
+            if not scop.domains.has_known_start(each)
         ]
-        counted = model.notation.formula().to_set(model.domains.dimensions(loop), *bounds)
+        counted = scop.affinator.formula().to_set(scop.domains.dimensions(loop), *bounds)
         return domain.intersect(counted.set_tuple_id(domain.get_tuple_id()))
 
-    def _domain(self, statement: Statement, order: list[str]) -> isl.Set:
-        model = self._model
-        domain = model.domains.under(statement.loop, statement.guard, statement.last.site).may
-        domain = domain.gist_params(model.context.convex(model.assumptions.facts, domain))
+    def _domain(self, statement: ScopStatement, order: list[str]) -> isl.Set:
+        scop = self._model
+        domain = scop.domains.under(statement.loop, statement.guard, statement.last.site).may
+        domain = domain.gist_params(scop.context.convex(scop.assumptions.facts, domain))
         domain = domain.set_tuple_name(f"S{len(self._statements)}")
         for n, counter in enumerate(self._around(statement.loop)):
             domain = domain.set_dim_name(_SET, n, counter)
@@ -246,20 +246,20 @@ class _Describer:
         return array.shape or self._model.candidate_shapes(array.references)[0]
 
     def _relation(self, access: Access, domain: isl.Set) -> tuple[isl.Map, bool]:
-        model = self._model
+        scop = self._model
         if access in self._references:
             array, reference = self._references[access]
-            relation = model.relations.of(reference, self._shape(array))
+            relation = scop.relations.of(reference, self._shape(array))
             touched, exact, name = (
                 relation.may,
                 relation.exact and array.is_fixed,
-                model.array_name(array),
+                scop.array_name(array),
             )
             if not array.is_fixed:
                 touched = isl.Map.universe(touched.get_space())
         else:
             # A variable, or an array of which each iteration has its own.
-            relation = model.relations.of(Reference(access, ZERO, ONE), Shape(ZERO, (ONE,)))
+            relation = scop.relations.of(Reference(access, ZERO, ONE), Shape(ZERO, (ONE,)))
             touched = relation.may.project_out(_OUT, 0, 1)
             exact, name = (
                 relation.exact and access.variable is not None,
@@ -270,11 +270,11 @@ class _Describer:
         )
         for n in range(domain.dim(_SET)):
             touched = touched.set_dim_name(_IN, n, domain.get_dim_name(_SET, n) or "")
-        known = model.context.convex(model.assumptions.facts, touched)
+        known = scop.context.convex(scop.assumptions.facts, touched)
         return touched.gist_domain(domain.intersect_params(known)), exact
 
     def _declaration(self, array: Array) -> str:
-        model, shape = self._model, self._shape(array)
+        scop, shape = self._model, self._shape(array)
         access = array.references[0].access
         declared = (
             access.site.spelling.accessed(access.operand, shape.unit).type
@@ -283,15 +283,15 @@ class _Describer:
         )
         element = declared.name if declared and declared.size == shape.unit else ""
         element = element or (f"char[{shape.unit}]" if shape.unit > 1 else "char")
-        sizes = [model.names.text(size) or "?" for size in shape.sizes or ()] or ["?"] * (
+        sizes = [scop.names.text(size) or "?" for size in shape.sizes or ()] or ["?"] * (
             len(shape.strides) - 1
         )
         origin = (
-            model.names.text(shape.origin.exactly_divided(shape.unit))
+            scop.names.text(shape.origin.exactly_divided(shape.unit))
             if shape.origin.content % shape.unit == 0
             else None
         )
         start = f"  // from element {origin}" if shape.origin and origin else ""
         return (
-            f"{element} {model.array_name(array)}[*]{''.join(f'[{size}]' for size in sizes)}{start}"
+            f"{element} {scop.array_name(array)}[*]{''.join(f'[{size}]' for size in sizes)}{start}"
         )

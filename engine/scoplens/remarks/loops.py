@@ -33,7 +33,7 @@ def summary(judgement: Judgement) -> str:
         return judgement.witness.text
     if judgement.verdict is Verdict.UNKNOWN:
         return judgement.cause.message if judgement.cause else "The loop could not be decided."
-    counter = judgement.model.counter_name(judgement.loop) if judgement.model else ""
+    counter = judgement.scop.counter_name(judgement.loop) if judgement.scop else ""
     text = f"The loop over '{counter}' is parallel" if counter else "The loop is parallel"
     conditions = [each.text for each in judgement.conditions if each.kind != "evaluable"]
     if judgement.takes_promise:

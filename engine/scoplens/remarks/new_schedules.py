@@ -12,13 +12,13 @@ from scoplens.results.descriptions import (
 )
 from scoplens.schedule import loop_ast, schedule_tree
 from scoplens.schedule.bounds import Linear
-from scoplens.schedule.loop_ast import SYMBOL, Declare, Do, For, If, Let, Variable
-from scoplens.schedule.regions import Affine, Statement
+from scoplens.schedule.loop_ast import SYMBOL, Declare, Do, For, If, Let, NewVariable
+from scoplens.schedule.regions import Affine, RegionStatement
 from scoplens.schedule.transforms import Transform
 from scoplens.scop.wording import say_sum
 from scoplens.syntax.text import Text
 
-_Names = Mapping[str, str]
+_Spellings = Mapping[str, str]
 
 
 def describe_transform(text: Text, transform: Transform) -> TransformDescription:
@@ -33,7 +33,7 @@ def describe_transform(text: Text, transform: Transform) -> TransformDescription
 
 
 def _statement(
-    text: Text, statement: Statement, plan: schedule_tree.Plan
+    text: Text, statement: RegionStatement, plan: schedule_tree.ScheduleTree
 ) -> NewStatementDescription:
     name, counters = f"T{statement.number}", tuple(axis.name for axis in statement.axes)
     instance = f"{name}[{', '.join(counters)}]"
@@ -49,14 +49,14 @@ def _statement(
     return NewStatementDescription(name, position, counters, schedule, tuple(dict.fromkeys(tiles)))
 
 
-def _paths(plan: schedule_tree.Plan, statement: Statement) -> Iterator[list[str]]:
+def _paths(plan: schedule_tree.ScheduleTree, statement: RegionStatement) -> Iterator[list[str]]:
     """One schedule for each part into which the plan divides the statement's instances."""
     number, own = statement.number, []
     if number not in schedule_tree.statements_in(plan):
         return
-    if isinstance(plan, schedule_tree.Run):
+    if isinstance(plan, schedule_tree.LeafNode):
         yield []
-    if isinstance(plan, schedule_tree.Loop):
+    if isinstance(plan, schedule_tree.BandNode):
         own = [_affine(plan.values[number].scaled(-1 if plan.descends else 1), statement)]
     elif tiles := schedule_tree.tiles_of(plan):
         own = [f"floor({_operand(t.values[number], statement)}/{t.size.value})" for t in tiles]
@@ -65,21 +65,21 @@ def _paths(plan: schedule_tree.Plan, statement: Statement) -> Iterator[list[str]
         (plan.partial,) if isinstance(plan, schedule_tree.Full) else schedule_tree.children(plan)
     )
     for index, child in enumerate(children):
-        position = [str(index)] * isinstance(plan, schedule_tree.Steps)
+        position = [str(index)] * isinstance(plan, schedule_tree.SequenceNode)
         yield from ([*own, *position, *path] for path in _paths(child, statement))
 
 
-def _affine(function: Affine, statement: Statement) -> str:
+def _affine(function: Affine, statement: RegionStatement) -> str:
     terms = {a.name: f for a, f in zip(statement.axes, function.factors, strict=True) if f}
     return str(Linear(terms, function.constant))
 
 
-def _operand(function: Affine, statement: Statement) -> str:
+def _operand(function: Affine, statement: RegionStatement) -> str:
     text = _affine(function, statement)
     return f"({text})" if re.search(r"[ -]", text) else text
 
 
-def _lines(body: Sequence[loop_ast.Code], names: _Names) -> Iterator[str]:
+def _lines(body: Sequence[loop_ast.AstNode], names: _Spellings) -> Iterator[str]:
     def spelled(expression: str) -> str:
         return SYMBOL.sub(lambda found: names.get(found[0], found[0]), expression)
 
@@ -114,7 +114,7 @@ def _lines(body: Sequence[loop_ast.Code], names: _Names) -> Iterator[str]:
                 yield f"{verb}({copy.cell.storage.holds.name}, {indices});"
 
 
-def _named(variable: Variable, names: _Names) -> tuple[str, _Names]:
+def _named(variable: NewVariable, names: _Spellings) -> tuple[str, _Spellings]:
     name = variable.wish
     while name in names.values():
         name += "_"
@@ -122,7 +122,7 @@ def _named(variable: Variable, names: _Names) -> tuple[str, _Names]:
 
 
 def _nested(
-    head: str, body: Sequence[loop_ast.Code], names: _Names, note: str = ""
+    head: str, body: Sequence[loop_ast.AstNode], names: _Spellings, note: str = ""
 ) -> Iterator[str]:
     is_single = len(body) == 1 and isinstance(body[0], For | Do)
     yield head + " {" * (not is_single) + f"  // {note}" * bool(note)

@@ -15,58 +15,66 @@ import islpy as isl
 from scoplens.schedule import schedule_tree
 from scoplens.schedule.bounds import Arithmetic, Interval, Linear, inequalities
 from scoplens.schedule.loop_ast import (
-    Cell,
-    Code,
+    AstNode,
     Copy,
     Declare,
     Do,
     For,
     If,
     Let,
-    Program,
-    Storage,
+    LocalArray,
+    LocalElement,
+    LoopAst,
+    NewVariable,
     Threads,
-    Variable,
 )
 from scoplens.schedule.orders import points, values
-from scoplens.schedule.regions import Affine, Region, Statement, UnsuitableError
-from scoplens.schedule.schedule_tree import Plan, Size, Tile, Values, statements_in
+from scoplens.schedule.regions import Affine, Region, RegionStatement, UnsuitableError
+from scoplens.schedule.schedule_tree import (
+    PartialSchedule,
+    ScheduleTree,
+    Tile,
+    Tunable,
+    statements_in,
+)
 from scoplens.schedule.storage import Home
 from scoplens.schedule.tidying import collapsed, hoisted, joined, without_unused
 from scoplens.scop.affinator import union
 
-_Body = tuple[Code, ...]
+_Generated = tuple[AstNode, ...]
 
 
 @dataclass(frozen=True, slots=True)
-class _Scope:
+class _LoopScope:
     pieces: Mapping[int, isl.Set]
     """The instances of each statement that are left."""
     context: isl.Set
-    loops: tuple[tuple[Values, Linear], ...] = ()
-    stored: tuple[tuple[Storage, tuple[Tile, ...]], ...] = ()
+    loops: tuple[tuple[PartialSchedule, Linear], ...] = ()
+    stored: tuple[tuple[LocalArray, tuple[Tile, ...]], ...] = ()
     ends: Mapping[str, Linear] = field(default_factory=dict)
     """The ends of the blocks that are known to be full."""
-    copy: tuple[Storage, bool] | None = None
+    copy: tuple[LocalArray, bool] | None = None
 
-    def knowing(self, *constraints: str) -> _Scope:
+    def knowing(self, *constraints: str) -> _LoopScope:
         known = self.context.intersect(values(" and ".join(constraints) or "true"))
         return replace(self, context=known)
 
-    def where(self, constraints: Mapping[int, str]) -> _Scope:
+    def where(self, constraints: Mapping[int, str]) -> _LoopScope:
         pieces = {n: s.intersect(points(s.n_dim(), constraints[n])) for n, s in self.pieces.items()}
         return replace(self, pieces=pieces)
 
 
-def generate(region: Region, plan: Plan, homes: Mapping[Plan, list[Home]]) -> Program:
+def generate(
+    region: Region, plan: ScheduleTree, homes: Mapping[ScheduleTree, list[Home]]
+) -> LoopAst:
     generator = _Generator(region, homes)
     pieces = {each.number: each.domain for each in region.statements}
-    body = without_unused(generator.code(plan, _Scope(pieces, values(region.context))))
+    body = without_unused(generator.code(plan, _LoopScope(pieces, values(region.context))))
     sizes = {symbol: size for size, symbol in generator.sizes.items()}
-    return Program(body, sizes, generator.arithmetic.bits)
+    return LoopAst(body, sizes, generator.arithmetic.bits)
 
 
-def _for(variable: Variable, start: str, end: str, step: str, body: _Body) -> For:
+def _for(variable: NewVariable, start: str, end: str, step: str, body: _Generated) -> For:
     return For(variable, start, "<", end, step, body)
 
 
@@ -75,15 +83,15 @@ def _offset_name(counter: str) -> str:
 
 
 class _Generator:
-    def __init__(self, region: Region, homes: Mapping[Plan, list[Home]]) -> None:
+    def __init__(self, region: Region, homes: Mapping[ScheduleTree, list[Home]]) -> None:
         self.arithmetic = Arithmetic()
-        self.sizes: dict[Size, str] = {}
+        self.sizes: dict[Tunable, str] = {}
         self._statements = {each.number: each for each in region.statements}
         self._is_repeated = region.is_repeated
         self._homes = homes
         self._symbols = (f"v{number}" for number in count())
 
-    def code(self, plan: Plan, scope: _Scope) -> _Body:
+    def code(self, plan: ScheduleTree, scope: _LoopScope) -> _Generated:
         scope = replace(scope, pieces={n: scope.pieces[n] for n in statements_in(plan)})
         if all(each.intersect_params(scope.context).is_empty() for each in scope.pieces.values()):
             return ()
@@ -91,22 +99,24 @@ class _Generator:
         for home in () if scope.copy else self._homes.get(plan, ()):
             users = (self._statements[number] for number in scope.pieces)
             user = next(each for each in users if home.temporary in each.temporaries)
-            declared.append((Storage(home.temporary, user, self._extents(home.tiles)), home.tiles))
+            declared.append(
+                (LocalArray(home.temporary, user, self._extents(home.tiles)), home.tiles)
+            )
         body = self._node(plan, replace(scope, stored=(*scope.stored, *declared)))
         for storage, _ in reversed(declared):
             body = (Declare(storage, body),)
         return body
 
-    def _node(self, plan: Plan, scope: _Scope) -> _Body:
+    def _node(self, plan: ScheduleTree, scope: _LoopScope) -> _Generated:
         match plan:
-            case schedule_tree.Run():
+            case schedule_tree.LeafNode():
                 return self._run(self._statements[plan.statement], scope)
-            case schedule_tree.Steps():
+            case schedule_tree.SequenceNode():
                 return joined([each for part in plan.parts for each in self.code(part, scope)])
-            case schedule_tree.Selected():
+            case schedule_tree.FilterNode():
                 pieces = {n: each.intersect(plan.where[n]) for n, each in scope.pieces.items()}
                 return self.code(plan.body, replace(scope, pieces=pieces))
-            case schedule_tree.Loop():
+            case schedule_tree.BandNode():
                 return self._loop(plan, scope)
             case schedule_tree.Tiles():
                 return self._tiles(plan, scope)
@@ -124,23 +134,23 @@ class _Generator:
     def _extents(self, tiles: Sequence[Tile]) -> tuple[str, ...]:
         return tuple(str(self._size(tile)) for tile in tiles)
 
-    def _text(self, value: Linear, scope: _Scope) -> str:
+    def _text(self, value: Linear, scope: _LoopScope) -> str:
         for end, full in scope.ends.items():
             value += (full - Linear.of(end)) * value.terms.get(end, 0)
         return self.arithmetic.text(value)
 
-    def _shadow(self, functions: Values, symbol: str, scope: _Scope) -> isl.Set:
+    def _shadow(self, functions: PartialSchedule, symbol: str, scope: _LoopScope) -> isl.Set:
         """The values that the functions take, as those of a new parameter."""
         pieces = scope.where({n: f"{functions[n].text()} = {symbol}" for n in scope.pieces}).pieces
         live = (e for e in pieces.values() if not e.intersect_params(scope.context).is_empty())
         return union([each.params() for each in live])
 
-    def _interval(self, functions: Values, symbol: str, scope: _Scope) -> Interval:
+    def _interval(self, functions: PartialSchedule, symbol: str, scope: _LoopScope) -> Interval:
         return self.arithmetic.interval(
             self._shadow(functions, symbol, scope), symbol, scope.context
         )
 
-    def _loop(self, plan: schedule_tree.Loop, scope: _Scope) -> _Body:
+    def _loop(self, plan: schedule_tree.BandNode, scope: _LoopScope) -> _Generated:
         symbol, axis = next(self._symbols), plan.axis
         interval = self._interval(plan.values, symbol, scope)
         stride = abs(axis.step) if axis else 1
@@ -149,7 +159,7 @@ class _Generator:
         inner = scope.where({n: f"{plan.values[n].text()} = {symbol}" for n in scope.pieces})
         inner = inner.knowing(*(f"{each} >= 0" for each in (*interval.lower, *interval.upper)))
         length = self._length_from_zero(plan, interval, scope) if stride == 1 else None
-        offset = Variable(next(self._symbols), _offset_name(axis.name if axis else "row"))
+        offset = NewVariable(next(self._symbols), _offset_name(axis.name if axis else "row"))
         value = (
             start + self.arithmetic.bind(offset.symbol, end - start)
             if length
@@ -159,7 +169,9 @@ class _Generator:
         first = end - 1 if plan.descends else start
         if stride > 1:
             inner = self._strided(inner, f"({symbol} - ({first})) mod {stride} = 0")
-        variable = Variable(symbol, axis.name, axis.depth) if axis else Variable(symbol, "diagonal")
+        variable = (
+            NewVariable(symbol, axis.name, axis.depth) if axis else NewVariable(symbol, "diagonal")
+        )
         body = self.code(plan.body, inner)
         if length:
             body = (Let(variable, self.arithmetic.text(value), body),)
@@ -178,7 +190,7 @@ class _Generator:
         return hoisted(collapsed(found))
 
     def _length_from_zero(
-        self, plan: schedule_tree.Loop, interval: Interval, scope: _Scope
+        self, plan: schedule_tree.BandNode, interval: Interval, scope: _LoopScope
     ) -> str | None:
         """For a loop that is best counted from zero.
 
@@ -191,7 +203,7 @@ class _Generator:
             length if is_wanted and length != "1" and not (plan.descends or plan.threads) else None
         )
 
-    def _strided(self, scope: _Scope, alignment: str) -> _Scope:
+    def _strided(self, scope: _LoopScope, alignment: str) -> _LoopScope:
         if "," not in alignment:
             aligned = values(alignment)
             found = (each.params().intersect(scope.context) for each in scope.pieces.values())
@@ -199,7 +211,7 @@ class _Generator:
                 return scope.knowing(alignment)
         raise UnsuitableError("a loop with a stride would start at a different place")
 
-    def _threads(self, functions: Values, scope: _Scope, is_coarse: bool) -> Threads:
+    def _threads(self, functions: PartialSchedule, scope: _LoopScope, is_coarse: bool) -> Threads:
         live = [
             n for n, s in scope.pieces.items() if not s.intersect_params(scope.context).is_empty()
         ]
@@ -226,7 +238,9 @@ class _Generator:
         operations = sum(each.operations + len(each.uses) for each in alike)
         return Threads(tuple(lengths), operations, (), is_repeated, is_uneven, is_coarse)
 
-    def _tile(self, tile: Tile, interval: Interval, scope: _Scope) -> tuple[_Scope, Variable, str]:
+    def _tile(
+        self, tile: Tile, interval: Interval, scope: _LoopScope
+    ) -> tuple[_LoopScope, NewVariable, str]:
         """What is known inside the tile, and the declaration of its end."""
         size, origin = self._size(tile), Linear.of(tile.origin)
         self.arithmetic.bind(tile.origin, interval.start, interval.end + size)
@@ -238,14 +252,14 @@ class _Generator:
             *(f"{each} >= 0" for each in (*interval.lower, *bounds, last - origin))
         )
         wish = f"{self._origin(tile).wish if tile.is_block else tile.counter}_end"
-        return inner, Variable(tile.end, wish), str(end)
+        return inner, NewVariable(tile.end, wish), str(end)
 
-    def _origin(self, tile: Tile) -> Variable:
+    def _origin(self, tile: Tile) -> NewVariable:
         name = tile.counter
         short, long = (f"{name}b", "block") if tile.is_block else (name * 2, "tile")
-        return Variable(tile.origin, short if len(name) == 1 else f"{name}_{long}")
+        return NewVariable(tile.origin, short if len(name) == 1 else f"{name}_{long}")
 
-    def _tiles(self, plan: schedule_tree.Tiles, scope: _Scope) -> _Body:
+    def _tiles(self, plan: schedule_tree.Tiles, scope: _LoopScope) -> _Generated:
         tile = plan.tile
         interval = self._interval(tile.values, tile.origin, scope)
         inner, end, value = self._tile(tile, interval, scope)
@@ -258,15 +272,15 @@ class _Generator:
             threads = replace(threads, is_coarse=False)
         return hoisted(collapsed(replace(found, is_parallel=plan.is_parallel, threads=threads)))
 
-    def _wavefront(self, plan: schedule_tree.Wavefront, scope: _Scope) -> _Body:
+    def _wavefront(self, plan: schedule_tree.Wavefront, scope: _LoopScope) -> _Generated:
         arithmetic, tiles = self.arithmetic, (plan.first, plan.second)
         threads = self._threads(plan.first.values, scope, is_coarse=True)
-        wave, index = (Variable(next(self._symbols), wish) for wish in ("wave", "tile"))
-        counts = [Variable(next(self._symbols), f"{each.counter}_tiles") for each in tiles]
+        wave, index = (NewVariable(next(self._symbols), wish) for wish in ("wave", "tile"))
+        counts = [NewVariable(next(self._symbols), f"{each.counter}_tiles") for each in tiles]
         intervals = [self._interval(each.values, each.origin, scope) for each in tiles]
         offsets = index.symbol, f"({wave.symbol} - {index.symbol})"
-        outer: list[tuple[Variable, str]] = []
-        inner: list[tuple[Variable, str]] = []
+        outer: list[tuple[NewVariable, str]] = []
+        inner: list[tuple[NewVariable, str]] = []
         lengths = []
         for tile, interval, total, offset in zip(tiles, intervals, counts, offsets, strict=True):
             size = self._size(tile)
@@ -278,7 +292,7 @@ class _Generator:
         if plan.corner:
             least = arithmetic.extreme("min", [Linear.of(each.origin) for each in tiles])
             arithmetic.bind(plan.corner, least)
-            inner.append((Variable(plan.corner, "corner"), str(least)))
+            inner.append((NewVariable(plan.corner, "corner"), str(least)))
             scope = scope.knowing(plan.known)
         arithmetic.bind(wave.symbol, Linear({arithmetic.text(each): 2 for each in lengths}))
         for each in lengths:
@@ -295,7 +309,7 @@ class _Generator:
             body = (Let(variable, value, body),)
         return body
 
-    def _full(self, plan: schedule_tree.Full, scope: _Scope) -> _Body:
+    def _full(self, plan: schedule_tree.Full, scope: _LoopScope) -> _Generated:
         ends = {each.end: Linear.of(each.origin) + self._size(each) for each in plan.blocks}
         corners = list(self._corners((*plan.blocks, *plan.others), scope))
         whole = scope.knowing(*(f"{each} >= 0" for each in corners))
@@ -305,7 +319,7 @@ class _Generator:
         body = self.code(plan.whole, replace(whole, ends={**scope.ends, **ends}))
         return (If(tuple(conditions), body, partial),) if body else partial
 
-    def _corners(self, tiles: Sequence[Tile], scope: _Scope) -> Iterator[Linear]:
+    def _corners(self, tiles: Sequence[Tile], scope: _LoopScope) -> Iterator[Linear]:
         """Sums that are not negative where the statements fill these tiles."""
         symbols = [next(self._symbols) for _ in tiles]
         for number, piece in scope.pieces.items():
@@ -320,20 +334,20 @@ class _Generator:
                     each += (worst - Linear.of(symbol)) * factor
                 yield each
 
-    def _local(self, plan: schedule_tree.Local, scope: _Scope) -> _Body:
+    def _local(self, plan: schedule_tree.Local, scope: _LoopScope) -> _Generated:
         statement = self._statements[plan.statement]
-        storage = Storage(plan.use, statement, self._extents(plan.tiles))
+        storage = LocalArray(plan.use, statement, self._extents(plan.tiles))
         inner = replace(scope, stored=(*scope.stored, (storage, plan.tiles)))
-        sweep: Plan = schedule_tree.Run(plan.statement)
+        sweep: ScheduleTree = schedule_tree.LeafNode(plan.statement)
         for tile in reversed(plan.tiles):
             axis = statement.axes[tile.values[plan.statement].dimensions[0]]
-            sweep = schedule_tree.Loop({plan.statement: statement.counter(axis)}, axis, sweep)
+            sweep = schedule_tree.BandNode({plan.statement: statement.counter(axis)}, axis, sweep)
         before = self.code(sweep, replace(inner, copy=(storage, True)))
         body = self.code(plan.body, inner)
         after = self.code(sweep, replace(inner, copy=(storage, False))) if plan.use.writes else ()
         return (Declare(storage, joined([*before, *body, *after])),)
 
-    def _counters(self, statement: Statement, scope: _Scope) -> list[Linear | None]:
+    def _counters(self, statement: RegionStatement, scope: _LoopScope) -> list[Linear | None]:
         known: list[Linear | None] = [None] * len(statement.axes)
         for _ in scope.loops:
             for functions, value in scope.loops:
@@ -343,12 +357,14 @@ class _Generator:
                     known[open_[0]] = (value - _evaluated(function, known)) * factor
         return known
 
-    def _run(self, statement: Statement, scope: _Scope) -> _Body:
+    def _run(self, statement: RegionStatement, scope: _LoopScope) -> _Generated:
         known = self._counters(statement, scope)
         if None in known and not scope.copy:
             raise UnsuitableError("its new loops do not settle one of its counters")
         cells = {
-            storage: Cell(storage, tuple(self._index(tile, statement, known) for tile in tiles))
+            storage: LocalElement(
+                storage, tuple(self._index(tile, statement, known) for tile in tiles)
+            )
             for storage, tiles in scope.stored
             if storage.holds in statement.temporaries or storage.statement is statement
         }
@@ -364,7 +380,7 @@ class _Generator:
         )
         return (If(tuple(conditions), body),) if conditions else body
 
-    def _index(self, tile: Tile, statement: Statement, known: list[Linear | None]) -> str:
+    def _index(self, tile: Tile, statement: RegionStatement, known: list[Linear | None]) -> str:
         function = tile.values[statement.number]
         if any(known[dimension] is None for dimension in function.dimensions):
             return "?"

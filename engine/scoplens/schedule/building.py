@@ -6,20 +6,25 @@ from collections.abc import Sequence
 from functools import partial
 
 from scoplens.analysis import control, invariance
-from scoplens.analysis.alias_analysis import Origins
+from scoplens.analysis.alias_analysis import AliasAnalysis
 from scoplens.analysis.alias_checks.overlaps import Overlaps
-from scoplens.analysis.alias_checks.pairs import Aliasing
+from scoplens.analysis.alias_checks.pairs import AliasChecks
 from scoplens.analysis.contraction import has_multiply_add
-from scoplens.analysis.findings import Judgement, Use
+from scoplens.analysis.findings import Judgement, SharingKind
 from scoplens.analysis.guarding import Guarding
 from scoplens.analysis.load_hoisting import invariant_loads
 from scoplens.analysis.trip_counts import work_of
-from scoplens.analysis.verdicts import assumed_conditions, hopefully, is_in_doubt, tested_pairs
+from scoplens.analysis.verdicts import (
+    assumed_conditions,
+    build_speculatively,
+    is_in_doubt,
+    tested_pairs,
+)
 from scoplens.evolution.atoms import Object
 from scoplens.evolution.polynomials import ZERO, Poly
 from scoplens.evolution.present import at_present
 from scoplens.evolution.trace import Neighbours, Trace
-from scoplens.ir.types import Kind
+from scoplens.ir.types import TypeKind
 from scoplens.results.conditions import Condition
 from scoplens.results.terms import InvariantLoad
 from scoplens.schedule.reading import Draft, drafts_of
@@ -28,7 +33,7 @@ from scoplens.schedule.statements import Statements
 from scoplens.scop.arrays import Array
 from scoplens.scop.in_bounds import find_shape
 from scoplens.scop.present import holds_today
-from scoplens.scop.scop import Model
+from scoplens.scop.scop import Scop
 from scoplens.syntax.text import Text
 
 MOST_STATEMENTS = 60
@@ -38,136 +43,136 @@ DEEPEST_REGION = 7
 
 def build_region(text: Text, nests: Sequence[Sequence[Judgement]], no_overlap: bool) -> Region:
     """Each nest has its outermost loop, which must have a model, and then those inside it."""
-    first = nests[0][0].model
+    first = nests[0][0].scop
     assert first
     loops = [nest[0].loop for nest in nests]
     if any(each.depth - loop.depth >= DEEPEST_REGION for loop in loops for each in loop.nest()):
         raise UnsuitableError(f"it is more than {DEEPEST_REGION} loops deep")
     build = partial(_build, text, first.trace, nests, no_overlap)
     whole = Neighbours.of(loops) if len(loops) > 1 else loops[0]
-    return hopefully(first.trace, whole, first.lessons, build)
+    return build_speculatively(first.trace, whole, first.failed_speculations, build)
 
 
 def _build(
-    text: Text, trace: Trace, nests: Sequence[Sequence[Judgement]], no_overlap: bool, model: Model
+    text: Text, trace: Trace, nests: Sequence[Sequence[Judgement]], no_overlap: bool, scop: Scop
 ) -> Region:
-    invariance.check_plain_stores(model)
-    if model.bound_loops() or any(control.obstacles(model)):
+    invariance.check_plain_stores(scop)
+    if scop.bound_loops() or any(control.obstacles(scop)):
         raise UnsuitableError("it does something that the model does not cover")
-    model.limit_iterations()
-    drafts = [draft for nest in nests for draft in drafts_of(model, text, nest[0].loop)]
+    scop.limit_iterations()
+    drafts = [draft for nest in nests for draft in drafts_of(scop, text, nest[0].loop)]
     if len(drafts) > MOST_STATEMENTS:
         raise UnsuitableError(f"it has more than {MOST_STATEMENTS} statements")
-    _check_counters(model, drafts)
-    origins = Origins(trace)
-    scratch = _local_arrays(model, text, drafts, origins) | _private_arrays(model, nests, drafts)
-    for array in dict.fromkeys([*model.arrays.by_base.values(), *scratch]):
+    _check_counters(scop, drafts)
+    origins = AliasAnalysis(trace)
+    scratch = _local_arrays(scop, text, drafts, origins) | _private_arrays(scop, nests, drafts)
+    for array in dict.fromkeys([*scop.arrays.by_base.values(), *scratch]):
         if array.writes and array.is_fixed:
-            find_shape(model, array)
-    invariance.check_stores(model)
-    statements = Statements(model, text, drafts, scratch).all()
+            find_shape(scop, array)
+    invariance.check_stores(scop)
+    statements = Statements(scop, text, drafts, scratch).all()
     if not statements:
         raise UnsuitableError("it computes nothing")
-    model.wrapping.settle()
-    aliasing = Aliasing(model, origins, no_overlap)
+    scop.wrapping.settle()
+    aliasing = AliasChecks(scop, origins, no_overlap)
     names = (name for each in drafts for name in each.parameters)
-    polys = {name: Poly({model.notation.parameters[name]: 1}) for name in names}
-    conditions, guarding, rereads = _conditions(model, origins, aliasing, list(polys.values()))
-    work = sum((work_of(model, nest[0].loop) or ZERO for nest in nests), ZERO)
-    steps = guarding.evaluable(model.names.needs(work))
-    invariance.check_none_is_left(model)
-    today = (at_present(model.algebra, each).constant or 0 for each in polys.values())
+    polys = {name: Poly({scop.affinator.parameters[name]: 1}) for name in names}
+    conditions, guarding, rereads = _conditions(scop, origins, aliasing, list(polys.values()))
+    work = sum((work_of(scop, nest[0].loop) or ZERO for nest in nests), ZERO)
+    steps = guarding.evaluable(scop.names.needs(work))
+    invariance.check_none_is_left(scop)
+    today = (at_present(scop.algebra, each).constant or 0 for each in polys.values())
     if trace.is_symbolic and not (
-        holds_today(model) and all(0 <= e < LARGEST_PARAMETER for e in today)
+        holds_today(scop) and all(0 <= e < LARGEST_PARAMETER for e in today)
     ):
         raise UnsuitableError("its guard would fail for the values that its constants have")
     return Region(
         tuple(span for nest in nests if (span := nest[0].loop.span)),
-        next((each.span for each in model.loop.enclosing() if each.span), None),
+        next((each.span for each in scop.loop.enclosing() if each.span), None),
         statements,
-        {name: named for name, poly in polys.items() if (named := model.names.sum(poly))},
+        {name: named for name, poly in polys.items() if (named := scop.names.sum(poly))},
         tuple(dict.fromkeys([*conditions, *(steps or ())])),
-        model.names.sum(work) if work and steps is not None else None,
-        is_repeated=model.loop.loop is not None,
+        scop.names.sum(work) if work and steps is not None else None,
+        is_repeated=scop.loop.loop is not None,
         takes_promise=aliasing.takes_promise,
         rereads=tuple(rereads),
-        has_multiply_add=has_multiply_add(model.loop),
+        has_multiply_add=has_multiply_add(scop.loop),
     )
 
 
 def _conditions(
-    model: Model, origins: Origins, aliasing: Aliasing, parameters: list[Poly]
+    scop: Scop, origins: AliasAnalysis, aliasing: AliasChecks, parameters: list[Poly]
 ) -> tuple[list[Condition], Guarding, list[InvariantLoad]]:
     overlaps = Overlaps.of(aliasing)
     overlaps.find_tests(aliasing, overlaps.pairs, [])
-    guarding = Guarding(model, is_in_doubt(model, overlaps))
-    assumed = assumed_conditions(model, guarding, [])
+    guarding = Guarding(scop, is_in_doubt(scop, overlaps))
+    assumed = assumed_conditions(scop, guarding, [])
     tested = tested_pairs(guarding, overlaps)
     if len(tested) < len(overlaps.pairs):
         raise UnsuitableError("its pointers may overlap, and that cannot be tested before it")
-    loads = guarding.evaluable(model.names.needs(*parameters))
+    loads = guarding.evaluable(scop.names.needs(*parameters))
     if assumed is None or loads is None:
         raise UnsuitableError("what its model assumes cannot be tested before it")
     conditions = [*assumed, *loads, *(step for steps in tested.values() for step in steps)]
     # Compilers vectorize a loop that reads a coefficient again, but not a bound or an address.
-    hoists = (e for e in model.evolution.hoists.values() if e.value.type.kind is Kind.FLOAT)
+    hoists = (e for e in scop.evolution.hoists.values() if e.value.type.kind is TypeKind.FLOAT)
     coefficients = {access.site.position for each in hoists for access in each.accesses}
     rereads = [
         each
-        for each in invariant_loads(model, origins, guarding, overlaps, assumed, tested)
+        for each in invariant_loads(scop, origins, guarding, overlaps, assumed, tested)
         if each.unchanged and each.evaluable is not None and coefficients.isdisjoint(each.positions)
     ]
     conditions += (step for each in rereads for step in each.evaluable or ())
     return conditions, guarding, rereads
 
 
-def _check_counters(model: Model, drafts: list[Draft]) -> None:
+def _check_counters(scop: Scop, drafts: list[Draft]) -> None:
     """The new loops have counters of their own, so the old ones must not be read outside theirs."""
     loops = {loop for draft in drafts for loop in draft.loops}
-    opened = {each for loop in loops for each in [*loop.enclosing()[model.loop.depth - 1 :], loop]}
-    for loop in model.loop.nest():
-        variable = model.evolution.counter(loop).variable
+    opened = {each for loop in loops for each in [*loop.enclosing()[scop.loop.depth - 1 :], loop]}
+    for loop in scop.loop.nest():
+        variable = scop.evolution.counter(loop).variable
         users = [d for d in drafts if any(each.variable is variable for each in d.accesses)]
         if variable is None or (loop not in opened and any(loop in d.events for d in drafts)):
             continue
         is_foreign = any(
-            all(model.evolution.counter(each).variable is not variable for each in draft.loops)
+            all(scop.evolution.counter(each).variable is not variable for each in draft.loops)
             for draft in users
         )
-        if is_foreign or (variable in model.loop.live_after and variable.depth < model.loop.depth):
+        if is_foreign or (variable in scop.loop.live_after and variable.depth < scop.loop.depth):
             raise UnsuitableError(f"its counter '{variable.name}' is read outside its loop")
 
 
 def _local_arrays(
-    model: Model, text: Text, drafts: list[Draft], origins: Origins
+    scop: Scop, text: Text, drafts: list[Draft], origins: AliasAnalysis
 ) -> dict[Array, Temporary]:
     """Those that are declared in the region, and not inside one statement."""
     found = {}
-    for base, array in model.arrays.private.items():
+    for base, array in scop.arrays.private.items():
         assert isinstance(base, Object)
         accesses = {each.access for each in array.references}
         users = [each for each in drafts if not accesses.isdisjoint(each.accesses)]
         home = text.offset(base.declared) if base.declared else None
         in_helper = all(each.site.helper for each in accesses) and not any(
-            base.declared and each.span and base.declared in each.span for each in model.loop.nest()
+            base.declared and each.span and base.declared in each.span for each in scop.loop.nest()
         )
         is_inside = in_helper or (
             len(users) == 1 and (home is None or (users[0].is_compound and home in users[0].place))
         )
         if is_inside or not users:
             continue
-        others = model.arrays.by_base
+        others = scop.arrays.by_base
         if home is None or any(home in each.place for each in users):
             raise UnsuitableError(f"the array '{base.name}' has an initialiser")
         if any(origins.may_overlap(base, other) for other in others):
             raise UnsuitableError(f"a pointer may lead into '{base.name}'")
-        depth = base.depth - model.loop.depth + 1
+        depth = base.depth - scop.loop.depth + 1
         found[array] = Temporary(base.name, depth, base.size, is_scalar=False)
     return found
 
 
 def _private_arrays(
-    model: Model, nests: Sequence[Sequence[Judgement]], drafts: list[Draft]
+    scop: Scop, nests: Sequence[Sequence[Judgement]], drafts: list[Draft]
 ) -> dict[Array, Temporary]:
     """Local arrays from before the region that the analysis has found private to its loops.
 
@@ -178,11 +183,13 @@ def _private_arrays(
     for judgement in nests[0] if len(nests) == 1 else ():
         if judgement.loop not in opened:
             continue
-        depth = judgement.loop.depth - model.loop.depth + 1
-        is_assumed = judgement.model is None or bool(judgement.model.assumptions.made)
+        depth = judgement.loop.depth - scop.loop.depth + 1
+        is_assumed = judgement.scop is None or bool(judgement.scop.assumptions.made)
         for sharing in judgement.sharings:
-            array = model.arrays.by_base.get(sharing.array.base) if sharing.array else None
-            private = sharing.private if sharing.use is Use.PRIVATE and sharing.by_name else None
+            array = scop.arrays.by_base.get(sharing.array.base) if sharing.array else None
+            private = (
+                sharing.private if sharing.use is SharingKind.PRIVATE and sharing.by_name else None
+            )
             if array is None or private is None or private.read_after or is_assumed:
                 continue
             is_inside = all(judgement.loop in e.access.enclosing() for e in array.references)

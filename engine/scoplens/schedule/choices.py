@@ -8,12 +8,12 @@ from enum import Enum
 from itertools import count
 
 from scoplens.results.changes import Tuning
-from scoplens.schedule.regions import Axis, Statement
-from scoplens.schedule.schedule_tree import Size, Tile, Values
+from scoplens.schedule.regions import Axis, RegionStatement
+from scoplens.schedule.schedule_tree import PartialSchedule, Tile, Tunable
 from scoplens.scop.wording import quoted
 
 
-class Step(Enum):
+class Transformation(Enum):
     """In the order in which they are told."""
 
     HOIST = "reads {} once"
@@ -43,36 +43,43 @@ class Length:
 
 
 @dataclass(slots=True)
-class Choices:
+class Decisions:
     tuning: Tuning
-    steps: dict[Step, list[str]] = field(default_factory=dict)
+    steps: dict[Transformation, list[str]] = field(default_factory=dict)
     lengths: list[Length] = field(default_factory=list)
     _numbers: count[int] = field(default_factory=count)
 
-    def note(self, step: Step, *names: str) -> None:
+    def note(self, step: Transformation, *names: str) -> None:
         self.steps.setdefault(step, []).extend(names)
 
-    def need(self, statements: Iterable[Statement], axis: Axis, trips: int) -> None:
+    def need(self, statements: Iterable[RegionStatement], axis: Axis, trips: int) -> None:
         self.lengths += (Length(each.number, axis, trips) for each in statements)
 
     @property
     def is_gain(self) -> bool:
         """Whether there is more to it than a directive would do."""
-        return any(step not in (Step.THREADS, Step.HOST, Step.HOIST) for step in self.steps)
+        return any(
+            step not in (Transformation.THREADS, Transformation.HOST, Transformation.HOIST)
+            for step in self.steps
+        )
 
     @property
-    def phrases(self) -> dict[Step, str]:
-        return {s: s.value.format(quoted(self.steps[s] or [""])) for s in Step if s in self.steps}
+    def phrases(self) -> dict[Transformation, str]:
+        return {
+            s: s.value.format(quoted(self.steps[s] or [""]))
+            for s in Transformation
+            if s in self.steps
+        }
 
-    def tile(self, values: Values, counter: str, size: int) -> Tile:
-        self.note(Step.TILE, counter)
-        named = Size(f"TILE_{counter.upper()}", self.tuning.tile_size or size)
+    def tile(self, values: PartialSchedule, counter: str, size: int) -> Tile:
+        self.note(Transformation.TILE, counter)
+        named = Tunable(f"TILE_{counter.upper()}", self.tuning.tile_size or size)
         return Tile(values, named, counter, self.parameter(), self.parameter())
 
-    def block(self, values: Values, counter: str, size: int) -> Tile:
+    def block(self, values: PartialSchedule, counter: str, size: int) -> Tile:
         most = self.tuning.tile_size
         fitting = size if most is None or size <= most else max(1, (most + 1) // 2)
-        named = Size(f"BLOCK_{counter.upper()}", fitting)
+        named = Tunable(f"BLOCK_{counter.upper()}", fitting)
         return Tile(values, named, counter, self.parameter(), self.parameter(), is_block=True)
 
     def parameter(self) -> str:

@@ -10,7 +10,7 @@ from math import prod
 import islpy as isl
 
 from scoplens.schedule.groups import Group
-from scoplens.schedule.regions import Axis, Statement, Use
+from scoplens.schedule.regions import Axis, MemoryUse, RegionStatement
 from scoplens.schedule.strides import NEAR
 
 SHORT = 16
@@ -27,7 +27,7 @@ _LONG_CHAIN = 3
 _BUSY = 16
 
 
-class Kind(Enum):
+class KernelKind(Enum):
     PLAIN = auto()
     """The loops as they are."""
     STREAM = auto()
@@ -43,17 +43,17 @@ class Kind(Enum):
 
 
 @dataclass(frozen=True, slots=True)
-class Form:
-    kind: Kind
+class KernelShape:
+    kind: KernelKind
     lane: Axis | None = None
     """The innermost loop."""
     rows: Axis | None = None
 
 
-def form_of(group: Group) -> Form:
+def form_of(group: Group) -> KernelShape:
     free = group.shared
     if not free or any(each.has_loops for each in group.statements):
-        return Form(Kind.PLAIN)
+        return KernelShape(KernelKind.PLAIN)
     last = free[-1]
     uses = operands(*group.statements)
     parallel = [axis for axis in free if abs(axis.step) == 1 and group.is_parallel(axis)]
@@ -63,45 +63,47 @@ def form_of(group: Group) -> Form:
     lane = min(reversed(lanes), key=lambda axis: _cost(uses, axis), default=None)
     if lane and last in lanes:
         lane = lane if _is_surely_better(uses, lane, last) else last
-        return _transposed(uses, parallel, lane) or Form(Kind.STREAM, lane)
+        return _transposed(uses, parallel, lane) or KernelShape(KernelKind.STREAM, lane)
     is_chain = not is_integer_reduction(group, last)
     if lane and is_dense(uses, lane):
         saved = _CHAIN_COST if is_chain else 0
         if _cost(uses, lane) < _cost(uses, last) + saved:
-            return Form(Kind.STREAM, lane)
+            return KernelShape(KernelKind.STREAM, lane)
     is_floating = any(each.is_floating for each in group.statements)
     has_calls = any(each.has_calls for each in group.statements)
     if is_chain and is_floating and last.trips > 1 and not has_calls:
         links = prod(axis.trips for axis in free if axis not in parallel)
         rows = [axis for axis in parallel if axis.trips >= SHORT]
         if rows and links < FEWEST_LINKS:
-            return Form(Kind.PLAIN)
+            return KernelShape(KernelKind.PLAIN)
         if rows:
-            return Form(Kind.JAM, min(reversed(rows), key=lambda axis: _cost(uses, axis)))
+            return KernelShape(
+                KernelKind.JAM, min(reversed(rows), key=lambda axis: _cost(uses, axis))
+            )
         is_long = sum(each.operations for each in group.statements) >= _LONG_CHAIN
         is_sweep = all(use.strides[last.depth] for use in uses if use.writes)
         if is_long and is_sweep and len(free) == 2 and all(axis.step == 1 for axis in free):
-            return Form(Kind.SKEW, free[0])
-    return Form(Kind.PLAIN)
+            return KernelShape(KernelKind.SKEW, free[0])
+    return KernelShape(KernelKind.PLAIN)
 
 
-def operands(*statements: Statement) -> list[Use]:
+def operands(*statements: RegionStatement) -> list[MemoryUse]:
     """The array elements that they touch, each once. One that is written counts as that."""
     uses = (use for each in statements for use in each.uses if use.address is not None)
     return list({use.key: use for use in sorted(uses, key=lambda use: use.writes)}.values())
 
 
-def is_far(use: Use, axis: Axis) -> bool:
+def is_far(use: MemoryUse, axis: Axis) -> bool:
     """Whether a vector of its elements would have to be gathered."""
     stride = use.strides[axis.depth]
     return stride is None or abs(stride) > NEAR
 
 
-def is_dense(uses: list[Use], axis: Axis) -> bool:
+def is_dense(uses: list[MemoryUse], axis: Axis) -> bool:
     return not any(is_far(use, axis) for use in uses)
 
 
-def jumps(use: Use, axis: Axis) -> bool:
+def jumps(use: MemoryUse, axis: Axis) -> bool:
     """Whether each iteration may well need another cache line for it."""
     distance = use.distances[axis.depth]
     return distance is None or distance > NEAR
@@ -112,18 +114,18 @@ def is_busy(group: Group) -> bool:
     return sum(each.operations for each in group.statements) >= _BUSY
 
 
-def is_streamed(use: Use, outer: Axis, inner: Axis) -> bool:
+def is_streamed(use: MemoryUse, outer: Axis, inner: Axis) -> bool:
     """Whether it may pass through memory in order only as long as `inner` stays inside `outer`."""
     return jumps(use, outer) and use.distances[inner.depth] != 0
 
 
-def _is_surely_better(uses: list[Use], lane: Axis, last: Axis) -> bool:
+def _is_surely_better(uses: list[MemoryUse], lane: Axis, last: Axis) -> bool:
     """Where both loops carry nothing, only fewer jumps or longer vectors are worth a new order."""
     before, after = (sum(jumps(use, axis) for use in uses) for axis in (last, lane))
     return after < before or (last.trips < SHORT <= lane.trips and is_dense(uses, lane))
 
 
-def _cost(uses: list[Use], axis: Axis) -> int:
+def _cost(uses: list[MemoryUse], axis: Axis) -> int:
     costs = (_FAR if jumps(use, axis) else use.distances[axis.depth] or 0 for use in uses)
     return sum(costs) + _SHORT_COST * (axis.trips < SHORT)
 
@@ -136,7 +138,7 @@ def is_integer_reduction(group: Group, axis: Axis) -> bool:
     )
 
 
-def _transposed(uses: list[Use], parallel: list[Axis], lane: Axis) -> Form | None:
+def _transposed(uses: list[MemoryUse], parallel: list[Axis], lane: Axis) -> KernelShape | None:
     """For a nest in which something jumps even along the best lane, but not along another loop.
 
     The lanes follow what is written, since scattered stores cost more than scattered loads.
@@ -147,15 +149,17 @@ def _transposed(uses: list[Use], parallel: list[Axis], lane: Axis) -> Form | Non
     for other in reversed(long) if lane in long else ():
         if any(use.distances[other.depth] and not jumps(use, other) for use in jumping):
             both = sorted((lane, other), key=lambda axis: (_cost(writes, axis), -axis.depth))
-            return Form(Kind.TRANSPOSE, *both)
+            return KernelShape(KernelKind.TRANSPOSE, *both)
     return None
 
 
-def accumulator(statement: Statement) -> Use:
+def accumulator(statement: RegionStatement) -> MemoryUse:
     return next(use for use in statement.uses if use.writes)
 
 
-def packed(statement: Statement, form: Form, reductions: list[Axis]) -> list[Use]:
+def packed(
+    statement: RegionStatement, form: KernelShape, reductions: list[Axis]
+) -> list[MemoryUse]:
     """The operands that all rows share, and that can be copied out in the order of their use."""
     assert form.lane and form.rows
     if len(reductions) != 1 or reductions[0].trips < SHORT or abs(reductions[0].step) != 1:
@@ -171,13 +175,13 @@ def packed(statement: Statement, form: Form, reductions: list[Axis]) -> list[Use
     ]
 
 
-def _is_written_out(statement: Statement, use: Use) -> bool:
+def _is_written_out(statement: RegionStatement, use: MemoryUse) -> bool:
     """Whether one copy can stand for all uses of the element, so none reads it as another type."""
     same = (each for each in statement.uses if each.key == use.key)
     return all((each.place or each.is_variable) and each.form is use.form for each in same)
 
 
-def held_sum(group: Group, rows: Axis) -> Use | None:
+def held_sum(group: Group, rows: Axis) -> MemoryUse | None:
     """The element that each row adds to, if it can stay in a register while the other loops run."""
     statement = group.statements[0]
     if len(group.statements) > 1 or len({u.key for u in statement.uses if u.writes}) != 1:
@@ -189,7 +193,7 @@ def held_sum(group: Group, rows: Axis) -> Use | None:
     return total if is_still and is_alone and is_element else None
 
 
-def _block(group: Group, parallel: list[Axis]) -> Form | None:
+def _block(group: Group, parallel: list[Axis]) -> KernelShape | None:
     statement = group.statements[0]
     written = {use.key for use in statement.uses if use.writes}
     if len(group.statements) > 1 or len(written) != 1 or not statement.vectorizes:
@@ -209,13 +213,15 @@ def _block(group: Group, parallel: list[Axis]) -> Form | None:
         return None
     costs = {}
     for lane, rows in permutations(reversed(parallel), 2):
-        form = Form(Kind.BLOCK, lane, rows)
+        form = KernelShape(KernelKind.BLOCK, lane, rows)
         if (cost := _block_cost(statement, form, reductions)) is not None:
             costs[form] = cost + (total.address is not None and is_far(total, lane))
     return min(costs, key=costs.__getitem__, default=None)
 
 
-def _block_cost(statement: Statement, form: Form, reductions: list[Axis]) -> int | None:
+def _block_cost(
+    statement: RegionStatement, form: KernelShape, reductions: list[Axis]
+) -> int | None:
     lane, rows = form.lane, form.rows
     assert lane and rows
     reads = [use for use in operands(statement) if not use.writes]

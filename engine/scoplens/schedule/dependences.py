@@ -9,15 +9,15 @@ from itertools import product
 import islpy as isl
 
 from scoplens.schedule.orders import earlier, values
-from scoplens.schedule.regions import Region, Statement, Use
+from scoplens.schedule.regions import MemoryUse, Region, RegionStatement
 
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Dependence:
-    source: Statement
-    target: Statement
-    first: Use
-    second: Use
+    source: RegionStatement
+    target: RegionStatement
+    first: MemoryUse
+    second: MemoryUse
     pairs: isl.Map
 
     @property
@@ -36,7 +36,9 @@ def dependences_of(region: Region) -> list[Dependence]:
     ]
 
 
-def _between(source: Statement, target: Statement, context: isl.Set) -> Iterator[Dependence]:
+def _between(
+    source: RegionStatement, target: RegionStatement, context: isl.Set
+) -> Iterator[Dependence]:
     for first, second in product(_distinct(source.uses), _distinct(target.uses)):
         if first.memory is second.memory and (first.writes or second.writes):
             assert first.relation is not None and second.relation is not None
@@ -46,15 +48,15 @@ def _between(source: Statement, target: Statement, context: isl.Set) -> Iterator
                 yield Dependence(source, target, first, second, pairs.coalesce())
 
 
-def _distinct(uses: Sequence[Use]) -> list[Use]:
-    kept: list[Use] = []
+def _distinct(uses: Sequence[MemoryUse]) -> list[MemoryUse]:
+    kept: list[MemoryUse] = []
     for use in uses:
         if use.relation is not None and not any(_repeats(use, other) for other in kept):
             kept.append(use)
     return kept
 
 
-def _repeats(use: Use, other: Use) -> bool:
+def _repeats(use: MemoryUse, other: MemoryUse) -> bool:
     if (use.key, use.writes) != (other.key, other.writes):
         return False
     assert use.relation is not None and other.relation is not None

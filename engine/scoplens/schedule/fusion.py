@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from scoplens.schedule.cost_model import Kind, form_of, operands
+from scoplens.schedule.cost_model import KernelKind, form_of, operands
 from scoplens.schedule.dependences import dependences_of
 from scoplens.schedule.groups import Group
 from scoplens.schedule.orders import same_prefix
@@ -27,7 +27,7 @@ def fused(region: Region) -> Region:
         nest = [each for each in region.statements if each.axes == axes]
         form = form_of(Group(tuple(nest), ()))
         arrays = {use.memory for use in operands(*nest) if use.strides[-1]}
-        is_stream = form.kind is Kind.STREAM and form.lane is axes[-1]
+        is_stream = form.kind is KernelKind.STREAM and form.lane is axes[-1]
         if not is_stream or not all(s.vectorizes for s in nest) or (seen and not seen & arrays):
             raise UnsuitableError("its nests would gain nothing from each other")
         seen |= arrays

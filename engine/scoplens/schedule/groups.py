@@ -15,8 +15,8 @@ import islpy as isl
 
 from scoplens.schedule.dependences import Dependence
 from scoplens.schedule.orders import pairs
-from scoplens.schedule.regions import Axis, Statement, Temporary
-from scoplens.schedule.schedule_tree import Tile, Values
+from scoplens.schedule.regions import Axis, RegionStatement, Temporary
+from scoplens.schedule.schedule_tree import PartialSchedule, Tile
 
 Direction = Mapping[Axis, int]
 """1 where the target is in a later iteration of the loop, -1 in an earlier, 0 in the same."""
@@ -24,14 +24,16 @@ Direction = Mapping[Axis, int]
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Link:
-    source: Statement
-    target: Statement
+    source: RegionStatement
+    target: RegionStatement
     pairs: isl.Map
     directions: tuple[Direction, ...]
     is_update: bool
 
     @staticmethod
-    def of(source: Statement, target: Statement, instances: isl.Map, is_update: bool) -> Link:
+    def of(
+        source: RegionStatement, target: RegionStatement, instances: isl.Map, is_update: bool
+    ) -> Link:
         found = _directions(instances, source.shared_axes(target), {})
         return Link(source, target, instances, tuple(found), is_update)
 
@@ -51,7 +53,7 @@ def _directions(instances: isl.Map, axes: Sequence[Axis], known: Direction) -> I
 
 @dataclass(frozen=True, slots=True)
 class Group:
-    statements: tuple[Statement, ...]
+    statements: tuple[RegionStatement, ...]
     links: tuple[Link, ...]
     fixed: tuple[Axis, ...] = ()
     """The source loops that are already around it."""
@@ -59,15 +61,15 @@ class Group:
     is_threaded: bool = False
 
     @staticmethod
-    def of(statements: Sequence[Statement], dependences: Iterable[Dependence]) -> Group:
-        merged: dict[tuple[Statement, Statement, bool], isl.Map] = {}
+    def of(statements: Sequence[RegionStatement], dependences: Iterable[Dependence]) -> Group:
+        merged: dict[tuple[RegionStatement, RegionStatement, bool], isl.Map] = {}
         for each in dependences:
             key = each.source, each.target, each.is_update
             merged[key] = merged[key].union(each.pairs) if key in merged else each.pairs
         links = (Link.of(s, t, found.coalesce(), same) for (s, t, same), found in merged.items())
         return Group(tuple(statements), tuple(links))
 
-    def only(self, statements: Iterable[Statement]) -> Group:
+    def only(self, statements: Iterable[RegionStatement]) -> Group:
         kept = set(statements)
         links = tuple(each for each in self.links if {each.source, each.target} <= kept)
         return replace(self, statements=tuple(s for s in self.statements if s in kept), links=links)
@@ -81,7 +83,7 @@ class Group:
         left = tuple(each for each in links if each.directions)
         return replace(self, links=left, fixed=(*self.fixed, axis))
 
-    def divided(self, pieces: Mapping[Statement, Sequence[isl.Set]]) -> Group:
+    def divided(self, pieces: Mapping[RegionStatement, Sequence[isl.Set]]) -> Group:
         """With a statement of the same number for each of these sets of instances."""
         copies = {
             each: [replace(each, domain=each.domain.intersect(piece)) for piece in pieces[each]]
@@ -109,7 +111,7 @@ class Group:
         equal = " and ".join(f"i{axis.depth} = o{axis.depth}" for axis in self.fixed) or "true"
         return link.pairs.intersect(pairs(len(link.source.axes), len(link.target.axes), equal))
 
-    def free(self, statement: Statement) -> list[Axis]:
+    def free(self, statement: RegionStatement) -> list[Axis]:
         return [axis for axis in statement.axes if axis not in self.fixed]
 
     @property
@@ -130,7 +132,7 @@ class Group:
             for each in self.statements
         )
 
-    def counters(self, axis: Axis, sign: int = 1) -> Values:
+    def counters(self, axis: Axis, sign: int = 1) -> PartialSchedule:
         return {each.number: each.counter(axis, sign) for each in self.statements}
 
     def is_parallel(self, axis: Axis) -> bool:
@@ -144,7 +146,7 @@ class Group:
             for each in link.directions
         )
 
-    def tile_of(self, axis: Axis, statements: Iterable[Statement] = ()) -> Tile | None:
+    def tile_of(self, axis: Axis, statements: Iterable[RegionStatement] = ()) -> Tile | None:
         """The innermost tile that bounds the loop."""
         fixed = {each.depth for each in self.fixed}
         members = tuple(statements) or self.statements
@@ -153,8 +155,8 @@ class Group:
                 return tile
         return None
 
-    def users(self) -> dict[Temporary, list[Statement]]:
-        found: dict[Temporary, list[Statement]] = {}
+    def users(self) -> dict[Temporary, list[RegionStatement]]:
+        found: dict[Temporary, list[RegionStatement]] = {}
         for statement in self.statements:
             for temporary in statement.temporaries:
                 found.setdefault(temporary, []).append(statement)

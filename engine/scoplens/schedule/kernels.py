@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import replace
 
-from scoplens.schedule.choices import Choices, Step
+from scoplens.schedule.choices import Decisions, Transformation
 from scoplens.schedule.cost_model import (
     FEWEST_LINKS,
     SHORT,
-    Form,
-    Kind,
+    KernelKind,
+    KernelShape,
     accumulator,
     held_sum,
     is_box,
@@ -24,8 +24,18 @@ from scoplens.schedule.cost_model import (
 )
 from scoplens.schedule.groups import Group, Link
 from scoplens.schedule.orders import occurs, pairs
-from scoplens.schedule.regions import Axis, Statement
-from scoplens.schedule.schedule_tree import Full, Local, Loop, Plan, Run, Steps, Tile, Tiles, Values
+from scoplens.schedule.regions import Axis, RegionStatement
+from scoplens.schedule.schedule_tree import (
+    BandNode,
+    Full,
+    LeafNode,
+    Local,
+    PartialSchedule,
+    ScheduleTree,
+    SequenceNode,
+    Tile,
+    Tiles,
+)
 
 _VECTOR_BYTES = 32
 _BLOCK_ROWS = 4
@@ -47,19 +57,21 @@ _FEWEST_HELD_STEPS = 32
 """With fewer rows or steps, copying into blocks costs a vectorized loop more than it saves."""
 
 
-def wanted_tiles(choices: Choices, group: Group, form: Form, is_alone: bool) -> dict[Axis, int]:
+def wanted_tiles(
+    choices: Decisions, group: Group, form: KernelShape, is_alone: bool
+) -> dict[Axis, int]:
     """Sizes for its parallel loops.
 
     Unless the nest `is_alone`, its innermost loop needs a tile to get past the other statements.
     """
     lane, rows = form.lane, form.rows
-    if form.kind is Kind.BLOCK and lane and rows:
+    if form.kind is KernelKind.BLOCK and lane and rows:
         return {rows: _PANEL_ROWS, lane: _PANEL_BYTES // _width(group.statements[0])}
-    if form.kind is Kind.TRANSPOSE and lane and rows:
+    if form.kind is KernelKind.TRANSPOSE and lane and rows:
         return {rows: _SQUARE, lane: _SQUARE}
-    if form.kind is Kind.JAM and lane:
+    if form.kind is KernelKind.JAM and lane:
         return {lane: _jam_rows(choices, group)}
-    if form.kind is not Kind.STREAM or lane is None:
+    if form.kind is not KernelKind.STREAM or lane is None:
         return {}
     others = [axis for axis in group.shared if axis is not lane]
     sweeps = [axis for axis in others if not group.is_parallel(axis)]
@@ -83,53 +95,55 @@ def _gains_from_strips(group: Group, sweeps: list[Axis], lane: Axis) -> bool:
     return is_busy(group) or any(all(not jumps(use, axis) for use in streams) for axis in long)
 
 
-def kernel(choices: Choices, group: Group, form: Form, threads: bool) -> Plan:
+def kernel(choices: Decisions, group: Group, form: KernelShape, threads: bool) -> ScheduleTree:
     """`threads` says that its only loop is worth them."""
-    if form.kind is Kind.BLOCK:
+    if form.kind is KernelKind.BLOCK:
         return _block(choices, group, form)
-    if form.kind is Kind.JAM:
+    if form.kind is KernelKind.JAM:
         return _jam(choices, group, form)
-    if form.kind is Kind.SKEW and (skewed := _skew(choices, group)):
+    if form.kind is KernelKind.SKEW and (skewed := _skew(choices, group)):
         return skewed
-    lane = form.lane if form.kind in (Kind.STREAM, Kind.TRANSPOSE) else None
+    lane = form.lane if form.kind in (KernelKind.STREAM, KernelKind.TRANSPOSE) else None
     if lane is None:
         return _loops(group, group.shared, runs(group))
     if lane is not group.shared[-1]:
-        choices.note(Step.INTERCHANGE, lane.name)
+        choices.note(Transformation.INTERCHANGE, lane.name)
     if lane is not group.statements[0].axes[-1]:
         choices.need(group.statements, lane, _FEWEST_LANES)
     innermost = replace(_lanes(group, lane), threads=threads)
     return _loops(group, [axis for axis in group.shared if axis is not lane], innermost)
 
 
-def runs(group: Group) -> Plan:
-    return _in_turn([Run(each.number) for each in group.statements])
+def runs(group: Group) -> ScheduleTree:
+    return _in_turn([LeafNode(each.number) for each in group.statements])
 
 
-def _in_turn(parts: Sequence[Plan]) -> Plan:
-    return Steps(tuple(parts)) if len(parts) > 1 else parts[0]
+def _in_turn(parts: Sequence[ScheduleTree]) -> ScheduleTree:
+    return SequenceNode(tuple(parts)) if len(parts) > 1 else parts[0]
 
 
-def loop(group: Group, axis: Axis, body: Plan) -> Loop:
-    return Loop(group.counters(axis), axis, body, axis.step < 0, group.is_parallel(axis))
+def loop(group: Group, axis: Axis, body: ScheduleTree) -> BandNode:
+    return BandNode(group.counters(axis), axis, body, axis.step < 0, group.is_parallel(axis))
 
 
-def _loops(group: Group, axes: Sequence[Axis], body: Plan) -> Plan:
+def _loops(group: Group, axes: Sequence[Axis], body: ScheduleTree) -> ScheduleTree:
     for axis in reversed(axes):
         body = loop(group, axis, body)
     return body
 
 
-def _lanes(group: Group, lane: Axis) -> Loop:
+def _lanes(group: Group, lane: Axis) -> BandNode:
     vectorizes = all(each.vectorizes for each in group.statements)
     lanes = vectorizes and is_dense(operands(*group.statements), lane)
-    parts = [_without_masks(each, lane) if lanes else Run(each.number) for each in group.statements]
+    parts = [
+        _without_masks(each, lane) if lanes else LeafNode(each.number) for each in group.statements
+    ]
     return replace(loop(group, lane, _in_turn(parts)), lanes=lanes)
 
 
-def _without_masks(statement: Statement, lane: Axis) -> Plan:
+def _without_masks(statement: RegionStatement, lane: Axis) -> ScheduleTree:
     """Once `best` is an array, `if (v > best) best = v;` needs a masked store, which is slow."""
-    plan: Plan = Run(statement.number)
+    plan: ScheduleTree = LeafNode(statement.number)
     for use in statement.uses:
         if (
             use.is_conditional
@@ -140,11 +154,11 @@ def _without_masks(statement: Statement, lane: Axis) -> Plan:
     return plan
 
 
-def _width(statement: Statement) -> int:
+def _width(statement: RegionStatement) -> int:
     return min(max(accumulator(statement).size, 4), _VECTOR_BYTES)
 
 
-def _block(choices: Choices, group: Group, form: Form) -> Plan:
+def _block(choices: Decisions, group: Group, form: KernelShape) -> ScheduleTree:
     statement, tuning = group.statements[0], choices.tuning
     assert form.lane and form.rows
     reductions = [axis for axis in group.shared if axis not in (form.lane, form.rows)]
@@ -155,7 +169,7 @@ def _block(choices: Choices, group: Group, form: Form) -> Plan:
         group.counters(form.rows), form.rows.name, tuning.block_rows or _BLOCK_ROWS
     )
     total = accumulator(statement)
-    choices.note(Step.BLOCK, total.name)
+    choices.note(Transformation.BLOCK, total.name)
     choices.need([statement], form.lane, width)
     if form.lane is group.shared[-1]:
         choices.need([statement], form.rows, _FEWEST_SHARING_ROWS)
@@ -170,25 +184,25 @@ def _block(choices: Choices, group: Group, form: Form) -> Plan:
     # With the rows inside the lanes, they are unrolled and jammed whatever a compiler does first.
     jammed = replace(innermost, body=loop(group, form.rows, runs(group)))
     held = Local(statement.number, total, (rows, lanes), _loops(group, reductions, jammed))
-    plan: Plan = Tiles(rows, Full((rows, lanes), depth, held, plain))
+    plan: ScheduleTree = Tiles(rows, Full((rows, lanes), depth, held, plain))
     for use in reversed(packed(statement, form, reductions)):
         if tuning.packs or is_far(use, form.lane):
-            choices.note(Step.PACK, use.name)
+            choices.note(Transformation.PACK, use.name)
             plan = Local(statement.number, use, (*depth, lanes), plan)
     plan = Tiles(lanes, plan)
     return Tiles(depth[0], plan) if depth else plan
 
 
-def _jam_rows(choices: Choices, group: Group) -> int:
+def _jam_rows(choices: Decisions, group: Group) -> int:
     writes = (use for use in operands(*group.statements) if use.writes)
     is_sum = all(use.strides[group.shared[-1].depth] == 0 for use in writes)
     return choices.tuning.block_rows or (_JAM_SUMS if is_sum else _JAM_ROWS)
 
 
-def _jam(choices: Choices, group: Group, form: Form) -> Plan:
+def _jam(choices: Decisions, group: Group, form: KernelShape) -> ScheduleTree:
     assert form.lane
     rows, size = form.lane, _jam_rows(choices, group)
-    choices.note(Step.JAM, rows.name)
+    choices.note(Transformation.JAM, rows.name)
     choices.need(group.statements, rows, _FEWEST_LANES)
     others = [axis for axis in group.shared if axis is not rows]
     if len(others) == 1:
@@ -207,7 +221,7 @@ def _jam(choices: Choices, group: Group, form: Form) -> Plan:
     return plan if block is outer else Tiles(block, plan)
 
 
-def _skew(choices: Choices, group: Group) -> Plan | None:
+def _skew(choices: Decisions, group: Group) -> ScheduleTree | None:
     rows, columns = group.shared
     for slope in range(1, _STEEPEST_SKEW + 1):
         diagonal = {
@@ -218,9 +232,9 @@ def _skew(choices: Choices, group: Group) -> Plan | None:
             break
     else:
         return None
-    choices.note(Step.SKEW, rows.name)
+    choices.note(Transformation.SKEW, rows.name)
     choices.need(group.statements, columns, FEWEST_LINKS)
-    plan = Loop(diagonal, None, loop(group, rows, runs(group)))
+    plan = BandNode(diagonal, None, loop(group, rows, runs(group)))
     outer = group.tile_of(rows)
     if outer and outer.size.value <= 2 * _JAM_ROWS:
         return plan
@@ -228,7 +242,7 @@ def _skew(choices: Choices, group: Group) -> Plan | None:
     return Tiles(choices.block(group.counters(rows), rows.name, size), plan)
 
 
-def _advances(group: Group, link: Link, rows: Axis, diagonal: Values) -> bool:
+def _advances(group: Group, link: Link, rows: Axis, diagonal: PartialSchedule) -> bool:
     """Whether whatever passes from one row to another goes to a later diagonal."""
     count = len(link.source.axes)
     across = group.pairs_of(link).intersect(pairs(count, count, f"i{rows.depth} < o{rows.depth}"))

@@ -12,26 +12,26 @@ from scoplens.schedule.dependences import Dependence
 from scoplens.schedule.orders import occurs, pairs, points, values
 from scoplens.schedule.regions import FaultError, Region, Temporary
 from scoplens.schedule.schedule_tree import (
+    BandNode,
+    FilterNode,
     Full,
+    LeafNode,
     Local,
-    Loop,
-    Plan,
-    Run,
-    Selected,
-    Steps,
+    PartialSchedule,
+    ScheduleTree,
+    SequenceNode,
     Tile,
     Tiles,
-    Values,
     Wavefront,
     statements_in,
 )
 
-Crossings = dict[Plan, set[Temporary]]
+Crossings = dict[ScheduleTree, set[Temporary]]
 """For each node, the temporaries that link one of its iterations or parts to another."""
 _Instances = Mapping[int, isl.Set]
 
 
-def check(region: Region, plan: Plan, dependences: Sequence[Dependence]) -> Crossings:
+def check(region: Region, plan: ScheduleTree, dependences: Sequence[Dependence]) -> Crossings:
     """Raises `FaultError` unless every instance runs, and after all that it depends on."""
     checker = _Checker()
     checker.visit(plan, {each.number: each.domain for each in region.statements}, dependences)
@@ -43,7 +43,7 @@ def _require(holds: bool) -> None:
         raise FaultError("the order that was found for it failed its check")
 
 
-def _compares(dependence: Dependence, functions: Values, comparison: str) -> bool:
+def _compares(dependence: Dependence, functions: PartialSchedule, comparison: str) -> bool:
     source, target = functions[dependence.source.number], functions[dependence.target.number]
     return occurs(dependence.pairs, source, comparison, target)
 
@@ -61,17 +61,17 @@ class _Checker:
     def __init__(self) -> None:
         self.crossings: Crossings = {}
 
-    def visit(self, plan: Plan, instances: _Instances, open_: Sequence[Dependence]) -> None:
+    def visit(self, plan: ScheduleTree, instances: _Instances, open_: Sequence[Dependence]) -> None:
         """`open_` has the pairs that the nodes above have not put in order."""
         _require(statements_in(plan) == sorted(instances))
         match plan:
-            case Run():
+            case LeafNode():
                 _require(not open_)
-            case Steps():
+            case SequenceNode():
                 self._steps(plan, instances, open_)
-            case Selected():
+            case FilterNode():
                 self.visit(plan.body, instances, open_)
-            case Loop():
+            case BandNode():
                 self._loop(plan, instances, open_)
             case Tiles():
                 is_parallel = plan.is_parallel or plan.threads
@@ -91,16 +91,20 @@ class _Checker:
                 self.visit(plan.body, instances, open_)
 
     def _order(
-        self, plan: Plan, functions: Values, wrong: str, open_: Sequence[Dependence]
+        self,
+        plan: ScheduleTree,
+        functions: PartialSchedule,
+        wrong: str,
+        open_: Sequence[Dependence],
     ) -> None:
         _require(not any(_compares(each, functions, wrong) for each in open_))
         self._cross(plan, (e for e in open_ if e.first.temporary and _compares(e, functions, "!=")))
 
-    def _cross(self, plan: Plan, dependences: Iterable[Dependence]) -> None:
+    def _cross(self, plan: ScheduleTree, dependences: Iterable[Dependence]) -> None:
         crossing = (each.first.temporary for each in dependences)
         self.crossings.setdefault(plan, set()).update(each for each in crossing if each)
 
-    def _loop(self, plan: Loop, instances: _Instances, open_: Sequence[Dependence]) -> None:
+    def _loop(self, plan: BandNode, instances: _Instances, open_: Sequence[Dependence]) -> None:
         is_parallel = plan.is_parallel or plan.threads or plan.lanes
         self._order(plan, plan.values, "!=" if is_parallel else "><"[plan.descends], open_)
         functions = plan.values
@@ -114,7 +118,7 @@ class _Checker:
 
     def _tile(
         self,
-        plan: Plan,
+        plan: ScheduleTree,
         tile: Tile,
         is_parallel: bool,
         instances: _Instances,
@@ -128,7 +132,9 @@ class _Checker:
         )
         return held, list(inside)
 
-    def _steps(self, plan: Steps, instances: _Instances, open_: Sequence[Dependence]) -> None:
+    def _steps(
+        self, plan: SequenceNode, instances: _Instances, open_: Sequence[Dependence]
+    ) -> None:
         shares = [_share(part, instances) for part in plan.parts]
         for number, whole in instances.items():
             _check_partition(whole, [each[number] for each in shares if number in each])
@@ -159,8 +165,8 @@ class _Checker:
                 _require(not any(_compares(each, tile.values, "!=") for tile in plan.tiles))
 
 
-def _share(part: Plan, instances: _Instances) -> _Instances:
-    where = part.where if isinstance(part, Selected) else {}
+def _share(part: ScheduleTree, instances: _Instances) -> _Instances:
+    where = part.where if isinstance(part, FilterNode) else {}
     return {
         n: instances[n].intersect(where[n]) if n in where else instances[n]
         for n in statements_in(part)

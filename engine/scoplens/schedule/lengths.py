@@ -15,7 +15,7 @@ from scoplens.schedule.bounds import Linear, inequalities
 from scoplens.schedule.choices import Length
 from scoplens.schedule.groups import Group
 from scoplens.schedule.orders import points, values
-from scoplens.schedule.regions import Region, Statement
+from scoplens.schedule.regions import Region, RegionStatement
 from scoplens.schedule.trips import spans
 
 _HEAVY_SHARE = 4
@@ -40,7 +40,7 @@ def length_tests(region: Region, lengths: Iterable[Length]) -> list[Condition]:
     return [Condition("distance", each, "its loops are long enough") for each in tests]
 
 
-def _excesses(region: Region, statement: Statement, length: Length) -> Iterator[Linear]:
+def _excesses(region: Region, statement: RegionStatement, length: Length) -> Iterator[Linear]:
     """Sums that are not negative where the loop gets that long."""
     depth, step = length.axis.depth, abs(length.axis.step)
     reached = points(len(statement.axes), f"i{depth} >= {(length.trips - 1) * step}")

@@ -11,14 +11,14 @@ import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
-from scoplens.schedule.regions import Statement, Temporary, Use
-from scoplens.schedule.schedule_tree import Size
+from scoplens.schedule.regions import MemoryUse, RegionStatement, Temporary
+from scoplens.schedule.schedule_tree import Tunable
 
 SYMBOL = re.compile(r"\b(?:[ptvs]\d+|min|max|floord)\b")
 
 
 @dataclass(frozen=True, slots=True)
-class Variable:
+class NewVariable:
     symbol: str
     wish: str
     """A name that would suit it."""
@@ -45,13 +45,13 @@ class Threads:
 
 @dataclass(frozen=True, slots=True)
 class For:
-    variable: Variable
+    variable: NewVariable
     start: str
     comparison: str
     bound: str
     step: str
     """Such as `++` or ` += s0`."""
-    body: tuple[Code, ...]
+    body: tuple[AstNode, ...]
     is_parallel: bool = False
     threads: Threads | None = None
     lanes: bool = False
@@ -59,43 +59,43 @@ class For:
 
 @dataclass(frozen=True, slots=True)
 class Let:
-    variable: Variable
+    variable: NewVariable
     value: str
-    body: tuple[Code, ...]
+    body: tuple[AstNode, ...]
 
 
 @dataclass(frozen=True, slots=True)
 class If:
     conditions: tuple[str, ...]
-    body: tuple[Code, ...]
-    otherwise: tuple[Code, ...] = ()
+    body: tuple[AstNode, ...]
+    otherwise: tuple[AstNode, ...] = ()
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Storage:
+class LocalArray:
     """A new variable or array, for a temporary or for the copy of an operand."""
 
-    holds: Temporary | Use
-    statement: Statement
+    holds: Temporary | MemoryUse
+    statement: RegionStatement
     """One that uses it."""
     extents: tuple[str, ...]
 
 
 @dataclass(frozen=True, slots=True)
 class Declare:
-    storage: Storage
-    body: tuple[Code, ...]
+    storage: LocalArray
+    body: tuple[AstNode, ...]
 
 
 @dataclass(frozen=True, slots=True)
-class Cell:
-    storage: Storage
+class LocalElement:
+    storage: LocalArray
     indices: tuple[str, ...]
 
 
 @dataclass(frozen=True, slots=True)
 class Copy:
-    cell: Cell
+    cell: LocalElement
     is_inward: bool
 
 
@@ -103,26 +103,26 @@ class Copy:
 class Do:
     """Runs the statement, or else copies one of its operands."""
 
-    statement: Statement
+    statement: RegionStatement
     counters: tuple[str | None, ...]
     """Their values. A copy has None for those that its operand does not need."""
-    cells: tuple[Cell, ...]
+    cells: tuple[LocalElement, ...]
     """What stands in for its temporaries and operands, the outermost first."""
     copy: Copy | None = None
 
 
-Code = For | Let | If | Declare | Do
+AstNode = For | Let | If | Declare | Do
 
 
 @dataclass(frozen=True, slots=True)
-class Program:
-    body: tuple[Code, ...]
-    sizes: Mapping[str, Size]
+class LoopAst:
+    body: tuple[AstNode, ...]
+    sizes: Mapping[str, Tunable]
     bits: int
     """No expression overflows while every parameter is from 0 up to, but without, 2 ** bits."""
 
 
-def walk(body: tuple[Code, ...]) -> Iterator[Code]:
+def walk(body: tuple[AstNode, ...]) -> Iterator[AstNode]:
     for code in body:
         yield code
         if not isinstance(code, Do):

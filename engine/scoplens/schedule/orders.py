@@ -8,7 +8,7 @@ from functools import lru_cache
 
 import islpy as isl
 
-from scoplens.schedule.regions import Affine, Statement
+from scoplens.schedule.regions import Affine, RegionStatement
 from scoplens.scop.affinator import counters
 from scoplens.scop.quota import CONTEXT
 
@@ -52,7 +52,7 @@ def prefixes(domain: isl.Set, depth: int) -> isl.Set:
     return domain.project_out(isl.dim_type.set, depth, domain.n_dim() - depth)
 
 
-def earlier(first: Statement, second: Statement) -> isl.Map:
+def earlier(first: RegionStatement, second: RegionStatement) -> isl.Map:
     """The pairs of instances in which that of `first` runs before that of `second`."""
     signs = [axis.sign for axis in first.shared_axes(second)]
     return in_order(len(first.axes), len(second.axes), signs, first.number < second.number)

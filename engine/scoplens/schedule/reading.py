@@ -18,8 +18,14 @@ from scoplens.evolution.present import at_present
 from scoplens.evolution.trace import Access, Branch, Event, Loop
 from scoplens.schedule.regions import LARGEST_PARAMETER, UnsuitableError
 from scoplens.scop.affinator import parameter_names
-from scoplens.scop.scop import Model
-from scoplens.syntax.structure import Part, UnreadableError, leaves_early, operands, read_part
+from scoplens.scop.scop import Scop
+from scoplens.syntax.structure import (
+    StatementPart,
+    UnreadableError,
+    leaves_early,
+    operands,
+    read_part,
+)
 from scoplens.syntax.text import Range, Text
 from scoplens.syntax.tokens import TokenKind, split
 
@@ -70,14 +76,14 @@ def _parameters_of(values: isl.Set) -> list[str]:
     return parameter_names(values.drop_unused_params())
 
 
-def drafts_of(model: Model, text: Text, nest: Loop) -> list[Draft]:
+def drafts_of(scop: Scop, text: Text, nest: Loop) -> list[Draft]:
     assert nest.span
     try:
         part = read_part(text, text.offset(nest.span.start))
     except UnreadableError:
         raise UnsuitableError("macros hide the structure of its statements") from None
     _check_words(text, part.range)
-    reader = _Reader(model, text)
+    reader = _NestReader(scop, text)
     drafts = reader.loop(part, nest, ())
     covered = reader.headers.union(*(draft.events for draft in drafts))
     if any(isinstance(e, Access) and e.writes and e not in covered for e in nest.events()):
@@ -95,31 +101,31 @@ def _check_words(text: Text, place: Range) -> None:
         raise UnsuitableError("it holds a type's definition")
 
 
-def unrolled_length(model: Model, loop: Loop) -> int | None:
+def unrolled_length(scop: Scop, loop: Loop) -> int | None:
     """How often its innermost statements run, if it is so short that compilers unroll it."""
-    count = model.evolution.iterations(loop)
-    count = count and at_present(model.algebra, count)
+    count = scop.evolution.iterations(loop)
+    count = count and at_present(scop.algebra, count)
     if count is None or count.constant is None or count.offset > _SHORT_LOOP:
         return None
-    inner = [unrolled_length(model, each) for each in loop.body if isinstance(each, Loop)]
+    inner = [unrolled_length(scop, each) for each in loop.body if isinstance(each, Loop)]
     length = count.offset * max((each or _SHORT_NEST + 1 for each in inner), default=1)
     return length if length <= _SHORT_NEST else None
 
 
-class _Reader:
-    def __init__(self, model: Model, text: Text) -> None:
-        self._model = model
+class _NestReader:
+    def __init__(self, scop: Scop, text: Text) -> None:
+        self._scop = scop
         self._text = text
         self.headers: set[Event] = set()
         """What happens in the conditions and loop headers that have gone into the domains."""
 
-    def loop(self, part: Part, loop: Loop, outer: tuple[Loop, ...]) -> list[Draft]:
+    def loop(self, part: StatementPart, loop: Loop, outer: tuple[Loop, ...]) -> list[Draft]:
         if part.shape != "for":
             raise UnsuitableError("it is not a 'for' loop that is written out")
         self._check_counter(part, loop)
         return list(self._drafts(part.children[0], (*outer, loop)))
 
-    def _drafts(self, part: Part, loops: tuple[Loop, ...]) -> Iterator[Draft]:
+    def _drafts(self, part: StatementPart, loops: tuple[Loop, ...]) -> Iterator[Draft]:
         if part.shape == "block":
             for child in part.children:
                 yield from self._drafts(child, loops)
@@ -135,23 +141,21 @@ class _Reader:
                     raise
                 yield self._draft(part.range, loops, is_compound=True)
 
-    def _opened(self, part: Part, loops: tuple[Loop, ...]) -> list[Draft]:
+    def _opened(self, part: StatementPart, loops: tuple[Loop, ...]) -> list[Draft]:
         inner = [each for each in self._events(part.range, loops[-1]) if isinstance(each, Loop)]
         tests = self._events(part.head, loops[-1])
         if part.shape == "if":
             self._check_only_reads(tests, None)
             guards = [g for each in tests if isinstance(each, Branch) for g in each.conditions]
-            varies = any(
-                self._model.notation.varies(self._model.evolution.guard(g)) for g in guards
-            )
+            varies = any(self._scop.affinator.varies(self._scop.evolution.guard(g)) for g in guards)
             if not (varies or inner or leaves_early(self._text, part)):
                 raise UnsuitableError("nothing is gained from its condition")
             return [draft for child in part.children for draft in self._drafts(child, loops)]
         if len(inner) != 1 or inner[0].span is None:
             raise UnsuitableError("a loop in it never repeats")
-        if unrolled_length(self._model, inner[0]):
+        if unrolled_length(self._scop, inner[0]):
             raise UnsuitableError("a short loop is best left whole")
-        self._check_only_reads(tests, self._model.evolution.counter(inner[0]).variable)
+        self._check_only_reads(tests, self._scop.evolution.counter(inner[0]).variable)
         return self.loop(part, inner[0], loops)
 
     def _events(self, place: Range, loop: Loop) -> list[Event]:
@@ -169,7 +173,7 @@ class _Reader:
         direct = self._events(place, loops[-1])
         if not direct:
             raise UnsuitableError("a statement in it never runs, or does nothing")
-        domain = self._model.domains.of(direct[0])
+        domain = self._scop.domains.of(direct[0])
         if not domain.exact:
             raise UnsuitableError("data decides which of its iterations run")
         events = [e for d in direct for e in ([d, *d.events()] if isinstance(d, Loop) else [d])]
@@ -180,13 +184,13 @@ class _Reader:
 
         for (i = 0; i < n; i++) if (i + shift >= 0) ...   // leaves no trace of `shift`
         """
-        model, notation = self._model, self._model.notation
-        monomials = {name: notation.parameters[name] for name in _parameters_of(domain)}
+        scop, affinator = self._scop, self._scop.affinator
+        monomials = {name: affinator.parameters[name] for name in _parameters_of(domain)}
         if any(isinstance(atom, Address) for each in monomials.values() for atom in each):
             # No real address is in that range, so the new code would never run.
             raise UnsuitableError("a bound or a condition depends on an address")
-        named = [name for name, each in monomials.items() if model.names.has(*each)]
-        known = notation.formula().to_parameters(
+        named = [name for name, each in monomials.items() if scop.names.has(*each)]
+        known = affinator.formula().to_parameters(
             *(f"0 <= {p} <= {LARGEST_PARAMETER}" for p in named)
         )
         domain = domain.intersect_params(known).coalesce().gist_params(known).coalesce()
@@ -209,10 +213,10 @@ class _Reader:
                 raise UnsuitableError("a loop's header or a condition has a side effect")
         self.headers.update(events)
 
-    def _check_counter(self, part: Part, loop: Loop) -> None:
+    def _check_counter(self, part: StatementPart, loop: Loop) -> None:
         """That the header does nothing but count, and that the body sees the plain count."""
-        model = self._model
-        stepping = model.domains.stepping(loop)
+        scop = self._scop
+        stepping = scop.domains.stepping(loop)
         variable = stepping.counter.variable
         if variable is None or stepping.stride is None:
             raise UnsuitableError("it has no integer counter with a constant step")
@@ -226,7 +230,7 @@ class _Reader:
         self._check_only_reads(header, variable)
         for event in loop.events():
             if isinstance(event, Access) and event.variable is variable and event not in header:
-                value = model.evolution.resolve(event.value.poly) if event.value else None
+                value = scop.evolution.resolve(event.value.poly) if event.value else None
                 if value and isinstance(value.atom, Wrap):
                     value = value.atom.operand
                 if event.writes or value != Poly.of(stepping.counter):

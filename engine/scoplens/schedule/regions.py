@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 
 import islpy as isl
 
-from scoplens.ir.metadata import Form
+from scoplens.ir.metadata import TypeCategory
 from scoplens.results.conditions import Condition, Sum
 from scoplens.results.places import Position, Span
 from scoplens.results.terms import InvariantLoad
@@ -98,7 +98,7 @@ class Temporary:
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Use:
+class MemoryUse:
     memory: object
     """Equal for all uses of one array, variable or temporary."""
     name: str
@@ -117,7 +117,7 @@ class Use:
     subscripts: tuple[Affine, ...] | None = None
     is_variable: bool = False
     """Whether the text has the variable `name` for it."""
-    form: Form | None = None
+    form: TypeCategory | None = None
     """What kind of value it is, where that is known."""
     is_conditional: bool = False
     """Whether it writes a variable, which is a number, in only some instances."""
@@ -132,7 +132,7 @@ class Use:
 
 
 @dataclass(eq=False, slots=True)
-class Statement:
+class RegionStatement:
     number: int
     """In the order of the text."""
     place: Range
@@ -140,7 +140,7 @@ class Statement:
     loops: tuple[Position, ...]
     axes: tuple[Axis, ...]
     domain: isl.Set
-    uses: list[Use] = field(default_factory=list)
+    uses: list[MemoryUse] = field(default_factory=list)
     definitions: tuple[Range, ...] = ()
     """Statements such as `row = a + i * n`, which are made again for it. In the text's order."""
     operations: int = 1
@@ -159,7 +159,7 @@ class Statement:
     def counter(self, axis: Axis, sign: int = 1) -> Affine:
         return Affine.counter(axis.depth, len(self.axes), sign)
 
-    def shared_axes(self, other: Statement) -> tuple[Axis, ...]:
+    def shared_axes(self, other: RegionStatement) -> tuple[Axis, ...]:
         return tuple(a for a, b in zip(self.axes, other.axes, strict=False) if a is b)
 
     @property
@@ -173,7 +173,7 @@ class Region:
     """The outermost loops, which are adjacent."""
     surrounding: Span | None
     """The outermost loop statement around them."""
-    statements: list[Statement]
+    statements: list[RegionStatement]
     parameters: dict[str, Sum]
     """The values that decide which instances run, by their names in isl."""
     conditions: tuple[Condition, ...]

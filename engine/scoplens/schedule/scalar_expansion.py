@@ -11,9 +11,9 @@ from dataclasses import replace
 
 import islpy as isl
 
-from scoplens.ir.metadata import Form
+from scoplens.ir.metadata import TypeCategory
 from scoplens.schedule.orders import prefixes, same_prefix
-from scoplens.schedule.regions import Region, Statement, Temporary, Use
+from scoplens.schedule.regions import MemoryUse, Region, RegionStatement, Temporary
 from scoplens.syntax.text import Text
 
 
@@ -33,11 +33,11 @@ def hosted(text: Text, region: Region) -> tuple[Region, list[str]]:
     return replace(region, statements=statements), names
 
 
-def _words(text: Text, statement: Statement) -> list[str]:
+def _words(text: Text, statement: RegionStatement) -> list[str]:
     return [token.text for token in text.code_in(statement.place)]
 
 
-def _copies(text: Text, host: Statement, temporary: Temporary) -> bool:
+def _copies(text: Text, host: RegionStatement, temporary: Temporary) -> bool:
     """Whether it is just `element = variable`."""
     place = next(use.place for use in host.uses if use.writes)
     element = [token.text for token in text.code_in(place)] if place else []
@@ -46,11 +46,11 @@ def _copies(text: Text, host: Statement, temporary: Temporary) -> bool:
 
 def _element(
     text: Text,
-    statements: list[Statement],
+    statements: list[RegionStatement],
     temporary: Temporary,
-    users: list[Statement],
-    host: Statement,
-) -> Use | None:
+    users: list[RegionStatement],
+    host: RegionStatement,
+) -> MemoryUse | None:
     depth, first = temporary.depth, users[0]
     written = [use for use in host.uses if use.writes]
     if len(written) != 1 or host is first or not len(host.axes) == len(first.axes) == depth:
@@ -59,7 +59,7 @@ def _element(
     variable = next(use for use in host.uses if use.temporary is temporary)
     if element.place is None or element.relation is None or not element.relation.is_single_valued():
         return None
-    is_number = element.form in (Form.FLOAT, Form.SIGNED, Form.UNSIGNED)
+    is_number = element.form in (TypeCategory.FLOAT, TypeCategory.SIGNED, TypeCategory.UNSIGNED)
     if not is_number or (element.form, element.size) != (variable.form, variable.size):
         return None
     variables = {use.name for each in statements for use in each.uses if use.is_variable}
@@ -84,27 +84,29 @@ def _element(
     return element
 
 
-def _is_plain(text: Text, statement: Statement) -> bool:
+def _is_plain(text: Text, statement: RegionStatement) -> bool:
     """Whether it makes one assignment, after all its reads."""
     words = _words(text, statement)
     is_single = words.count("=") == 1 and "," not in words[: words.index("=")] and ";" not in words
     return is_single and len([use for use in statement.uses if use.writes]) == 1
 
 
-def _at(statement: Statement, element: Use, depth: int) -> isl.Map:
+def _at(statement: RegionStatement, element: MemoryUse, depth: int) -> isl.Map:
     """From the statement's instances to the element of their iteration."""
     assert element.relation is not None
     own = same_prefix(len(statement.axes), depth, depth).intersect_domain(statement.domain)
     return own.apply_range(element.relation)
 
 
-def _meets(statement: Statement, use: Use, element: Use, depth: int) -> bool:
+def _meets(statement: RegionStatement, use: MemoryUse, element: MemoryUse, depth: int) -> bool:
     if use.memory is not element.memory or use.relation is None:
         return False
     return not use.relation.intersect(_at(statement, element, depth)).is_empty()
 
 
-def _moved(statement: Statement, temporary: Temporary, host: Statement, element: Use) -> Statement:
+def _moved(
+    statement: RegionStatement, temporary: Temporary, host: RegionStatement, element: MemoryUse
+) -> RegionStatement:
     assert element.place
     count = len(statement.axes)
     stand_in = replace(

@@ -7,14 +7,14 @@ from dataclasses import dataclass
 
 import islpy as isl
 
-from scoplens.schedule.regions import Affine, Axis, Use
+from scoplens.schedule.regions import Affine, Axis, MemoryUse
 
-Values = Mapping[int, Affine]
+PartialSchedule = Mapping[int, Affine]
 """For each statement, a function of its counters."""
 
 
 @dataclass(frozen=True, slots=True)
-class Size:
+class Tunable:
     """A named constant. The code is right for any positive value."""
 
     name: str
@@ -25,8 +25,8 @@ class Size:
 class Tile:
     """A run of consecutive values, from the parameter `origin` up to the parameter `end`."""
 
-    values: Values
-    size: Size
+    values: PartialSchedule
+    size: Tunable
     counter: str
     origin: str
     end: str
@@ -38,29 +38,29 @@ class Tile:
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Run:
+class LeafNode:
     statement: int
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Steps:
-    parts: tuple[Plan, ...]
+class SequenceNode:
+    parts: tuple[ScheduleTree, ...]
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Selected:
-    """One of some `Steps`, which has only these instances of some of its statements."""
+class FilterNode:
+    """One of some `SequenceNode`, which has only these instances of some of its statements."""
 
     where: Mapping[int, isl.Set]
-    body: Plan
+    body: ScheduleTree
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Loop:
-    values: Values
+class BandNode:
+    values: PartialSchedule
     axis: Axis | None
     """The source loop, unless it is skewed."""
-    body: Plan
+    body: ScheduleTree
     descends: bool = False
     is_parallel: bool = False
     threads: bool = False
@@ -70,7 +70,7 @@ class Loop:
 @dataclass(frozen=True, slots=True, eq=False)
 class Tiles:
     tile: Tile
-    body: Plan
+    body: ScheduleTree
     is_parallel: bool = False
     threads: bool = False
 
@@ -81,7 +81,7 @@ class Wavefront:
 
     first: Tile
     second: Tile
-    body: Plan
+    body: ScheduleTree
     corner: str | None = None
     """A parameter for the lesser of the two origins."""
 
@@ -97,8 +97,8 @@ class Full:
     blocks: tuple[Tile, ...]
     others: tuple[Tile, ...]
     """Tiles that the statements must fill too, though these may be short."""
-    whole: Plan
-    partial: Plan
+    whole: ScheduleTree
+    partial: ScheduleTree
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -106,24 +106,24 @@ class Local:
     """A statement works on a small array, copied in before the body and, if written, back after."""
 
     statement: int
-    use: Use
+    use: MemoryUse
     tiles: tuple[Tile, ...]
     """One for each dimension of the array."""
-    body: Plan
+    body: ScheduleTree
 
 
-Plan = Run | Steps | Selected | Loop | Tiles | Wavefront | Full | Local
+ScheduleTree = LeafNode | SequenceNode | FilterNode | BandNode | Tiles | Wavefront | Full | Local
 
 
 def before_both(corner: str | None, first: Tile, second: Tile) -> str:
     return f"{corner} <= {first.origin} and {corner} <= {second.origin}" if corner else "true"
 
 
-def children(plan: Plan) -> tuple[Plan, ...]:
+def children(plan: ScheduleTree) -> tuple[ScheduleTree, ...]:
     match plan:
-        case Run():
+        case LeafNode():
             return ()
-        case Steps():
+        case SequenceNode():
             return plan.parts
         case Full():
             return plan.whole, plan.partial
@@ -131,17 +131,17 @@ def children(plan: Plan) -> tuple[Plan, ...]:
             return (plan.body,)
 
 
-def tiles_of(plan: Plan) -> tuple[Tile, ...]:
+def tiles_of(plan: ScheduleTree) -> tuple[Tile, ...]:
     if isinstance(plan, Wavefront):
         return plan.first, plan.second
     return (plan.tile,) if isinstance(plan, Tiles) else ()
 
 
-def walk(plan: Plan) -> Iterator[Plan]:
+def walk(plan: ScheduleTree) -> Iterator[ScheduleTree]:
     yield plan
     for child in children(plan):
         yield from walk(child)
 
 
-def statements_in(plan: Plan) -> list[int]:
-    return sorted({each.statement for each in walk(plan) if isinstance(each, Run)})
+def statements_in(plan: ScheduleTree) -> list[int]:
+    return sorted({each.statement for each in walk(plan) if isinstance(each, LeafNode)})

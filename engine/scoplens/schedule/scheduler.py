@@ -12,11 +12,11 @@ from itertools import combinations
 
 import islpy as isl
 
-from scoplens.schedule.choices import Choices, Step
+from scoplens.schedule.choices import Decisions, Transformation
 from scoplens.schedule.cost_model import (
     SHORT,
-    Form,
-    Kind,
+    KernelKind,
+    KernelShape,
     form_of,
     is_busy,
     is_integer_reduction,
@@ -28,7 +28,14 @@ from scoplens.schedule.groups import Group
 from scoplens.schedule.kernels import kernel, loop, runs, wanted_tiles
 from scoplens.schedule.orders import pairs, points
 from scoplens.schedule.regions import Axis, UnsuitableError
-from scoplens.schedule.schedule_tree import Plan, Selected, Steps, Tiles, Wavefront, before_both
+from scoplens.schedule.schedule_tree import (
+    FilterNode,
+    ScheduleTree,
+    SequenceNode,
+    Tiles,
+    Wavefront,
+    before_both,
+)
 from scoplens.schedule.trips import LONG
 from scoplens.schedule.wavefronts import Band, find_band
 
@@ -38,7 +45,7 @@ _HEAVY_SHARE = 16
 """A nest with less than this fraction of the heaviest one's work has no say."""
 
 
-def plan_of(choices: Choices, group: Group) -> Plan:
+def plan_of(choices: Decisions, group: Group) -> ScheduleTree:
     if not any(map(group.free, group.statements)):
         return runs(group)
     parts = _merged(group)
@@ -49,8 +56,8 @@ def plan_of(choices: Choices, group: Group) -> Plan:
             axis = group.shared[0]
             tile = choices.tile(group.counters(axis, axis.sign), axis.name, _SPLIT_STRIP)
             inside = (replace(part, tiles=(tile,), is_threaded=True) for part in parts)
-            return Tiles(tile, Steps(tuple(plan_of(choices, part) for part in inside)))
-        return Steps(tuple(plan_of(choices, part) for part in parts))
+            return Tiles(tile, SequenceNode(tuple(plan_of(choices, part) for part in inside)))
+        return SequenceNode(tuple(plan_of(choices, part) for part in parts))
     if not group.shared:
         raise UnsuitableError("its statements cannot be taken apart")
     form = form_of(group) if group.is_perfect else None
@@ -65,7 +72,7 @@ def plan_of(choices: Choices, group: Group) -> Plan:
         return tiled
     if split := _split_at_pivot(choices, group, form):
         return split
-    if form and (form.kind is Kind.SKEW or form.lane is sequential[0]):
+    if form and (form.kind is KernelKind.SKEW or form.lane is sequential[0]):
         return kernel(choices, group, form, threads=False)
     axis = (sequential or group.shared)[0]
     return loop(group, axis, plan_of(choices, group.fixing(axis)))
@@ -112,26 +119,26 @@ def _heavy(parts: list[Group]) -> list[Group]:
     return [p for p in sorted(parts, key=lambda p: -p.weight) if p.weight * _HEAVY_SHARE >= most]
 
 
-def _nests(group: Group) -> list[tuple[Group, Form]]:
+def _nests(group: Group) -> list[tuple[Group, KernelShape]]:
     """The heavy perfect nests in it, with the forms that they would take if they stood alone."""
     found = []
     for axes in dict.fromkeys(each.axes for each in group.statements):
         nest = group.only(each for each in group.statements if each.axes == axes)
         parts = nest.components(keeps_users=False)
-        found += parts if any(form_of(part).kind is Kind.BLOCK for part in parts) else [nest]
+        found += parts if any(form_of(part).kind is KernelKind.BLOCK for part in parts) else [nest]
     return [(each, form_of(each)) for each in _heavy(found)]
 
 
-def _should_split(choices: Choices, group: Group, parts: list[Group]) -> bool:
+def _should_split(choices: Decisions, group: Group, parts: list[Group]) -> bool:
     """Statements that stay together share what is in the cache, so a split needs a reason."""
-    if not group.shared or any(form.kind is Kind.BLOCK for _, form in _nests(group)):
+    if not group.shared or any(form.kind is KernelKind.BLOCK for _, form in _nests(group)):
         return True
     for axis in group.shared:
         if group.is_parallel(axis):
             return group.tile_of(axis) is not None
         freed = [part for part in _heavy(parts) if part.is_parallel(axis) and not _only_loads(part)]
         if axis.trips >= SHORT and freed and not _is_in_vain(group, parts, axis):
-            choices.note(Step.DISTRIBUTE, axis.name)
+            choices.note(Transformation.DISTRIBUTE, axis.name)
             if group.is_perfect and len(group.shared) == 1:
                 choices.need(group.statements, axis, 2 * SHORT)
             return True
@@ -170,7 +177,8 @@ def _reads_twice(parts: list[Group], axis: Axis) -> bool:
 def _gains_alone(part: Group) -> bool:
     """Whether it gets better loops than it had, or does not wait for memory anyway."""
     return is_busy(part) or any(
-        form.kind not in (Kind.PLAIN, Kind.STREAM) or form.lane not in (None, *nest.shared[-1:])
+        form.kind not in (KernelKind.PLAIN, KernelKind.STREAM)
+        or form.lane not in (None, *nest.shared[-1:])
         for nest, form in _nests(part)
     )
 
@@ -181,12 +189,14 @@ def _splits_in_strips(group: Group) -> bool:
     return is_innermost and abs(group.shared[0].step) == 1 and not is_busy(group)
 
 
-def _parallel_step(choices: Choices, group: Group, form: Form | None) -> Plan | None:
+def _parallel_step(
+    choices: Decisions, group: Group, form: KernelShape | None
+) -> ScheduleTree | None:
     """Puts the first parallel loop that is not needed further in around the group."""
     wanted: dict[Axis, tuple[int, bool]] = {}
     for nest, own in [(group, form)] if form else reversed(_nests(group)):
         sizes = wanted_tiles(choices, nest, own, is_alone=form is not None)
-        wanted |= {axis: (size, own.kind is Kind.JAM) for axis, size in sizes.items()}
+        wanted |= {axis: (size, own.kind is KernelKind.JAM) for axis, size in sizes.items()}
     arrays = [each for each in group.users() if not each.is_scalar]
     # How long a whole nest's outer loop is, only the test at run time can tell.
     is_open = not (group.fixed or group.tiles) and group.shared[0].trips == LONG
@@ -208,12 +218,12 @@ def _parallel_step(choices: Choices, group: Group, form: Form | None) -> Plan | 
             return _noted(choices, Tiles(tile, body, True, is_worth), is_worth)
         if not is_inside:
             passed = [a for a in group.shared if a.depth < axis.depth and not group.tile_of(a)]
-            if form and form.kind is Kind.STREAM and form.lane in passed:
-                choices.note(Step.INTERCHANGE, form.lane.name)
+            if form and form.kind is KernelKind.STREAM and form.lane in passed:
+                choices.note(Transformation.INTERCHANGE, form.lane.name)
             elif passed and _would_scatter(group, passed, axis):
                 return loop(group, passed[0], plan_of(choices, group.fixing(passed[0])))
             elif passed and is_worth:
-                choices.note(Step.OUTWARD, axis.name)
+                choices.note(Transformation.OUTWARD, axis.name)
             body = plan_of(choices, inner.fixing(axis))
             return _noted(choices, replace(loop(group, axis, body), threads=is_worth), is_worth)
     return None
@@ -227,7 +237,7 @@ def _would_scatter(group: Group, passed: list[Axis], axis: Axis) -> bool:
     return passed[0] is group.shared[0] and any(
         is_streamed(use, outer, axis)
         for nest, form in _nests(group)
-        if form.kind in (Kind.PLAIN, Kind.STREAM) and form.lane not in passed
+        if form.kind in (KernelKind.PLAIN, KernelKind.STREAM) and form.lane not in passed
         for use in operands(*nest.statements)
         for outer in passed
         if outer.trips >= SHORT
@@ -239,13 +249,13 @@ def _widest(group: Group, axis: Axis) -> int:
     return sum(each.depth > axis.depth + 1 for each in group.users())
 
 
-def _noted(choices: Choices, plan: Plan, threads: bool) -> Plan:
+def _noted(choices: Decisions, plan: ScheduleTree, threads: bool) -> ScheduleTree:
     if threads:
-        choices.note(Step.THREADS)
+        choices.note(Transformation.THREADS)
     return plan
 
 
-def _wavefront(choices: Choices, group: Group) -> Plan | None:
+def _wavefront(choices: Decisions, group: Group) -> ScheduleTree | None:
     is_worth = group.weight >= _THREADED_WEIGHT or choices.tuning.tile_size
     if group.tiles or group.is_threaded or not choices.tuning.wavefronts or not is_worth:
         return None
@@ -253,8 +263,8 @@ def _wavefront(choices: Choices, group: Group) -> Plan | None:
     band = None if group.fixed else find_band(choices, group)
     if band is None:
         return None
-    choices.note(Step.WAVEFRONT)
-    choices.note(Step.THREADS)
+    choices.note(Transformation.WAVEFRONT)
+    choices.note(Transformation.THREADS)
     inner = replace(group, tiles=band.tiles, is_threaded=True)
     body = _bulk_first(choices, inner, band) or plan_of(choices, inner)
     for tile in reversed(band.tiles[2:]):
@@ -262,7 +272,7 @@ def _wavefront(choices: Choices, group: Group) -> Plan | None:
     return Wavefront(band.tiles[0], band.tiles[1], body, band.corner)
 
 
-def _bulk_first(choices: Choices, group: Group, band: Band) -> Plan | None:
+def _bulk_first(choices: Decisions, group: Group, band: Band) -> ScheduleTree | None:
     """In a factorization, most of a tile's work is a matrix product of finished tiles."""
     if not band.bulk:
         return None
@@ -277,14 +287,18 @@ def _bulk_first(choices: Choices, group: Group, band: Band) -> Plan | None:
     parts = group.divided(pieces).components()
     if any(len({s.number for s in part.statements}) < len(part.statements) for part in parts):
         return None
-    return Steps(tuple(_selected(choices, part) for part in parts))
+    return SequenceNode(tuple(_selected(choices, part) for part in parts))
 
 
-def _selected(choices: Choices, part: Group) -> Plan:
-    return Selected({each.number: each.domain for each in part.statements}, plan_of(choices, part))
+def _selected(choices: Decisions, part: Group) -> ScheduleTree:
+    return FilterNode(
+        {each.number: each.domain for each in part.statements}, plan_of(choices, part)
+    )
 
 
-def _split_at_pivot(choices: Choices, group: Group, form: Form | None) -> Plan | None:
+def _split_at_pivot(
+    choices: Decisions, group: Group, form: KernelShape | None
+) -> ScheduleTree | None:
     """Frees a loop whose iterations only depend on the one that equals an outer counter.
 
     for (k ...) for (i ...) for (j ...) d[i][j] = min(d[i][j], d[i][k] + d[k][j]);
@@ -295,19 +309,19 @@ def _split_at_pivot(choices: Choices, group: Group, form: Form | None) -> Plan |
     pivot = next((each for each in group.fixed if _turns_on(group, axis, each)), None)
     if pivot is None:
         return None
-    choices.note(Step.PIVOT, axis.name)
-    parts: list[Plan] = []
+    choices.note(Transformation.PIVOT, axis.name)
+    parts: list[ScheduleTree] = []
     for comparison in ("<", "=", ">")[:: axis.sign]:
         where = points(len(group.statements[0].axes), f"i{axis.depth} {comparison} i{pivot.depth}")
         part = group.divided({each: [where] for each in group.statements})
         if not part.statements:
             continue
         if comparison == "=":
-            body = kernel(choices, part, Form(Kind.PLAIN), threads=False)
+            body = kernel(choices, part, KernelShape(KernelKind.PLAIN), threads=False)
         else:
             body = plan_of(choices, part)
-        parts.append(Selected({each.number: where for each in group.statements}, body))
-    return Steps(tuple(parts))
+        parts.append(FilterNode({each.number: where for each in group.statements}, body))
+    return SequenceNode(tuple(parts))
 
 
 def _turns_on(group: Group, axis: Axis, pivot: Axis) -> bool:

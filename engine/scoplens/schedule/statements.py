@@ -11,23 +11,23 @@ from scoplens.evolution import library
 from scoplens.evolution.atoms import Applied, Object, Select, operands_of
 from scoplens.evolution.polynomials import Atom
 from scoplens.evolution.trace import Access, Loop, Obstacle
-from scoplens.ir.metadata import Form
-from scoplens.ir.types import Kind
+from scoplens.ir.metadata import TypeCategory
+from scoplens.ir.types import TypeKind
 from scoplens.schedule.orders import prefixes, same_prefix
 from scoplens.schedule.reading import Draft, unrolled_length
 from scoplens.schedule.regions import (
     Affine,
     Axis,
-    Statement,
+    MemoryUse,
+    RegionStatement,
     Temporary,
     UnsuitableError,
-    Use,
 )
 from scoplens.schedule.strides import exact_stride, usual_distances
 from scoplens.schedule.temporaries import Web, webs_of
 from scoplens.schedule.trips import guessed_trips
 from scoplens.scop.arrays import Array, Reference
-from scoplens.scop.scop import Model
+from scoplens.scop.scop import Scop
 from scoplens.syntax.text import Range, Text
 
 _CHEAP = 2
@@ -37,16 +37,16 @@ _INNER_LOOP_OPERATIONS = 32
 
 class Statements:
     def __init__(
-        self, model: Model, text: Text, drafts: list[Draft], scratch: dict[Array, Temporary]
+        self, scop: Scop, text: Text, drafts: list[Draft], scratch: dict[Array, Temporary]
     ) -> None:
         """`scratch` has the arrays of which the iterations can have copies."""
-        self._model = model
+        self._scop = scop
         self._text = text
         self._drafts = drafts
         self._scratch = scratch
         self._references = {
             each.access: (array, each)
-            for array in (*model.arrays.by_base.values(), *model.arrays.private.values())
+            for array in (*scop.arrays.by_base.values(), *scop.arrays.private.values())
             for each in array.references
             if not each.hoist
         }
@@ -61,17 +61,17 @@ class Statements:
             if web.depth
         }
 
-    def all(self) -> list[Statement]:
+    def all(self) -> list[RegionStatement]:
         drafts = [each for each in self._drafts if each not in self._definitions]
         loops = dict.fromkeys(loop for each in drafts for loop in each.loops)
-        trips = guessed_trips(self._model, drafts)
+        trips = guessed_trips(self._scop, drafts)
         axes = {loop: self._axis(loop, trips[loop]) for loop in loops}
         return [self._statement(n, each, axes) for n, each in enumerate(drafts)]
 
     def _axis(self, loop: Loop, trips: int) -> Axis:
-        model = self._model
-        step = model.domains.stepping(loop).step.offset
-        return Axis(model.counter_name(loop), loop.depth - model.loop.depth, step, trips)
+        scop = self._scop
+        step = scop.domains.stepping(loop).step.offset
+        return Axis(scop.counter_name(loop), loop.depth - scop.loop.depth, step, trips)
 
     def _variables(self) -> list[Object]:
         """Those that a statement writes, and that outlast it."""
@@ -91,7 +91,7 @@ class Statements:
 
     def _webs_of(self, variable: Object) -> list[Web]:
         users = [d for d in self._drafts if any(each.variable is variable for each in d.accesses)]
-        return webs_of(self._model, variable, users, variable in self._model.loop.live_after)
+        return webs_of(self._scop, variable, users, variable in self._scop.loop.live_after)
 
     def _try_as_definition(self, draft: Draft) -> None:
         webs = [web for web in self._webs if draft in (*web.readers, *web.writers)]
@@ -121,14 +121,14 @@ class Statements:
         if store.value is None or any(isinstance(each, Loop | Obstacle) for each in draft.events):
             return False
         if store.value.is_integral:
-            atoms = self._model.evolution.resolve(store.value.poly).atoms()
-            if all(map(self._model.notation.is_structured, atoms)):
+            atoms = self._scop.evolution.resolve(store.value.poly).atoms()
+            if all(map(self._scop.affinator.is_structured, atoms)):
                 return True
         operations = sum(_operations(each) for each in (*self._needs[draft], draft))
         is_beside = len(web.readers) == 1 and web.readers[0].loops == draft.loops
         return is_beside or operations * len(web.readers) <= _CHEAP
 
-    def _statement(self, number: int, draft: Draft, axes: dict[Loop, Axis]) -> Statement:
+    def _statement(self, number: int, draft: Draft, axes: dict[Loop, Axis]) -> RegionStatement:
         needed = [each for each in self._drafts if each in self._needs[draft]]
         parts = [*needed, draft]
         events = [event for part in parts for event in part.events]
@@ -137,7 +137,7 @@ class Statements:
         )
         is_slow = any(name.startswith("call ") or library.may_set_errno(name) for name in calls)
         written = [each.value for each in draft.accesses if each.writes and each.value]
-        return Statement(
+        return RegionStatement(
             number,
             draft.place,
             tuple(loop.site.position for loop in draft.loops),
@@ -146,21 +146,23 @@ class Statements:
             [*(u for part in parts for u in self._memory_uses(part, draft)), *self._scalars(draft)],
             tuple(each.place for each in needed),
             operations=max(1, sum(map(_operations, parts))),
-            is_floating=any(value.type.kind is Kind.FLOAT for value in written),
+            is_floating=any(value.type.kind is TypeKind.FLOAT for value in written),
             has_loops=any(
-                isinstance(each, Loop) and not unrolled_length(self._model, each) for each in events
+                isinstance(each, Loop) and not unrolled_length(self._scop, each) for each in events
             ),
             has_calls=is_slow or any(isinstance(each, Obstacle) for each in events),
         )
 
-    def _scalars(self, draft: Draft) -> Iterator[Use]:
+    def _scalars(self, draft: Draft) -> Iterator[MemoryUse]:
         count = len(draft.loops)
         for web in (each for each in self._webs if draft in (*each.readers, *each.writers)):
             temporary, variable = self._temporaries.get(web), web.variable
             depth = temporary.depth if temporary else 0
             relation = same_prefix(count, depth, depth).intersect_domain(draft.domain)
             strides = tuple(int(n < depth) for n in range(count))
-            use = Use(temporary or variable, variable.name, False, relation, strides, strides, 1)
+            use = MemoryUse(
+                temporary or variable, variable.name, False, relation, strides, strides, 1
+            )
             form = variable.variable.type.form if variable.variable else None
             use = replace(use, size=variable.size or 1, is_variable=True, form=form)
             if draft in web.readers:
@@ -168,26 +170,26 @@ class Statements:
             if draft in web.writers:
                 stores = (a for a in draft.accesses if a.writes and a.variable is variable)
                 is_sure = any(map(draft.is_sure, stores))
-                is_number = form in (Form.FLOAT, Form.SIGNED, Form.UNSIGNED)
+                is_number = form in (TypeCategory.FLOAT, TypeCategory.SIGNED, TypeCategory.UNSIGNED)
                 yield replace(use, writes=True, is_conditional=is_number and not is_sure)
 
-    def _memory_uses(self, part: Draft, user: Draft) -> Iterator[Use]:
+    def _memory_uses(self, part: Draft, user: Draft) -> Iterator[MemoryUse]:
         """`part` is the statement itself, or a definition that it needs."""
         for access in part.accesses:
             if access not in self._references:
                 continue
             array, reference = self._references[access]
-            is_private = array.base in self._model.arrays.private
+            is_private = array.base in self._scop.arrays.private
             if is_private and array not in self._scratch:
                 continue
             size = reference.size.constant or 1
-            yield Use(
+            yield MemoryUse(
                 self._scratch.get(array, array),
-                self._model.array_name(array),
+                self._scop.array_name(array),
                 access.writes,
                 self._relation(array, reference, user) if array.writes else None,
-                tuple(exact_stride(self._model, reference, loop, size) for loop in user.loops),
-                usual_distances(self._model, reference, user.loops, size),
+                tuple(exact_stride(self._scop, reference, loop, size) for loop in user.loops),
+                usual_distances(self._scop, reference, user.loops, size),
                 size,
                 (reference.offset, reference.size),
                 self._place(access, part) if array not in self._scratch else None,
@@ -197,9 +199,9 @@ class Statements:
 
     def _relation(self, array: Array, reference: Reference, user: Draft) -> isl.Map:
         if array.shape is None:
-            name = self._model.array_name(array)
+            name = self._scop.array_name(array)
             raise UnsuitableError(f"it is not known which elements of '{name}' are written")
-        touched = self._model.relations.of(reference, array.shape).may
+        touched = self._scop.relations.of(reference, array.shape).may
         count = len(user.loops)
         touched = touched.project_out(
             isl.dim_type.in_, count, touched.dim(isl.dim_type.in_) - count
@@ -214,7 +216,7 @@ class Statements:
     ) -> tuple[Affine, ...] | None:
         if array.shape is None or array in self._scratch:
             return None
-        own = [(self._model.domains.stepping(loop).counter,) for loop in user.loops]
+        own = [(self._scop.domains.stepping(loop).counter,) for loop in user.loops]
         polys = array.shape.subscripts(reference.offset)
         if any(monomial and monomial not in own for poly in polys for monomial in poly.terms):
             return None
@@ -226,7 +228,11 @@ class Statements:
         place = self._text.range(self._text.postfix_span(access.position))
         words = [token.text for token in self._text.code_in(place)]
         is_element = len(words) > 3 and words[-1] == "]" and words[1] != "("
-        is_number = _form(access) in (Form.FLOAT, Form.SIGNED, Form.UNSIGNED)
+        is_number = _form(access) in (
+            TypeCategory.FLOAT,
+            TypeCategory.SIGNED,
+            TypeCategory.UNSIGNED,
+        )
         if not (is_element and is_number and part.place.covers(place)):
             return None
         # `*(int *)&bytes[i]` touches more than the element that it names.
@@ -235,7 +241,7 @@ class Statements:
         return None if is_cast else place
 
 
-def _form(access: Access) -> Form | None:
+def _form(access: Access) -> TypeCategory | None:
     if access.operand is None or not access.size.constant:
         return None
     return access.site.spelling.accessed(access.operand, access.size.offset).type.form

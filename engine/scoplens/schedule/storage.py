@@ -9,13 +9,13 @@ from math import prod
 from scoplens.schedule.legality import Crossings
 from scoplens.schedule.regions import Region, Temporary, UnsuitableError
 from scoplens.schedule.schedule_tree import (
+    BandNode,
+    LeafNode,
     Local,
-    Loop,
-    Plan,
-    Run,
+    PartialSchedule,
+    ScheduleTree,
     Tile,
     Tiles,
-    Values,
     Wavefront,
     children,
     statements_in,
@@ -36,13 +36,15 @@ class Home:
         return (self.temporary.size or 0) * prod(tile.size.value for tile in self.tiles)
 
 
-def homes_of(region: Region, plan: Plan, crossings: Crossings) -> dict[Plan, list[Home]]:
+def homes_of(
+    region: Region, plan: ScheduleTree, crossings: Crossings
+) -> dict[ScheduleTree, list[Home]]:
     """Each is declared around the outermost node that hands one of its values on."""
     users: dict[Temporary, set[int]] = {}
     for statement in region.statements:
         for temporary in statement.temporaries:
             users.setdefault(temporary, set()).add(statement.number)
-    homes: dict[Plan, list[Home]] = {}
+    homes: dict[ScheduleTree, list[Home]] = {}
     for temporary, numbers in users.items():
         for node, home in dict(_places(temporary, numbers, plan, [], crossings)).items():
             homes.setdefault(node, []).append(home)
@@ -51,18 +53,22 @@ def homes_of(region: Region, plan: Plan, crossings: Crossings) -> dict[Plan, lis
     return homes
 
 
-def _bytes(plan: Plan, homes: dict[Plan, list[Home]]) -> int:
+def _bytes(plan: ScheduleTree, homes: dict[ScheduleTree, list[Home]]) -> int:
     inner = max((_bytes(child, homes) for child in children(plan)), default=0)
     return inner + sum(home.size for home in homes.get(plan, ()))
 
 
 def _places(
-    temporary: Temporary, users: set[int], plan: Plan, above: list[Plan], crossings: Crossings
-) -> Iterator[tuple[Plan, Home]]:
+    temporary: Temporary,
+    users: set[int],
+    plan: ScheduleTree,
+    above: list[ScheduleTree],
+    crossings: Crossings,
+) -> Iterator[tuple[ScheduleTree, Home]]:
     here = sorted(users.intersection(statements_in(plan)))
     is_copied = isinstance(plan, Local) and plan.use.temporary is temporary
-    if here and (temporary in crossings.get(plan, ()) or isinstance(plan, Run) or is_copied):
-        is_single = isinstance(plan, Run)
+    if here and (temporary in crossings.get(plan, ()) or isinstance(plan, LeafNode) or is_copied):
+        is_single = isinstance(plan, LeafNode)
         tiles = () if is_single else _tiles(temporary, here, above, _loops_below(plan, here))
         yield plan, Home(temporary, tiles)
     elif here:
@@ -70,17 +76,17 @@ def _places(
             yield from _places(temporary, users, child, [*above, plan], crossings)
 
 
-def _loops_below(plan: Plan, users: list[int]) -> list[int | None]:
+def _loops_below(plan: ScheduleTree, users: list[int]) -> list[int | None]:
     """The depths of the source loops on its longest path, from the outermost in."""
     paths = (_loops_below(c, users) for c in children(plan) if set(users) & set(statements_in(c)))
-    own = [plan.axis.depth if plan.axis else None] if isinstance(plan, Loop) else []
+    own = [plan.axis.depth if plan.axis else None] if isinstance(plan, BandNode) else []
     return [*own, *max(paths, key=len, default=[])]
 
 
 def _tiles(
-    temporary: Temporary, users: list[int], above: Sequence[Plan], below: list[int | None]
+    temporary: Temporary, users: list[int], above: Sequence[ScheduleTree], below: list[int | None]
 ) -> tuple[Tile, ...]:
-    def used(values: Values) -> set[int] | None:
+    def used(values: PartialSchedule) -> set[int] | None:
         """The counters in a function, if they are the temporary's and all users share it."""
         shared = {values[each].resized(temporary.depth) for each in users}
         dimensions = {dimension for each in users for dimension in values[each].dimensions}
@@ -88,7 +94,7 @@ def _tiles(
             dimensions if len(shared) == 1 and dimensions <= set(range(temporary.depth)) else None
         )
 
-    loops = [used(each.values) for each in above if isinstance(each, Loop)]
+    loops = [used(each.values) for each in above if isinstance(each, BandNode)]
     fixed: set[int] = set()
     for _ in loops:
         fixed.update(*(each for each in loops if each and len(each - fixed) == 1))

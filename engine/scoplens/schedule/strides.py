@@ -13,8 +13,8 @@ from functools import cache
 
 from scoplens.evolution.atoms import (
     Applied,
-    Counter,
     Divided,
+    InductionVariable,
     Load,
     Select,
     Wrap,
@@ -25,7 +25,7 @@ from scoplens.evolution.polynomials import ONE, ZERO, Atom, Poly, divide_monomia
 from scoplens.evolution.trace import Loop
 from scoplens.schedule.trips import expected_value
 from scoplens.scop.arrays import Reference
-from scoplens.scop.scop import Model
+from scoplens.scop.scop import Scop
 
 NEAR = 4
 """With a longer stride, in elements, little of each cache line is used."""
@@ -33,23 +33,23 @@ _RECORD_BYTES = 256
 """Processors still fetch ahead through an array of structures of this size."""
 
 
-def exact_stride(model: Model, reference: Reference, loop: Loop, size: int) -> int | None:
+def exact_stride(scop: Scop, reference: Reference, loop: Loop, size: int) -> int | None:
     """In elements. None unless it is the same constant in every iteration."""
-    counter = model.domains.stepping(loop).counter
+    counter = scop.domains.stepping(loop).counter
     factor = reference.offset.factor_of(counter)
     rest = reference.offset - factor * Poly.of(counter)
     is_irregular = any(
-        atom.depth >= loop.depth and not model.notation.is_structured(atom) for atom in rest.atoms()
+        atom.depth >= loop.depth and not scop.affinator.is_structured(atom) for atom in rest.atoms()
     )
     # Only a stride of 0 bears on a result, so a named one may count as today's.
-    stride = (expected_value(model, factor) or None) if factor else 0
+    stride = (expected_value(scop, factor) or None) if factor else 0
     if stride is None or stride % size or is_irregular:
         return None
     return None if counter in atoms_under(rest) else stride // size
 
 
 def usual_distances(
-    model: Model, reference: Reference, loops: Sequence[Loop], size: int
+    scop: Scop, reference: Reference, loops: Sequence[Loop], size: int
 ) -> tuple[int | None, ...]:
     """In elements, for each loop. None for one that is a variable, or that data decides.
 
@@ -57,28 +57,28 @@ def usual_distances(
     order, so they count as `NEAR`.
     """
     address = reference.offset
-    if (base := model.evolution.resolve(reference.access.address).base) is not None:
+    if (base := scop.evolution.resolve(reference.access.address).base) is not None:
         address += Poly.of(base)
-    slopes = [_slope(model, address, model.domains.stepping(each).counter) for each in loops]
-    values = [None if each is None else expected_value(model, each) for each in slopes]
+    slopes = [_slope(scop, address, scop.domains.stepping(each).counter) for each in loops]
+    values = [None if each is None else expected_value(scop, each) for each in slopes]
     distances = [None if each is None else -(-abs(each) // size) for each in values]
     moving = [n for n, each in enumerate(slopes) if each]
     for n in moving if len(moving) > 1 else ():
-        is_shortest = all(_is_shorter(model, slopes[n], slopes[m]) for m in moving if m != n)
+        is_shortest = all(_is_shorter(scop, slopes[n], slopes[m]) for m in moving if m != n)
         if is_shortest and abs(values[n] or 0) <= _RECORD_BYTES:
             distances[n] = min(distances[n] or NEAR, NEAR)
     return tuple(distances)
 
 
-def _is_shorter(model: Model, first: Poly | None, second: Poly | None) -> bool:
+def _is_shorter(scop: Scop, first: Poly | None, second: Poly | None) -> bool:
     assert first and second
-    short, long = expected_value(model, first), expected_value(model, second)
+    short, long = expected_value(scop, first), expected_value(scop, second)
     if long is not None:
         return short is not None and abs(short) < abs(long)
     return short is not None or bool(divide_monomial(second.leading, first.leading))
 
 
-def _slope(model: Model, address: Poly, counter: Counter) -> Poly | None:
+def _slope(scop: Scop, address: Poly, counter: InductionVariable) -> Poly | None:
     """What most iterations add to the address. None where that is not known."""
 
     @cache
@@ -102,7 +102,7 @@ def _slope(model: Model, address: Poly, counter: Counter) -> Poly | None:
         if atom.depth < counter.depth:
             return ZERO
         match atom:
-            case Counter():
+            case InductionVariable():
                 return ONE if atom is counter else ZERO
             case Select():
                 return longest([atom.if_true, atom.if_false])
@@ -118,7 +118,7 @@ def _slope(model: Model, address: Poly, counter: Counter) -> Poly | None:
             case Applied() if atom.opcode.startswith("and."):
                 return longest(atom.operands)
             case Load():
-                inputs = [model.evolution.resolve(atom.address)]
+                inputs = [scop.evolution.resolve(atom.address)]
             case _:
                 inputs = operands_of(atom)
         return ZERO if inputs and longest(inputs) == ZERO else None

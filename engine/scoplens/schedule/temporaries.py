@@ -14,10 +14,10 @@ import islpy as isl
 
 from scoplens.evolution.atoms import Object
 from scoplens.evolution.trace import Access, Event
-from scoplens.ir.metadata import Form
+from scoplens.ir.metadata import TypeCategory
 from scoplens.schedule.orders import in_order, same_prefix
 from scoplens.schedule.reading import Draft
-from scoplens.scop.scop import Model
+from scoplens.scop.scop import Scop
 
 
 @dataclass(slots=True, eq=False)
@@ -32,28 +32,30 @@ class Web:
 
 
 @dataclass(frozen=True, slots=True)
-class _Flow:
+class _Dataflow:
     source: Draft
     sink: Draft
     instances: isl.Map
 
 
-def webs_of(model: Model, variable: Object, drafts: list[Draft], is_live: bool) -> list[Web]:
+def webs_of(scop: Scop, variable: Object, drafts: list[Draft], is_live: bool) -> list[Web]:
     """`drafts` are those that use the variable, in the order of the text."""
     own = {each: [a for a in each.accesses if a.variable is variable] for each in drafts}
     writers = [each for each in drafts if any(access.writes for access in own[each])]
     readers = [
         each for each in drafts if any(_is_exposed(access, own[each]) for access in own[each])
     ]
-    least = max(0, variable.depth - model.loop.depth + 1)
+    least = max(0, variable.depth - scop.loop.depth + 1)
     if is_live and not least:
         return [Web(variable, readers, writers)]
-    is_whole = variable.variable is not None and variable.variable.type.form is not Form.STRUCTURE
+    is_whole = (
+        variable.variable is not None and variable.variable.type.form is not TypeCategory.STRUCTURE
+    )
     killers = [w for w in writers if is_whole and any(a.writes and w.is_sure(a) for a in own[w])]
-    flows: list[_Flow] = []
+    flows: list[_Dataflow] = []
     from_outside = []
     for reader in readers:
-        found, unfed = _sources(model, reader, writers, killers, drafts, least)
+        found, unfed = _sources(scop, reader, writers, killers, drafts, least)
         flows += found
         from_outside += [reader] * (unfed and not least)
     webs = []
@@ -85,19 +87,17 @@ def _shared(first: Draft, second: Draft) -> int:
 
 
 def _sources(
-    model: Model,
+    scop: Scop,
     reader: Draft,
     writers: list[Draft],
     killers: list[Draft],
     drafts: list[Draft],
     least: int,
-) -> tuple[list[_Flow], bool]:
+) -> tuple[list[_Dataflow], bool]:
     """The writes whose values it may read, and whether it may also read one from before."""
 
     def before(first: Draft, second: Draft) -> isl.Map:
-        signs = [
-            model.domains.stepping(each).sign for each in first.loops[: _shared(first, second)]
-        ]
+        signs = [scop.domains.stepping(each).sign for each in first.loops[: _shared(first, second)]]
         counts = len(first.loops), len(second.loops)
         order = in_order(*counts, signs, drafts.index(first) < drafts.index(second))
         order = order.intersect(same_prefix(*counts, least))
@@ -114,11 +114,11 @@ def _sources(
             if not instances.is_empty():
                 instances = instances.subtract(before(writer, killer).apply_range(reaching[killer]))
         if not instances.is_empty():
-            flows.append(_Flow(writer, reader, instances))
+            flows.append(_Dataflow(writer, reader, instances))
     return flows, not unfed.is_empty()
 
 
-def _connected(drafts: list[Draft], flows: list[_Flow]) -> Iterator[list[Draft]]:
+def _connected(drafts: list[Draft], flows: list[_Dataflow]) -> Iterator[list[Draft]]:
     leader = {each: each for each in drafts}
     for flow in flows:
         old, new = leader[flow.source], leader[flow.sink]
@@ -127,7 +127,7 @@ def _connected(drafts: list[Draft], flows: list[_Flow]) -> Iterator[list[Draft]]
         yield [each for each in drafts if leader[each] is first]
 
 
-def _private_depth(members: list[Draft], flows: list[_Flow]) -> int:
+def _private_depth(members: list[Draft], flows: list[_Dataflow]) -> int:
     depth = min(_shared(members[0], each) for each in members)
     for flow in flows:
         counts = len(flow.source.loops), len(flow.sink.loops)

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from scoplens.schedule.loop_ast import SYMBOL, Code, Declare, Do, For, If, Let, walk
+from scoplens.schedule.loop_ast import SYMBOL, AstNode, Declare, Do, For, If, Let, walk
 
-_Body = tuple[Code, ...]
+_Nodes = tuple[AstNode, ...]
 _MOST_COLLAPSED = 3
 
 
@@ -15,7 +15,7 @@ def _mentions(text: str, symbols: set[str]) -> bool:
     return not symbols.isdisjoint(SYMBOL.findall(text))
 
 
-def hoisted(loop: For) -> _Body:
+def hoisted(loop: For) -> _Nodes:
     """With the conditions on its whole body outside it, as far as it does not change them."""
     match loop.body:
         case ():
@@ -28,9 +28,9 @@ def hoisted(loop: For) -> _Body:
     return (loop,)
 
 
-def joined(parts: Sequence[Code]) -> _Body:
+def joined(parts: Sequence[AstNode]) -> _Nodes:
     """With one `if` for neighbours that have the same conditions."""
-    found: list[Code] = []
+    found: list[AstNode] = []
     for part in parts:
         last = found[-1] if found else None
         match last, part:
@@ -76,14 +76,14 @@ def _is_near_leaf(loop: For) -> bool:
     return not any(isinstance(each, For) for outer in inner for each in walk(outer.body))
 
 
-def _wrapped(lets: Sequence[Let], body: _Body) -> _Body:
+def _wrapped(lets: Sequence[Let], body: _Nodes) -> _Nodes:
     for let in reversed(lets):
         body = (replace(let, body=body),)
     return body
 
 
-def without_unused(body: _Body) -> _Body:
-    found: list[Code] = []
+def without_unused(body: _Nodes) -> _Nodes:
+    found: list[AstNode] = []
     for code in body:
         if isinstance(code, Do):
             found.append(code)
@@ -101,7 +101,7 @@ def without_unused(body: _Body) -> _Body:
     return tuple(found)
 
 
-def _expressions(body: _Body) -> Iterator[str]:
+def _expressions(body: _Nodes) -> Iterator[str]:
     for code in walk(body):
         match code:
             case For():

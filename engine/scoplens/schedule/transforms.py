@@ -17,16 +17,16 @@ from scoplens.results.reports import Code, Verdict
 from scoplens.schedule import schedule_tree
 from scoplens.schedule.ast_generation import generate
 from scoplens.schedule.building import build_region
-from scoplens.schedule.choices import Choices, Length, Step
+from scoplens.schedule.choices import Decisions, Length, Transformation
 from scoplens.schedule.dependences import dependences_of
 from scoplens.schedule.fusion import fused
 from scoplens.schedule.groups import Group
 from scoplens.schedule.legality import check
 from scoplens.schedule.lengths import length_tests, that_matter
-from scoplens.schedule.loop_ast import Program
+from scoplens.schedule.loop_ast import LoopAst
 from scoplens.schedule.regions import FaultError, Region, UnsuitableError
 from scoplens.schedule.scalar_expansion import hosted
-from scoplens.schedule.schedule_tree import Plan, statements_in, walk
+from scoplens.schedule.schedule_tree import ScheduleTree, statements_in, walk
 from scoplens.schedule.scheduler import plan_of
 from scoplens.schedule.storage import Home, homes_of
 from scoplens.scop.quota import quota
@@ -47,9 +47,9 @@ class Transform:
     """A plan that has passed its check."""
 
     region: Region
-    plan: Plan
-    homes: Mapping[Plan, list[Home]]
-    phrases: Mapping[Step, str]
+    plan: ScheduleTree
+    homes: Mapping[ScheduleTree, list[Home]]
+    phrases: Mapping[Transformation, str]
     lengths: tuple[Length, ...]
 
     @property
@@ -65,14 +65,14 @@ class Transform:
             conditions = (*self.region.conditions, *length_tests(self.region, self.lengths))
         return replace(self, region=replace(self.region, conditions=conditions))
 
-    def program(self) -> Program:
+    def program(self) -> LoopAst:
         with _limits():
             return generate(self.region, self.plan, self.homes)
 
     def in_words(self, threads: bool = True) -> str:
         """Such as `tiles 'i' and uses threads`."""
         *first, last = (
-            p for step, p in self.phrases.items() if threads or step is not Step.THREADS
+            p for step, p in self.phrases.items() if threads or step is not Transformation.THREADS
         )
         return f"{', '.join(first)}{',' * (len(first) > 1)} and {last}" if first else last
 
@@ -125,7 +125,7 @@ class Finder:
 
     def around(self, span: Span) -> Transform | None:
         """That of `everywhere` which has the loop in it."""
-        if span not in self._loops or self._judgements[self._loops[span]].model is None:
+        if span not in self._loops or self._judgements[self._loops[span]].scop is None:
             return None
         found = self.everywhere()
         return next((t for t in found if any(span.start in each for each in t.region.nests)), None)
@@ -149,7 +149,7 @@ class Finder:
 
     def _search(self, loop: Loop) -> Transform:
         judgement = self._judgements[loop]
-        if judgement.model is None:
+        if judgement.scop is None:
             raise UnsuitableError("it could not be modelled")
         for reason in judgement.reasons:
             if reason.code in _GAPS and reason.weight is Weight.BLOCKS:
@@ -179,7 +179,7 @@ class Finder:
             if len(loops) > 1:
                 region = fused(region)
                 names = [axis.name for axis in region.statements[0].axes]
-                return self._planned(region, {Step.FUSE: names})
+                return self._planned(region, {Transformation.FUSE: names})
             return self._hosted(region) or self._planned(region, {})
 
     def _hosted(self, region: Region) -> Transform | None:
@@ -188,26 +188,35 @@ class Finder:
             return None
         moved, names = hosted(self._text, region)
         try:
-            return self._planned(moved, {Step.HOST: names}, Step.BLOCK) if names else None
+            return (
+                self._planned(moved, {Transformation.HOST: names}, Transformation.BLOCK)
+                if names
+                else None
+            )
         except UnsuitableError:
             return None
 
     def _planned(
-        self, region: Region, steps: dict[Step, list[str]], needed: Step | None = None
+        self,
+        region: Region,
+        steps: dict[Transformation, list[str]],
+        needed: Transformation | None = None,
     ) -> Transform:
-        dependences, choices = dependences_of(region), Choices(self._tuning, steps)
+        dependences, choices = dependences_of(region), Decisions(self._tuning, steps)
         plan = plan_of(choices, Group.of(region.statements, dependences))
         if region.rereads:
-            choices.note(Step.HOIST, *(each.text for each in region.rereads))
+            choices.note(Transformation.HOIST, *(each.text for each in region.rereads))
         is_gain = choices.is_gain or self._frees_lanes(region, plan)
         if not is_gain or (needed and needed not in choices.steps):
             raise UnsuitableError("no other order is expected to be faster")
         homes = homes_of(region, plan, check(region, plan, dependences))
         return Transform(region, plan, homes, choices.phrases, that_matter(region, choices.lengths))
 
-    def _frees_lanes(self, region: Region, plan: Plan) -> bool:
+    def _frees_lanes(self, region: Region, plan: ScheduleTree) -> bool:
         """Whether an innermost loop is only vectorized once those loads are hoisted."""
-        lanes = (each for each in walk(plan) if isinstance(each, schedule_tree.Loop) and each.lanes)
+        lanes = (
+            each for each in walk(plan) if isinstance(each, schedule_tree.BandNode) and each.lanes
+        )
         inside = {number for each in lanes for number in statements_in(each)}
         starts = (each.loops[-1] for each in region.statements if each.number in inside)
         spans = [span for start in starts for span in self._loops if span and span.start == start]
@@ -223,7 +232,7 @@ class Finder:
             judgements = [self._judgements.get(each) for each in loop.nest()]
             return len(judgements) == len(first.nest()) and all(
                 each
-                and each.model
+                and each.scop
                 and each.verdict in (Verdict.PARALLEL, Verdict.CONDITIONAL)
                 and not any(sharing.reduction for sharing in each.sharings)
                 for each in judgements

@@ -14,26 +14,26 @@ from scoplens.evolution.trace import Loop
 from scoplens.schedule.orders import same_prefix
 from scoplens.schedule.reading import Draft
 from scoplens.scop.present import present_values
-from scoplens.scop.scop import Model
+from scoplens.scop.scop import Scop
 
 LONG = 512
 WINDOW = 5
 _LONGEST_KNOWN = 1 << 24
 
 
-def expected_value(model: Model, value: Poly) -> int | None:
+def expected_value(scop: Scop, value: Poly) -> int | None:
     """The number that the cost model takes it for, if there is one."""
-    return at_present(model.algebra, model.evolution.resolve(value)).constant
+    return at_present(scop.algebra, scop.evolution.resolve(value)).constant
 
 
-def guessed_trips(model: Model, drafts: list[Draft]) -> dict[Loop, int]:
+def guessed_trips(scop: Scop, drafts: list[Draft]) -> dict[Loop, int]:
     trips: dict[Loop, int] = {}
     for draft in drafts:
         for depth, loop in enumerate(draft.loops):
-            guess = WINDOW if _is_window(model, draft, loop) else LONG
-            most = _most_trips(draft, depth, present_values(model)) or guess
+            guess = WINDOW if _is_window(scop, draft, loop) else LONG
+            most = _most_trips(draft, depth, present_values(scop)) or guess
             trips[loop] = max(
-                trips.get(loop, 1), most // abs(model.domains.stepping(loop).step.offset)
+                trips.get(loop, 1), most // abs(scop.domains.stepping(loop).step.offset)
             )
     return trips
 
@@ -51,17 +51,17 @@ def _most_trips(draft: Draft, depth: int, today: isl.Set) -> int | None:
     return int(most.to_python()) + 1 if is_known else None
 
 
-def _is_window(model: Model, draft: Draft, loop: Loop) -> bool:
+def _is_window(scop: Scop, draft: Draft, loop: Loop) -> bool:
     """As `k` in `sum += w[k] * in[x + k]`, or in `for (k = x - r; k <= x + r; k++)`."""
-    counters = {each: model.domains.stepping(each).counter for each in draft.loops}
+    counters = {each: scop.domains.stepping(each).counter for each in draft.loops}
     outer = [counters[each] for each in draft.loops if each.depth < loop.depth]
     memory = [each for each in draft.accesses if not each.variable]
-    offsets = [model.notation.unwrapped(model.evolution.resolve(e.address)) for e in memory]
-    offsets = [at_present(model.algebra, each) for each in offsets]
+    offsets = [scop.affinator.unwrapped(scop.evolution.resolve(e.address)) for e in memory]
+    offsets = [at_present(scop.algebra, each) for each in offsets]
     if any(a.writes and o.factor_of(counters[loop]) for a, o in zip(memory, offsets, strict=True)):
         return False
-    start = model.domains.stepping(loop).start
-    stays = model.evolution.guard(loop.leaves).predicates()
+    start = scop.domains.stepping(loop).start
+    stays = scop.evolution.guard(loop.leaves).predicates()
     if any(start.factor_of(c) and any(p.poly.factor_of(c) for p in stays) for c in outer):
         return True
     clamped = [part for atom in atoms_under(*offsets) for part in operands_of(atom)]

@@ -13,12 +13,12 @@ from itertools import permutations
 
 import islpy as isl
 
-from scoplens.schedule.choices import Choices, Step
+from scoplens.schedule.choices import Decisions, Transformation
 from scoplens.schedule.cost_model import SHORT
 from scoplens.schedule.groups import Group, Link
 from scoplens.schedule.orders import occurs, pairs, points
-from scoplens.schedule.regions import Affine, Axis, Statement
-from scoplens.schedule.schedule_tree import Tile, Values
+from scoplens.schedule.regions import Affine, Axis, RegionStatement
+from scoplens.schedule.schedule_tree import PartialSchedule, Tile
 
 _SQUARE = 64
 _LONG_ROW = 2048
@@ -35,12 +35,12 @@ _STEEPEST_SKEW = 8
 class Band:
     tiles: tuple[Tile, ...]
     """The first two make the wavefront."""
-    bulk: Mapping[Statement, isl.Set]
+    bulk: Mapping[RegionStatement, isl.Set]
     """The instances that need nothing but what earlier tiles have finished."""
     corner: str | None = None
 
 
-def find_band(choices: Choices, group: Group) -> Band | None:
+def find_band(choices: Decisions, group: Group) -> Band | None:
     owners = _owners(group)
     if owners is None or any(abs(a.step) != 1 for s in group.statements for a in group.free(s)):
         return None
@@ -48,7 +48,7 @@ def find_band(choices: Choices, group: Group) -> Band | None:
     return _by_owner(choices, group, owners, hottest) or _by_time(choices, group, owners, hottest)
 
 
-def _owners(group: Group) -> list[Values] | None:
+def _owners(group: Group) -> list[PartialSchedule] | None:
     """For each dimension of the written arrays, the subscripts of every statement."""
     found: dict[int, tuple[Affine, ...]] = {}
     for statement in group.statements:
@@ -73,20 +73,20 @@ def _owners(group: Group) -> list[Values] | None:
     return [each for each in columns if any(set(s.dimensions) - fixed for s in each.values())]
 
 
-def _is_forward(group: Group, values: Values) -> bool:
+def _is_forward(group: Group, values: PartialSchedule) -> bool:
     return not any(
         occurs(group.pairs_of(link), values[link.source.number], ">", values[link.target.number])
         for link in group.links
     )
 
 
-def _axis_of(statement: Statement, values: Values) -> Axis | None:
+def _axis_of(statement: RegionStatement, values: PartialSchedule) -> Axis | None:
     dimension = values[statement.number].dimension
     return None if dimension is None else statement.axes[dimension]
 
 
 def _by_owner(
-    choices: Choices, group: Group, owners: list[Values], hottest: Statement
+    choices: Decisions, group: Group, owners: list[PartialSchedule], hottest: RegionStatement
 ) -> Band | None:
     axes = [axis for each in owners if (axis := _axis_of(hottest, each)) and axis.trips > _SQUARE]
     if len(owners) != 2 or len(set(axes)) != 2:
@@ -107,7 +107,7 @@ def _by_owner(
 
 
 def _bulk(
-    group: Group, statement: Statement, tiles: tuple[Tile, ...], corner: str
+    group: Group, statement: RegionStatement, tiles: tuple[Tile, ...], corner: str
 ) -> isl.Set | None:
     """The steps of its reduction that lie before both of the tile's origins."""
     values = [tile.values[statement.number] for tile in tiles]
@@ -120,7 +120,7 @@ def _bulk(
 
 
 def _by_time(
-    choices: Choices, group: Group, owners: list[Values], hottest: Statement
+    choices: Decisions, group: Group, owners: list[PartialSchedule], hottest: RegionStatement
 ) -> Band | None:
     time = group.shared[0]
     is_written_by_time = any(s.factors[time.depth] for each in owners for s in each.values())
@@ -134,13 +134,13 @@ def _by_time(
     if len(directions) <= len(skewed):
         return None
     sizes = {1: _LINE, 2: (_STEPS, _ROWS)}.get(len(owners), (_STEPS, _ROWS // 2, _ROWS))
-    choices.note(Step.TIME, time.name)
+    choices.note(Transformation.TIME, time.name)
     choices.need([hottest], axes[-1], _FEWEST_IN_A_ROW)
     names = (axis.name for axis in (time, *axes))
     return Band(tuple(map(choices.tile, directions, names, sizes)), {})
 
 
-def _skewed(group: Group, time: Axis, place: Values) -> Values | None:
+def _skewed(group: Group, time: Axis, place: PartialSchedule) -> PartialSchedule | None:
     """`slope * time + place + shift`, with the least slope and shifts that no dependence defies."""
     lags = []
     for link in group.links:
@@ -167,7 +167,7 @@ def _skewed(group: Group, time: Axis, place: Values) -> Values | None:
     return None
 
 
-def _greatest_lag(link: Link, instances: isl.Map, place: Values) -> int | None:
+def _greatest_lag(link: Link, instances: isl.Map, place: PartialSchedule) -> int | None:
     """How far a target may lie behind its source."""
     source, target = place[link.source.number], place[link.target.number]
     lag = Affine((*source.factors, *target.scaled(-1).factors), source.constant - target.constant)

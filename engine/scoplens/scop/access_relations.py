@@ -6,15 +6,15 @@ from dataclasses import dataclass
 
 import islpy as isl
 
-from scoplens.evolution.scalar_evolution import Evolution
-from scoplens.scop.affinator import Formula, Notation, counters, union
+from scoplens.evolution.scalar_evolution import ScalarEvolution
+from scoplens.scop.affinator import Affinator, Formula, counters, union
 from scoplens.scop.arrays import Reference, distinct
 from scoplens.scop.delinearization import Shape
 from scoplens.scop.domains import Conversion, Domains
 
 
 @dataclass(frozen=True, slots=True)
-class Relation:
+class AccessRelation:
     """From the counters to the elements that may be touched, and to those that surely are."""
 
     may: isl.Map
@@ -25,22 +25,22 @@ class Relation:
         return self.may is self.must
 
 
-class Relations:
-    def __init__(self, evolution: Evolution, notation: Notation, domains: Domains) -> None:
+class AccessRelations:
+    def __init__(self, evolution: ScalarEvolution, affinator: Affinator, domains: Domains) -> None:
         self._evolution = evolution
-        self._notation = notation
+        self._affinator = affinator
         self._domains = domains
-        self._relations: dict[tuple[object, ...], Relation] = {}
+        self._relations: dict[tuple[object, ...], AccessRelation] = {}
         self._settled: set[tuple[object, ...]] = set()
 
-    def of(self, reference: Reference, shape: Shape) -> Relation:
+    def of(self, reference: Reference, shape: Shape) -> AccessRelation:
         key = (*reference.key, reference.converted, shape)
         if key not in self._relations:
             self._relations[key] = self._relation(reference, shape)
         return self._relations[key]
 
-    def _relation(self, reference: Reference, shape: Shape) -> Relation:
-        domain, formula = self._domains.of(reference.access), self._notation.formula()
+    def _relation(self, reference: Reference, shape: Shape) -> AccessRelation:
+        domain, formula = self._domains.of(reference.access), self._affinator.formula()
         polys = shape.subscripts(reference.offset)
         subscripts = [formula.expression(each) for each in polys]
         constraints = []
@@ -63,12 +63,12 @@ class Relations:
             self._settled.add(key)
             self._domains.conversions += (
                 Conversion(wrap, domain.may, reference.loop, reference.access.site, True)
-                for wrap in self._notation.assumed_wraps(reference.converted + reference.size)
+                for wrap in self._affinator.assumed_wraps(reference.converted + reference.size)
             )
         may = touched.intersect_domain(domain.may)
         if not formula.exact:
-            return Relation(may, isl.Map.empty(may.get_space()))
-        return Relation(may, may if domain.exact else touched.intersect_domain(domain.must))
+            return AccessRelation(may, isl.Map.empty(may.get_space()))
+        return AccessRelation(may, may if domain.exact else touched.intersect_domain(domain.must))
 
     def subscript_values(
         self, references: list[Reference], shape: Shape, dimension: int

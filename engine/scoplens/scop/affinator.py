@@ -12,8 +12,15 @@ from functools import lru_cache, partial, reduce
 
 import islpy as isl
 
-from scoplens.evolution.atoms import Counter, Divided, Select, Wrap, atoms_under, operands_of
-from scoplens.evolution.path_conditions import FALSE, TRUE, Guard, Predicate
+from scoplens.evolution.atoms import (
+    Divided,
+    InductionVariable,
+    Select,
+    Wrap,
+    atoms_under,
+    operands_of,
+)
+from scoplens.evolution.path_conditions import FALSE, TRUE, PathCondition, Predicate
 from scoplens.evolution.polynomials import Atom, Monomial, Poly, integer_range
 from scoplens.limits import TooComplexError
 from scoplens.scop.quota import CONTEXT
@@ -27,7 +34,7 @@ _MOST_UNKNOWNS = 8
 """Past that, a choice that depends on data is no longer split into its cases."""
 
 
-class Reader:
+class IslParser:
     """isl's parser is slow, and the loops of one function repeat half of their texts."""
 
     def __init__(self) -> None:
@@ -35,8 +42,8 @@ class Reader:
         self.map = lru_cache(_MOST_TEXTS)(partial(isl.Map.read_from_str, CONTEXT))
 
 
-class Notation:
-    def __init__(self, depth: int, real_wraps: frozenset[Wrap], reader: Reader) -> None:
+class Affinator:
+    def __init__(self, depth: int, real_wraps: frozenset[Wrap], reader: IslParser) -> None:
         """`real_wraps` are modelled as they are; other conversions are assumed to keep values."""
         self.depth = depth
         self.reader = reader
@@ -46,7 +53,7 @@ class Notation:
         self._affine: dict[Atom, bool] = {}
         self._structured: dict[Atom, bool] = {}
 
-    def varies(self, value: Atom | Poly | Guard) -> bool:
+    def varies(self, value: Atom | Poly | PathCondition) -> bool:
         return value.depth >= self.depth
 
     def parameter(self, monomial: Monomial) -> str:
@@ -69,7 +76,7 @@ class Notation:
         atom = monomial[0]
         if atom not in self._affine:
             is_piecewise = isinstance(atom, Divided | Wrap | Select) and not atom.is_pointer
-            self._affine[atom] = isinstance(atom, Counter) or (
+            self._affine[atom] = isinstance(atom, InductionVariable) or (
                 is_piecewise and all(map(self.is_affine, operands_of(atom)))
             )
         return self._affine[atom]
@@ -79,7 +86,7 @@ class Notation:
         if atom not in self._structured:
             self._structured[atom] = (
                 not self.varies(atom)
-                or isinstance(atom, Counter)
+                or isinstance(atom, InductionVariable)
                 or (
                     isinstance(atom, Divided | Wrap | Select)
                     and all(self.is_structured(a) for p in operands_of(atom) for a in p.atoms())
@@ -137,10 +144,10 @@ def counters(count: int, letter: str = "i") -> list[str]:
 class Formula:
     """One set or relation in the making, with the unknowns that its expressions need."""
 
-    def __init__(self, notation: Notation) -> None:
+    def __init__(self, affinator: Affinator) -> None:
         self.exact = True
         """False once it has a value of which no more than a range is known."""
-        self._notation = notation
+        self._affinator = affinator
         self._unknowns: dict[Monomial, str] = {}
         self._names: list[str] = []
         self._definitions: list[str] = []
@@ -157,17 +164,17 @@ class Formula:
         return f"({' + '.join(terms) or 0})"
 
     def _term(self, monomial: Monomial) -> str:
-        notation = self._notation
-        if notation.is_fixed_term(monomial):
-            return notation.parameter(monomial)
+        affinator = self._affinator
+        if affinator.is_fixed_term(monomial):
+            return affinator.parameter(monomial)
         atom = monomial[0] if len(monomial) == 1 else None
-        if isinstance(atom, Counter):
-            return f"i{atom.depth - notation.depth}"
-        if isinstance(atom, Wrap) and notation.is_assumed(atom):
+        if isinstance(atom, InductionVariable):
+            return f"i{atom.depth - affinator.depth}"
+        if isinstance(atom, Wrap) and affinator.is_assumed(atom):
             return self.expression(atom.operand)
         if monomial not in self._unknowns:
             name = self._unknowns[monomial] = self.unknown()
-            if atom and notation.is_affine_term(monomial):
+            if atom and affinator.is_affine_term(monomial):
                 self._definitions.append(self.definition(name, atom))
             else:
                 self.exact = False
@@ -216,21 +223,21 @@ class Formula:
                 return f"(({first_arm}) or ({other}))"
         return "0 = 0"
 
-    def bearing_on(self, guard: Guard, *polys: Poly) -> str:
+    def bearing_on(self, guard: PathCondition, *polys: Poly) -> str:
         """What `guard` says of the counters, and of the data that `polys` are made of.
 
         if (0 <= x && x < w) row[x] = 0;   // stays in the row, whatever x is
         """
-        notation = self._notation
-        data = {m for poly in polys for m in poly.terms if not notation.is_affine_term(m)}
+        affinator = self._affinator
+        data = {m for poly in polys for m in poly.terms if not affinator.is_affine_term(m)}
         kept = [
             each
             for each in guard.predicates()
-            if all(m in data or notation.is_affine_term(m) for m in each.poly.terms)
+            if all(m in data or affinator.is_affine_term(m) for m in each.poly.terms)
         ][:_MOST_BEARING]
         return self.guard(guard.possibly(lambda each: each not in kept))
 
-    def guard(self, guard: Guard) -> str:
+    def guard(self, guard: PathCondition) -> str:
         if guard.is_constant:
             return "0 = 0" if guard is TRUE else "0 = 1"
         cases = []
@@ -248,14 +255,14 @@ class Formula:
         return f"{self.expression(predicate.poly)} {relation} 0"
 
     def to_parameters(self, *constraints: str) -> isl.Set:
-        return self._notation.reader.set(self._text("", constraints))
+        return self._affinator.reader.set(self._text("", constraints))
 
     def to_set(self, dimensions: Sequence[str], *constraints: str) -> isl.Set:
-        return self._notation.reader.set(self._text(f"[{', '.join(dimensions)}]", constraints))
+        return self._affinator.reader.set(self._text(f"[{', '.join(dimensions)}]", constraints))
 
     def to_map(self, sources: Sequence[str], targets: Sequence[str], *constraints: str) -> isl.Map:
         space = f"[{', '.join(sources)}] -> [{', '.join(targets)}]"
-        return self._notation.reader.map(self._text(space, constraints))
+        return self._affinator.reader.map(self._text(space, constraints))
 
     def _text(self, space: str, constraints: Sequence[str]) -> str:
         body = " and ".join([*self._definitions, *constraints]) or "0 = 0"

@@ -8,9 +8,9 @@ import islpy as isl
 
 from scoplens.evolution.atoms import Object
 from scoplens.evolution.polynomials import ZERO, Atom, Poly
-from scoplens.evolution.scalar_evolution import Evolution, Hoist, is_private_to
+from scoplens.evolution.scalar_evolution import Hoist, ScalarEvolution, is_private_to
 from scoplens.evolution.trace import Access, Loop
-from scoplens.scop.affinator import Notation, union
+from scoplens.scop.affinator import Affinator, union
 from scoplens.scop.delinearization import Shape
 from scoplens.scop.domains import Domains
 
@@ -74,13 +74,13 @@ def when_made(domains: Domains, references: list[Reference]) -> isl.Set:
 
 
 class Arrays:
-    def __init__(self, evolution: Evolution, notation: Notation, pointer_bits: int) -> None:
+    def __init__(self, evolution: ScalarEvolution, affinator: Affinator, pointer_bits: int) -> None:
         self.by_base: dict[Atom | None, Array] = {}
         """Without the tracked variables, and without what each iteration has its own of."""
         self.private: dict[Atom | None, Array] = {}
         """The local objects of which each iteration has its own."""
         self._evolution = evolution
-        self._notation = notation
+        self._affinator = affinator
         self._pointer_bits = pointer_bits
         self._listed: set[tuple[Hoist | None, Access]] = set()
         for event in evolution.loop.events():
@@ -106,9 +106,9 @@ class Arrays:
         base = address.base
         arrays = self.private if is_private_to(base, self._evolution.loop) else self.by_base
         if base not in arrays:
-            is_fixed = base is not None and not self._notation.varies(base)
+            is_fixed = base is not None and not self._affinator.varies(base)
             arrays[base] = Array(base, is_fixed or arrays is self.private)
         offset = address - Poly.of(base) if base else address
         size = self._evolution.algebra.modulo(size, self._pointer_bits)
-        reference = Reference(access, self._notation.unwrapped(offset), size, offset, hoist)
+        reference = Reference(access, self._affinator.unwrapped(offset), size, offset, hoist)
         arrays[base].references.append(reference)

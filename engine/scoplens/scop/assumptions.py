@@ -21,7 +21,7 @@ from scoplens.results.places import Position
 from scoplens.scop.domains import Domains
 from scoplens.scop.examples import example
 from scoplens.scop.naming import Names
-from scoplens.scop.parameter_solver import Context, Facts
+from scoplens.scop.parameter_solver import Facts, ParameterSolver
 
 LONG_LOOP = 64
 """A condition that rules out dependences must allow this many iterations, if the loop does."""
@@ -32,7 +32,7 @@ MOST_CLAUSES = 16
 
 
 @dataclass(frozen=True, slots=True)
-class Clause:
+class Disjunction:
     """Holds if one of the polynomials is at least 0."""
 
     alternatives: tuple[Poly, ...]
@@ -42,7 +42,7 @@ class Clause:
 @dataclass(frozen=True, slots=True)
 class Assumption:
     kind: ConditionKind
-    clause: Clause
+    clause: Disjunction
     purpose: str
     """Completes "so that ..."."""
     position: Position
@@ -50,7 +50,7 @@ class Assumption:
 
 class Assumptions:
     def __init__(
-        self, context: Context, domains: Domains, names: Names, loop: Loop, known: Facts
+        self, context: ParameterSolver, domains: Domains, names: Names, loop: Loop, known: Facts
     ) -> None:
         self.at_entry = known
         self.known = known
@@ -67,7 +67,7 @@ class Assumptions:
         return self._context.possible(self.facts, *given)
 
     def negative(self, poly: Poly) -> isl.Set:
-        formula = self._context.notation.formula()
+        formula = self._context.affinator.formula()
         return formula.to_parameters(f"{formula.expression(poly)} < 0")
 
     def rule_out(self, impossible: isl.Set, unconditionally: bool) -> None:
@@ -111,9 +111,9 @@ class Assumptions:
 
     def clauses(
         self, bad: isl.Set, facts: Facts, work: list[isl.Set], usable: Callable[[Atom], bool]
-    ) -> list[Clause] | None:
+    ) -> list[Disjunction] | None:
         context = self._context
-        clauses: list[Clause] = []
+        clauses: list[Disjunction] = []
         for piece in bad.coalesce().get_basic_sets():
             region = isl.Set.from_basic_set(piece)
             if not context.possible(facts, region):
@@ -127,9 +127,9 @@ class Assumptions:
 
     def _clause(
         self, region: isl.Set, facts: Facts, work: list[isl.Set], usable: Callable[[Atom], bool]
-    ) -> Clause | None:
+    ) -> Disjunction | None:
         """A clause that fails throughout a convex region."""
-        context, notation = self._context, self._context.notation
+        context, affinator = self._context, self._context.affinator
 
         def is_testable(monomial: Monomial) -> bool:
             return all(map(usable, monomial)) and self._names.has(*monomial)
@@ -138,12 +138,12 @@ class Assumptions:
         for n in reversed(range(outline.dim(isl.dim_type.param))):
             name = outline.get_dim_name(isl.dim_type.param, n) or ""
             if outline.involves_dims(isl.dim_type.param, n, 1) and not is_testable(
-                notation.parameters[name]
+                affinator.parameters[name]
             ):
                 outline = outline.project_out(isl.dim_type.param, n, 1)
         candidates = []
         for constraint in outline.remove_divs().simple_hull().get_constraints():
-            poly = notation.poly_of(constraint)
+            poly = affinator.poly_of(constraint)
             candidates += [-poly - 1, poly - 1] if constraint.is_equality() else [-poly - 1]
         modest = (poly for poly in candidates if poly.offset > -_ENORMOUS)
         options = [(poly, self.negative(-poly - 1)) for poly in modest]
@@ -159,7 +159,7 @@ class Assumptions:
         holds = options[0][1]
         for _, alternative in options[1:]:
             holds = holds.union(alternative)
-        return Clause(tuple(poly for poly, _ in options), holds)
+        return Disjunction(tuple(poly for poly, _ in options), holds)
 
     def needed(self) -> list[Assumption]:
         """The assumptions made, without those that the others imply."""
@@ -191,7 +191,7 @@ class Assumptions:
 
     def runs(self, loop: Loop, times: int) -> isl.Set:
         """The parameter values for which `loop` may get to that many iterations."""
-        formula = self._context.notation.formula()
+        formula = self._context.affinator.formula()
         late = self._domains.numbered(formula, loop, ">=", times - 1)
         is_last = any(exit_.is_last for exit_ in loop.exits)
         domain = self._domains.heads(loop) if is_last else self._domains.complete(loop)

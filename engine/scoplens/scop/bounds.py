@@ -8,7 +8,7 @@ import islpy as isl
 
 from scoplens.evolution.algebra import Algebra
 from scoplens.evolution.polynomials import Poly
-from scoplens.scop.affinator import Notation
+from scoplens.scop.affinator import Affinator
 from scoplens.scop.assumptions import Assumptions
 from scoplens.scop.naming import Names
 
@@ -18,7 +18,7 @@ class Bounds:
     """A bound holds whenever the set has an element; otherwise it may be anything."""
 
     algebra: Algebra
-    notation: Notation
+    affinator: Affinator
     assumptions: Assumptions
     names: Names
 
@@ -46,7 +46,7 @@ class Bounds:
         return best
 
     def _bounds(self, bound: Poly, piece: isl.Set) -> bool:
-        formula = self.notation.formula()
+        formula = self.affinator.formula()
         beyond = formula.to_set(["x"], f"x > {formula.expression(bound)}")
         return not self.assumptions.possible(piece.intersect(beyond).params())
 
@@ -55,7 +55,7 @@ class Bounds:
         for constraint in piece.remove_divs().simple_hull().get_constraints():
             scale = constraint.get_coefficient_val(isl.dim_type.set, 0).to_python()
             if scale < 0 or (scale and constraint.is_equality()):
-                rest = self.notation.poly_of(constraint) * (1 if scale < 0 else -1)
+                rest = self.affinator.poly_of(constraint) * (1 if scale < 0 else -1)
                 if self.names.has(*rest.atoms()):
                     # Of `x >= 0` and `x >= 2 - n`, the second gets worse as the sizes grow.
                     sinks = is_low and all(f > 0 for term, f in rest.terms.items() if term)

@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from functools import reduce
 from math import gcd
 
-from scoplens.evolution.atoms import Counter
+from scoplens.evolution.atoms import InductionVariable
 from scoplens.evolution.polynomials import Atom, Monomial, Poly, divide_monomial
 
 
@@ -59,7 +59,9 @@ def shapes(
     rests = [offset - origin for offset in offsets]
     needed = _strides(rests, lambda atom: atom.depth >= depth)
     # In a[i*n + j] -= a[k*n + j], the rows show even where only j varies.
-    visible = _strides(rests, lambda atom: atom.depth >= depth or isinstance(atom, Counter))
+    visible = _strides(
+        rests, lambda atom: atom.depth >= depth or isinstance(atom, InductionVariable)
+    )
     declared = [Poly.of(row) for row in sorted(set(rows), reverse=True)]
     rich = [*(visible or _common_factor(rests)), *declared]
     return list(dict.fromkeys(_shape(origin, strides, rests, sizes) for strides in (rich, needed)))

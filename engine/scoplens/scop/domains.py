@@ -6,12 +6,12 @@ from dataclasses import dataclass
 
 import islpy as isl
 
-from scoplens.evolution.atoms import Counter, Wrap
-from scoplens.evolution.path_conditions import FALSE, TRUE, Guard, Predicate
+from scoplens.evolution.atoms import InductionVariable, Wrap
+from scoplens.evolution.path_conditions import FALSE, TRUE, PathCondition, Predicate
 from scoplens.evolution.polynomials import Poly
-from scoplens.evolution.scalar_evolution import Evolution
+from scoplens.evolution.scalar_evolution import ScalarEvolution
 from scoplens.evolution.trace import Event, Loop, Site
-from scoplens.scop.affinator import Formula, Notation, counters
+from scoplens.scop.affinator import Affinator, Formula, counters
 
 _MOST_PREDICATES = 10
 """In one guard. Further ones are taken to depend on data."""
@@ -49,7 +49,7 @@ class Conversion:
 
 @dataclass(frozen=True, slots=True)
 class Stepping:
-    counter: Counter
+    counter: InductionVariable
     start: Poly
     step: Poly
     sign: int
@@ -61,23 +61,23 @@ class Stepping:
 
 
 class Domains:
-    def __init__(self, evolution: Evolution, notation: Notation) -> None:
+    def __init__(self, evolution: ScalarEvolution, affinator: Affinator) -> None:
         self.conversions: list[Conversion] = []
         """Those that have not yet been proven or assumed."""
         self._evolution = evolution
-        self._notation = notation
+        self._affinator = affinator
         self._steppings: dict[Loop, Stepping] = {}
         self._heads: dict[Loop, Domain] = {}
-        self._domains: dict[tuple[Loop, Guard], Domain] = {}
+        self._domains: dict[tuple[Loop, PathCondition], Domain] = {}
 
     def dimensions(self, loop: Loop) -> list[str]:
-        return counters(loop.depth - self._notation.depth + 1)
+        return counters(loop.depth - self._affinator.depth + 1)
 
     def of(self, event: Event) -> Domain:
         assert event.loop
         return self.under(event.loop, event.guard, event.site)
 
-    def under(self, loop: Loop, guard: Guard, site: Site) -> Domain:
+    def under(self, loop: Loop, guard: PathCondition, site: Site) -> Domain:
         if (loop, guard) not in self._domains:
             heads = self.heads(loop)
             resolved = self._evolution.guard(guard)
@@ -109,9 +109,9 @@ class Domains:
             self._steppings[loop] = Stepping(counter, start, step, 1 if sign > 0 else -1)
         return self._steppings[loop]
 
-    def _tested_direction(self, loop: Loop, counter: Counter) -> int:
+    def _tested_direction(self, loop: Loop, counter: InductionVariable) -> int:
         for predicate, holds in self._evolution.guard(~loop.leaves).literals() or ():
-            slope = self._notation.unwrapped(predicate.poly).factor_of(counter).constant
+            slope = self._affinator.unwrapped(predicate.poly).factor_of(counter).constant
             if slope and not predicate.is_equality:
                 return -slope if holds else slope
         return 1
@@ -119,7 +119,7 @@ class Domains:
     def later(self, formula: Formula, loop: Loop, first: str, second: str) -> str:
         """The constraint that `second` is the counter of a later iteration than `first`."""
         stepping = self.stepping(loop)
-        is_usable = self._notation.is_affine(stepping.step) and not self._notation.varies(
+        is_usable = self._affinator.is_affine(stepping.step) and not self._affinator.varies(
             stepping.step
         )
         gap = formula.expression(stepping.step * stepping.sign) if is_usable else "1"
@@ -133,19 +133,19 @@ class Domains:
         return f"{formula.expression(travelled)} {relation} {formula.expression(limit)}"
 
     def is_data(self, predicate: Predicate) -> bool:
-        return not self._notation.is_affine(predicate.poly)
+        return not self._affinator.is_affine(predicate.poly)
 
-    def is_exact(self, guard: Guard) -> bool:
+    def is_exact(self, guard: PathCondition) -> bool:
         return not self._forgotten(guard)
 
-    def _forgotten(self, guard: Guard) -> list[Predicate]:
+    def _forgotten(self, guard: PathCondition) -> list[Predicate]:
         predicates = guard.predicates()
         affine = [each for each in predicates if not self.is_data(each)]
         return [each for each in predicates if each not in affine[:_MOST_PREDICATES]]
 
-    def _where(self, loop: Loop, guard: Guard) -> Domain:
-        def holds(guard: Guard) -> isl.Set:
-            formula = self._notation.formula()
+    def _where(self, loop: Loop, guard: PathCondition) -> Domain:
+        def holds(guard: PathCondition) -> isl.Set:
+            formula = self._affinator.formula()
             return formula.to_set(self.dimensions(loop), formula.guard(guard))
 
         forget = self._forgotten(guard).__contains__
@@ -153,14 +153,14 @@ class Domains:
         may = holds(possibly)
         return Domain(may, may if possibly is surely else holds(surely))
 
-    def _visits(self, loop: Loop, leaves: Guard) -> Domain:
+    def _visits(self, loop: Loop, leaves: PathCondition) -> Domain:
         grid = self._grid(loop)
         if leaves is FALSE:
             return grid
         exits = grid & self._where(loop, leaves)
         dimensions = self.dimensions(loop)
         sign = self.stepping(loop).sign
-        onwards = self._notation.formula().to_map(
+        onwards = self._affinator.formula().to_map(
             dimensions, [*dimensions[:-1], "o"], f"{sign}*(o - {dimensions[-1]}) > 0"
         )
         if self.stepping(loop).stride is None:
@@ -176,32 +176,34 @@ class Domains:
         may = grid.may if sure is None else grid.may.subtract(sure.apply(onwards)).coalesce()
         return Domain(may, grid.must.subtract(exits.may.apply(onwards)).coalesce())
 
-    def _with_symbolic_step(self, loop: Loop, grid: Domain, leaves: Guard) -> Domain:
+    def _with_symbolic_step(self, loop: Loop, grid: Domain, leaves: PathCondition) -> Domain:
         """`start + k*step` is not affine, so only the first few visits are known to be made."""
-        stepping, formula = self.stepping(loop), self._notation.formula()
+        stepping, formula = self.stepping(loop), self._affinator.formula()
         dimensions = self.dimensions(loop)
         following = f"o = {dimensions[-1]} + {formula.expression(stepping.step)}"
         step = formula.to_map(dimensions, [*dimensions[:-1], "o"], following)
         stays = self._where(loop, ~leaves)
-        at_start = self._notation.formula()
+        at_start = self._affinator.formula()
         first = at_start.to_set(dimensions, self.numbered(at_start, loop, "=", 0))
         may = grid.may.intersect(stays.may).apply(step).union(first).intersect(grid.may).coalesce()
         must = isl.Set.empty(may.get_space())
-        if loop.depth == self._notation.depth and formula.exact and at_start.exact:
+        if loop.depth == self._affinator.depth and formula.exact and at_start.exact:
             for _ in range(_SURE_VISITS):
                 must = must.intersect(stays.must).apply(step).union(first)
         return Domain(may, must)
 
     def has_known_start(self, loop: Loop) -> bool:
         stepping = self.stepping(loop)
-        return self._notation.is_affine(stepping.start) and not self._notation.varies(stepping.step)
+        return self._affinator.is_affine(stepping.start) and not self._affinator.varies(
+            stepping.step
+        )
 
     def _grid(self, loop: Loop) -> Domain:
         """The values that the counter would take if the loop never ended."""
-        stepping, formula = self.stepping(loop), self._notation.formula()
+        stepping, formula = self.stepping(loop), self._affinator.formula()
         dimensions = self.dimensions(loop)
         constraints = [self.numbered(formula, loop, ">=", 0)]
-        if stepping.stride is None and self._notation.varies(stepping.step):
+        if stepping.stride is None and self._affinator.varies(stepping.step):
             constraints = []
         elif stepping.stride and stepping.stride > 1:
             travelled = formula.expression(Poly.of(stepping.counter) - stepping.start)
@@ -209,10 +211,10 @@ class Domains:
         may = formula.to_set(dimensions, *constraints)
         is_exact = formula.exact and stepping.stride is not None
         grid = Domain(may, may if is_exact else isl.Set.empty(may.get_space()))
-        if loop.depth == self._notation.depth:
+        if loop.depth == self._affinator.depth:
             return grid
         entry = self.of(loop)
-        for wrap in self._notation.assumed_wraps(stepping.start + stepping.step):
+        for wrap in self._affinator.assumed_wraps(stepping.start + stepping.step):
             assert loop.loop
             self.conversions.append(Conversion(wrap, entry.may, loop.loop, loop.site, True))
         widened = entry.may.add_dims(isl.dim_type.set, 1)
@@ -220,11 +222,11 @@ class Domains:
         return grid & Domain(widened, must)
 
     def _note_conversions(
-        self, loop: Loop, guard: Guard, site: Site, done: list[Predicate] | None
+        self, loop: Loop, guard: PathCondition, site: Site, done: list[Predicate] | None
     ) -> None:
         """`done` has the predicates of the loop's exits, or is None if `guard` is those exits."""
         for predicate in guard.predicates():
-            wraps = self._notation.assumed_wraps(predicate.poly)
+            wraps = self._affinator.assumed_wraps(predicate.poly)
             if not wraps or self.is_data(predicate):
                 continue
 

@@ -10,18 +10,18 @@ import islpy as isl
 from scoplens.evolution.atoms import Address, Applied, atoms_under
 from scoplens.evolution.polynomials import Atom, Monomial
 from scoplens.scop.affinator import parameter_names
-from scoplens.scop.parameter_solver import Context, Facts
+from scoplens.scop.parameter_solver import Facts, ParameterSolver
 
 _PARAMETER = isl.dim_type.param
 _MOST_REGIONS = 7
 _LEAST_FACTORS = (1, 2, 4, 64, 0)
 
-Values = dict[Monomial, int]
+Valuation = dict[Monomial, int]
 
 
-def example(context: Context, facts: Facts, *given: isl.Set) -> Values | None:
+def example(context: ParameterSolver, facts: Facts, *given: isl.Set) -> Valuation | None:
     """Values of the parameters that satisfy all of these, if some are found."""
-    parameters = context.notation.parameters
+    parameters = context.affinator.parameters
     for region in islice(context.regions(facts, *given), _MOST_REGIONS):
         places = {parameters[name]: n for n, name in enumerate(parameter_names(region))}
         for factors, least in product(_first_to_fix(places), _LEAST_FACTORS):
@@ -31,10 +31,10 @@ def example(context: Context, facts: Facts, *given: isl.Set) -> Values | None:
     return None
 
 
-def fixed(context: Context, values: Values) -> isl.Set:
-    names = context.notation.parameter
+def fixed(context: ParameterSolver, values: Valuation) -> isl.Set:
+    names = context.affinator.parameter
     equations = (f"{names(monomial)} = {value}" for monomial, value in values.items())
-    return context.notation.formula().to_parameters(*equations)
+    return context.affinator.formula().to_parameters(*equations)
 
 
 def _first_to_fix(places: dict[Monomial, int]) -> list[set[Atom]]:
@@ -47,9 +47,9 @@ def _first_to_fix(places: dict[Monomial, int]) -> list[set[Atom]]:
 
 def _settle(
     region: isl.Set, places: dict[Monomial, int], factors: set[Atom], least: int
-) -> Values | None:
+) -> Valuation | None:
     """Fixes the factors of products first, then the products, and then all the rest."""
-    values: Values = {}
+    values: Valuation = {}
     singles = sorted(
         (monomial[0] for monomial in places if len(monomial) == 1),
         key=lambda atom: (atom not in factors, atom.index),
@@ -71,7 +71,7 @@ def _settle(
     return values if is_true and not region.is_empty() else None
 
 
-def _computed(atom: Atom, values: Values) -> int | None:
+def _computed(atom: Atom, values: Valuation) -> int | None:
     if not isinstance(atom, Applied) or atom.opcode not in ("/", "%"):
         return None
     if any(m and m not in values for operand in atom.operands for m in operand.terms):

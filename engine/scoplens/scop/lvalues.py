@@ -7,16 +7,19 @@ from dataclasses import dataclass
 
 from scoplens.evolution.atoms import Object
 from scoplens.evolution.polynomials import Poly
-from scoplens.ir.metadata import UNKNOWN, Form, SourceType
-from scoplens.ir.types import Kind, Type
+from scoplens.ir.metadata import UNKNOWN, SourceType, TypeCategory
+from scoplens.ir.types import IRType, TypeKind
 from scoplens.scop.readings import Reading, any_type_name
 
 Spell = Callable[[Poly], str | None]
 """Writes an index as C, if it can be written."""
 
-_KINDS = dict.fromkeys((Form.SIGNED, Form.UNSIGNED, Form.BOOLEAN, Form.UNKNOWN), Kind.INTEGER) | {
-    Form.POINTER: Kind.POINTER,
-    Form.FLOAT: Kind.FLOAT,
+_KINDS = dict.fromkeys(
+    (TypeCategory.SIGNED, TypeCategory.UNSIGNED, TypeCategory.BOOLEAN, TypeCategory.UNKNOWN),
+    TypeKind.INTEGER,
+) | {
+    TypeCategory.POINTER: TypeKind.POINTER,
+    TypeCategory.FLOAT: TypeKind.FLOAT,
 }
 _NOTHING_SHOWN = Reading()
 
@@ -40,7 +43,7 @@ class Pointer:
     """The variable, if `text` is its address."""
 
 
-def is_held_as(value: Type, declared: SourceType) -> bool:
+def is_held_as(value: IRType, declared: SourceType) -> bool:
     """Whether they are scalars of one kind and size."""
     return _KINDS.get(declared.form) is value.kind and declared.size == value.stride
 
@@ -53,7 +56,7 @@ def whole_of(variable: Object) -> Lvalue:
 class Search:
     """For the scalar of the `wanted` size and kind at one address."""
 
-    wanted: Type
+    wanted: IRType
     spell: Spell
     reading: Reading | None = _NOTHING_SHOWN
     """How the program reads it. None allows a guess, as for a reader.
@@ -67,14 +70,18 @@ class Search:
             for place, rest in self._pointed_to(pointer):
                 if found := self.inside(place, rest):
                     return found, pointer
-        if not self.reading and any(each.target.form is Form.STRUCTURE for each in pointers):
+        if not self.reading and any(
+            each.target.form is TypeCategory.STRUCTURE for each in pointers
+        ):
             return None  # It is a bit-field, or the like.
         wanted = self.wanted
-        is_pointer = wanted.kind is Kind.POINTER
+        is_pointer = wanted.kind is TypeKind.POINTER
         name = self.reading.cast if self.reading else any_type_name(wanted)
         for pointer in pointers if name else ():
             if offset := self.spell(pointer.offset):
-                type_ = SourceType(Form.POINTER if is_pointer else Form.UNKNOWN, "", wanted.size)
+                type_ = SourceType(
+                    TypeCategory.POINTER if is_pointer else TypeCategory.UNKNOWN, "", wanted.size
+                )
                 text = f"(*({name} *)((char *){pointer.text} + {offset}))"
                 return Lvalue(text, type_, True), pointer
         return None
@@ -86,21 +93,21 @@ class Search:
         that it has.
         """
         type_, shown = place.type, self.reading or _NOTHING_SHOWN
-        if type_.form is Form.ARRAY and (size := type_.target().size):
+        if type_.form is TypeCategory.ARRAY and (size := type_.target().size):
             split = self._split(offset, size)
             if split is None or (text := self.spell(split[0])) is None:
                 return None
             if split[0].degree and shown.may_overrun(type_):
                 return None
             return self.inside(Lvalue(f"{place.text}[{text}]", type_.target()), split[1], is_met)
-        if type_.form is Form.STRUCTURE:
+        if type_.form is TypeCategory.STRUCTURE:
             members = self._in_members(place, offset, is_met or shown.is_in(type_, offset))
             return min(
                 members,
-                key=lambda each: (each.type.form is Form.BOOLEAN) != bool(shown.is_boolean),
+                key=lambda each: (each.type.form is TypeCategory.BOOLEAN) != bool(shown.is_boolean),
                 default=None,
             )
-        if type_.form is Form.BOOLEAN and shown.is_boolean is False:
+        if type_.form is TypeCategory.BOOLEAN and shown.is_boolean is False:
             return None  # A compiler may take only the lowest bit of it.
         is_there = not offset and (is_met or not shown.structure)
         return place if is_there and is_held_as(self.wanted, type_) else None
@@ -124,7 +131,7 @@ class Search:
             yield Lvalue(f"{pointer.text}->", target), pointer.offset
         elif target.size and (split := self._split(pointer.offset, target.size)):
             index, rest = split
-            if not index and target.form is Form.STRUCTURE:
+            if not index and target.form is TypeCategory.STRUCTURE:
                 yield Lvalue(f"{pointer.text}->", target), rest
             elif not self._is_beyond(target) and (text := self.spell(index)):
                 yield Lvalue(f"{pointer.text}[{text}]", target), rest
@@ -132,7 +139,7 @@ class Search:
     def _is_beyond(self, target: SourceType) -> bool:
         """Whether it is in no structure, though some are pointed to, as `*(int *)(header + 1)`."""
         shown = self.reading or _NOTHING_SHOWN
-        is_structure = target.form is Form.STRUCTURE and not target.is_union
+        is_structure = target.form is TypeCategory.STRUCTURE and not target.is_union
         return is_structure and shown.is_typed and not shown.structure
 
     def _split(self, offset: Poly, size: int) -> tuple[Poly, Poly] | None:
@@ -152,6 +159,7 @@ class Search:
 
 def _is_open_ended(type_: SourceType) -> bool:
     """Whether it is a structure that ends in a flexible array, and so is no array's element."""
-    return type_.form is Form.STRUCTURE and any(
-        each.type.form is Form.ARRAY and not each.type.size for each in list(type_.members())[-1:]
+    return type_.form is TypeCategory.STRUCTURE and any(
+        each.type.form is TypeCategory.ARRAY and not each.type.size
+        for each in list(type_.members())[-1:]
     )

@@ -22,14 +22,14 @@ from scoplens.evolution.atoms import (
     Wrap,
     atoms_under,
 )
-from scoplens.evolution.path_conditions import FALSE, TRUE, Guard
+from scoplens.evolution.path_conditions import FALSE, TRUE, PathCondition
 from scoplens.evolution.polynomials import Atom, Poly, integer_range, monomial_order
 from scoplens.evolution.present import at_present, with_present_rows
 from scoplens.evolution.records import pieces_of
-from scoplens.evolution.scalar_evolution import Evolution
+from scoplens.evolution.scalar_evolution import ScalarEvolution
 from scoplens.evolution.trace import Access
-from scoplens.ir.metadata import Form
-from scoplens.ir.types import Type
+from scoplens.ir.metadata import TypeCategory
+from scoplens.ir.types import IRType
 from scoplens.results.conditions import (
     AllOf,
     AnyOf,
@@ -51,7 +51,7 @@ from scoplens.scop.wording import INTEGER_TYPES, say_sum
 
 
 class Names:
-    def __init__(self, evolution: Evolution) -> None:
+    def __init__(self, evolution: ScalarEvolution) -> None:
         self._evolution = evolution
         self._entry = evolution.loop.entry
         self._loop = evolution.loop
@@ -102,7 +102,9 @@ class Names:
         for variable, offset, value in self._held:
             place = Search(value.type, self._index).inside(whole_of(variable), Poly.of(offset))
             if place and value.is_integral:
-                exact = self._evolution.algebra.interpreted(value, place.type.form is Form.SIGNED)
+                exact = self._evolution.algebra.interpreted(
+                    value, place.type.form is TypeCategory.SIGNED
+                )
                 scalars.append((place, self._evolution.resolve(exact)))
         return scalars
 
@@ -163,7 +165,7 @@ class Names:
             return Comparison(Sum(right), "<" if strict else "<=", Sum(left + Sum.of(number).terms))
         return Comparison(Sum(left), ">" if strict else ">=", Sum.of(-number))
 
-    def test(self, guard: Guard) -> Test | None:
+    def test(self, guard: PathCondition) -> Test | None:
         cases: list[Test] = []
         poly, is_equality = guard.predicate.poly, guard.predicate.is_equality
         for holds, arm in ((True, guard.high), (False, guard.low)):
@@ -192,12 +194,14 @@ class Names:
         if place is None:
             return None
         bits = 8 * (place.type.size or 0)
-        if place.type.form is Form.UNKNOWN and isinstance(atom, Typed):
+        if place.type.form is TypeCategory.UNKNOWN and isinstance(atom, Typed):
             either = Name(place.text, integer_range(bits, True)[0], integer_range(bits, False)[1])
             return _single(Converted(_single(either), bits, atom.signed))
         present = at_present(self._evolution.algebra, Poly.of(atom)).constant
         named = _single(replace(_name_of(place), present=present))
-        if isinstance(atom, Load | Part) and atom.signed != (place.type.form is Form.SIGNED):
+        if isinstance(atom, Load | Part) and atom.signed != (
+            place.type.form is TypeCategory.SIGNED
+        ):
             is_direct = any(poly.atom is atom for _, poly in self.scalars)
             return named if is_direct else _single(Converted(named, bits, atom.signed))
         return named
@@ -295,7 +299,7 @@ class Names:
         ]
         if isinstance(base, Object) and self.is_visible(base):
             whole, offset = whole_of(base), address - Poly.of(base)
-            if whole.type.form is Form.ARRAY:
+            if whole.type.form is TypeCategory.ARRAY:
                 found.insert(0, Pointer(whole.text, whole.type.target(), offset, whole))
             else:
                 found.insert(0, Pointer(f"&{whole.text}", whole.type, offset, whole))
@@ -312,17 +316,17 @@ class Names:
         own = self._needs.get(base, []) if base and not is_variable else []
         return [*own, *self.needs(pointer.offset)]
 
-    def lvalue(self, address: Poly, type_: Type) -> Lvalue | None:
+    def lvalue(self, address: Poly, type_: IRType) -> Lvalue | None:
         found = self._lvalue(address, type_)
         return found[0] if found else None
 
-    def _lvalue(self, address: Poly, type_: Type) -> tuple[Lvalue, Pointer] | None:
+    def _lvalue(self, address: Poly, type_: IRType) -> tuple[Lvalue, Pointer] | None:
         """It is written with subscripts, and so is right for rows of any length."""
         address = with_present_rows(address)
         search = Search(type_, self._index, self._reading(address, type_))
         return search.reached(self.pointers(address))
 
-    def _reading(self, address: Poly, type_: Type) -> Reading:
+    def _reading(self, address: Poly, type_: IRType) -> Reading:
         """From the program's own load of that address which shows the most."""
 
         def resolve(poly: Poly) -> Poly:
@@ -340,7 +344,7 @@ class Names:
         named = self.sum(poly)
         return None if named is None else subscripts.as_c(named)
 
-    def element(self, address: Poly, type_: Type) -> Lvalue | None:
+    def element(self, address: Poly, type_: IRType) -> Lvalue | None:
         """As `lvalue`, but for a reader: its subscripts are not fit to be evaluated."""
         found = Search(type_, self.plain_subscript, None).reached(self.pointers(address))
         return found[0] if found else None
@@ -356,8 +360,8 @@ def _indirectness(pointer: Pointer) -> int:
 
 
 def _name_of(place: Lvalue) -> Name:
-    bits = 1 if place.type.form is Form.BOOLEAN else 8 * (place.type.size or 0)
-    return Name(place.text, *integer_range(bits, place.type.form is Form.SIGNED))
+    bits = 1 if place.type.form is TypeCategory.BOOLEAN else 8 * (place.type.size or 0)
+    return Name(place.text, *integer_range(bits, place.type.form is TypeCategory.SIGNED))
 
 
 def _single(factor: Factor) -> Sum:

@@ -9,7 +9,7 @@ import islpy as isl
 
 from scoplens.evolution.atoms import Applied, Divided, Select, Wrap
 from scoplens.evolution.polynomials import Monomial, Poly
-from scoplens.scop.affinator import Notation, parameter_names
+from scoplens.scop.affinator import Affinator, parameter_names
 
 _MOST_STEPS = 150
 _MOST_PIECEWISE = 10
@@ -60,22 +60,22 @@ def _fact(values: isl.Set) -> Fact:
     return Fact(tuple(pieces), frozenset(parameter_names(values)))
 
 
-class Context:
+class ParameterSolver:
     """Each question is put to isl with only the facts and definitions that bear on it."""
 
-    def __init__(self, notation: Notation) -> None:
-        self.notation = notation
-        self._universe = notation.formula().to_parameters()
+    def __init__(self, affinator: Affinator) -> None:
+        self.affinator = affinator
+        self._universe = affinator.formula().to_parameters()
         self._definitions: dict[str, list[Fact]] = {}
         self._closures: dict[frozenset[str], frozenset[str]] = {}
 
     def _define(self, name: str, monomial: Monomial) -> Iterator[Fact]:
-        notation = self.notation
+        affinator = self.affinator
         low, high = Poly({monomial: 1}).interval()
-        yield _fact(notation.formula().to_parameters(f"{low} <= {name} <= {high}"))
-        formula, atom = notation.formula(), monomial[0]
+        yield _fact(affinator.formula().to_parameters(f"{low} <= {name} <= {high}"))
+        formula, atom = affinator.formula(), monomial[0]
         if len(monomial) > 1:
-            first, rest = notation.parameter(monomial[:1]), notation.parameter(monomial[1:])
+            first, rest = affinator.parameter(monomial[:1]), affinator.parameter(monomial[1:])
             estimate = (
                 f"(({first} > 0 and {rest} > 0 and {name} >= {first} + {rest} - 1) "
                 f"or ({first} = 0 and {name} = 0) or ({rest} = 0 and {name} = 0) "
@@ -100,7 +100,7 @@ class Context:
             for name in reached:
                 if name not in self._definitions:
                     self._definitions[name] = list(
-                        self._define(name, self.notation.parameters[name])
+                        self._define(name, self.affinator.parameters[name])
                     )
                 for fact in self._definitions[name]:
                     reached += sorted(fact.names.difference(reached))
@@ -118,7 +118,7 @@ class Context:
 
     def _piecewise(self, names: Iterable[str]) -> int:
         """A conversion counts twice, since its modulus makes isl's numbers large."""
-        atoms = [atom for name in names for atom in self.notation.parameters[name]]
+        atoms = [atom for name in names for atom in self.affinator.parameters[name]]
         return sum(isinstance(a, Divided | Wrap | Select) + isinstance(a, Wrap) for a in set(atoms))
 
     def _nearest(self, facts: Facts, names: frozenset[str]) -> frozenset[str]:
@@ -165,10 +165,10 @@ class Context:
 
     def _unwrapped(self) -> isl.Set:
         """That every conversion keeps its value, which makes examples far easier to find."""
-        formula = self.notation.formula()
+        formula = self.affinator.formula()
         equations = [
             f"{name} = {formula.expression(atom.operand)}"
-            for name, (atom, *others) in list(self.notation.parameters.items())
+            for name, (atom, *others) in list(self.affinator.parameters.items())
             if isinstance(atom, Wrap) and not others
         ]
         return formula.to_parameters(*equations)
@@ -176,7 +176,7 @@ class Context:
     def _regions(
         self, facts: Facts, given: Sequence[isl.Set], everything: bool
     ) -> Iterator[isl.Set]:
-        names = frozenset(self.notation.parameters if everything else ())
+        names = frozenset(self.affinator.parameters if everything else ())
         asked = [_fact(each) for each in given]
         if any(all(piece.plain_is_empty() for piece in fact.pieces) for fact in asked):
             return
@@ -184,7 +184,7 @@ class Context:
             return
         bearing = self._slice(facts, names.union(*(fact.names for fact in asked)), everything)
         region = bearing.convex
-        if everything and self._piecewise(self.notation.parameters) > _MOST_PIECEWISE:
+        if everything and self._piecewise(self.affinator.parameters) > _MOST_PIECEWISE:
             region = region.intersect(self._unwrapped())
         for fact in asked:
             region = region.intersect(fact.pieces[0]) if len(fact.pieces) == 1 else region

@@ -6,30 +6,28 @@ import islpy as isl
 
 from scoplens.evolution.polynomials import Poly
 from scoplens.evolution.present import at_present
-from scoplens.scop.scop import Model
+from scoplens.scop.scop import Scop
 
 
-def present_values(model: Model) -> isl.Set:
+def present_values(scop: Scop) -> isl.Set:
     """An equation for each parameter so far that a `Named` atom has a part in."""
-    formula, equations = model.notation.formula(), []
-    for name, monomial in (
-        list(model.notation.parameters.items()) if model.trace.is_symbolic else ()
-    ):
+    formula, equations = scop.affinator.formula(), []
+    for name, monomial in list(scop.affinator.parameters.items()) if scop.trace.is_symbolic else ():
         symbolic = Poly({monomial: 1})
-        present = at_present(model.algebra, symbolic)
+        present = at_present(scop.algebra, symbolic)
         if present != symbolic:
             equations.append(f"{name} = {formula.expression(present)}")
     return formula.to_parameters(*equations)
 
 
-def holds_today(model: Model) -> bool:
+def holds_today(scop: Scop) -> bool:
     """Whether its conditions leave the loops as much work as they can have today."""
-    assumptions = model.assumptions
+    assumptions = scop.assumptions
     if not assumptions.made:
         return True
     is_distant = any(each.kind == "distance" for each in assumptions.made)
     wishes = assumptions.busy() if is_distant else assumptions.lively
-    granted = [present_values(model)]
+    granted = [present_values(scop)]
     with assumptions.set_aside():
         for wish in wishes:
             if assumptions.possible(wish, *granted):

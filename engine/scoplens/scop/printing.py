@@ -12,10 +12,10 @@ _INDENT = "  "
 
 def ast_as_c(node: isl.AstNode, notes: Mapping[str, tuple[str, str]]) -> str:
     """`notes` gives, by the name of a mark, the counter and the comment of the loop below it."""
-    return "\n".join(_Printer(notes).lines(node, None, {}))
+    return "\n".join(_IslAstPrinter(notes).lines(node, None, {}))
 
 
-class _Printer:
+class _IslAstPrinter:
     def __init__(self, notes: Mapping[str, tuple[str, str]]) -> None:
         self._notes = notes
 

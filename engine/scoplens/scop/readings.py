@@ -15,8 +15,8 @@ from scoplens.evolution.atoms import Within
 from scoplens.evolution.polynomials import Poly
 from scoplens.evolution.trace import Access
 from scoplens.ir.metadata import SourceType
-from scoplens.ir.program import Transfer
-from scoplens.ir.types import Kind, Type
+from scoplens.ir.program import LoadOrStore
+from scoplens.ir.types import IRType, TypeKind
 from scoplens.scop.wording import INTEGER_TYPES
 
 
@@ -48,13 +48,15 @@ class Reading:
         )
 
 
-def reading_of(load: Access, start: int, wanted: Type, resolve: Callable[[Poly], Poly]) -> Reading:
+def reading_of(
+    load: Access, start: int, wanted: IRType, resolve: Callable[[Poly], Poly]
+) -> Reading:
     """For the scalar that lies `start` bytes into what `load` reads."""
     within = [replace(each, offset=resolve(each.offset) + start) for each in load.within]
     arrays = tuple(each for each in within if each.structure is None)
     structure = next((each for each in within if each.structure), None)
     transfer = load.site.instruction
-    if not isinstance(transfer, Transfer):
+    if not isinstance(transfer, LoadOrStore):
         return Reading(arrays, structure)
     is_aligned = transfer.alignment % wanted.alignment == start % wanted.alignment == 0
     cast = _type_name(load, wanted) if is_aligned and not transfer.is_bit_field else None
@@ -62,13 +64,13 @@ def reading_of(load: Access, start: int, wanted: Type, resolve: Callable[[Poly],
     return Reading(arrays, structure, load.tag is not None, is_boolean, cast)
 
 
-def any_type_name(wanted: Type) -> str | None:
-    if wanted.kind is Kind.POINTER:
+def any_type_name(wanted: IRType) -> str | None:
+    if wanted.kind is TypeKind.POINTER:
         return "void *"
-    return INTEGER_TYPES.get(wanted.bits) if wanted.kind is Kind.INTEGER else None
+    return INTEGER_TYPES.get(wanted.bits) if wanted.kind is TypeKind.INTEGER else None
 
 
-def _type_name(load: Access, wanted: Type) -> str | None:
+def _type_name(load: Access, wanted: IRType) -> str | None:
     """A `long` may not be read as another type of its size."""
     is_long = load.tag is not None and load.tag.lineage[0] == "long"
     return "long" if is_long and load.size.constant == wanted.size else any_type_name(wanted)

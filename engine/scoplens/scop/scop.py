@@ -12,48 +12,50 @@ from weakref import WeakKeyDictionary
 from scoplens.evolution.algebra import MOST_ITERATIONS, Algebra
 from scoplens.evolution.atoms import Wrap
 from scoplens.evolution.polynomials import Poly, integer_range
-from scoplens.evolution.scalar_evolution import Evolution
+from scoplens.evolution.scalar_evolution import ScalarEvolution
 from scoplens.evolution.trace import Branch, Loop, Trace
 from scoplens.results.places import Position
-from scoplens.scop.access_relations import Relations
-from scoplens.scop.affinator import Notation, Reader
+from scoplens.scop.access_relations import AccessRelations
+from scoplens.scop.affinator import Affinator, IslParser
 from scoplens.scop.arrays import Array, Arrays, Reference
 from scoplens.scop.assumptions import Assumptions
 from scoplens.scop.bounds import Bounds
 from scoplens.scop.delinearization import Shape, shapes
 from scoplens.scop.domains import Domains
 from scoplens.scop.naming import Names
-from scoplens.scop.parameter_solver import Context, Facts
-from scoplens.scop.speculation import Lessons
+from scoplens.scop.parameter_solver import Facts, ParameterSolver
+from scoplens.scop.speculation import FailedSpeculations
 from scoplens.scop.surroundings import facts_at_entry
 from scoplens.scop.wrapping import Wrapping
 
-_READERS: WeakKeyDictionary[Algebra, Reader] = WeakKeyDictionary()
+_READERS: WeakKeyDictionary[Algebra, IslParser] = WeakKeyDictionary()
 """One for each function, so that the operations which isl counts never depend on another."""
 
 
-class Model:
-    def __init__(self, trace: Trace, loop: Loop, lessons: Lessons) -> None:
+class Scop:
+    def __init__(self, trace: Trace, loop: Loop, failed_speculations: FailedSpeculations) -> None:
         self.trace = trace
         self.loop = loop
-        self.lessons = lessons
+        self.failed_speculations = failed_speculations
         self._shapes = cache(shapes)
         self.algebra = trace.algebra
-        self.evolution = Evolution(trace.algebra, loop, frozenset(lessons.changing))
-        reader = _READERS.get(trace.algebra) or _READERS.setdefault(trace.algebra, Reader())
-        self.notation = Notation(loop.depth, lessons.real_wraps, reader)
-        self.context = Context(self.notation)
-        known = Facts().plus(*facts_at_entry(self.evolution, self.notation))
-        self.names = Names(self.evolution)
-        self.domains = Domains(self.evolution, self.notation)
-        self.assumptions = Assumptions(self.context, self.domains, self.names, loop, known)
-        self.bounds = Bounds(self.algebra, self.notation, self.assumptions, self.names)
-        self.wrapping = Wrapping(
-            self.notation, self.domains, self.assumptions, self.bounds, lessons
+        self.evolution = ScalarEvolution(
+            trace.algebra, loop, frozenset(failed_speculations.changing)
         )
-        self.relations = Relations(self.evolution, self.notation, self.domains)
+        reader = _READERS.get(trace.algebra) or _READERS.setdefault(trace.algebra, IslParser())
+        self.affinator = Affinator(loop.depth, failed_speculations.real_wraps, reader)
+        self.context = ParameterSolver(self.affinator)
+        known = Facts().plus(*facts_at_entry(self.evolution, self.affinator))
+        self.names = Names(self.evolution)
+        self.domains = Domains(self.evolution, self.affinator)
+        self.assumptions = Assumptions(self.context, self.domains, self.names, loop, known)
+        self.bounds = Bounds(self.algebra, self.affinator, self.assumptions, self.names)
+        self.wrapping = Wrapping(
+            self.affinator, self.domains, self.assumptions, self.bounds, failed_speculations
+        )
+        self.relations = AccessRelations(self.evolution, self.affinator, self.domains)
         self.evolution.knowing(self._fits)
-        self.arrays = Arrays(self.evolution, self.notation, trace.pointer_bits)
+        self.arrays = Arrays(self.evolution, self.affinator, trace.pointer_bits)
         self._find_invariant_loads()
 
     def _find_invariant_loads(self) -> None:
@@ -84,14 +86,14 @@ class Model:
         for loop in self.loop.nest():
             self.domains.complete(loop)
             stepping = self.domains.stepping(loop)
-            if stepping.stride is None and not self.notation.varies(stepping.step):
+            if stepping.stride is None and not self.affinator.varies(stepping.step):
                 backwards = self.assumptions.negative(stepping.step * stepping.sign - 1)
                 purpose = f"'{self.counter_name(loop)}' moves towards its bound"
                 if not self.assumptions.exclude(backwards, "no-wrap", purpose, loop.site.position):
                     failed.append(loop)
         for event in self.loop.events():
             tests = self.evolution.guard(event.guard).predicates()
-            if any(self.notation.assumed_wraps(each.poly) for each in tests):
+            if any(self.affinator.assumed_wraps(each.poly) for each in tests):
                 self.domains.of(event)
         self.wrapping.settle()
         return failed
@@ -99,7 +101,7 @@ class Model:
     def limit_iterations(self) -> None:
         """Notes that no loop runs for ever, which rules out `i != n` with `n` behind `i`."""
         for loop in self.loop.nest():
-            formula = self.notation.formula()
+            formula = self.affinator.formula()
             endless = self.domains.numbered(formula, loop, ">=", MOST_ITERATIONS)
             reached = formula.to_set(self.domains.dimensions(loop), endless)
             never = self.domains.heads(loop).must.intersect(reached).params()
@@ -124,7 +126,7 @@ class Model:
             return array.variable.name
         first = array.references[0]
         if array.is_fixed and array.base:
-            address = Poly.of(array.base) + first.offset.where(self.notation.is_fixed_term)
+            address = Poly.of(array.base) + first.offset.where(self.affinator.is_fixed_term)
             if pointers := self.names.pointers(address):
                 return pointers[0].text
         return first.access.text

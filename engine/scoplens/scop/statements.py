@@ -6,17 +6,17 @@ from collections.abc import Callable, Collection
 from dataclasses import dataclass
 
 from scoplens.evolution.atoms import Object
-from scoplens.evolution.path_conditions import Guard
+from scoplens.evolution.path_conditions import PathCondition
 from scoplens.evolution.trace import Access, Branch, Event, Loop, Obstacle
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Statement:
+class ScopStatement:
     """An assignment or a call with all that it reads, or a condition on data."""
 
     events: tuple[Access | Obstacle, ...]
     loop: Loop
-    guard: Guard
+    guard: PathCondition
 
     @property
     def last(self) -> Event:
@@ -24,10 +24,10 @@ class Statement:
 
 
 def statements_of(
-    loop: Loop, derived: Collection[Object], is_affine: Callable[[Guard], bool]
-) -> list[Statement | Loop]:
+    loop: Loop, derived: Collection[Object], is_affine: Callable[[PathCondition], bool]
+) -> list[ScopStatement | Loop]:
     """One level of the nest. `derived` variables are counters, or have closed forms in them."""
-    found: list[Statement | Loop] = []
+    found: list[ScopStatement | Loop] = []
     pending: list[Access | Obstacle] = []
 
     def close(keep: bool) -> None:
@@ -35,7 +35,7 @@ def statements_of(
             guard = pending[0].guard
             for event in pending:
                 guard |= event.guard
-            found.append(Statement(tuple(pending), loop, guard))
+            found.append(ScopStatement(tuple(pending), loop, guard))
         pending.clear()
 
     def has_effect() -> bool:

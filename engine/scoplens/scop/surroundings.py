@@ -7,11 +7,11 @@ from collections.abc import Iterator
 import islpy as isl
 
 from scoplens.evolution.atoms import Address, Wrap, atoms_under
-from scoplens.evolution.path_conditions import TRUE, Guard, Predicate
+from scoplens.evolution.path_conditions import TRUE, PathCondition, Predicate
 from scoplens.evolution.polynomials import Poly
-from scoplens.evolution.scalar_evolution import Evolution
+from scoplens.evolution.scalar_evolution import ScalarEvolution
 from scoplens.evolution.trace import Access, Loop
-from scoplens.scop.affinator import Notation
+from scoplens.scop.affinator import Affinator
 
 _MOST_PREDICATES = 8
 """For each level. Of more, the latest that bear on the loop are kept."""
@@ -20,7 +20,7 @@ _LATEST_ITERATION = 1 << 20
 
 
 def facts_at_entry(
-    evolution: Evolution, notation: Notation, *, whole: bool = False
+    evolution: ScalarEvolution, affinator: Affinator, *, whole: bool = False
 ) -> Iterator[isl.Set]:
     """Only those that bear on the loop, unless `whole`: fewer are enough to prove independence."""
     loop = evolution.loop
@@ -33,22 +33,22 @@ def facts_at_entry(
             if carried.mask & interest:
                 interest |= carried.start.poly.mask
         for fact in _conjuncts(evolution.guard(guard)):
-            formula = notation.formula()
+            formula = affinator.formula()
             yield formula.to_parameters(formula.guard(fact))
     for each in outer:
         counter = evolution.counter(each)
         if step := counter.step.constant:
-            formula = notation.formula()
+            formula = affinator.formula()
             travelled = formula.expression(Poly.of(counter) - evolution.resolve(counter.start))
             number = formula.unknown()
             limit = f" <= {_LATEST_ITERATION}" if whole else ""
             yield formula.to_parameters(f"{travelled} = {step}*{number} and 0 <= {number}{limit}")
             if whole:
-                formula = notation.formula()
+                formula = affinator.formula()
                 yield formula.to_parameters(formula.guard(_got_here(evolution, each)))
 
 
-def _got_here(evolution: Evolution, loop: Loop) -> Guard:
+def _got_here(evolution: ScalarEvolution, loop: Loop) -> PathCondition:
     """Unless this is the loop's first iteration, neither that nor the one before this has left.
 
     for (i = 0; i != 0; i++) ...   // `i = 1` passes the test, but never comes
@@ -60,7 +60,7 @@ def _got_here(evolution: Evolution, loop: Loop) -> Guard:
         fixed = evolution.with_counter(predicate.poly, counter, start)
         return fixed.depth >= loop.depth or _tests_overlap(predicate)
 
-    def stayed_at(value: Poly) -> Guard:
+    def stayed_at(value: Poly) -> PathCondition:
         return algebra.rewritten_guard(stays, lambda p: evolution.with_counter(p, counter, value))
 
     stays = evolution.guard(~loop.leaves).possibly(is_data)
@@ -90,7 +90,7 @@ def _mentioned(loop: Loop) -> int:
     return mask
 
 
-def _relevant(guard: Guard, interest: int) -> Guard:
+def _relevant(guard: PathCondition, interest: int) -> PathCondition:
     predicates = [each for each in guard.predicates() if not _tests_overlap(each)]
     for predicate in reversed(predicates):
         if predicate.poly.mask & interest:
@@ -109,7 +109,7 @@ def _tests_overlap(predicate: Predicate) -> bool:
     return any(isinstance(atom, Address) for atom in atoms_under(*wraps))
 
 
-def _conjuncts(guard: Guard) -> list[Guard]:
+def _conjuncts(guard: PathCondition) -> list[PathCondition]:
     """Splits off the literals, so that `a != 0 && b != 0` is not multiplied out."""
     literals = [
         literal

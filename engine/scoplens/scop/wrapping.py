@@ -11,29 +11,29 @@ import islpy as isl
 
 from scoplens.evolution.algebra import MOST_ITERATIONS
 from scoplens.evolution.polynomials import Poly, integer_range
-from scoplens.scop.affinator import Notation, union
+from scoplens.scop.affinator import Affinator, union
 from scoplens.scop.assumptions import Assumptions
 from scoplens.scop.bounds import Bounds
 from scoplens.scop.delinearization import shapes
 from scoplens.scop.domains import Conversion, Domains
-from scoplens.scop.speculation import Lessons, StartOverError
+from scoplens.scop.speculation import FailedSpeculations, Rebuild
 
 
 @dataclass(frozen=True, slots=True)
 class Wrapping:
-    notation: Notation
+    affinator: Affinator
     domains: Domains
     assumptions: Assumptions
     bounds: Bounds
-    lessons: Lessons
+    failed_speculations: FailedSpeculations
 
     def settle(self) -> None:
         """Deals with the conversions met so far, or starts over with one modelled as it is."""
         while self.domains.conversions:
             conversion = self.domains.conversions.pop(0)
             if not self._settle(conversion):
-                wraps = self.lessons.real_wraps | {conversion.wrap}
-                raise StartOverError(replace(self.lessons, real_wraps=wraps))
+                wraps = self.failed_speculations.real_wraps | {conversion.wrap}
+                raise Rebuild(replace(self.failed_speculations, real_wraps=wraps))
 
     def _settle(self, conversion: Conversion) -> bool:
         bad = self._wrapping(conversion)
@@ -48,27 +48,27 @@ class Wrapping:
         """The parameter values for which it may wrap."""
         wrap, dimensions = conversion.wrap, self.domains.dimensions(conversion.loop)
         low, high = integer_range(wrap.bits, wrap.signed)
-        operand = self.notation.unwrapped(wrap.operand)
-        if not self.notation.is_affine(operand):
+        operand = self.affinator.unwrapped(wrap.operand)
+        if not self.affinator.is_affine(operand):
             reach = self._reach(operand, conversion)
             if reach is None:
                 return None
             least, greatest, signs = reach
             failures = map(self.assumptions.negative, (least - low, -greatest + high, *signs))
             return union(list(failures)).intersect(conversion.where.params())
-        formula = self.notation.formula()
+        formula = self.affinator.formula()
         value = formula.expression(operand)
-        around = [*conversion.loop.enclosing(), conversion.loop][self.notation.depth - 1 :]
+        around = [*conversion.loop.enclosing(), conversion.loop][self.affinator.depth - 1 :]
         early = [self.domains.numbered(formula, each, "<=", MOST_ITERATIONS) for each in around]
         outside = formula.to_set(dimensions, f"({value} < {low} or {value} > {high})", *early)
         return conversion.where.intersect(outside).params()
 
     def _reach(self, poly: Poly, conversion: Conversion) -> tuple[Poly, Poly, list[Poly]] | None:
         """The ends of a flattened subscript, if the polynomials given with them are at least 0."""
-        shape = shapes([poly], [Poly.of(1)], (), self.notation.depth)[-1]
+        shape = shapes([poly], [Poly.of(1)], (), self.affinator.depth)[-1]
         least = greatest = shape.origin
         for subscript, stride in zip(shape.subscripts(poly), shape.strides, strict=True):
-            formula = self.notation.formula()
+            formula = self.affinator.formula()
             dimensions = self.domains.dimensions(conversion.loop)
             values = formula.to_map(dimensions, ["x"], f"x = {formula.expression(subscript)}")
             interval = self.bounds.interval(conversion.where.apply(values))

@@ -29,7 +29,7 @@ Order = tuple[int, ...]
 
 
 @dataclass(frozen=True, slots=True)
-class Test:
+class IfTest:
     """What one `#if` or `#elif` must give."""
 
     expression: str
@@ -47,7 +47,7 @@ class Test:
         return re.findall(r"\b(?!defined\b)[^\W\d]\w*", self.expression)
 
     @property
-    def opposite(self) -> Test:
+    def opposite(self) -> IfTest:
         return replace(self, holds=not self.holds)
 
     @property
@@ -61,7 +61,7 @@ class Test:
         return f"({self.expression})" if re.search(r"\|\||\?", self.expression) else self.expression
 
 
-Branch = tuple[Test, ...]
+IfGroup = tuple[IfTest, ...]
 """All that must hold for a piece of text to be compiled, from the outermost `#if` inwards."""
 
 
@@ -70,9 +70,9 @@ class _File:
     path: Path
     written: WrittenFile
     order: Order
-    entry: Branch
+    entry: IfGroup
     starts: list[int] = field(default_factory=list)
-    branches: list[Branch] = field(default_factory=list)
+    branches: list[IfGroup] = field(default_factory=list)
     includes: dict[int, Text] = field(default_factory=dict)
 
 
@@ -89,7 +89,7 @@ class Conditionals:
         self._sure: dict[str | None, list[Order]] = {}
         """Where each macro is defined outside any `#if`."""
         self._undefined: set[str] = set()
-        self._answers: dict[tuple[int, Options, Branch], int | None] = {}
+        self._answers: dict[tuple[int, Options, IfGroup], int | None] = {}
         self.main = read_written(source.text)
         self._walk(source.path, self.main, (), ())
         # Those that a flag or a macro names.
@@ -109,7 +109,7 @@ class Conditionals:
     def definitions(self, name: str) -> list[Written]:
         return [found for each in self._files.values() for found in each.written.named(name)]
 
-    def branch(self, text: Text, offset: int) -> Branch:
+    def branch(self, text: Text, offset: int) -> IfGroup:
         file = self._files[text]
         at = bisect_right(file.starts, offset)
         return file.branches[at - 1] if at else file.entry
@@ -136,7 +136,7 @@ class Conditionals:
         """Whether the project has defined it by then, in every build."""
         return macro not in self._undefined and any(e < order for e in self._sure.get(macro, ()))
 
-    def changed_by(self, test: Test, offset: int) -> str | None:
+    def changed_by(self, test: IfTest, offset: int) -> str | None:
         """A macro for which the test may give another answer at that offset of the file."""
         low, high = sorted([test.order, (offset,)])
         if self.is_surely_defined(test.macro, low):
@@ -148,8 +148,8 @@ class Conditionals:
         return None
 
     def passed(
-        self, branches: Iterable[Branch], offset: int, options: Options | None = None
-    ) -> dict[Branch, int | None]:
+        self, branches: Iterable[IfGroup], offset: int, options: Options | None = None
+    ) -> dict[IfGroup, int | None]:
         """How many of each one's tests hold at that offset of the file; None after an error."""
         options, branches = options or self._options, list(branches)
         directives = (t for t in self.main.text.tokens if t.kind is TokenKind.DIRECTIVE)
@@ -164,7 +164,7 @@ class Conditionals:
                 self._answers[run, options, branch] = found.get(number)
         return {each: self._answers[run, options, each] if each else 0 for each in branches}
 
-    def _walk(self, path: Path, written: WrittenFile, order: Order, entry: Branch) -> None:
+    def _walk(self, path: Path, written: WrittenFile, order: Order, entry: IfGroup) -> None:
         text = written.text
         if known := self._files.get(text):
             pairs = takewhile(
@@ -174,7 +174,7 @@ class Conditionals:
             if entry == known.entry:
                 return
         file = self._files[text] = _File(path, written, order, entry)
-        open_: list[Branch] = []
+        open_: list[IfGroup] = []
         lines = [token for token in text.tokens if token.kind is TokenKind.DIRECTIVE]
         for number, token in enumerate(lines):
             name, *words = text.directive_words(token) or [token]
@@ -228,15 +228,15 @@ def _read(path: Path) -> WrittenFile | None:
         return None
 
 
-def _test(keyword: str, words: Sequence[Token], order: Order) -> Test:
+def _test(keyword: str, words: Sequence[Token], order: Order) -> IfTest:
     if keyword.endswith("def"):
         name = "".join(each.text for each in words[:1])
-        return Test(f"defined {name}", not keyword.endswith("ndef"), order)
+        return IfTest(f"defined {name}", not keyword.endswith("ndef"), order)
     if found := _DEFINED.fullmatch(joined(words)):
-        return Test(f"defined {found[2] or found[3]}", not found[1], order)
+        return IfTest(f"defined {found[2] or found[3]}", not found[1], order)
     if [each.text for each in words[:-1]] == ["!"]:
-        return Test(words[-1].text, False, order)
-    return Test(joined(words), True, order)
+        return IfTest(words[-1].text, False, order)
+    return IfTest(joined(words), True, order)
 
 
 def _sets(text: Text, lines: Sequence[Token], opening: int, macro: str) -> bool:
@@ -252,7 +252,7 @@ def _sets(text: Text, lines: Sequence[Token], opening: int, macro: str) -> bool:
     return False
 
 
-def _probe(number: int, branch: Branch) -> str:
+def _probe(number: int, branch: IfGroup) -> str:
     """Lines that leave the number of tests before the first that fails."""
     lines = [""]
     for at, test in enumerate(branch):

@@ -120,7 +120,7 @@ def pragmas_before(text: Text, offset: int) -> tuple[Range, ...]:
 
 
 @dataclass(slots=True)
-class _Piece:
+class _TokenGroup:
     """A token with the parentheses that follow it, so that no marker splits a macro's call."""
 
     start: int
@@ -132,7 +132,7 @@ class _Piece:
 
 @dataclass(frozen=True, slots=True)
 class _Output:
-    pieces: list[_Piece]
+    pieces: list[_TokenGroup]
     parts: list[bytes]
     """What the preprocessor has written, with a marker's number between each two parts."""
 
@@ -144,14 +144,14 @@ class _Output:
 
 
 @lru_cache(maxsize=1)
-def _with_markers(source: Source) -> tuple[list[_Piece], Source]:
+def _with_markers(source: Source) -> tuple[list[_TokenGroup], Source]:
     text = text_of(source.text)
     pieces = _pieces(text)
     return pieces, replace(source, text=_marked(text, pieces))
 
 
-def _pieces(text: Text) -> list[_Piece]:
-    pieces: list[_Piece] = []
+def _pieces(text: Text) -> list[_TokenGroup]:
+    pieces: list[_TokenGroup] = []
     depths: list[int] = []
     depth = 0
     callable_before = False
@@ -160,7 +160,7 @@ def _pieces(text: Text) -> list[_Piece]:
         if kind is TokenKind.DIRECTIVE:
             name = text.directive_name(token)
             if name == "pragma" or name in _INCLUDES:
-                pieces.append(_Piece(start, end, is_line=True, own=name == "pragma"))
+                pieces.append(_TokenGroup(start, end, is_line=True, own=name == "pragma"))
             # Each branch of an #if may open the same parenthesis.
             elif name.startswith("if"):
                 depths.append(depth)
@@ -174,14 +174,14 @@ def _pieces(text: Text) -> list[_Piece]:
             if inside and not pieces[-1].is_line:
                 pieces[-1].end = end
             else:
-                pieces.append(_Piece(start, end))
+                pieces.append(_TokenGroup(start, end))
             if inside:
                 depth += (spelling == "(") - (spelling == ")")
             callable_before = token.is_identifier or (inside and spelling == ")")
     return pieces
 
 
-def _marked(text: Text, pieces: list[_Piece]) -> bytes:
+def _marked(text: Text, pieces: list[_TokenGroup]) -> bytes:
     parts = []
     done = 0
     for number, piece in enumerate(pieces):

@@ -10,66 +10,72 @@ from itertools import pairwise
 from typing import Any
 
 from scoplens.syntax.c_types import Type
-from scoplens.syntax.nodes import Kind, Node, Storage, Variable
+from scoplens.syntax.nodes import Node, NodeKind, StorageClass, Variable
 from scoplens.syntax.text import Range, Text
 from scoplens.syntax.tokens import matching
 
 _Json = dict[str, Any]
 
 _KINDS = {
-    "FunctionDecl": Kind.FUNCTION,
-    "VarDecl": Kind.VARIABLE,
-    "ParmVarDecl": Kind.VARIABLE,
-    "DeclStmt": Kind.DECLARATION,
-    "CompoundStmt": Kind.BLOCK,
-    "IfStmt": Kind.IF,
-    "ForStmt": Kind.FOR,
-    "WhileStmt": Kind.WHILE,
-    "DoStmt": Kind.DO,
-    "SwitchStmt": Kind.SWITCH,
-    "CaseStmt": Kind.CASE,
-    "DefaultStmt": Kind.CASE,
-    "LabelStmt": Kind.LABEL,
-    "GotoStmt": Kind.GOTO,
-    "IndirectGotoStmt": Kind.GOTO,
-    "BreakStmt": Kind.BREAK,
-    "ContinueStmt": Kind.CONTINUE,
-    "ReturnStmt": Kind.RETURN,
-    "NullStmt": Kind.EMPTY,
-    "GCCAsmStmt": Kind.ASSEMBLY,
-    "MSAsmStmt": Kind.ASSEMBLY,
-    "AttributedStmt": Kind.ANNOTATED,
-    "IntegerLiteral": Kind.CONSTANT,
-    "FloatingLiteral": Kind.CONSTANT,
-    "CharacterLiteral": Kind.CONSTANT,
-    "CXXBoolLiteralExpr": Kind.CONSTANT,
-    "CXXNullPtrLiteralExpr": Kind.CONSTANT,
-    "ImplicitValueInitExpr": Kind.CONSTANT,
-    "OffsetOfExpr": Kind.CONSTANT,
-    "StringLiteral": Kind.STRING,
-    "PredefinedExpr": Kind.STRING,
-    "ParenExpr": Kind.PARENTHESES,
-    "GenericSelectionExpr": Kind.PARENTHESES,
-    "ConstantExpr": Kind.CONVERSION,
-    "CStyleCastExpr": Kind.CAST,
-    "CompoundAssignOperator": Kind.ASSIGNMENT,
-    "ConditionalOperator": Kind.CONDITIONAL,
-    "ArraySubscriptExpr": Kind.SUBSCRIPT,
-    "CallExpr": Kind.CALL,
-    "UnaryExprOrTypeTraitExpr": Kind.SIZEOF,
-    "InitListExpr": Kind.INITIALIZERS,
-    "CompoundLiteralExpr": Kind.COMPOUND_LITERAL,
-    "StmtExpr": Kind.STATEMENT_EXPRESSION,
-    "AddrLabelExpr": Kind.LABEL_ADDRESS,
+    "FunctionDecl": NodeKind.FUNCTION,
+    "VarDecl": NodeKind.VARIABLE,
+    "ParmVarDecl": NodeKind.VARIABLE,
+    "DeclStmt": NodeKind.DECLARATION,
+    "CompoundStmt": NodeKind.BLOCK,
+    "IfStmt": NodeKind.IF,
+    "ForStmt": NodeKind.FOR,
+    "WhileStmt": NodeKind.WHILE,
+    "DoStmt": NodeKind.DO,
+    "SwitchStmt": NodeKind.SWITCH,
+    "CaseStmt": NodeKind.CASE,
+    "DefaultStmt": NodeKind.CASE,
+    "LabelStmt": NodeKind.LABEL,
+    "GotoStmt": NodeKind.GOTO,
+    "IndirectGotoStmt": NodeKind.GOTO,
+    "BreakStmt": NodeKind.BREAK,
+    "ContinueStmt": NodeKind.CONTINUE,
+    "ReturnStmt": NodeKind.RETURN,
+    "NullStmt": NodeKind.EMPTY,
+    "GCCAsmStmt": NodeKind.ASSEMBLY,
+    "MSAsmStmt": NodeKind.ASSEMBLY,
+    "AttributedStmt": NodeKind.ANNOTATED,
+    "IntegerLiteral": NodeKind.CONSTANT,
+    "FloatingLiteral": NodeKind.CONSTANT,
+    "CharacterLiteral": NodeKind.CONSTANT,
+    "CXXBoolLiteralExpr": NodeKind.CONSTANT,
+    "CXXNullPtrLiteralExpr": NodeKind.CONSTANT,
+    "ImplicitValueInitExpr": NodeKind.CONSTANT,
+    "OffsetOfExpr": NodeKind.CONSTANT,
+    "StringLiteral": NodeKind.STRING,
+    "PredefinedExpr": NodeKind.STRING,
+    "ParenExpr": NodeKind.PARENTHESES,
+    "GenericSelectionExpr": NodeKind.PARENTHESES,
+    "ConstantExpr": NodeKind.CONVERSION,
+    "CStyleCastExpr": NodeKind.CAST,
+    "CompoundAssignOperator": NodeKind.ASSIGNMENT,
+    "ConditionalOperator": NodeKind.CONDITIONAL,
+    "ArraySubscriptExpr": NodeKind.SUBSCRIPT,
+    "CallExpr": NodeKind.CALL,
+    "UnaryExprOrTypeTraitExpr": NodeKind.SIZEOF,
+    "InitListExpr": NodeKind.INITIALIZERS,
+    "CompoundLiteralExpr": NodeKind.COMPOUND_LITERAL,
+    "StmtExpr": NodeKind.STATEMENT_EXPRESSION,
+    "AddrLabelExpr": NodeKind.LABEL_ADDRESS,
 }
 _CASTS = {
-    "LValueToRValue": Kind.LOAD,
-    "ArrayToPointerDecay": Kind.DECAY,
-    "FunctionToPointerDecay": Kind.DECAY,
+    "LValueToRValue": NodeKind.LOAD,
+    "ArrayToPointerDecay": NodeKind.DECAY,
+    "FunctionToPointerDecay": NodeKind.DECAY,
 }
-_REFERENCES = {"FunctionDecl": Kind.FUNCTION_NAME, "EnumConstantDecl": Kind.CONSTANT}
-_INFIX = (Kind.BINARY, Kind.ASSIGNMENT, Kind.CONDITIONAL, Kind.SUBSCRIPT, Kind.CALL)
-_SPELL_A_TYPE = (Kind.VARIABLE, Kind.CAST, Kind.COMPOUND_LITERAL, Kind.OTHER)
+_REFERENCES = {"FunctionDecl": NodeKind.FUNCTION_NAME, "EnumConstantDecl": NodeKind.CONSTANT}
+_INFIX = (
+    NodeKind.BINARY,
+    NodeKind.ASSIGNMENT,
+    NodeKind.CONDITIONAL,
+    NodeKind.SUBSCRIPT,
+    NodeKind.CALL,
+)
+_SPELL_A_TYPE = (NodeKind.VARIABLE, NodeKind.CAST, NodeKind.COMPOUND_LITERAL, NodeKind.OTHER)
 _DOCUMENT = re.compile(r"^\{$", re.MULTILINE)
 _TOP_LEVEL_NAME = re.compile(r'^  "name": (".*?"),?$', re.MULTILINE)
 _LABEL = re.compile(r'"name": (".*"),\s*"declId": "(\w+)"')
@@ -78,11 +84,11 @@ _LABEL = re.compile(r'"name": (".*"),\s*"declId": "(\w+)"')
 def parse_declarations(dump: str, name: str, text: Text) -> tuple[Node, ...]:
     """The functions and variables of that name in a dump, which holds one document for each."""
     documents = (each for each in _documents(dump) if _top_level_name(each) == name)
-    return tuple(filter(None, (_Reader(text, name, each).read() for each in documents)))
+    return tuple(filter(None, (_DumpReader(text, name, each).read() for each in documents)))
 
 
 @dataclass(frozen=True, slots=True)
-class Location:
+class DeclarationSite:
     """Of a declaration, in whichever file."""
 
     file: str
@@ -92,7 +98,7 @@ class Location:
     type: Type
 
 
-def parse_locations(dump: str, name: str, *, is_member: bool) -> Iterator[Location]:
+def parse_locations(dump: str, name: str, *, is_member: bool) -> Iterator[DeclarationSite]:
     """Those of the members of that name in a dump, or else of the globals."""
     wanted = ("FieldDecl",) if is_member else ("VarDecl", "FunctionDecl")
     for document in _documents(dump):
@@ -110,7 +116,7 @@ def parse_locations(dump: str, name: str, *, is_member: bool) -> Iterator[Locati
             if type_ and "offset" in first:
                 at = named.get("offset")
                 place = None if at is None else Range(at, at + named["tokLen"])
-                yield Location(first["file"], first["offset"], place, type_)
+                yield DeclarationSite(first["file"], first["offset"], place, type_)
 
 
 def _documents(dump: str) -> Iterator[str]:
@@ -155,7 +161,7 @@ class _Ends:
     last: _End
 
 
-class _Reader:
+class _DumpReader:
     def __init__(self, text: Text, function: str, document: str) -> None:
         self._text = text
         self._function = function
@@ -175,19 +181,19 @@ class _Reader:
     def _node(self, raw: _Json, ends: _Ends | None, clean: tuple[bool, bool]) -> Node:
         """`clean` says for each end that no macro there also makes text beyond the node."""
         kind = _kind(raw)
-        if kind is Kind.ABSENT:
+        if kind is NodeKind.ABSENT:
             return Node(kind, None)
         type_ = _type(raw)
         sizes = self._sizes(type_) if type_ and kind in _SPELL_A_TYPE else ()
         named = self._end(raw.get("loc", {}))
         variable = None
-        if kind is Kind.VARIABLE:
+        if kind is NodeKind.VARIABLE:
             variable = self._declare(raw)
-        elif kind is Kind.REFERENCE:
+        elif kind is NodeKind.REFERENCE:
             declared = raw["referencedDecl"]
             variable = self._variables.get(declared["id"]) or _global(declared)
 
-        outside = dict(self._visible) if kind in (Kind.BLOCK, Kind.FOR) else self._visible
+        outside = dict(self._visible) if kind in (NodeKind.BLOCK, NodeKind.FOR) else self._visible
         inner = _children(raw)
         places = [self._ends(child) for child in inner]
         children = []
@@ -215,10 +221,10 @@ class _Reader:
             attributes=_attributes(raw),
         )
 
-    def _name(self, raw: _Json, kind: Kind) -> str:
-        if kind is Kind.OTHER:
+    def _name(self, raw: _Json, kind: NodeKind) -> str:
+        if kind is NodeKind.OTHER:
             return str(raw["kind"])
-        if kind is Kind.GOTO:
+        if kind is NodeKind.GOTO:
             return str(self._labels.get(raw.get("targetLabelDeclId", ""), ""))
         named = raw.get("referencedDecl", raw)
         return str(named.get("name", raw.get("opcode", raw.get("value", ""))))
@@ -227,10 +233,10 @@ class _Reader:
         specifier = raw.get("storageClass")
         variable = _global(raw)
         if self._function and specifier != "extern":
-            storage = Storage.STATIC if specifier == "static" else Storage.AUTOMATIC
+            storage = StorageClass.STATIC if specifier == "static" else StorageClass.AUTOMATIC
             variable = Variable(
                 variable.name,
-                Storage.PARAMETER if raw["kind"] == "ParmVarDecl" else storage,
+                StorageClass.PARAMETER if raw["kind"] == "ParmVarDecl" else storage,
                 self._function,
                 len(self._variables),
                 variable.type,
@@ -281,7 +287,7 @@ class _Reader:
 
     def _clean(
         self,
-        kind: Kind,
+        kind: NodeKind,
         parent: _Ends | None,
         clean: tuple[bool, bool],
         places: list[_Ends | None],
@@ -293,7 +299,7 @@ class _Reader:
         first = last = True
         if own.first.spelling:
             before = next(filter(None, reversed(places[:index])), None)
-            if before and kind is not Kind.DECLARATION:
+            if before and kind is not NodeKind.DECLARATION:
                 first = self._apart(kind, before.last, own.first)
             elif own.first.outer == parent.first.outer:
                 first = clean[0] and own.first == parent.first
@@ -304,7 +310,7 @@ class _Reader:
                 last = clean[1] and own.last == parent.last
         return first, last
 
-    def _apart(self, parent: Kind, left: _End, right: _End) -> bool:
+    def _apart(self, parent: NodeKind, left: _End, right: _End) -> bool:
         """Whether two neighbours, and any operator between them, come from separate text."""
         if left.outer.end > right.outer.start:
             return False
@@ -312,22 +318,22 @@ class _Reader:
         return bool(between) or parent not in _INFIX
 
 
-def _kind(raw: _Json) -> Kind:
+def _kind(raw: _Json) -> NodeKind:
     match raw.get("kind"):
         case None:
-            return Kind.ABSENT
+            return NodeKind.ABSENT
         case "ImplicitCastExpr":
-            return _CASTS.get(raw["castKind"], Kind.CONVERSION)
+            return _CASTS.get(raw["castKind"], NodeKind.CONVERSION)
         case "DeclRefExpr":
-            return _REFERENCES.get(raw["referencedDecl"]["kind"], Kind.REFERENCE)
+            return _REFERENCES.get(raw["referencedDecl"]["kind"], NodeKind.REFERENCE)
         case "MemberExpr":
-            return Kind.ARROW if raw["isArrow"] else Kind.MEMBER
+            return NodeKind.ARROW if raw["isArrow"] else NodeKind.MEMBER
         case "UnaryOperator":
-            return Kind.POSTFIX if raw["isPostfix"] else Kind.UNARY
+            return NodeKind.POSTFIX if raw["isPostfix"] else NodeKind.UNARY
         case "BinaryOperator":
-            return Kind.ASSIGNMENT if raw["opcode"] == "=" else Kind.BINARY
+            return NodeKind.ASSIGNMENT if raw["opcode"] == "=" else NodeKind.BINARY
         case name:
-            return _KINDS.get(name, Kind.OTHER)
+            return _KINDS.get(name, NodeKind.OTHER)
 
 
 def _children(raw: _Json) -> list[_Json]:
@@ -355,4 +361,6 @@ def _type(raw: _Json) -> Type | None:
 
 
 def _global(raw: _Json) -> Variable:
-    return Variable(raw.get("name", ""), Storage.GLOBAL, "", 0, _type(raw) or Type("int", "int"))
+    return Variable(
+        raw.get("name", ""), StorageClass.GLOBAL, "", 0, _type(raw) or Type("int", "int")
+    )

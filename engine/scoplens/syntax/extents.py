@@ -15,11 +15,11 @@ LOOP_WORDS = ("for", "while", "do")
 
 
 @dataclass(frozen=True, slots=True)
-class Statement:
+class StatementExtent:
     word: str
     """Its first token."""
     range: Range
-    branches: tuple[Statement, ...] = ()
+    branches: tuple[StatementExtent, ...] = ()
     """The body of a loop, or those of an `if`."""
 
     @property
@@ -29,7 +29,7 @@ class Statement:
         return Range(self.range.start + 1, self.range.end - 1) if is_block else self.range
 
 
-def statements(text: Text, part: Range) -> Iterator[Statement]:
+def statements(text: Text, part: Range) -> Iterator[StatementExtent]:
     """Those that start in the range, up to a closing brace or to one that has no end."""
     at = text.index(part.start)
     while at < len(text.code) and text.code[at].start < part.end:
@@ -39,11 +39,11 @@ def statements(text: Text, part: Range) -> Iterator[Statement]:
         at = text.index(found.range.end)
 
 
-def statement_at(text: Text, offset: int) -> Statement | None:
+def statement_at(text: Text, offset: int) -> StatementExtent | None:
     return _statement(text, text.index(offset))
 
 
-def up_to_loops(text: Text, statement: Statement) -> Iterator[Statement]:
+def up_to_loops(text: Text, statement: StatementExtent) -> Iterator[StatementExtent]:
     """The statement and those within it, in order, but for what lies in a loop."""
     yield statement
     if statement.word in ("{", "if"):
@@ -62,11 +62,11 @@ def with_last_comment(text: Text, end: int) -> int:
     return rest[-1].end if rest and all(t.kind is TokenKind.COMMENT for t in rest) else end
 
 
-def _statement(text: Text, first: int) -> Statement | None:
+def _statement(text: Text, first: int) -> StatementExtent | None:
     code, word = text.code, _word(text, first)
     if not word or word in CLOSERS:
         return None
-    branches: list[Statement | None] = []
+    branches: list[StatementExtent | None] = []
     last: int | None = None
     if word == "{":
         last = matching(code, first)
@@ -85,7 +85,9 @@ def _statement(text: Text, first: int) -> Statement | None:
         last = _simple_end(text, first)
     if last is None:
         return None
-    return Statement(word, Range(code[first].start, code[last].end), tuple(filter(None, branches)))
+    return StatementExtent(
+        word, Range(code[first].start, code[last].end), tuple(filter(None, branches))
+    )
 
 
 def _after_prefix(text: Text, first: int) -> int | None:

@@ -15,7 +15,7 @@ from scoplens.results.changes import Action, FixRequest
 from scoplens.results.places import Position, Span
 from scoplens.syntax.extents import (
     LOOP_WORDS,
-    Statement,
+    StatementExtent,
     statement_at,
     statements,
     up_to_loops,
@@ -38,15 +38,15 @@ _GUARDED = re.compile(r"parallel\s+for\b.*\bif\s*\(.*\bBYTES_(SAME_OR_)?DISJOINT
 
 
 @dataclass(frozen=True, slots=True)
-class Block:
+class FixBlock:
     range: Range
     start: int
     """Of its code, after the record."""
     action: Action
     record: Record | None
-    loop: Statement | None = None
+    loop: StatementExtent | None = None
     """The first loop of the new code. None if an edit has left the block unreadable."""
-    beside: tuple[Statement, ...] = ()
+    beside: tuple[StatementExtent, ...] = ()
     """The plain statements around that loop."""
     copy: Range | None = None
     """The user's copy, where the loop stands twice."""
@@ -60,15 +60,15 @@ class Block:
 
 
 @lru_cache(maxsize=16)
-def blocks_of(text: Text) -> tuple[Block, ...]:
+def blocks_of(text: Text) -> tuple[FixBlock, ...]:
     return read_blocks(text)
 
 
-def read_blocks(text: Text) -> tuple[Block, ...]:
+def read_blocks(text: Text) -> tuple[FixBlock, ...]:
     """In source order, so each comes before those within it."""
     if not _SIGN.search(text.data):
         return ()
-    found: list[Block] = []
+    found: list[FixBlock] = []
     for token in reversed(text.tokens):
         if token.kind is TokenKind.COMMENT and (record := read_record(token.text)):
             found.insert(0, _recorded(text, token, record, found))
@@ -83,8 +83,8 @@ def read_blocks(text: Text) -> tuple[Block, ...]:
     return tuple(sorted(found, key=lambda each: (each.range.start, -each.range.end)))
 
 
-def outermost(blocks: Sequence[Block]) -> list[Block]:
-    found: list[Block] = []
+def outermost(blocks: Sequence[FixBlock]) -> list[FixBlock]:
+    found: list[FixBlock] = []
     for block in blocks:
         if not found or block.range.start >= found[-1].range.end:
             found.append(block)
@@ -131,19 +131,19 @@ def draft_for(new: Text) -> Record:
     return Record(FixRequest(Action.HOIST), twice=twice, added=(plain, after))
 
 
-def _parts(text: Text, start: int, inner: Sequence[Block] = ()) -> Iterator[Statement]:
+def _parts(text: Text, start: int, inner: Sequence[FixBlock] = ()) -> Iterator[StatementExtent]:
     """The statements from the offset on. Each of the `inner` blocks counts as one loop."""
     while statement := statement_at(text, start):
         ahead = (e for e in inner if start <= e.range.start < statement.range.start and e.loop)
         if block := next(ahead, None):
-            statement = Statement("for", block.range)
+            statement = StatementExtent("for", block.range)
         yield statement
         start = statement.range.end
 
 
-def _recorded(text: Text, comment: Token, record: Record, later: Sequence[Block]) -> Block:
-    block = Block(Range(comment.start, comment.end), comment.end, record.request.action, record)
-    own: list[Statement] = []
+def _recorded(text: Text, comment: Token, record: Record, later: Sequence[FixBlock]) -> FixBlock:
+    block = FixBlock(Range(comment.start, comment.end), comment.end, record.request.action, record)
+    own: list[StatementExtent] = []
     left: int | None = None
     for statement in _parts(text, comment.end, later):
         own.append(statement)
@@ -161,7 +161,7 @@ def _recorded(text: Text, comment: Token, record: Record, later: Sequence[Block]
     found = [e for e in found if not any(e.range.start in r and e.range != r for r in inner)]
     loops = [each for each in found if each.word in LOOP_WORDS]
     # Only `hoist` can have another fix on its own loop.
-    first = loops[0] if loops else Statement("for", inner[0])
+    first = loops[0] if loops else StatementExtent("for", inner[0])
     read = _with_loop(text, replace(block, range=whole), first, found)
     if record.twice:
         read = _with_copy(text, read, found)
@@ -171,13 +171,15 @@ def _recorded(text: Text, comment: Token, record: Record, later: Sequence[Block]
     return replace(read, range=Range(comment.start, _past_conditionals(text, read.range)))
 
 
-def _with_loop(text: Text, block: Block, loop: Statement, found: Sequence[Statement]) -> Block:
+def _with_loop(
+    text: Text, block: FixBlock, loop: StatementExtent, found: Sequence[StatementExtent]
+) -> FixBlock:
     end = max(block.range.end, with_last_comment(text, loop.range.end))
     beside = tuple(each for each in found if each.word not in ("{", "if", *LOOP_WORDS))
     return replace(block, range=Range(block.range.start, end), loop=loop, beside=beside)
 
 
-def _with_copy(text: Text, block: Block, found: Sequence[Statement]) -> Block:
+def _with_copy(text: Text, block: FixBlock, found: Sequence[StatementExtent]) -> FixBlock:
     """The copy is what follows a note, or else the branch under `else` that has a loop."""
     for each in found:
         other = each.branches[1] if each.word == "if" and len(each.branches) == 2 else None
@@ -216,7 +218,7 @@ def _before(text: Text, offset: int) -> tuple[Token, ...]:
     return text.tokens_in(Range(previous.end if previous else 0, offset))
 
 
-def _unrecorded(text: Text) -> Iterator[Block]:
+def _unrecorded(text: Text) -> Iterator[FixBlock]:
     """Those with a copy come first, since they may hold a guarded directive as their own."""
     found = [_versioned(text, t) for t in text.tokens if is_note(t, ORIGINAL_NOTE)]
     found += [_counted(text, t) for t in text.tokens if is_note(t, REMAINDER_NOTE)]
@@ -228,10 +230,10 @@ def _unrecorded(text: Text) -> Iterator[Block]:
         loop = statement_at(text, token.end) if _GUARDED.search(token.text) else None
         if loop and loop.word == "for":
             whole = _with_entry_test(text, token, loop) or Range(token.start, loop.range.end)
-            yield _with_loop(text, Block(whole, whole.start, Action.PARALLELIZE, None), loop, ())
+            yield _with_loop(text, FixBlock(whole, whole.start, Action.PARALLELIZE, None), loop, ())
 
 
-def _with_entry_test(text: Text, directive: Token, loop: Statement) -> Range | None:
+def _with_entry_test(text: Text, directive: Token, loop: StatementExtent) -> Range | None:
     """`if (n > 1) { ... }` around `for (i = 1; i < n; i++)` alone. A start of 0 needed none."""
     code, opening = text.code, text.index(directive.start) - 1
     test = matching(code, opening - 1) if opening > 0 and code[opening - 1].text == ")" else None
@@ -259,7 +261,7 @@ def _with_entry_test(text: Text, directive: Token, loop: Statement) -> Range | N
     )
 
 
-def _versioned(text: Text, note: Token) -> Block | None:
+def _versioned(text: Text, note: Token) -> FixBlock | None:
     code, opening = text.code, text.index(note.start) - 1
     if opening < 2 or [t.text for t in code[opening - 2 : opening + 1]] != ["}", "else", "{"]:
         return None
@@ -280,12 +282,12 @@ def _versioned(text: Text, note: Token) -> Block | None:
         action = Action.OPTIMIZE
     else:
         action = _directive_action(text, loop, whole.branches[0].inside)
-    block = Block(whole.range, whole.range.start, action, None)
+    block = FixBlock(whole.range, whole.range.start, action, None)
     block = _with_copy(text, _with_loop(text, block, loop, found), found)
     return block if block.copy else None
 
 
-def _directive_action(text: Text, loop: Statement, derived: Range) -> Action:
+def _directive_action(text: Text, loop: StatementExtent, derived: Range) -> Action:
     """A fix that a later one has put on the loop of `hoist` does not count."""
     pragmas = [t for t in _before(text, loop.range.start) if is_openmp(t)]
     tokens = text.tokens_in(Range(derived.start, loop.range.start))
@@ -298,7 +300,7 @@ def _directive_action(text: Text, loop: Statement, derived: Range) -> Action:
     return Action.PARALLELIZE if "parallel" in pragmas[0].text else Action.SIMD
 
 
-def _counted(text: Text, note: Token) -> Block | None:
+def _counted(text: Text, note: Token) -> FixBlock | None:
     """`const int count = ...;`, the loop to `count`, its counters' values and the remainder."""
     depth, opening = 0, text.index(note.start) - 1
     while opening >= 0 and (depth or text.code[opening].text != "{"):
@@ -318,5 +320,5 @@ def _counted(text: Text, note: Token) -> Block | None:
         return None
     own = [*earlier[earlier.index(first) :], remainder]
     action = _directive_action(text, loops[-1], loops[-1].range)
-    block = Block(Range(first.range.start, remainder.range.end), first.range.start, action, None)
+    block = FixBlock(Range(first.range.start, remainder.range.end), first.range.start, action, None)
     return _with_copy(text, _with_loop(text, block, loops[-1], own), own)

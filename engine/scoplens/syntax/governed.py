@@ -19,10 +19,10 @@ class Expansion:
 
 def first_statement(expansions: Iterator[Expansion]) -> Range | None:
     """Its extent in the file; None if it is incomplete."""
-    return _Statement(expansions).read()
+    return _GovernedStatement(expansions).read()
 
 
-class _Statement:
+class _GovernedStatement:
     def __init__(self, expansions: Iterator[Expansion]) -> None:
         self._tokens: Iterator[tuple[Token, Range | None]] = (
             (token, expansion.origin)

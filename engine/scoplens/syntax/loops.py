@@ -6,16 +6,16 @@ from dataclasses import dataclass
 
 from scoplens.results.inputs import Options, Source
 from scoplens.results.places import Position
-from scoplens.syntax.nodes import LOOPS, Kind, Node, Storage, Variable
+from scoplens.syntax.nodes import LOOPS, Node, NodeKind, StorageClass, Variable
 from scoplens.syntax.text import Range
 from scoplens.syntax.tokens import TokenKind, matching
 from scoplens.syntax.tree import Function, read_function
 
-_LABELS = (Kind.LABEL, Kind.CASE)
+_LABELS = (NodeKind.LABEL, NodeKind.CASE)
 
 
 @dataclass(frozen=True, slots=True)
-class Layout:
+class LoopLayout:
     """The ranges of a loop that is written out. A clause that is left out has an empty range."""
 
     statement: Range
@@ -32,7 +32,7 @@ class Layout:
 
 
 @dataclass(frozen=True, slots=True)
-class Loop:
+class LoopStatement:
     function: Function
     node: Node
 
@@ -42,22 +42,22 @@ class Loop:
 
     @property
     def init(self) -> Node | None:
-        return self._child(0) if self.node.kind is Kind.FOR else None
+        return self._child(0) if self.node.kind is NodeKind.FOR else None
 
     @property
     def condition(self) -> Node | None:
-        return self._child(0 if self.node.kind is Kind.WHILE else 1)
+        return self._child(0 if self.node.kind is NodeKind.WHILE else 1)
 
     @property
     def increment(self) -> Node | None:
-        return self._child(2) if self.node.kind is Kind.FOR else None
+        return self._child(2) if self.node.kind is NodeKind.FOR else None
 
     @property
     def body(self) -> Node:
-        return self.node.children[0 if self.node.kind is Kind.DO else -1]
+        return self.node.children[0 if self.node.kind is NodeKind.DO else -1]
 
     @property
-    def layout(self) -> Layout | None:
+    def layout(self) -> LoopLayout | None:
         """None if a macro makes the header or an end of the loop, or an `#if` cuts across it."""
         text = self.function.text
         statement = self.function.statement_range(self.node)
@@ -65,7 +65,7 @@ class Loop:
         if not statement or not body or self.node.starts_in_macro or self._is_cut(statement):
             return None
         first = text.index(statement.start)
-        at = text.index(body.end) if self.node.kind is Kind.DO else first
+        at = text.index(body.end) if self.node.kind is NodeKind.DO else first
         if [token.text for token in text.code[at : at + 2]] not in (["for", "("], ["while", "("]):
             return None
         closing = matching(text.code, at + 1)
@@ -76,24 +76,24 @@ class Loop:
             return None
         keyword = Range(statement.start, text.code[first].end)
         clauses = self._clauses(at + 1, closing)
-        if self.node.kind is not Kind.FOR:
-            return Layout(statement, keyword, header, None, clauses[0], None, body)
+        if self.node.kind is not NodeKind.FOR:
+            return LoopLayout(statement, keyword, header, None, clauses[0], None, body)
         if len(clauses) != 3:
             return None
-        return Layout(statement, keyword, header, clauses[0], clauses[1], clauses[2], body)
+        return LoopLayout(statement, keyword, header, clauses[0], clauses[1], clauses[2], body)
 
     @property
     def is_braceless_body(self) -> bool:
         """Whether several statements in its place would need braces around them."""
         outer = self.function.ancestors(self.node)
-        parent = next(each for each in outer if each.kind not in (Kind.ANNOTATED, *_LABELS))
-        return parent.kind is not Kind.BLOCK
+        parent = next(each for each in outer if each.kind not in (NodeKind.ANNOTATED, *_LABELS))
+        return parent.kind is not NodeKind.BLOCK
 
     @property
     def is_labelled(self) -> bool:
         """Whether a label or a `case` precedes it, so that no declaration can take its place."""
         outer = self.function.ancestors(self.node)
-        return next(each for each in outer if each.kind is not Kind.ANNOTATED).kind in _LABELS
+        return next(each for each in outer if each.kind is not NodeKind.ANNOTATED).kind in _LABELS
 
     @property
     def silent_macro(self) -> str | None:
@@ -111,25 +111,29 @@ class Loop:
     def is_jumped_into(self) -> bool:
         """Whether a `goto` or a `switch` outside it leads into it."""
         labels, inside = {label.name for label in self.labels}, set(self.node.walk())
-        jumps = self.function.body.find(Kind.GOTO, Kind.LABEL_ADDRESS)
+        jumps = self.function.body.find(NodeKind.GOTO, NodeKind.LABEL_ADDRESS)
         return bool(self.outer_cases) or any(e.name in labels and e not in inside for e in jumps)
 
     @property
     def labels(self) -> tuple[Node, ...]:
-        return tuple(self.node.find(Kind.LABEL))
+        return tuple(self.node.find(NodeKind.LABEL))
 
     @property
     def statics(self) -> tuple[Variable, ...]:
-        return tuple(each for each in self.declared if each.storage is Storage.STATIC)
+        return tuple(each for each in self.declared if each.storage is StorageClass.STATIC)
 
     @property
     def outer_cases(self) -> tuple[Node, ...]:
         """The `case` labels in it that belong to a `switch` around it."""
-        return tuple(node for node in self.node.find(Kind.CASE) if not self._in(node, Kind.SWITCH))
+        return tuple(
+            node for node in self.node.find(NodeKind.CASE) if not self._in(node, NodeKind.SWITCH)
+        )
 
     @property
     def continues(self) -> tuple[Node, ...]:
-        return tuple(node for node in self.node.find(Kind.CONTINUE) if not self._in(node, *LOOPS))
+        return tuple(
+            node for node in self.node.find(NodeKind.CONTINUE) if not self._in(node, *LOOPS)
+        )
 
     @property
     def exits(self) -> tuple[Node, ...]:
@@ -138,16 +142,16 @@ class Loop:
         return tuple(
             node
             for node in self.node.walk()
-            if node.kind is Kind.RETURN
-            or (node.kind is Kind.GOTO and node.name not in labels)
-            or (node.kind is Kind.BREAK and not self._in(node, Kind.SWITCH, *LOOPS))
+            if node.kind is NodeKind.RETURN
+            or (node.kind is NodeKind.GOTO and node.name not in labels)
+            or (node.kind is NodeKind.BREAK and not self._in(node, NodeKind.SWITCH, *LOOPS))
         )
 
     @property
     def declared(self) -> tuple[Variable, ...]:
         """The variables that its first clause and its body declare."""
-        found = (node.variable for node in self.node.find(Kind.VARIABLE))
-        return tuple(each for each in found if each and each.storage is not Storage.GLOBAL)
+        found = (node.variable for node in self.node.find(NodeKind.VARIABLE))
+        return tuple(each for each in found if each and each.storage is not StorageClass.GLOBAL)
 
     @property
     def outer_variables(self) -> tuple[Variable, ...]:
@@ -157,18 +161,18 @@ class Loop:
 
     @property
     def calls(self) -> tuple[Node, ...]:
-        return tuple(self.node.find(Kind.CALL))
+        return tuple(self.node.find(NodeKind.CALL))
 
     @property
-    def enclosing(self) -> tuple[Loop, ...]:
+    def enclosing(self) -> tuple[LoopStatement, ...]:
         """The loops around it, from the nearest outwards."""
         outer = self.function.ancestors(self.node)
-        return tuple(Loop(self.function, node) for node in outer if node.kind in LOOPS)
+        return tuple(LoopStatement(self.function, node) for node in outer if node.kind in LOOPS)
 
     @property
-    def inner(self) -> tuple[Loop, ...]:
+    def inner(self) -> tuple[LoopStatement, ...]:
         """The loops in its body, at any depth."""
-        return tuple(Loop(self.function, node) for node in self.body.find(*LOOPS))
+        return tuple(LoopStatement(self.function, node) for node in self.body.find(*LOOPS))
 
     def may_redefine(self, expression: Node) -> bool:
         """Whether a macro, a type or an enumerator there may change its meaning within the loop."""
@@ -178,18 +182,18 @@ class Loop:
             names = (text.directive_name(t) for t in tokens if t.kind is TokenKind.DIRECTIVE)
             if any(name in ("define", "undef", "include") for name in names):
                 return True
-        declared = (each for node in self.body.find(Kind.DECLARATION) for each in node.children)
-        return any(each.kind is Kind.OTHER for each in declared) and any(
-            node.kind in (Kind.CAST, Kind.SIZEOF)
-            or (node.kind is Kind.CONSTANT and node.name.isidentifier())
+        declared = (each for node in self.body.find(NodeKind.DECLARATION) for each in node.children)
+        return any(each.kind is NodeKind.OTHER for each in declared) and any(
+            node.kind in (NodeKind.CAST, NodeKind.SIZEOF)
+            or (node.kind is NodeKind.CONSTANT and node.name.isidentifier())
             for node in nodes
         )
 
     def _child(self, index: int) -> Node | None:
         child = self.node.children[index]
-        return None if child.kind is Kind.ABSENT else child
+        return None if child.kind is NodeKind.ABSENT else child
 
-    def _in(self, node: Node, *kinds: Kind) -> bool:
+    def _in(self, node: Node, *kinds: NodeKind) -> bool:
         """Whether a statement of one of these kinds lies between the loop and the node."""
         for parent in self.function.ancestors(node):
             if parent is self.node:
@@ -224,7 +228,9 @@ class Loop:
         return depth != 0
 
 
-def find_loop(source: Source, options: Options, function: str, position: Position) -> Loop | None:
+def find_loop(
+    source: Source, options: Options, function: str, position: Position
+) -> LoopStatement | None:
     """The loop whose keyword is at the position, or the first that a macro there makes."""
     found = read_function(source, options, function)
     if found is None:
@@ -232,5 +238,5 @@ def find_loop(source: Source, options: Options, function: str, position: Positio
     offset = found.text.offset(position)
     for node in found.body.find(*LOOPS):
         if any(place and place.start == offset for place in (node.range, node.written)):
-            return Loop(found, node)
+            return LoopStatement(found, node)
     return None

@@ -50,7 +50,7 @@ _BEFORE_OTHER_NAMES = (".", "->", "#", "##", "goto", "struct", "union", "enum")
 _FIXED_TYPE_WORDS = INTEGER_WORDS | FLOATING_WORDS | {"sizeof", "(", ")", "*", "void", "const"}
 
 
-class Role(Enum):
+class MarkRole(Enum):
     OPERAND = auto()
     FORMULA = auto()
     """A macro that computes from variables."""
@@ -67,7 +67,7 @@ class Mark:
     text: str
     """An operand that needs no parentheses."""
     names: frozenset[str]
-    role: Role = Role.OPERAND
+    role: MarkRole = MarkRole.OPERAND
     is_size: bool = False
     """Whether it is a number of bytes, which the sizes of the IR's types may equal."""
     is_in_range: bool = False
@@ -200,13 +200,13 @@ class Marking:
             elif constants.is_constant(name):
                 mark = self._macro_mark([token])
             elif names := constants.formula_names(name):
-                mark = Mark(name, names | {name}, Role.FORMULA)
+                mark = Mark(name, names | {name}, MarkRole.FORMULA)
             elif name in declared and not _is_address(code, at):
                 mark = Mark(name, frozenset([name]))
             elif (
                 name in constants.aggregates and after in (".", "[") and not _is_declared(code, at)
             ):
-                mark = Mark(name, frozenset([name]), Role.OBJECT)
+                mark = Mark(name, frozenset([name]), MarkRole.OBJECT)
             if mark:
                 yield Range(token.start, code[end - 1].end), mark
             at = end
@@ -216,13 +216,13 @@ class Marking:
         body = [token.text for each in self.constants.macros[name] for token in each.body]
         is_size = "sizeof" in body and "/" not in body
         if self.constants.is_operand(name):
-            return Mark(text, plain_names(tokens), Role.OPERAND, is_size)
-        return Mark(f"({text})", plain_names(tokens), Role.LOOSE, is_size)
+            return Mark(text, plain_names(tokens), MarkRole.OPERAND, is_size)
+        return Mark(f"({text})", plain_names(tokens), MarkRole.LOOSE, is_size)
 
     def _marked(self, mark: Mark) -> str:
         self.marks.append(mark)
-        macro = "operand" if mark.role is Role.FORMULA else mark.role.name.lower()
-        value = mark.text[1:-1] if mark.role is Role.LOOSE else mark.text
+        macro = "operand" if mark.role is MarkRole.FORMULA else mark.role.name.lower()
+        value = mark.text[1:-1] if mark.role is MarkRole.LOOSE else mark.text
         return f"__scoplens_{macro}({len(self.marks) - 1}, {value})"
 
 
@@ -241,7 +241,7 @@ def _labels(code: Sequence[Token], at: int) -> Iterator[Mark]:
             values = split(split(code[index + 1 : end], ":")[0], "...")
             for value in filter(plain_names, values):
                 text = value[0].text if len(value) == 1 else f"({joined(value)})"
-                yield Mark(text, plain_names(value), Role.CASE, is_in_range=len(values) > 1)
+                yield Mark(text, plain_names(value), MarkRole.CASE, is_in_range=len(values) > 1)
         index += 1
 
 

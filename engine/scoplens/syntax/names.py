@@ -17,7 +17,7 @@ _DEFINED = re.compile(r"^#define ([^\s(]+)", re.MULTILINE)
 _REPLACED = re.compile(r"^[ \t]*#[ \t]*define[ \t]+(\w+)(?![\w(])(?![ \t]+\1\s*$)", re.MULTILINE)
 
 
-class Names:
+class FreshNames:
     """Hands out each name once: none that the function uses, nor a global's, nor a macro's."""
 
     def __init__(self, source: Source, options: Options, function: Function) -> None:

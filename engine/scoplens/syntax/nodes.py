@@ -10,7 +10,7 @@ from scoplens.syntax.c_types import Type
 from scoplens.syntax.text import Range
 
 
-class Kind(Enum):
+class NodeKind(Enum):
     """Each comment gives the children, and what `Node.name` holds."""
 
     FUNCTION = auto()  # parameters, then the body if it is a definition; its name
@@ -58,13 +58,13 @@ class Kind(Enum):
     OTHER = auto()  # clang's name for it
 
 
-LOOPS = (Kind.FOR, Kind.WHILE, Kind.DO)
-TRANSPARENT = (Kind.PARENTHESES, Kind.CONVERSION, Kind.CAST)
+LOOPS = (NodeKind.FOR, NodeKind.WHILE, NodeKind.DO)
+TRANSPARENT = (NodeKind.PARENTHESES, NodeKind.CONVERSION, NodeKind.CAST)
 """Those that pass a pointer on as it is."""
-_IMPLICIT = (Kind.LOAD, Kind.DECAY, Kind.CONVERSION)
+_IMPLICIT = (NodeKind.LOAD, NodeKind.DECAY, NodeKind.CONVERSION)
 
 
-class Storage(Enum):
+class StorageClass(Enum):
     PARAMETER = auto()
     AUTOMATIC = auto()
     STATIC = auto()
@@ -77,7 +77,7 @@ class Variable:
     """What a name is bound to. Equal variables are one object, even across functions."""
 
     name: str
-    storage: Storage
+    storage: StorageClass
     function: str
     """Where it is declared; "" for a global."""
     number: int
@@ -88,7 +88,7 @@ class Variable:
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Node:
-    kind: Kind
+    kind: NodeKind
     range: Range | None
     """Its text, widened to whole macro invocations; None if it has none in this file.
 
@@ -131,27 +131,27 @@ class Node:
     def defines_type(self) -> bool:
         """Also true of any other declaration of something that is not a variable."""
         kinds = {each.kind for each in self.children}
-        return self.kind is Kind.DECLARATION and kinds != {Kind.VARIABLE}
+        return self.kind is NodeKind.DECLARATION and kinds != {NodeKind.VARIABLE}
 
     @property
     def bare(self) -> Node:
         """The expression without the parentheses and implicit conversions around it."""
         node = self
-        while node.kind in _IMPLICIT or node.kind is Kind.PARENTHESES:
+        while node.kind in _IMPLICIT or node.kind is NodeKind.PARENTHESES:
             node = node.children[0]
         return node
 
     @property
     def callee(self) -> str | None:
         """The function that a CALL names; None for a call through a pointer."""
-        target = self.children[0].bare if self.kind is Kind.CALL else None
-        return target.name if target and target.kind is Kind.FUNCTION_NAME else None
+        target = self.children[0].bare if self.kind is NodeKind.CALL else None
+        return target.name if target and target.kind is NodeKind.FUNCTION_NAME else None
 
     @property
     def target(self) -> Node | None:
         """What an assignment, `++` or `--` changes."""
-        steps = self.kind in (Kind.UNARY, Kind.POSTFIX) and self.name in ("++", "--")
-        return self.children[0].bare if steps or self.kind is Kind.ASSIGNMENT else None
+        steps = self.kind in (NodeKind.UNARY, NodeKind.POSTFIX) and self.name in ("++", "--")
+        return self.children[0].bare if steps or self.kind is NodeKind.ASSIGNMENT else None
 
     def walk(self) -> Iterator[Node]:
         """This node and all below it, in source order."""
@@ -161,21 +161,21 @@ class Node:
             yield node
             waiting += reversed(node.children)
 
-    def find(self, *kinds: Kind) -> Iterator[Node]:
+    def find(self, *kinds: NodeKind) -> Iterator[Node]:
         return (node for node in self.walk() if node.kind in kinds)
 
     def variables(self) -> tuple[Variable, ...]:
         """The variables that it uses, in order of first use."""
         used: dict[Variable, None] = {}
         for node in self.walk():
-            if node.kind is Kind.REFERENCE and node.variable:
+            if node.kind is NodeKind.REFERENCE and node.variable:
                 used[node.variable] = None
             used |= dict.fromkeys(node.sizes)
         return tuple(used)
 
     def has_side_effects(self) -> bool:
         """Whether it assigns, calls, reads a volatile object, or holds something not understood."""
-        unsure = (Kind.CALL, Kind.STATEMENT_EXPRESSION, Kind.ASSEMBLY, Kind.OTHER)
+        unsure = (NodeKind.CALL, NodeKind.STATEMENT_EXPRESSION, NodeKind.ASSEMBLY, NodeKind.OTHER)
         return any(
             node.target or node.kind in unsure or (node.type and "volatile" in node.type.qualifiers)
             for node in self.walk()

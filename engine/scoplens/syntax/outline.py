@@ -31,7 +31,7 @@ class Definition:
 
 
 @dataclass(frozen=True, slots=True)
-class Record:
+class RecordType:
     """A structure or a union."""
 
     names: tuple[str, ...]
@@ -53,7 +53,7 @@ class Outline:
     """Of the file and its headers, in order."""
     global_names: frozenset[str]
     """At least every name that is declared outside a function."""
-    records: tuple[Record, ...]
+    records: tuple[RecordType, ...]
     aliased: frozenset[str]
     """At least every global that an attribute, such as `alias`, gives the object of another."""
 
@@ -245,7 +245,7 @@ def _last_name(declarator: Sequence[Token]) -> str:
     return names[-1] if names else ""
 
 
-def _records(tokens: list[Token]) -> Iterator[Record]:
+def _records(tokens: list[Token]) -> Iterator[RecordType]:
     for start, keyword in enumerate(tokens[:-3]):
         if keyword.text not in ("struct", "union"):
             continue
@@ -267,7 +267,7 @@ def _records(tokens: list[Token]) -> Iterator[Record]:
         end = closing + 1
         while end + 1 < len(tokens) and tokens[end].text.startswith("__attribute"):
             end = (matching(tokens, end + 1) or end) + 1
-        yield Record(
+        yield RecordType(
             (*tag, *aliases),
             keyword.text == "union",
             tuple(_last_name(declarator) for declarator, *_ in declarators),

@@ -20,7 +20,7 @@ _ANY_MEMBER = "::"
 
 
 @dataclass(frozen=True, slots=True)
-class Site:
+class DeclaratorSite:
     text: Text
     start: int
     """Of its first specifier."""
@@ -49,7 +49,9 @@ class Site:
 
 
 @lru_cache(maxsize=64)
-def read_sites(source: Source, options: Options, name: str, *, is_member: bool) -> tuple[Site, ...]:
+def read_sites(
+    source: Source, options: Options, name: str, *, is_member: bool
+) -> tuple[DeclaratorSite, ...]:
     """Those of every member of that name, or else of the global. Empty if one cannot be read."""
     sites = []
     try:
@@ -57,7 +59,7 @@ def read_sites(source: Source, options: Options, name: str, *, is_member: bool) 
         for each in parse_locations(dump, name, is_member=is_member):
             is_own = each.file == MAIN_FILE
             data = source.text if is_own else (source.path.parent / each.file).read_bytes()
-            sites.append(Site(text_of(data), each.start, each.name, each.type))
+            sites.append(DeclaratorSite(text_of(data), each.start, each.name, each.type))
     except (OSError, RecursionError, OutputLimitError):
         return ()
     return tuple(sites)

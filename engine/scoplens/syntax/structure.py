@@ -9,7 +9,7 @@ from typing import Literal
 from scoplens.syntax.text import Range, Text
 from scoplens.syntax.tokens import OPENERS, Token, matching, split
 
-Shape = Literal["simple", "block", "if", "for", "loop", "switch"]
+StatementShape = Literal["simple", "block", "if", "for", "loop", "switch"]
 
 
 class UnreadableError(Exception):
@@ -17,33 +17,33 @@ class UnreadableError(Exception):
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Part:
-    shape: Shape
+class StatementPart:
+    shape: StatementShape
     """`loop` stands for `while` and `do`."""
     range: Range
     """With its closing `;` or `}`."""
     head: Range
     """What is in the parentheses after its keyword; all but the `;` of a simple statement."""
-    children: tuple[Part, ...] = ()
+    children: tuple[StatementPart, ...] = ()
 
-    def walk(self) -> Iterator[Part]:
+    def walk(self) -> Iterator[StatementPart]:
         yield self
         for child in self.children:
             yield from child.walk()
 
 
-def read_part(text: Text, offset: int) -> Part:
+def read_part(text: Text, offset: int) -> StatementPart:
     """The statement that starts at the offset."""
-    return _Reader(text.code).statement(text.index(offset))[0]
+    return _StatementParser(text.code).statement(text.index(offset))[0]
 
 
-def operands(text: Text, simple: Part) -> list[Range]:
+def operands(text: Text, simple: StatementPart) -> list[Range]:
     """The declarators of a declaration, or the operands of a comma expression."""
     runs = split(text.code_in(simple.head), ",")
     return [Range(run[0].start, run[-1].end) for run in runs if run]
 
 
-def leaves_early(text: Text, part: Part, exits: frozenset[str] = frozenset()) -> bool:
+def leaves_early(text: Text, part: StatementPart, exits: frozenset[str] = frozenset()) -> bool:
     """Whether a jump leaves the statement. `exits` are the jumps that stay inside."""
     if part.shape == "simple":
         words = {token.text for token in text.code_in(part.range)}
@@ -53,11 +53,11 @@ def leaves_early(text: Text, part: Part, exits: frozenset[str] = frozenset()) ->
     return any(leaves_early(text, child, inside) for child in part.children)
 
 
-class _Reader:
+class _StatementParser:
     def __init__(self, code: tuple[Token, ...]) -> None:
         self._code = code
 
-    def statement(self, first: int) -> tuple[Part, int]:
+    def statement(self, first: int) -> tuple[StatementPart, int]:
         """The statement, and the index of the token after it."""
         word = self._word(first)
         if word == "{":
@@ -77,7 +77,7 @@ class _Reader:
             if word == "if" and self._word(at) == "else":
                 other, at = self.statement(at + 1)
                 children.append(other)
-            shapes: dict[str, Shape] = {"if": "if", "for": "for", "switch": "switch"}
+            shapes: dict[str, StatementShape] = {"if": "if", "for": "for", "switch": "switch"}
             return self._part(
                 shapes.get(word, "loop"), first, at - 1, (first + 2, closing), children
             )
@@ -91,13 +91,18 @@ class _Reader:
         return self._part("simple", first, at, (first, at), [])
 
     def _part(
-        self, shape: Shape, first: int, last: int, head: tuple[int, int], children: list[Part]
-    ) -> tuple[Part, int]:
+        self,
+        shape: StatementShape,
+        first: int,
+        last: int,
+        head: tuple[int, int],
+        children: list[StatementPart],
+    ) -> tuple[StatementPart, int]:
         code = self._code
         self._word(last)
         start = code[head[0]].start
         inside = Range(start, max(start, code[head[1] - 1].end))
-        return Part(
+        return StatementPart(
             shape, Range(code[first].start, code[last].end), inside, tuple(children)
         ), last + 1
 

@@ -9,13 +9,13 @@ from functools import cached_property, lru_cache
 from scoplens.limits import OutputLimitError
 from scoplens.results.inputs import Options, Source
 from scoplens.syntax.dump import parse_declarations
-from scoplens.syntax.nodes import Kind, Node, Variable
+from scoplens.syntax.nodes import Node, NodeKind, Variable
 from scoplens.syntax.text import Range, Text, text_of
 from scoplens.toolchain.compiling import dump_ast
 
 _END_IN_A_STATEMENT = (
-    *(Kind.IF, Kind.FOR, Kind.WHILE, Kind.SWITCH),
-    *(Kind.CASE, Kind.LABEL, Kind.ANNOTATED),
+    *(NodeKind.IF, NodeKind.FOR, NodeKind.WHILE, NodeKind.SWITCH),
+    *(NodeKind.CASE, NodeKind.LABEL, NodeKind.ANNOTATED),
 )
 
 
@@ -50,11 +50,11 @@ class Function:
     def user(self, node: Node) -> Node | None:
         """The nearest ancestor that is not a pair of parentheses."""
         outer = self.ancestors(node)
-        return next((each for each in outer if each.kind is not Kind.PARENTHESES), None)
+        return next((each for each in outer if each.kind is not NodeKind.PARENTHESES), None)
 
     def declaration(self, variable: Variable) -> Node | None:
         """The declarator of a parameter or a local variable."""
-        declarators = self.definition.find(Kind.VARIABLE)
+        declarators = self.definition.find(NodeKind.VARIABLE)
         return next((node for node in declarators if node.variable == variable), None)
 
     def visible(self, node: Node) -> dict[str, Variable]:
@@ -62,9 +62,9 @@ class Function:
         found: dict[str, Variable] = {}
         for parent in self.ancestors(node):
             for earlier in reversed(parent.children[: parent.children.index(node)]):
-                declared = earlier.children if earlier.kind is Kind.DECLARATION else (earlier,)
+                declared = earlier.children if earlier.kind is NodeKind.DECLARATION else (earlier,)
                 for each in declared:
-                    if each.kind is Kind.VARIABLE and each.variable:
+                    if each.kind is NodeKind.VARIABLE and each.variable:
                         found.setdefault(each.name, each.variable)
             node = parent
         return found
@@ -72,7 +72,7 @@ class Function:
     def address_is_taken(self, variable: Variable) -> bool:
         return any(
             node.name == "&" and node.children[0].bare.variable == variable
-            for node in self.body.find(Kind.UNARY)
+            for node in self.body.find(NodeKind.UNARY)
         )
 
     def statement_range(self, statement: Node) -> Range | None:
@@ -82,7 +82,7 @@ class Function:
         last = statement
         while last.kind in _END_IN_A_STATEMENT and last.children:
             last = last.children[-1]
-        closed = last.kind in (Kind.BLOCK, Kind.EMPTY, Kind.DECLARATION)
+        closed = last.kind in (NodeKind.BLOCK, NodeKind.EMPTY, NodeKind.DECLARATION)
         following = self.text.token_after(statement.written.end)
         if closed or following is None:
             return statement.written
@@ -109,9 +109,9 @@ def read_declarations(source: Source, options: Options, name: str) -> tuple[Node
 def read_function(source: Source, options: Options, name: str) -> Function | None:
     """None if the file and its headers do not define it, or if it is too large or deep to read."""
     declarations = read_declarations(source, options, name)
-    functions = [node for node in declarations if node.kind is Kind.FUNCTION]
+    functions = [node for node in declarations if node.kind is NodeKind.FUNCTION]
     for node in functions:
-        if node.children and node.children[-1].kind is Kind.BLOCK:
+        if node.children and node.children[-1].kind is NodeKind.BLOCK:
             others = tuple(other for other in functions if other is not node)
             return Function(text_of(source.text), node, others)
     return None

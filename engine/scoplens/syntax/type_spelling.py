@@ -17,19 +17,25 @@ from itertools import pairwise
 from scoplens.results.inputs import Options, Source
 from scoplens.syntax.c_types import Type
 from scoplens.syntax.macros import words_behind
-from scoplens.syntax.nodes import Kind, Node, Storage, Variable
-from scoplens.syntax.sites import Site, read_sites
+from scoplens.syntax.nodes import Node, NodeKind, StorageClass, Variable
+from scoplens.syntax.sites import DeclaratorSite, read_sites
 from scoplens.syntax.text import Range, Text
 from scoplens.syntax.tokens import TokenKind, joined
 from scoplens.syntax.tree import Function
 from scoplens.syntax.written_types import WrittenType, written_type
 
 _TESTS = ("<", ">", "<=", ">=", "==", "!=", "&&", "||", "!")
-_MEMBERS = (Kind.MEMBER, Kind.ARROW)
-_OPERATORS = (Kind.UNARY, Kind.POSTFIX, Kind.BINARY, Kind.ASSIGNMENT, Kind.CONDITIONAL)
+_MEMBERS = (NodeKind.MEMBER, NodeKind.ARROW)
+_OPERATORS = (
+    NodeKind.UNARY,
+    NodeKind.POSTFIX,
+    NodeKind.BINARY,
+    NodeKind.ASSIGNMENT,
+    NodeKind.CONDITIONAL,
+)
 _NARROW = frozenset(("char", "short", "_Bool", "bool"))
 
-Subject = Node | Variable
+Typed = Node | Variable
 """An expression, taken without its implicit conversions, or a variable."""
 
 
@@ -42,17 +48,17 @@ class TypeSpeller:
     function: Function
     statement: Node
 
-    def is_named(self, subject: Subject) -> bool:
+    def is_named(self, subject: Typed) -> bool:
         """Also true where the declaration cannot be read."""
         subject = _bare(subject)
-        if isinstance(subject, Node) and subject.kind in (Kind.CONSTANT, Kind.SIZEOF):
+        if isinstance(subject, Node) and subject.kind in (NodeKind.CONSTANT, NodeKind.SIZEOF):
             return False
         if isinstance(subject, Node) and (operands := _deciding_operands(subject)) is not None:
             return any(map(self.is_named, operands))
         written = self._written(subject)
         return written is None or bool(written.names)
 
-    def spell(self, subject: Subject) -> WrittenType | None:
+    def spell(self, subject: Typed) -> WrittenType | None:
         """Without the object's own qualifiers. None if nothing that is in scope has the type."""
         subject = _bare(subject)
         type_ = subject.type
@@ -74,7 +80,7 @@ class TypeSpeller:
             return WrittenType(f"__typeof__(+{example})")
         return WrittenType(f"__typeof__((__typeof__({example}))0)")
 
-    def _usable(self, subject: Subject) -> WrittenType | None:
+    def _usable(self, subject: Typed) -> WrittenType | None:
         """The type as it is written, if those words mean the same at the statement."""
         written = self._written(subject)
         if written is None:
@@ -92,7 +98,9 @@ class TypeSpeller:
             return None
         return None if words and self._may_redefine(words, sites, is_local) else written
 
-    def _may_redefine(self, words: set[str], sites: Sequence[Site], is_local: bool) -> bool:
+    def _may_redefine(
+        self, words: set[str], sites: Sequence[DeclaratorSite], is_local: bool
+    ) -> bool:
         """Whether one of the macros may mean another thing at the statement, or at the file's end.
 
         The end is where `written_type` has held them against clang's type.
@@ -106,7 +114,7 @@ class TypeSpeller:
             for offset, name, rest in _directives(text, self.function if is_local else None)
         )
 
-    def _written(self, subject: Subject) -> WrittenType | None:
+    def _written(self, subject: Typed) -> WrittenType | None:
         type_ = subject.type
         if type_ is None:
             return None
@@ -121,28 +129,28 @@ class TypeSpeller:
             found.add(written_type(self.source, self.options, site, type_))
         return found.pop() if len(found) == 1 else None
 
-    def _sites(self, subject: Subject) -> tuple[Site, ...]:
+    def _sites(self, subject: Typed) -> tuple[DeclaratorSite, ...]:
         """The declarations that may be the one from which it has its type."""
         text = self.function.text
         origin = _origin(subject)
-        if isinstance(origin, Variable) and origin.storage is not Storage.GLOBAL:
+        if isinstance(origin, Variable) and origin.storage is not StorageClass.GLOBAL:
             node = self.function.declaration(origin)
             if node is None or node.range is None:
                 return ()
-            return (Site(text, node.range.start, node.name_range, origin.type),)
+            return (DeclaratorSite(text, node.range.start, node.name_range, origin.type),)
         if isinstance(origin, Variable):
             return read_sites(self.source, self.options, origin.name, is_member=False)
-        if origin.kind is Kind.CALL and origin.callee:
+        if origin.kind is NodeKind.CALL and origin.callee:
             return read_sites(self.source, self.options, origin.callee, is_member=False)
         if origin.kind in _MEMBERS and origin.type:
             sites = read_sites(self.source, self.options, origin.name, is_member=True)
             return tuple(each for each in sites if each.type.is_spelled_like(origin.type))
-        if origin.kind is Kind.CAST and origin.type and (place := origin.written):
+        if origin.kind is NodeKind.CAST and origin.type and (place := origin.written):
             is_written = text[place].startswith("(")
-            return (Site(text, place.start + 1, None, origin.type),) if is_written else ()
+            return (DeclaratorSite(text, place.start + 1, None, origin.type),) if is_written else ()
         return ()
 
-    def _example(self, subject: Subject) -> str | None:
+    def _example(self, subject: Typed) -> str | None:
         """An expression of the same type that is valid at the statement, and is never evaluated."""
         subject = _bare(subject)
         variable = subject if isinstance(subject, Variable) else subject.variable
@@ -151,15 +159,19 @@ class TypeSpeller:
         if isinstance(subject, Node):
             inner = _pointer_operand(subject)
             if subject.kind in _MEMBERS and (whole := self._example(subject.children[0])):
-                operator = "->" if subject.kind is Kind.ARROW else "."
+                operator = "->" if subject.kind is NodeKind.ARROW else "."
                 if not subject.name:
-                    return f"{whole}[0]" if subject.kind is Kind.ARROW else whole
+                    return f"{whole}[0]" if subject.kind is NodeKind.ARROW else whole
                 return f"{whole}{operator}{subject.name}"
             if inner and subject.name != "&" and (pointer := self._example(inner)):
-                is_element = subject.kind is Kind.SUBSCRIPT or subject.name == "*"
+                is_element = subject.kind is NodeKind.SUBSCRIPT or subject.name == "*"
                 return f"{pointer}[0]" if is_element else f"({pointer} + 0)"
-            if subject.written and not subject.in_argument and subject.kind is not Kind.REFERENCE:
-                nested = subject.find(Kind.STATEMENT_EXPRESSION)
+            if (
+                subject.written
+                and not subject.in_argument
+                and subject.kind is not NodeKind.REFERENCE
+            ):
+                nested = subject.find(NodeKind.STATEMENT_EXPRESSION)
                 if all(map(self._is_visible, subject.variables())) and not any(nested):
                     return f"({joined(self.function.text.code_in(subject.written))})"
         written = self._usable(subject)
@@ -167,7 +179,7 @@ class TypeSpeller:
 
     def _is_visible(self, variable: Variable) -> bool:
         visible = self.function.visible(self.statement)
-        if variable.storage is Storage.GLOBAL:
+        if variable.storage is StorageClass.GLOBAL:
             is_hidden = variable.name in self._declared_since(0)
             return visible.get(variable.name, variable) == variable and not is_hidden
         return visible.get(variable.name) == variable
@@ -185,11 +197,11 @@ class TypeSpeller:
         return words_behind(self.source, self.options, names) if names else set()
 
 
-def _bare(subject: Subject) -> Subject:
+def _bare(subject: Typed) -> Typed:
     return subject.bare if isinstance(subject, Node) else subject
 
 
-def _origin(subject: Subject) -> Subject:
+def _origin(subject: Typed) -> Typed:
     """`a` for `*(a + 1)` or `&a[i][j]`: what is left without the operators on pointers."""
     subject = _bare(subject)
     if isinstance(subject, Variable):
@@ -199,10 +211,10 @@ def _origin(subject: Subject) -> Subject:
 
 
 def _pointer_operand(node: Node) -> Node | None:
-    if node.kind is Kind.UNARY and node.name in ("*", "&"):
+    if node.kind is NodeKind.UNARY and node.name in ("*", "&"):
         return node.children[0]
     moves = node.kind in _OPERATORS and node.name in ("+", "-", "++", "--", "+=", "-=")
-    if node.kind is Kind.SUBSCRIPT or (moves and _is_pointer(node.type)):
+    if node.kind is NodeKind.SUBSCRIPT or (moves and _is_pointer(node.type)):
         return next((each for each in node.children if _is_pointer(each.type)), None)
     return None
 
@@ -212,7 +224,7 @@ def _is_pointer(type_: Type | None) -> bool:
 
 
 def _is_computed(node: Node) -> bool:
-    return node.kind in (Kind.CONSTANT, Kind.SIZEOF) or _deciding_operands(node) is not None
+    return node.kind in (NodeKind.CONSTANT, NodeKind.SIZEOF) or _deciding_operands(node) is not None
 
 
 def _deciding_operands(node: Node) -> tuple[Node, ...] | None:
@@ -221,9 +233,13 @@ def _deciding_operands(node: Node) -> tuple[Node, ...] | None:
         return None
     if node.name in _TESTS or (node.name == "-" and _is_pointer(node.children[0].type)):
         return ()
-    if node.kind is Kind.ASSIGNMENT or node.name in ("<<", ">>"):
+    if node.kind is NodeKind.ASSIGNMENT or node.name in ("<<", ">>"):
         return node.children[:1]
-    return node.children[1:] if node.kind is Kind.CONDITIONAL or node.name == "," else node.children
+    return (
+        node.children[1:]
+        if node.kind is NodeKind.CONDITIONAL or node.name == ","
+        else node.children
+    )
 
 
 def _directives(text: Text, within: Function | None) -> Iterator[tuple[int, str, list[str]]]:

@@ -13,7 +13,7 @@ from functools import lru_cache
 from scoplens.results.inputs import Options, Source
 from scoplens.syntax.c_types import Type
 from scoplens.syntax.macros import words_behind
-from scoplens.syntax.sites import Site
+from scoplens.syntax.sites import DeclaratorSite
 from scoplens.syntax.tokens import Token, TokenKind, decode, joined, matching
 from scoplens.toolchain.compiling import macro_definitions
 
@@ -69,7 +69,9 @@ class WrittenType:
         return replace(self, shape=shape)
 
 
-def written_type(source: Source, options: Options, site: Site, type_: Type) -> WrittenType | None:
+def written_type(
+    source: Source, options: Options, site: DeclaratorSite, type_: Type
+) -> WrittenType | None:
     """`type_` is the declared type or is derived from it, as an element's is.
 
     None if the text does not show it, as for the element of a typedef's array.
@@ -92,7 +94,7 @@ def written_type(source: Source, options: Options, site: Site, type_: Type) -> W
     return replace(written, base=type_.base) if is_same else written
 
 
-def _base(source: Source, options: Options, site: Site) -> str | None:
+def _base(source: Source, options: Options, site: DeclaratorSite) -> str | None:
     """The specifiers that make the type, if they still expand to what clang has seen."""
     kept: list[str] = []
     expanded: list[str] = []
@@ -110,7 +112,7 @@ def _base(source: Source, options: Options, site: Site) -> str | None:
     return " ".join(kept) if kept and _plain(" ".join(expanded)) == _plain(site.type.base) else None
 
 
-def _specifiers(source: Source, options: Options, site: Site) -> list[str]:
+def _specifiers(source: Source, options: Options, site: DeclaratorSite) -> list[str]:
     code, at = site.text.code, site.text.index(site.start)
     words: list[Token] = []
     while at + 1 < len(code) and code[at].kind is TokenKind.NAME:
@@ -134,12 +136,12 @@ def _specifiers(source: Source, options: Options, site: Site) -> list[str]:
     return [each.text for each in words]
 
 
-def _is_in_parentheses(site: Site) -> bool:
+def _is_in_parentheses(site: DeclaratorSite) -> bool:
     before = site.text.token_before(site.start)
     return before is not None and before.text == "("
 
 
-def _sizes(site: Site) -> Iterator[str]:
+def _sizes(site: DeclaratorSite) -> Iterator[str]:
     """The text in each pair of brackets after the name."""
     code = site.text.code
     at = site.text.index(site.name.end) if site.name else len(code)
@@ -150,7 +152,7 @@ def _sizes(site: Site) -> Iterator[str]:
         at = closing + 1
 
 
-def _is_wrapped(code: Sequence[Token], closing: int, site: Site) -> bool:
+def _is_wrapped(code: Sequence[Token], closing: int, site: DeclaratorSite) -> bool:
     """Whether the parenthesis belongs to the declarator, and not to a list of parameters."""
     return code[matching(code, closing) or 0].start > site.start
 

@@ -27,7 +27,7 @@ from scoplens.toolchain.library import Library, declared_by_standard_headers, di
 from scoplens.toolchain.refusals import refusal
 from scoplens.toolchain.running import past_limit, run_limited
 from scoplens.toolchain.surrounding import surroundings
-from scoplens.toolchain.unused import Definition, definitions, keeping
+from scoplens.toolchain.unused import FunctionLines, definitions, keeping
 
 _TELLING_BYTES = 1024
 _NOT_TEXT = (
@@ -61,7 +61,7 @@ _IR_FLAGS_SINCE = (
 )
 
 
-Rewrite = Callable[[bytes], bytes]
+TextFilter = Callable[[bytes], bytes]
 """Edits the buffer once its headers have been put into it, with line markers."""
 
 
@@ -79,7 +79,7 @@ def check_file_size(source: Source) -> None:
         raise past_limit(f"it is larger than {LARGEST_FILE // MEGABYTE} MB")
 
 
-def emit_ir(source: Source, options: Options, rewrite: Rewrite | None = None) -> Compiled:
+def emit_ir(source: Source, options: Options, rewrite: TextFilter | None = None) -> Compiled:
     """The unoptimised IR of every function in the buffer, with debug information."""
     check_file_size(source)
     if reason := refusal(source, options, preprocess):
@@ -89,7 +89,7 @@ def emit_ir(source: Source, options: Options, rewrite: Rewrite | None = None) ->
     mode = (*_IR_FLAGS, *(flag for since, flag in _IR_FLAGS_SINCE if clang.version >= since))
     mode += (*library.flags(each.name for each in functions),)
 
-    def attempt(kept: Sequence[Definition]) -> Compiled:
+    def attempt(kept: Sequence[FunctionLines]) -> Compiled:
         result = _run(
             clang, mode, Source(source.path, keeping(kept, source.text)), options, rewrite=rewrite
         )
@@ -206,7 +206,7 @@ def _run(
     replaced: Sequence[tuple[Path, bytes]] = (),
     is_whole: bool = True,
     warnings: Sequence[str] = _NO_WARNINGS,
-    rewrite: Rewrite | None = None,
+    rewrite: TextFilter | None = None,
 ) -> subprocess.CompletedProcess[bytes]:
     """Unless `is_whole`, it stops at the end of the buffer, even if other files include that."""
     if rewrite:

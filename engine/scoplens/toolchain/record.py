@@ -12,7 +12,7 @@ from scoplens.toolchain.buffers import MAIN_FILE
 
 
 @dataclass(frozen=True, slots=True)
-class Entry:
+class RecordedRemark:
     kind: str
     """Passed, Missed, Failure, or Analysis with or without a suffix."""
     pass_name: str
@@ -36,15 +36,15 @@ class _Loader(yaml.CBaseLoader):
     """Leaves every scalar a string, so a function may be called `no` or `null`."""
 
 
-def read_record(record: str) -> list[Entry]:
+def read_record(record: str) -> list[RecordedRemark]:
     return list(yaml.load_all(record, _Loader))
 
 
-def _entry(loader: Any, kind: str, node: yaml.Node) -> Entry:
+def _entry(loader: Any, kind: str, node: yaml.Node) -> RecordedRemark:
     fields = loader.construct_mapping(node, deep=True)
     place = fields.get("DebugLoc", {})
     is_here = place.get("File") == MAIN_FILE and place["Line"] != "0"
-    return Entry(
+    return RecordedRemark(
         kind,
         fields["Pass"],
         fields["Name"],

@@ -32,13 +32,13 @@ _DEFINITION = re.compile(
 
 
 @dataclass(frozen=True, slots=True)
-class Definition:
+class FunctionLines:
     name: bytes
     lines: range
     """From its name up to the next definition's."""
 
 
-def definitions(text: bytes) -> list[Definition]:
+def definitions(text: bytes) -> list[FunctionLines]:
     """The functions that the text seems to define."""
     code = _NOT_CODE.sub(lambda skipped: b" " + b"\n" * skipped[0].count(b"\n"), text)
     starts = []
@@ -48,10 +48,10 @@ def definitions(text: bytes) -> list[Definition]:
         offset = found.start()
         starts.append((found[1], line))
     starts.append((b"", code.count(b"\n") + 2))
-    return [Definition(name, range(first, end)) for (name, first), (_, end) in pairwise(starts)]
+    return [FunctionLines(name, range(first, end)) for (name, first), (_, end) in pairwise(starts)]
 
 
-def keeping(functions: Sequence[Definition], text: bytes) -> bytes:
+def keeping(functions: Sequence[FunctionLines], text: bytes) -> bytes:
     """The text, followed by a use of each of the functions."""
     if not functions:
         return text

@@ -38,7 +38,7 @@ _SPELLINGS = {
 
 
 @dataclass(frozen=True, slots=True)
-class _Setting:
+class _WarningLevel:
     name: str
     is_on: bool | None
     is_error: bool | None
@@ -74,7 +74,7 @@ class Warnings:
             settings.sort(key=lambda each: -names.index(each.name))
             yield self._state(settings, name in _BY_DEFAULT)
 
-    def _state(self, settings: list[_Setting], is_on: bool) -> tuple[bool, bool]:
+    def _state(self, settings: list[_WarningLevel], is_on: bool) -> tuple[bool, bool]:
         overall = [flag for flag in self.flags if flag in ("-Werror", "-Wno-error")]
         is_error = overall[-1:] == ["-Werror"]
         for each in settings:
@@ -83,11 +83,11 @@ class Warnings:
         return is_on, is_error
 
 
-def _setting(flag: str) -> _Setting:
+def _setting(flag: str) -> _WarningLevel:
     name, _, value = _SPELLINGS.get(flag, flag).removeprefix("-W").partition("=")
     if name == "error":
-        return _Setting(value.partition("=")[0], True, True)
+        return _WarningLevel(value.partition("=")[0], True, True)
     if name == "no-error":
-        return _Setting(value.partition("=")[0], None, False)
+        return _WarningLevel(value.partition("=")[0], None, False)
     is_off = name.startswith("no-") or value == "0"
-    return _Setting(name.removeprefix("no-"), not is_off, None)
+    return _WarningLevel(name.removeprefix("no-"), not is_off, None)

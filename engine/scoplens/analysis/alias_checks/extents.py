@@ -8,14 +8,14 @@ from itertools import pairwise
 from scoplens.evolution.atoms import Object, Within
 from scoplens.evolution.polynomials import ONE, ZERO, Atom, Poly
 from scoplens.evolution.present import with_present_rows
-from scoplens.ir.metadata import Form, SourceType
+from scoplens.ir.metadata import SourceType, TypeCategory
 from scoplens.results.conditions import Extent, Sum
 from scoplens.scop.addresses import assume_forward, assume_modest
 from scoplens.scop.affinator import union
 from scoplens.scop.arrays import Array, Reference, distinct, when_made
 from scoplens.scop.delinearization import Shape
 from scoplens.scop.lvalues import Pointer
-from scoplens.scop.scop import Model
+from scoplens.scop.scop import Scop
 
 _LARGEST_STAND_IN = 16
 """In bytes."""
@@ -40,34 +40,34 @@ class NamedReach:
     atoms: tuple[Atom, ...]
 
 
-def reach(model: Model, array: Array, references: list[Reference]) -> Reach | None:
+def reach(scop: Scop, array: Array, references: list[Reference]) -> Reach | None:
     """May add assumptions, such as that a stride is not negative."""
     if not array.is_fixed or array.base is None:
         return None
     base = Poly.of(array.base)
-    if model.trace.is_symbolic and not _is_one_scalar(references):
+    if scop.trace.is_symbolic and not _is_one_scalar(references):
         is_table = any(each.hoist for each in references)
         is_table |= not all(
-            model.notation.is_structured(a) for e in references for a in e.offset.atoms()
+            scop.affinator.is_structured(a) for e in references for a in e.offset.atoms()
         )
         if is_table and (declared_size := _whole_array(array, references)):
             return declared_size
-        references = [_whole_element(model, array, each) for each in references]
+        references = [_whole_element(scop, array, each) for each in references]
     if all(each.offset.constant is not None and each.size.constant for each in references):
         first = min(each.offset.offset for each in references)
         end = max(each.offset.offset + each.size.offset for each in references)
         return Reach(base + first, Poly.of(end - first), references[0].size.offset)
-    shape = model.candidate_shapes(references)[0]
+    shape = scop.candidate_shapes(references)[0]
     values = [
-        model.relations.subscript_values(references, shape, n) for n in range(len(shape.strides))
+        scop.relations.subscript_values(references, shape, n) for n in range(len(shape.strides))
     ]
-    model.wrapping.settle()
-    intervals = [each for each in map(model.bounds.interval, values) if each]
+    scop.wrapping.settle()
+    intervals = [each for each in map(scop.bounds.interval, values) if each]
 
     def assume() -> bool:
-        return assume_modest(model, references, shape) and assume_forward(model, references, shape)
+        return assume_modest(scop, references, shape) and assume_forward(scop, references, shape)
 
-    if len(intervals) == len(values) and model.assumptions.attempt(assume):
+    if len(intervals) == len(values) and scop.assumptions.attempt(assume):
         start, length = base + shape.origin, Poly.of(shape.unit)
         for (low, high), stride in zip(intervals, shape.strides, strict=True):
             start, length = start + low * stride, length + (high - low) * stride
@@ -77,7 +77,7 @@ def reach(model: Model, array: Array, references: list[Reference]) -> Reach | No
 
 def _whole_array(array: Array, references: list[Reference]) -> Reach | None:
     declared = array.base.variable if isinstance(array.base, Object) else None
-    is_flexible = declared is not None and declared.type.form is Form.STRUCTURE
+    is_flexible = declared is not None and declared.type.form is TypeCategory.STRUCTURE
     return None if is_flexible else whole(array, references)
 
 
@@ -86,7 +86,7 @@ def _is_one_scalar(references: list[Reference]) -> bool:
     return len(places) == 1 and any(each.hoist for each in references)
 
 
-def _whole_element(model: Model, array: Array, reference: Reference) -> Reference:
+def _whole_element(scop: Scop, array: Array, reference: Reference) -> Reference:
     """All of the row or the structure that it lies in, whose size a guard has a name for.
 
     The offsets inside it change with its declaration.
@@ -95,15 +95,15 @@ def _whole_element(model: Model, array: Array, reference: Reference) -> Referenc
     around = [each for each in reference.access.within if each.structure or each.size != size]
     if not around or reference.size.constant is None or _may_run_past(around):
         return reference
-    evolution, outermost = model.evolution, around[-1]
+    evolution, outermost = scop.evolution, around[-1]
     start = evolution.resolve(reference.access.address - outermost.offset)
     if array.base is None or start.base is not array.base:
         return reference
-    converted = evolution.algebra.modulo(start - Poly.of(array.base), model.trace.pointer_bits)
+    converted = evolution.algebra.modulo(start - Poly.of(array.base), scop.trace.pointer_bits)
     if not (outermost.structure or converted):
         return reference  # Programs do walk all of an array from its first row.
     converted = with_present_rows(converted)
-    offset = model.notation.unwrapped(converted)
+    offset = scop.affinator.unwrapped(converted)
     return replace(reference, offset=offset, converted=converted, size=Poly.of(outermost.size))
 
 
@@ -127,19 +127,19 @@ def whole(array: Array, references: list[Reference]) -> Reach | None:
     return Reach(Poly.of(base), Poly.of(base.size), references[0].size.constant or 1, (), True)
 
 
-def is_all_written(model: Model, array: Array) -> bool:
+def is_all_written(scop: Scop, array: Array) -> bool:
     """Whether a run of the loop that writes to a variable surely writes every byte of it."""
     size = array.variable.size if array.variable else None
     if size is None:
         return False
     in_bytes = Shape(ZERO, (ONE,))
-    sure = union([model.relations.of(e, in_bytes).must.range() for e in distinct(array.writes)])
-    left = model.notation.formula().to_set(["x"], f"0 <= x < {size}").subtract(sure)
-    return not model.assumptions.possible(left.params(), when_made(model.domains, array.writes))
+    sure = union([scop.relations.of(e, in_bytes).must.range() for e in distinct(array.writes)])
+    left = scop.affinator.formula().to_set(["x"], f"0 <= x < {size}").subtract(sure)
+    return not scop.assumptions.possible(left.params(), when_made(scop.domains, array.writes))
 
 
-def named(model: Model, found: Reach, references: list[Reference]) -> NamedReach | None:
-    names = model.names
+def named(scop: Scop, found: Reach, references: list[Reference]) -> NamedReach | None:
+    names = scop.names
     pointer = names.pointer(found.start)
     if pointer is None:
         return None
@@ -148,39 +148,39 @@ def named(model: Model, found: Reach, references: list[Reference]) -> NamedReach
         return None
     needs = (*names.pointer_needs(pointer, found.start), *names.needs(found.length))
     atoms = (*pointer.offset.atoms(), *found.length.atoms())
-    if scalar := _scalar(model, found, references):
+    if scalar := _scalar(scop, found, references):
         text, loaded = scalar
         extent = Extent(f"&{text}", Sum(), length, found.unit, text, text)
         return NamedReach(extent, (*needs, loaded), atoms)
-    if pointer.of and model.trace.is_symbolic and found.is_whole:
+    if pointer.of and scop.trace.is_symbolic and found.is_whole:
         text = pointer.of.text
         return NamedReach(Extent(pointer.text, Sum(), length, found.unit, text, text), needs, atoms)
     size = pointer.target.size or 0
     is_inside = found.length.constant is not None and pointer.offset.within(
         0, size - found.length.offset
     )
-    if is_inside and pointer.target.form is not Form.ARRAY:
+    if is_inside and pointer.target.form is not TypeCategory.ARRAY:
         # All of the structure: a guard can then do without the offsets of its members.
         text = pointer.of.text if pointer.of else f"*{pointer.text}"
         return NamedReach(Extent(pointer.text, Sum(), Sum.of(size), size, text, text), needs, atoms)
-    label, sizes = _label(model, found, pointer), _sizes(pointer.target)
+    label, sizes = _label(scop, found, pointer), _sizes(pointer.target)
     extent = Extent(pointer.text, offset, length, found.unit, label, sizes=sizes)
     return NamedReach(extent, needs, atoms)
 
 
-def _scalar(model: Model, found: Reach, references: list[Reference]) -> tuple[str, Atom] | None:
+def _scalar(scop: Scop, found: Reach, references: list[Reference]) -> tuple[str, Atom] | None:
     """The one invariant load that is reached. `&p->n` is defined wherever it is safe to load."""
     for each in references:
-        if each.hoist and found.length == each.size and model.domains.of(each.access).exact:
-            place = model.names.lvalue(found.start, each.hoist.value.type)
+        if each.hoist and found.length == each.size and scop.domains.of(each.access).exact:
+            place = scop.names.lvalue(found.start, each.hoist.value.type)
             if place and not place.is_cast:
                 return place.text, each.hoist.value
     return None
 
 
-def _label(model: Model, found: Reach, pointer: Pointer) -> str:
+def _label(scop: Scop, found: Reach, pointer: Pointer) -> str:
     def between(low: Poly, end: Poly) -> str:
-        return f"[{model.names.text(low)}..{model.names.text(end)})"
+        return f"[{scop.names.text(low)}..{scop.names.text(end)})"
 
     if len(found.intervals) == _rank(pointer.target) > 1:
         return pointer.text + "".join(between(low, high + ONE) for low, high in found.intervals)
@@ -195,12 +195,12 @@ def _label(model: Model, found: Reach, pointer: Pointer) -> str:
 
 
 def _sizes(target: SourceType) -> tuple[int | None, ...]:
-    return (target.size, *(_sizes(target.target()) if target.form is Form.ARRAY else ()))
+    return (target.size, *(_sizes(target.target()) if target.form is TypeCategory.ARRAY else ()))
 
 
 def _rank(target: SourceType) -> int:
-    return 1 + _rank(target.target()) if target.form is Form.ARRAY else 1
+    return 1 + _rank(target.target()) if target.form is TypeCategory.ARRAY else 1
 
 
 def element_of(target: SourceType) -> SourceType:
-    return element_of(target.target()) if target.form is Form.ARRAY else target
+    return element_of(target.target()) if target.form is TypeCategory.ARRAY else target

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 
-from scoplens.analysis.alias_checks.pairs import MOST_TESTS, Aliasing, OverlapTest, Pair, Side
+from scoplens.analysis.alias_checks.pairs import MOST_TESTS, AliasChecks, OverlapTest, Pair, Side
 from scoplens.analysis.culprits import is_affine, non_affine, unhoistable
 from scoplens.analysis.findings import Reason, Weight, related
 from scoplens.results.places import Position
 from scoplens.results.reports import Code
 from scoplens.scop.arrays import Array
-from scoplens.scop.scop import Model
+from scoplens.scop.scop import Scop
 from scoplens.scop.wording import quoted
 
 
@@ -22,17 +22,19 @@ class Overlaps:
     """For the pairs that were looked at and can be tested."""
 
     @classmethod
-    def of(cls, aliasing: Aliasing) -> Overlaps:
+    def of(cls, aliasing: AliasChecks) -> Overlaps:
         return cls(list(aliasing.pairs()), aliasing.never_together)
 
-    def find_tests(self, aliasing: Aliasing, pairs: list[Pair], independent: list[Array]) -> None:
+    def find_tests(
+        self, aliasing: AliasChecks, pairs: list[Pair], independent: list[Array]
+    ) -> None:
         if len(pairs) <= MOST_TESTS:
             found = ((pair, aliasing.test(pair, independent)) for pair in pairs)
             self.tests = {pair: test for pair, test in found if test}
 
 
 def overlap_reasons(
-    model: Model, aliasing: Aliasing, overlaps: Overlaps, decides: bool
+    scop: Scop, aliasing: AliasChecks, overlaps: Overlaps, decides: bool
 ) -> list[Reason]:
     """`decides` says that nothing else stands in the way, so that tests have been looked for."""
     reasons: list[Reason] = []
@@ -44,9 +46,7 @@ def overlap_reasons(
             )
     calls = [pair.other for pair in overlaps.pairs if not pair.other.references[0].access.operand]
     reasons += (
-        r
-        for side in calls
-        for r in non_affine(model, side.array, side.references[0], Weight.BLOCKS)
+        r for side in calls for r in non_affine(scop, side.array, side.references[0], Weight.BLOCKS)
     )
     plain = [p for p in overlaps.pairs if not p.other.is_only_hoisted and p.other not in calls]
     untested = [pair for pair in plain if pair not in overlaps.tests] if decides else []
@@ -54,27 +54,27 @@ def overlap_reasons(
         message = (
             f"More than {MOST_TESTS} pairs of pointers may overlap, which is too many to test."
         )
-        reasons.append(Reason(Code.TOO_COMPLEX, model.position, message))
+        reasons.append(Reason(Code.TOO_COMPLEX, scop.position, message))
     if plain:
-        reasons.append(_may_alias(model, aliasing, untested or plain, overlaps.tests, decides))
+        reasons.append(_may_alias(scop, aliasing, untested or plain, overlaps.tests, decides))
     for side in (each for pair in untested for each in (pair.written, pair.other)):
-        vague = [each for each in side.references if not is_affine(model, side.array, each)]
+        vague = [each for each in side.references if not is_affine(scop, side.array, each)]
         reasons += (
-            r for each in vague[:1] for r in non_affine(model, side.array, each, Weight.MATTERS)
+            r for each in vague[:1] for r in non_affine(scop, side.array, each, Weight.MATTERS)
         )
     return reasons
 
 
 def _may_alias(
-    model: Model,
-    aliasing: Aliasing,
+    scop: Scop,
+    aliasing: AliasChecks,
     pairs: list[Pair],
     tests: dict[Pair, OverlapTest],
     decides: bool,
 ) -> Reason:
     untestable = decides and pairs[0] not in tests
-    written = [model.array_name(pair.written.array) for pair in pairs]
-    others = [model.array_name(pair.other.array) for pair in pairs]
+    written = [scop.array_name(pair.written.array) for pair in pairs]
+    others = [scop.array_name(pair.other.array) for pair in pairs]
     rest = [name for name in others if name not in written]
     if len(set(written)) == 1:
         subject = f"{quoted(written)} may overlap {quoted(others)}"
@@ -82,7 +82,7 @@ def _may_alias(
         subject = f"{quoted(written)} may overlap each other" + (
             f" or {quoted(rest)}" if rest else ""
         )
-    counter = model.counter_name(model.loop)
+    counter = scop.counter_name(scop.loop)
     loop = f"the loop over '{counter}'" if counter else "the loop"
     if untestable:
         settling = [each.first or each.second for each in map(aliasing.overlap, pairs)]
@@ -98,12 +98,12 @@ def _may_alias(
         message = f"{subject}."
     weight = Weight.BLOCKS if untestable else Weight.MATTERS if decides else Weight.DETAIL
     sides = {side.array: side for pair in pairs for side in (pair.written, pair.other)}
-    places = [place for side in sides.values() for place in _places(model, side)]
-    return Reason(Code.MAY_ALIAS, model.position, message, weight, tuple(places))
+    places = [place for side in sides.values() for place in _places(scop, side)]
+    return Reason(Code.MAY_ALIAS, scop.position, message, weight, tuple(places))
 
 
-def _places(model: Model, side: Side) -> list[tuple[Position, str]]:
+def _places(scop: Scop, side: Side) -> list[tuple[Position, str]]:
     access = max(side.references, key=lambda each: each.writes).access
-    name = model.array_name(side.array)
-    declared = [v.declared for v in model.loop.entry.variables if v.name == name and v.declared]
+    name = scop.array_name(side.array)
+    declared = [v.declared for v in scop.loop.entry.variables if v.name == name and v.declared]
     return [related(access), *((each, f"'{name}' is declared here") for each in declared)]

@@ -7,18 +7,18 @@ from dataclasses import dataclass
 from functools import cache
 from itertools import combinations
 
-from scoplens.analysis.alias_analysis import Origins, roots
+from scoplens.analysis.alias_analysis import AliasAnalysis, roots
 from scoplens.analysis.alias_checks import extents
 from scoplens.analysis.dependences import types_differ
 from scoplens.evolution.atoms import Argument
 from scoplens.evolution.polynomials import Atom, Poly
 from scoplens.evolution.present import with_present_rows
 from scoplens.evolution.scalar_evolution import Hoist
-from scoplens.ir.metadata import Form
+from scoplens.ir.metadata import TypeCategory
 from scoplens.results.conditions import Disjoint
 from scoplens.results.terms import Overlap
 from scoplens.scop.arrays import Array, Reference, distinct, when_made
-from scoplens.scop.scop import Model
+from scoplens.scop.scop import Scop
 
 MOST_TESTS = 48
 MOST_PARAMETERS = 12
@@ -63,9 +63,13 @@ class OverlapTest:
     needs: tuple[Atom, ...]
 
 
-class Aliasing:
+class AliasChecks:
     def __init__(
-        self, model: Model, origins: Origins, promised: bool, copied: Collection[Array] = ()
+        self,
+        scop: Scop,
+        alias_analysis: AliasAnalysis,
+        promised: bool,
+        copied: Collection[Array] = (),
     ) -> None:
         """A clause writes all of a `copied` variable back, so no pointer may reach any of it.
 
@@ -77,20 +81,22 @@ class Aliasing:
         self.takes_promise = False
         self.never_together: list[Pair] = []
         """The pairs that `pairs` left out since, if the model holds, only one side ever runs."""
-        self._model = model
-        self._origins = origins
+        self._scop = scop
+        self._alias_analysis = alias_analysis
         self._promised = promised
         self._found: dict[tuple[Reference, ...], extents.Reach | None] = {}
         self._reaches: dict[tuple[Reference, ...], extents.NamedReach | None] = {}
 
     def pairs(self) -> Iterator[Pair]:
-        arrays = sorted(self._model.arrays.by_base.values(), key=lambda array: not array.writes)
+        arrays = sorted(self._scop.arrays.by_base.values(), key=lambda array: not array.writes)
         for first, second in combinations(arrays, 2):
             if not first.writes:
                 return
             is_moved = self._is_moved_onto(first, second) or self._is_moved_onto(second, first)
             restrict = self._heeds_restrict(first, second)
-            if not (is_moved or self._origins.may_overlap(first.base, second.base, restrict)):
+            if not (
+                is_moved or self._alias_analysis.may_overlap(first.base, second.base, restrict)
+            ):
                 continue
             pair = Pair(self._side(first, second), self._side(second, first))
             if not pair.written.references:
@@ -113,14 +119,16 @@ class Aliasing:
 
     def _find_measured(self, array: Array) -> set[Atom]:
         bases = [Poly.of(array.base)] if array.base else []
-        return self._origins.measured_in([*bases, *(each.converted for each in array.references)])
+        return self._alias_analysis.measured_in(
+            [*bases, *(each.converted for each in array.references)]
+        )
 
     def _heeds_restrict(self, first: Array, second: Array) -> bool:
         """A `restrict` pointer may write to any part of a `copied` variable that the loop skips."""
         return not (first.writes and second.writes and any(map(self._spills, (first, second))))
 
     def _find_spill(self, array: Array) -> bool:
-        return array in self._copied and not extents.is_all_written(self._model, array)
+        return array in self._copied and not extents.is_all_written(self._scop, array)
 
     def _side(self, ours: Array, theirs: Array) -> Side:
         kinds = {
@@ -145,29 +153,31 @@ class Aliasing:
     def _is_restricted(self, reference: Reference, ours: Array, theirs: Array) -> bool:
         """Whether it goes through a local `restrict` pointer whose block holds the whole loop."""
         pointer = reference.access.via
-        if pointer is None or not self._model.names.is_visible(pointer) or not ours.is_fixed:
+        if pointer is None or not self._scop.names.is_visible(pointer) or not ours.is_fixed:
             return False
         if self._is_moved_onto(theirs, ours) or not self._heeds_restrict(ours, theirs):
             return False
         # An invariant load has one atom in the trace, which may be leaked, and one in the model.
         own = [*roots(ours.base), *roots(reference.access.address.base)]
         return not any(
-            mine is other or self._origins.may_derive(other, mine)
+            mine is other or self._alias_analysis.may_derive(other, mine)
             for mine in own
             for other in roots(theirs.base)
         )
 
     def _run_together(self, pair: Pair) -> bool:
         sides = (pair.written, pair.other)
-        made = [when_made(self._model.domains, side.references) for side in sides]
-        return self._model.assumptions.possible(*made)
+        made = [when_made(self._scop.domains, side.references) for side in sides]
+        return self._scop.assumptions.possible(*made)
 
     def overlap(self, pair: Pair) -> Overlap:
         def parameter(ours: Side, theirs: Side) -> str | None:
             base, others = ours.array.base, roots(theirs.array.base)
             if not isinstance(base, Argument) or not base.name.isidentifier() or not others:
                 return None
-            derived = any(each is base or self._origins.may_derive(each, base) for each in others)
+            derived = any(
+                each is base or self._alias_analysis.may_derive(each, base) for each in others
+            )
             return None if derived else base.name
 
         if not self._heeds_restrict(pair.written.array, pair.other.array):
@@ -180,10 +190,10 @@ class Aliasing:
             found = self._found[key] = (
                 extents.whole(side.array, side.references)
                 if side.array in self._copied
-                else extents.reach(self._model, side.array, side.references)
+                else extents.reach(self._scop, side.array, side.references)
             )
             self._reaches[key] = (
-                extents.named(self._model, found, side.references) if found else None
+                extents.named(self._scop, found, side.references) if found else None
             )
         return self._reaches[key]
 
@@ -208,7 +218,7 @@ class Aliasing:
 
         for (i = 0; i < n; i++) y[i] = 2 * x[i];   // safe where x == y
         """
-        model = self._model
+        scop = self._scop
         reaches = [self._found[tuple(side.references)] for side in (leader, follower)]
         if reaches[0] is None or reaches[1] is None:
             return False
@@ -221,9 +231,9 @@ class Aliasing:
                 store.loop is each.loop
                 and store.size == each.size
                 and not with_present_rows(store.offset - ahead - each.offset + behind)
-                and not model.assumptions.possible(
-                    model.domains.of(each.access)
-                    .may.subtract(model.domains.of(store.access).may)
+                and not scop.assumptions.possible(
+                    scop.domains.of(each.access)
+                    .may.subtract(scop.domains.of(store.access).may)
                     .params()
                 )
                 for store in distinct(leader.array.writes)
@@ -234,4 +244,4 @@ class Aliasing:
 
 def _has_members(array: Array) -> bool:
     declared = array.variable.variable if array.variable else None
-    return declared is None or extents.element_of(declared.type).form is Form.STRUCTURE
+    return declared is None or extents.element_of(declared.type).form is TypeCategory.STRUCTURE

@@ -18,8 +18,8 @@ from typing import TypeVar
 
 from scoplens.fixes.arithmetic.choices import as_tree
 from scoplens.fixes.arithmetic.helpers import Helper
-from scoplens.fixes.arithmetic.integers import Binding, Expression, Target, TooWide
-from scoplens.fixes.arithmetic.polynomials import Facts, add, alone, multiply, names_in
+from scoplens.fixes.arithmetic.integers import Expression, Precedence, Target, TooWide
+from scoplens.fixes.arithmetic.polynomials import KnownRanges, add, alone, multiply, names_in
 from scoplens.fixes.arithmetic.sums import SumPrinter, join
 from scoplens.results.conditions import (
     AllOf,
@@ -40,7 +40,7 @@ _MOST_CASES = 256
 
 
 @dataclass(frozen=True, slots=True)
-class Unit:
+class SizeUnit:
     """A way to write a number of bytes, such as `sizeof *a`."""
 
     text: str
@@ -55,7 +55,7 @@ class Guard:
     """
 
     target: Target
-    facts: Facts = field(default_factory=Facts)
+    facts: KnownRanges = field(default_factory=KnownRanges)
     parts: list[Expression] = field(default_factory=list)
     helpers: set[Helper] = field(default_factory=set)
     """What the text uses and the file must define."""
@@ -65,7 +65,7 @@ class Guard:
     @property
     def clauses(self) -> list[str]:
         """The operands of `&&`; none if the guard is sure to be true."""
-        return ["0"] if self.never else [part.at(Binding.AND) for part in self.parts]
+        return ["0"] if self.never else [part.at(Precedence.AND) for part in self.parts]
 
     @property
     def text(self) -> str:
@@ -105,7 +105,7 @@ class Guard:
 
     def prefix(self, tests: Iterable[Comparison]) -> None:
         """Puts tests that need no others before all the rest."""
-        printer = SumPrinter(self.target, Facts())
+        printer = SumPrinter(self.target, KnownRanges())
         self.parts[:0] = map(printer.test, dict.fromkeys(tests))
 
     def value(self, value: Sum) -> Expression:
@@ -215,11 +215,11 @@ class Guard:
         if (today := Sum((term,)).present) is not None and abs(today) < 1 << 40:
             self.facts = self.facts.given(sure)
             return
-        text, *others = (self.value(alone(factor)).at(Binding.UNARY) for factor in term.factors)
+        text, *others = (self.value(alone(factor)).at(Precedence.UNARY) for factor in term.factors)
         if others or self.target.casts_always:
             text = self.target.in_floating_point([text, *others])
         limit = f"< 1e{exponent}" if sign > 0 else f"> -1e{exponent}"
-        self.add(Expression(f"{text} {limit}", Binding.RELATION))
+        self.add(Expression(f"{text} {limit}", Precedence.RELATION))
         self.facts = self.facts.given(sure)
 
     def _extent(self, printer: SumPrinter, extent: Extent) -> tuple[str, str]:
@@ -236,11 +236,11 @@ class Guard:
         return start, f"(size_t)0 {length}" if length.startswith("- ") else length
 
 
-def _declared_units(extent: Extent) -> tuple[Unit, ...]:
+def _declared_units(extent: Extent) -> tuple[SizeUnit, ...]:
     """A `typedef` such as `sample_t` has another size in another configuration."""
     name = extent.pointer.removeprefix("&")
     levels = enumerate(extent.sizes, name == extent.pointer)
-    return tuple(Unit(f"sizeof {'*' * depth}{name}", size) for depth, size in levels if size)
+    return tuple(SizeUnit(f"sizeof {'*' * depth}{name}", size) for depth, size in levels if size)
 
 
 def _operand(pointer: str) -> str:
@@ -248,7 +248,7 @@ def _operand(pointer: str) -> str:
     return pointer if simple else f"({pointer})"
 
 
-def _bytes(printer: SumPrinter, value: Sum, units: tuple[Unit, ...]) -> str:
+def _bytes(printer: SumPrinter, value: Sum, units: tuple[SizeUnit, ...]) -> str:
     """Terms to add to a `size_t`, in units where possible: `n * sizeof *a + sizeof **a`."""
     size_type = printer.target.size_type
     pieces: list[str] = []
@@ -264,13 +264,12 @@ def _bytes(printer: SumPrinter, value: Sum, units: tuple[Unit, ...]) -> str:
         if printed.type.bits > size_type.bits or (changes_sign and printer.target.casts_always):
             printed = printer.cast(printed, size_type)
         if unit is None:
-            pieces.append(
-                f"{sign} {printed.at(Binding.PRODUCT if pieces or sign == '-' else Binding.SUM)}"
-            )
+            precedence = Precedence.PRODUCT if pieces or sign == "-" else Precedence.SUM
+            pieces.append(f"{sign} {printed.at(precedence)}")
         elif count.constant == 1:
             pieces.append(f"{sign} {unit.text}")
         else:
-            pieces.append(f"{sign} {printed.at(Binding.PRODUCT)} * {unit.text}")
+            pieces.append(f"{sign} {printed.at(Precedence.PRODUCT)} * {unit.text}")
     return " ".join(pieces).removeprefix("+ ") or "0"
 
 

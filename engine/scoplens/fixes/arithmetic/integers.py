@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import IntEnum
 
-from scoplens.fixes.arithmetic.polynomials import Range, integer_range, within
+from scoplens.fixes.arithmetic.polynomials import Limits, integer_range, within
 from scoplens.results.conditions import Name
 
 
@@ -14,7 +14,7 @@ class TooWide(Exception):
     """No integer type is sure to hold some value."""
 
 
-class Binding(IntEnum):
+class Precedence(IntEnum):
     """How tightly an expression's outermost operator binds."""
 
     CHOICE = 0
@@ -33,7 +33,7 @@ class IntegerType:
     bits: int
     signed: bool
 
-    def holds(self, *ranges: Range) -> bool:
+    def holds(self, *ranges: Limits) -> bool:
         return all(within(part, integer_range(self.bits, self.signed)) for part in ranges)
 
 
@@ -47,11 +47,11 @@ TYPES = (INT, UNSIGNED, WIDE, UNSIGNED_WIDE)
 @dataclass(frozen=True, slots=True)
 class Expression:
     text: str
-    binding: Binding = Binding.UNARY
+    binding: Precedence = Precedence.UNARY
     type: IntegerType = INT
     is_literal: bool = False
 
-    def at(self, binding: Binding) -> str:
+    def at(self, binding: Precedence) -> str:
         """The text, for a place that needs at least that binding."""
         return self.text if self.binding >= binding else f"({self.text})"
 
@@ -108,4 +108,4 @@ class Target:
             text += "u"
         if type_.bits > self.long_bits:
             text += "LL"
-        return Expression(text, Binding.UNARY, type_, is_literal=True)
+        return Expression(text, Precedence.UNARY, type_, is_literal=True)

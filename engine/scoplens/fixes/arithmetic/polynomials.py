@@ -24,13 +24,13 @@ from scoplens.results.conditions import (
     Test,
 )
 
-Range = tuple[int, int]
-Relation = Literal["<", "<=", "==", "!=", ">=", ">"]
+Limits = tuple[int, int]
+Comparator = Literal["<", "<=", "==", "!=", ">=", ">"]
 
-OPPOSITE: Mapping[str, Relation] = {
+OPPOSITE: Mapping[str, Comparator] = {
     "<": ">=", "<=": ">", "==": "!=", "!=": "==", ">=": "<", ">": "<=",
 }  # fmt: skip
-MIRRORED: Mapping[str, Relation] = {
+MIRRORED: Mapping[str, Comparator] = {
     "<": ">", "<=": ">=", "==": "==", "!=": "!=", ">=": "<=", ">": "<",
 }  # fmt: skip
 
@@ -94,16 +94,16 @@ def names_in(node: Sum | Factor | Test) -> Iterator[Name]:
         yield from names_in(part)
 
 
-def product_range(left: Range, right: Range) -> Range:
+def product_range(left: Limits, right: Limits) -> Limits:
     corners = [a * b for a in left for b in right]
     return min(corners), max(corners)
 
 
-def integer_range(bits: int, signed: bool) -> Range:
+def integer_range(bits: int, signed: bool) -> Limits:
     return (-(1 << bits - 1), (1 << bits - 1) - 1) if signed else (0, (1 << bits) - 1)
 
 
-def within(inner: Range, outer: Range) -> bool:
+def within(inner: Limits, outer: Limits) -> bool:
     return outer[0] <= inner[0] and inner[1] <= outer[1]
 
 
@@ -119,26 +119,26 @@ def split(value: Sum) -> tuple[int, Sum, int]:
     return multiple, Sum(tuple(Term(t.coefficient // multiple, t.factors) for t in terms)), constant
 
 
-def _meet(first: Range, second: Range) -> Range:
+def _meet(first: Limits, second: Limits) -> Limits:
     # Ranges that exclude each other describe code that never runs, so any answer will do.
     low = min(max(first[0], second[0]), first[1])
     return low, max(low, min(first[1], second[1]))
 
 
 @dataclass(frozen=True, slots=True)
-class Facts:
+class KnownRanges:
     """What is known at one point of a guard."""
 
-    bounds: Mapping[Sum, Range] = field(default_factory=dict)
-    _ranges: dict[Sum, Range] = field(default_factory=dict, init=False, compare=False)
+    bounds: Mapping[Sum, Limits] = field(default_factory=dict)
+    _ranges: dict[Sum, Limits] = field(default_factory=dict, init=False, compare=False)
 
-    def range(self, value: Sum) -> Range:
+    def range(self, value: Sum) -> Limits:
         known = self._ranges.get(value)
         if known is None:
             known = self._ranges[value] = self._range(value)
         return known
 
-    def _range(self, value: Sum) -> Range:
+    def _range(self, value: Sum) -> Limits:
         multiple, core, constant = split(value)
         low = high = 0
         for term in core.terms:
@@ -172,7 +172,7 @@ class Facts:
                         return decided
                 return neutral if outcome == neutral else None
 
-    def given(self, test: Test, holds: bool = True) -> Facts:
+    def given(self, test: Test, holds: bool = True) -> KnownRanges:
         """These facts, and what follows from the outcome of `test`."""
         match test:
             case Comparison(left, relation, right):
@@ -186,7 +186,7 @@ class Facts:
                 return facts
         return self
 
-    def _compared(self, difference: Sum, relation: Relation) -> Facts:
+    def _compared(self, difference: Sum, relation: Comparator) -> KnownRanges:
         multiple, core, constant = split(difference)
         if not multiple:
             return self
@@ -200,18 +200,18 @@ class Facts:
         if relation == "!=":
             low += low * multiple + constant == 0
             high -= high * multiple + constant == 0
-        return Facts({**self.bounds, core: _meet(known, (low, high))})
+        return KnownRanges({**self.bounds, core: _meet(known, (low, high))})
 
-    def _factor_range(self, factor: Factor, within_sum: Sum) -> Range:
+    def _factor_range(self, factor: Factor, within_sum: Sum) -> Limits:
         single = alone(factor)
         if single == within_sum:
             return self._known(single, self._of_factor(factor))
         return self.range(single)
 
-    def _known(self, core: Sum, otherwise: Range) -> Range:
+    def _known(self, core: Sum, otherwise: Limits) -> Limits:
         return _meet(otherwise, self.bounds.get(core, otherwise))
 
-    def _of_factor(self, factor: Factor) -> Range:
+    def _of_factor(self, factor: Factor) -> Limits:
         match factor:
             case Name(_, low, high):
                 return low, high
@@ -237,7 +237,7 @@ class Facts:
                 return min(low for low, _ in sides), max(high for _, high in sides)
 
 
-def _always(relation: Relation, low: int, high: int) -> bool:
+def _always(relation: Comparator, low: int, high: int) -> bool:
     match relation:
         case "<":
             return high < 0

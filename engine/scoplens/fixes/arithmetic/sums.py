@@ -17,9 +17,9 @@ from scoplens.fixes.arithmetic.integers import (
     UNSIGNED,
     UNSIGNED_WIDE,
     WIDE,
-    Binding,
     Expression,
     IntegerType,
+    Precedence,
     Target,
     TooWide,
     common_type,
@@ -27,9 +27,9 @@ from scoplens.fixes.arithmetic.integers import (
 )
 from scoplens.fixes.arithmetic.polynomials import (
     MIRRORED,
-    Facts,
-    Range,
-    Relation,
+    Comparator,
+    KnownRanges,
+    Limits,
     add,
     alone,
     integer_range,
@@ -68,15 +68,17 @@ def join(operator: str, parts: Iterable[Expression]) -> Expression:
     first, *others = parts
     if not others:
         return first
-    binding = Binding.AND if operator == "&&" else Binding.OR
-    texts = (p.text if p.binding is binding else p.at(Binding.RELATION) for p in (first, *others))
+    binding = Precedence.AND if operator == "&&" else Precedence.OR
+    texts = (
+        p.text if p.binding is binding else p.at(Precedence.RELATION) for p in (first, *others)
+    )
     return Expression(f" {operator} ".join(texts), binding)
 
 
 @dataclass(frozen=True, slots=True)
 class SumPrinter:
     target: Target
-    facts: Facts
+    facts: KnownRanges
 
     def given(self, test: Test, holds: bool = True) -> SumPrinter:
         return replace(self, facts=self.facts.given(test, holds))
@@ -128,7 +130,7 @@ class SumPrinter:
             return operand
         size = type_ == self.target.size_type and self.target.has_size_t
         spelling = "size_t" if size else self.target.spell(type_)
-        return Expression(f"({spelling}){operand.at(Binding.UNARY)}", Binding.UNARY, type_)
+        return Expression(f"({spelling}){operand.at(Precedence.UNARY)}", Precedence.UNARY, type_)
 
     def _fold_factor(self, factor: Factor) -> Sum:
         low, high = self.facts.range(alone(factor))
@@ -181,9 +183,9 @@ class SumPrinter:
         if term.coefficient == 1:
             return result
         values = (so_far, Sum.of(term.coefficient), Sum((term,)))
-        negates = term.coefficient == -1 and result.binding is Binding.UNARY
+        negates = term.coefficient == -1 and result.binding is Precedence.UNARY
         if negates and result.type.signed and result.type.holds(*map(self.facts.range, values)):
-            return Expression(f"-{result.text}", Binding.UNARY, result.type)
+            return Expression(f"-{result.text}", Precedence.UNARY, result.type)
         return self._apply(result, "*", self.target.literal(coefficient), values, ring)
 
     def _apply(
@@ -205,10 +207,10 @@ class SumPrinter:
             left, right = self._promote(left, right, wider)
         if self.target.casts_always and not (type_ := common_type(left.type, right.type)).signed:
             left, right = self._alike(left, right, type_)
-        binding = Binding.PRODUCT if operator in "*/%" else Binding.SUM
-        if operator == "*" and right.is_literal and left.binding is Binding.UNARY:
+        binding = Precedence.PRODUCT if operator in "*/%" else Precedence.SUM
+        if operator == "*" and right.is_literal and left.binding is Precedence.UNARY:
             left, right = right, left
-        text = f"{left.at(binding)} {operator} {right.at(Binding(binding + 1))}"
+        text = f"{left.at(binding)} {operator} {right.at(Precedence(binding + 1))}"
         return Expression(text, binding, common_type(left.type, right.type))
 
     def _promote(
@@ -246,12 +248,12 @@ class SumPrinter:
             type_ = self.target.size_type
             return self.cast(Expression(name.text), type_)
         if known := type_of(name):
-            return Expression(name.text, Binding.UNARY, known)
+            return Expression(name.text, Precedence.UNARY, known)
         span = self.facts.range(alone(name))
         chosen = next((type_ for type_ in TYPES if type_.holds(span)), ring)
         if chosen is None:
             raise TooWide
-        return Expression(f"({self.target.spell(chosen)}){name.text}", Binding.UNARY, chosen)
+        return Expression(f"({self.target.spell(chosen)}){name.text}", Precedence.UNARY, chosen)
 
     def _floor(self, dividend: Sum, divisor: int) -> Expression:
         if self.facts.range(dividend)[0] < 0:
@@ -265,11 +267,11 @@ class SumPrinter:
         ring = UNSIGNED if bits <= 32 else UNSIGNED_WIDE
         inner = self.modular(operand, ring)
         if spelling := _NARROW_TYPES.get((bits, signed)):
-            return Expression(f"({spelling}){inner.at(Binding.UNARY)}", Binding.UNARY, INT)
+            return Expression(f"({spelling}){inner.at(Precedence.UNARY)}", Precedence.UNARY, INT)
         if bits in (32, 64):
             return self.cast(inner, IntegerType(bits, signed))
-        masked = f"({self.cast(inner, ring).at(Binding.UNARY)} & {(1 << bits) - 1:#x}u)"
-        return Expression(masked, Binding.UNARY, ring)
+        masked = f"({self.cast(inner, ring).at(Precedence.UNARY)} & {(1 << bits) - 1:#x}u)"
+        return Expression(masked, Precedence.UNARY, ring)
 
     def _choice(self, choice: Choice, ring: IntegerType | None) -> Expression:
         decided = self.facts.decide(choice.test)
@@ -286,9 +288,9 @@ class SumPrinter:
         elif not type_.holds(span):
             type_ = ring or _widest([span])
         first, second = self._alike(sides[0], sides[1], type_)
-        test = self.test(choice.test).at(Binding.OR)
-        text = f"{test} ? {first.at(Binding.OR)} : {second.at(Binding.OR)}"
-        return Expression(text, Binding.CHOICE, type_)
+        test = self.test(choice.test).at(Precedence.OR)
+        text = f"{test} ? {first.at(Precedence.OR)} : {second.at(Precedence.OR)}"
+        return Expression(text, Precedence.CHOICE, type_)
 
     def _alike(
         self, left: Expression, right: Expression, type_: IntegerType
@@ -316,29 +318,29 @@ class SumPrinter:
         ]
         return _shortest(partial(self._compare, *form) for form in forms)
 
-    def _compare(self, left: Sum, relation: Relation, right: Sum) -> Expression:
+    def _compare(self, left: Sum, relation: Comparator, right: Sum) -> Expression:
         if left.constant is not None:
             left, relation, right = right, MIRRORED[relation], left
         match left.terms:
             case (Term(1, (Name(text, is_pointer=True),)),) if right.constant == 0:
                 null = relation in ("==", "<=")
-                return Expression(f"{text} {'==' if null else '!='} 0", Binding.RELATION)
+                return Expression(f"{text} {'==' if null else '!='} 0", Precedence.RELATION)
         ranges = [self.facts.range(left), self.facts.range(right)]
         first, second = self.exact(left), self.exact(right)
         type_ = common_type(first.type, second.type)
         first, second = self._alike(
             first, second, type_ if type_.holds(*ranges) else _widest(ranges)
         )
-        text = f"{first.at(Binding.SUM)} {relation} {second.at(Binding.SUM)}"
-        return Expression(text, Binding.RELATION)
+        text = f"{first.at(Precedence.SUM)} {relation} {second.at(Precedence.SUM)}"
+        return Expression(text, Precedence.RELATION)
 
 
-def _tighter_forms(difference: Sum, relation: Relation) -> list[tuple[Sum, Relation, Sum]]:
+def _tighter_forms(difference: Sum, relation: Comparator) -> list[tuple[Sum, Comparator, Sum]]:
     """Other ways to write `difference relation 0`: `n - 1 < m` is also `n <= m`."""
     multiple, core, constant = split(difference)
     if multiple < 0:
         multiple, constant, relation = -multiple, -constant, MIRRORED[relation]
-    bounds: list[tuple[Relation, int]] = []
+    bounds: list[tuple[Comparator, int]] = []
     if not multiple:
         return []
     if relation in ("<", "<="):
@@ -354,7 +356,7 @@ def _tighter_forms(difference: Sum, relation: Relation) -> list[tuple[Sum, Relat
     return [(gains, form, add(losses, Sum.of(bound))) for form, bound in bounds]
 
 
-def _widest(ranges: list[Range]) -> IntegerType:
+def _widest(ranges: list[Limits]) -> IntegerType:
     for type_ in (WIDE, UNSIGNED_WIDE):
         if type_.holds(*ranges):
             return type_

@@ -23,14 +23,14 @@ from dataclasses import replace
 
 from scoplens.fixes.context import Context, Proposal, Refusal, Refused
 from scoplens.fixes.editing.layout import Place, conjunction, filled
-from scoplens.fixes.editing.selections import Clause, Selection
+from scoplens.fixes.editing.selections import IfClause, Selection
 from scoplens.fixes.editing.variables import assigned, written_names
 from scoplens.results.changes import Action, Edit, FixRequest
-from scoplens.syntax.conditionals import Test, read_conditionals
+from scoplens.syntax.conditionals import IfTest, read_conditionals
 from scoplens.syntax.directives import with_openmp
 from scoplens.syntax.edits import apply_edits, edited, insertion, replacement
 from scoplens.syntax.generated import is_openmp
-from scoplens.syntax.loops import Loop, find_loop
+from scoplens.syntax.loops import LoopStatement, find_loop
 from scoplens.syntax.records import TAG
 from scoplens.syntax.text import Range, Text
 from scoplens.syntax.tokens import decode, encode, matching, words
@@ -80,7 +80,7 @@ def _confine(context: Context, proposal: Proposal) -> Proposal:
 def _confine_repair(context: Context, proposal: Proposal) -> Proposal:
     """The other builds keep the directive as it was."""
     text, report = context.text, context.loop_at(proposal.loop)
-    loop: Loop | None = None
+    loop: LoopStatement | None = None
     if report:
         loop = find_loop(context.source, context.options, report.function, proposal.loop)
     if report is None or loop is None:
@@ -105,7 +105,7 @@ def _confine_repair(context: Context, proposal: Proposal) -> Proposal:
     return _noted(replace(proposal, edits=edits), proposal.loop.line, clauses)
 
 
-def _check_under_openmp(context: Context, clauses: Sequence[Clause], offset: int) -> None:
+def _check_under_openmp(context: Context, clauses: Sequence[IfClause], offset: int) -> None:
     if context.dialect.openmp:
         return
     unit, options = read_conditionals(context.source, context.options), context.options
@@ -119,14 +119,14 @@ def _check_under_openmp(context: Context, clauses: Sequence[Clause], offset: int
             )
 
 
-def _operands(clauses: Sequence[Clause]) -> list[str]:
-    def operand(tests: Sequence[Test], holds: bool) -> str:
+def _operands(clauses: Sequence[IfClause]) -> list[str]:
+    def operand(tests: Sequence[IfTest], holds: bool) -> str:
         return tests[0].text if holds else f"!({' && '.join(each.text for each in tests)})"
 
     return [operand(each.tests, each.holds) for each in clauses]
 
 
-def _opening(clauses: Sequence[Clause], newline: str) -> str:
+def _opening(clauses: Sequence[IfClause], newline: str) -> str:
     test = clauses[0].tests[0]
     if len(clauses) > _MOST_CLAUSES:
         raise Refusal(f"the code that the loop rests on depends on '{test.names[0]}' and much else")
@@ -135,7 +135,7 @@ def _opening(clauses: Sequence[Clause], newline: str) -> str:
     return f" \\{newline}".join(filled("#if ", conjunction(_operands(clauses)), "    ", 0))
 
 
-def _noted(proposal: Proposal, line: int, clauses: Sequence[Clause]) -> Proposal:
+def _noted(proposal: Proposal, line: int, clauses: Sequence[IfClause]) -> Proposal:
     note = (
         f"The fix on line {line} applies only where {' && '.join(_operands(clauses))}, since"
         " other builds select other code."

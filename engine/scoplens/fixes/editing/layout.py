@@ -20,8 +20,8 @@ from scoplens.syntax.generated import (
     follows_note,
     is_openmp,
 )
-from scoplens.syntax.loops import Layout, Loop
-from scoplens.syntax.nodes import Kind, Node
+from scoplens.syntax.loops import LoopLayout, LoopStatement
+from scoplens.syntax.nodes import Node, NodeKind
 from scoplens.syntax.text import Range, Text
 from scoplens.syntax.tokens import TokenKind, encode
 
@@ -29,7 +29,7 @@ LINE_WIDTH = 100
 _FIRST_EXTENT = re.compile(r"(.*?DISJOINT\()[^,]*,[^,]*,(?= )")
 
 
-def is_original_copy(loop: Loop) -> bool:
+def is_original_copy(loop: LoopStatement) -> bool:
     """Whether the loop is, or lies in, the copy that an earlier fix kept."""
     start = loop.node.range.start if loop.node.range else -1
     if any(each.copy and start in each.copy for each in blocks_of(loop.function.text)):
@@ -39,7 +39,7 @@ def is_original_copy(loop: Loop) -> bool:
     )
 
 
-def check_can_be_copied(loop: Loop) -> None:
+def check_can_be_copied(loop: LoopStatement) -> None:
     if loop.labels or loop.outer_cases:
         raise Refusal("the loop would have to be copied, and it holds a label")
     if loop.statics:
@@ -56,7 +56,7 @@ def check_can_be_copied(loop: Loop) -> None:
             raise Refusal("the loop would have to be copied, and it uses __COUNTER__")
 
 
-def check_no_macro_before(loop: Loop) -> None:
+def check_no_macro_before(loop: LoopStatement) -> None:
     """Nothing may come between a loop and a macro that is `_Pragma("GCC ivdep")` for gcc."""
     if name := loop.silent_macro:
         raise Refusal(f"the macro '{name}' before the loop may be a pragma in another build")
@@ -106,8 +106,8 @@ class Place:
     as they would be if it stood in the loop's place.
     """
 
-    loop: Loop
-    layout: Layout
+    loop: LoopStatement
+    layout: LoopLayout
 
     @property
     def text(self) -> Text:
@@ -240,7 +240,7 @@ class Place:
 
     @cached_property
     def _opens_on_own_line(self) -> bool:
-        blocks = [node.range for node in self.loop.function.body.find(Kind.BLOCK)][1:]
+        blocks = [node.range for node in self.loop.function.body.find(NodeKind.BLOCK)][1:]
         starts = [
             self.text.starts_line(block.start)
             for block in blocks
@@ -253,18 +253,18 @@ class Place:
         return self.lines(first, second) if self._opens_on_own_line else f"{first} {second}"
 
 
-def _is_remainder(loop: Loop) -> bool:
+def _is_remainder(loop: LoopStatement) -> bool:
     place = loop.node.range
     return place is not None and follows_note(loop.function.text, place.start, REMAINDER_NOTE)
 
 
-def _repeats_other_branch(loop: Loop) -> bool:
+def _repeats_other_branch(loop: LoopStatement) -> bool:
     """As in `if (c) { #pragma omp ... loop } else { loop }`, without the note."""
     function, branch = loop.function, loop.node
     parent = function.parent(branch)
-    if parent and parent.kind is Kind.BLOCK and len(parent.children) == 1:
+    if parent and parent.kind is NodeKind.BLOCK and len(parent.children) == 1:
         branch, parent = parent, function.parent(parent)
-    if not parent or parent.kind is not Kind.IF or parent.children[2:] != (branch,):
+    if not parent or parent.kind is not NodeKind.IF or parent.children[2:] != (branch,):
         return False
     other = parent.children[1]
     tokens = function.text.tokens_in(other.range or Range(0, 0))
@@ -273,5 +273,5 @@ def _repeats_other_branch(loop: Loop) -> bool:
     return any(_shape(node) == _shape(loop.node) for node in other.find(loop.node.kind))
 
 
-def _shape(statement: Node) -> list[tuple[Kind, str]]:
+def _shape(statement: Node) -> list[tuple[NodeKind, str]]:
     return [(node.kind, node.name) for node in statement.walk()]

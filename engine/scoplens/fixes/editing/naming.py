@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from scoplens.fixes.context import Context
-from scoplens.syntax.names import Names
+from scoplens.syntax.names import FreshNames
 from scoplens.syntax.tree import Function
 
 
@@ -12,7 +12,7 @@ class Namer:
 
     def __init__(self, context: Context, *, is_preview: bool = False) -> None:
         self._context, self._is_preview = context, is_preview
-        self._names: dict[str, Names] = {}
+        self._names: dict[str, FreshNames] = {}
 
     def fresh(self, function: Function, wish: str) -> str:
         """One that no other fix in the function gets."""
@@ -28,8 +28,8 @@ class Namer:
         names = self._of(function)
         return next(filter(names.is_free, ("i", "j", "k")), None) or names.fresh("iteration")
 
-    def _of(self, function: Function) -> Names:
+    def _of(self, function: Function) -> FreshNames:
         if function.name not in self._names:
             context = self._context
-            self._names[function.name] = Names(context.source, context.options, function)
+            self._names[function.name] = FreshNames(context.source, context.options, function)
         return self._names[function.name]

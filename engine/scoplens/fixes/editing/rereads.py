@@ -12,15 +12,15 @@ from scoplens.fixes.editing.layout import is_original_copy
 from scoplens.fixes.editing.variables import is_local
 from scoplens.results.terms import InvariantLoad
 from scoplens.syntax.c_types import Type
-from scoplens.syntax.loops import Loop
+from scoplens.syntax.loops import LoopStatement
 from scoplens.syntax.macros import words_behind
-from scoplens.syntax.nodes import Kind, Node
+from scoplens.syntax.nodes import Node, NodeKind
 from scoplens.syntax.outline import read_outline
 from scoplens.syntax.text import Range
 from scoplens.syntax.tokens import Token, TokenKind, decode, encode, joined, words
 from scoplens.syntax.written_types import WrittenType
 
-_MEMBERS = (Kind.MEMBER, Kind.ARROW)
+_MEMBERS = (NodeKind.MEMBER, NodeKind.ARROW)
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,7 +35,7 @@ class Reread:
     """Whether it is a variable of the function, or a member of one."""
 
 
-def find_reread(context: Context, loop: Loop, load: InvariantLoad) -> Reread | None:
+def find_reread(context: Context, loop: LoopStatement, load: InvariantLoad) -> Reread | None:
     """None if the loop's own text has no such read. Raises `Refusal` if it cannot be replaced."""
     text = context.text
     offsets = [text.offset(position) for position in load.positions]
@@ -62,7 +62,7 @@ def find_reread(context: Context, loop: Loop, load: InvariantLoad) -> Reread | N
     return Reread(load, spelled, first, tuple(places), _is_local(first))
 
 
-def declaration(context: Context, loop: Loop, reread: Reread, name: str) -> str:
+def declaration(context: Context, loop: LoopStatement, reread: Reread, name: str) -> str:
     """Of a local copy before the loop, without its value."""
     written = speller(context, loop).spell(reread.node) or WrittenType(f"__typeof__({reread.text})")
     is_pointer = reread.node.type is not None and reread.node.type.is_pointer
@@ -113,32 +113,32 @@ def _stands_alone(tokens: Sequence[Token], at: int, end: int) -> bool:
     return not (before and before.text in (".", "->")) and (opened != ["&"] or continues)
 
 
-def _reads(loop: Loop) -> Iterator[Node]:
+def _reads(loop: LoopStatement) -> Iterator[Node]:
     """The lvalues that are read on every trip, outside any copy that an earlier fix kept."""
     skipped = [inner.node for inner in loop.inner if is_original_copy(inner)]
     ignored = {node for root in (loop.init, *skipped) if root for node in root.walk()}
-    return (node.bare for node in loop.node.find(Kind.LOAD) if node not in ignored)
+    return (node.bare for node in loop.node.find(NodeKind.LOAD) if node not in ignored)
 
 
 def _tokens(node: Node) -> list[str]:
     """The tokens of an lvalue, with macros expanded and without casts."""
     inner = [token for child in node.children[:1] for token in _tokens(child)]
     match node.kind:
-        case Kind.REFERENCE | Kind.CONSTANT:
+        case NodeKind.REFERENCE | NodeKind.CONSTANT:
             return [node.name]
-        case Kind.MEMBER | Kind.ARROW if not node.name:
-            return [*inner, "[", "0", "]"] if node.kind is Kind.ARROW else inner
-        case Kind.MEMBER:
+        case NodeKind.MEMBER | NodeKind.ARROW if not node.name:
+            return [*inner, "[", "0", "]"] if node.kind is NodeKind.ARROW else inner
+        case NodeKind.MEMBER:
             return [*inner, ".", node.name]
-        case Kind.ARROW:
+        case NodeKind.ARROW:
             return [*inner, "->", node.name]
-        case Kind.SUBSCRIPT:
+        case NodeKind.SUBSCRIPT:
             return [*inner, "[", *_tokens(node.children[1]), "]"]
-        case Kind.UNARY if node.name == "*":
+        case NodeKind.UNARY if node.name == "*":
             return [*inner, "[", "0", "]"]
-        case Kind.UNARY:
+        case NodeKind.UNARY:
             return [node.name, *inner]
-        case Kind.BINARY:
+        case NodeKind.BINARY:
             return [*inner, node.name, *_tokens(node.children[1])]
     return inner or ["?"]
 
@@ -151,10 +151,10 @@ def _shape(expression: str) -> str:
     return spelled[1:] + "[0]" if spelled.startswith("*") else spelled
 
 
-def _extent(loop: Loop, node: Node) -> Range:
+def _extent(loop: LoopStatement, node: Node) -> Range:
     """The read's text, with the parentheses that a plain name no longer needs."""
     parent = loop.function.parent(node)
-    if parent and parent.kind is Kind.PARENTHESES and parent.written and not parent.in_macro:
+    if parent and parent.kind is NodeKind.PARENTHESES and parent.written and not parent.in_macro:
         # As in `else(*p)[i] = 0`, they may be all that parts it from a word.
         start = parent.written.start
         if not loop.function.text.data[start - 1 : start].isalnum():
@@ -167,7 +167,7 @@ def _written(node: Node) -> Range:
     return node.written
 
 
-def _can_be_replaced(context: Context, loop: Loop, node: Node) -> bool:
+def _can_be_replaced(context: Context, loop: LoopStatement, node: Node) -> bool:
     if node.written is None:
         return False
     if not node.in_macro:
@@ -180,13 +180,13 @@ def _can_be_replaced(context: Context, loop: Loop, node: Node) -> bool:
     # A macro may also take its argument's address, make a string of it, or name a member by it.
     spelled = joined(loop.function.text.code_in(node.written))
     for other in loop.node.walk():
-        if other.kind is Kind.STRING and other.range == node.range and spelled in other.name:
+        if other.kind is NodeKind.STRING and other.range == node.range and spelled in other.name:
             return False
         if other.kind in _MEMBERS and other.name == spelled and other.ends_in_macro:
             return False
         if other.written == node.written and other.kind is node.kind:
             user = loop.function.user(other)
-            if user is None or user.kind not in (Kind.LOAD, Kind.SIZEOF):
+            if user is None or user.kind not in (NodeKind.LOAD, NodeKind.SIZEOF):
                 return False
     return True
 
@@ -202,7 +202,7 @@ def _can_be_declared(context: Context, node: Node, type_: Type) -> bool:
     return "_Atomic" not in type_.resolved
 
 
-def _means_the_same_before(loop: Loop, node: Node) -> bool:
+def _means_the_same_before(loop: LoopStatement, node: Node) -> bool:
     """Whether neither the loop nor its first clause declares or sets anything that it uses."""
     used = set(node.variables())
     changed = {each.target.variable for each in loop.node.walk() if each.target}
@@ -214,13 +214,13 @@ def _means_the_same_before(loop: Loop, node: Node) -> bool:
         variable = step.target.variable if step.target else None
         if step.target and not (variable and is_local(variable)):
             return False
-        if step.kind is Kind.CALL or (variable and loop.function.address_is_taken(variable)):
+        if step.kind is NodeKind.CALL or (variable and loop.function.address_is_taken(variable)):
             return False
     return True
 
 
 def _is_local(node: Node) -> bool:
-    while node.kind is Kind.MEMBER:
+    while node.kind is NodeKind.MEMBER:
         node = node.children[0].bare
     return node.variable is not None and is_local(node.variable)
 

@@ -22,9 +22,9 @@ from itertools import pairwise
 from scoplens.fixes.context import Context, Refusal
 from scoplens.fixes.editing.alternatives import Alternatives, is_empty_statement
 from scoplens.fixes.editing.variables import is_set_before_use
-from scoplens.syntax.conditionals import Branch, Test, read_conditionals
-from scoplens.syntax.loops import Loop
-from scoplens.syntax.nodes import Kind
+from scoplens.syntax.conditionals import IfGroup, IfTest, read_conditionals
+from scoplens.syntax.loops import LoopStatement
+from scoplens.syntax.nodes import NodeKind
 from scoplens.syntax.outline import plain_names
 from scoplens.syntax.structure import UnreadableError, read_part
 from scoplens.syntax.text import Range, Text
@@ -39,16 +39,16 @@ _TELLS_A_FACT = re.compile(r"(?i)if|switch|.*(?:assert|assume).*")
 
 
 @dataclass(frozen=True, slots=True)
-class Clause:
+class IfClause:
     """That all the tests hold, or that not all of them do."""
 
-    tests: Branch
+    tests: IfGroup
     holds: bool
 
 
 @dataclass(frozen=True, slots=True)
-class _Piece:
-    branch: Branch
+class _Selection:
+    branch: IfGroup
     names: frozenset[str] = frozenset()
     """What it leads to, if it is compiled."""
     is_inside: bool = True
@@ -60,26 +60,26 @@ class _Piece:
 class Selection:
     """For the loops in `part`, the first of which is `loop`. Its methods raise `Refusal`."""
 
-    def __init__(self, context: Context, loop: Loop, part: Range) -> None:
+    def __init__(self, context: Context, loop: LoopStatement, part: Range) -> None:
         self._unit = read_conditionals(context.source, context.options)
         self._alternatives = Alternatives(context, self._unit)
         self._text, self._loop, self._part = self._unit.main.text, loop, part
         self._around = set(self._unit.branch(self._text, part.start))
 
-    def of_all(self, own: set[str]) -> list[Clause]:
+    def of_all(self, own: set[str]) -> list[IfClause]:
         """`own` are the variables whose values after the loop may not be kept."""
         inside = self._pieces(self._text, self._part, is_inside=True)
         return self._clauses([*inside, *self._inputs(), *self._readers(own)])
 
-    def of_uses(self, own: set[str]) -> list[Clause]:
+    def of_uses(self, own: set[str]) -> list[IfClause]:
         """Only for the statements that use one of these variables."""
         statements = _statements(self._text.code_in(self._part))
         users = (each for each in statements if own & self._words(each))
         inside = (piece for each in users for piece in self._shallow(each))
         return self._clauses([*inside, *self._readers(own)])
 
-    def _clauses(self, pieces: list[_Piece]) -> list[Clause]:
-        clauses: dict[Clause, None] = {}
+    def _clauses(self, pieces: list[_Selection]) -> list[IfClause]:
+        clauses: dict[IfClause, None] = {}
         followed: set[tuple[str, bool]] = set()
         while pieces:
             counts = self._unit.passed({each.branch for each in pieces}, self._part.start)
@@ -93,7 +93,7 @@ class Selection:
             followed |= names
         return _simplified(list(clauses))
 
-    def _keeping(self, piece: _Piece, count: int | None) -> list[Clause]:
+    def _keeping(self, piece: _Selection, count: int | None) -> list[IfClause]:
         """What keeps the piece compiled, or keeps it out."""
         tests = piece.branch if count is None else piece.branch[: count + 1]
         is_compiled = count == len(piece.branch)
@@ -110,10 +110,10 @@ class Selection:
                     " in a way that cannot be tested at the loop"
                 )
         if is_compiled:
-            return [Clause((each,), True) for each in tests]
-        return [Clause(tests, False)] if tests else []
+            return [IfClause((each,), True) for each in tests]
+        return [IfClause(tests, False)] if tests else []
 
-    def _behind(self, name: str, is_inside: bool) -> Iterator[_Piece]:
+    def _behind(self, name: str, is_inside: bool) -> Iterator[_Selection]:
         definitions = self._unit.definitions(name)
         macros = [each for each in definitions if each.sort is Sort.MACRO]
         if macros:
@@ -134,13 +134,13 @@ class Selection:
             found += [e for e in callees if e.sort is Sort.FUNCTION and e not in found]
         return True
 
-    def _without_setup(self, branch: Branch, written: Written) -> Branch:
+    def _without_setup(self, branch: IfGroup, written: Written) -> IfGroup:
         """As with `#define LIBRARY_IMPLEMENTATION`: without it there would be no definition."""
         around = self._unit.branch(written.text, written.range.start)
         sure = [e for e in around if e.holds and self._unit.is_surely_defined(e.macro, e.order)]
         return tuple(test for test in branch if test not in sure)
 
-    def _of_macro(self, macros: Sequence[Written], is_inside: bool) -> Iterator[_Piece]:
+    def _of_macro(self, macros: Sequence[Written], is_inside: bool) -> Iterator[_Selection]:
         branches = [self._unit.branch(each.text, each.range.start) for each in macros]
         is_chosen = any(set(branch) - self._around for branch in branches)
         if is_inside and not is_chosen and all(map(self._is_placeholder, macros)):
@@ -150,7 +150,7 @@ class Selection:
             )
         are_alike = self._alternatives.are_alike(macros)
         for macro, branch in zip(macros, branches, strict=True):
-            yield _Piece(
+            yield _Selection(
                 () if are_alike else self._without_setup(branch, macro), macro.mentions, is_inside
             )
 
@@ -161,7 +161,7 @@ class Selection:
         pairs = pairwise(code)
         return bool(macro.head) or any((a.text, b.text) == (macro.name, ";") for a, b in pairs)
 
-    def _of_definition(self, written: Written, is_inside: bool) -> Iterator[_Piece]:
+    def _of_definition(self, written: Written, is_inside: bool) -> Iterator[_Selection]:
         start = written.range.start
         if written.sort is Sort.FUNCTION:
             # What stands before its name is a type, or says how it is linked.
@@ -171,30 +171,32 @@ class Selection:
         ):
             yield replace(each, branch=self._without_setup(each.branch, written))
 
-    def _pieces(self, text: Text, part: Range, *, is_inside: bool) -> Iterator[_Piece]:
+    def _pieces(self, text: Text, part: Range, *, is_inside: bool) -> Iterator[_Selection]:
         for file, tokens in self._unit.code(text, part):
             for branch, run in self._by_branch(file, tokens).items():
-                yield _Piece(branch, plain_names(run), is_inside)
+                yield _Selection(branch, plain_names(run), is_inside)
 
-    def _by_branch(self, text: Text, tokens: Iterable[Token]) -> dict[Branch, list[Token]]:
-        runs: dict[Branch, list[Token]] = {}
+    def _by_branch(self, text: Text, tokens: Iterable[Token]) -> dict[IfGroup, list[Token]]:
+        runs: dict[IfGroup, list[Token]] = {}
         for token in tokens:
             runs.setdefault(self._unit.branch(text, token.start), []).append(token)
         return runs
 
-    def _shallow(self, statement: Sequence[Token], *, may_appear: bool = True) -> Iterator[_Piece]:
+    def _shallow(
+        self, statement: Sequence[Token], *, may_appear: bool = True
+    ) -> Iterator[_Selection]:
         """A statement, and the macros that it uses."""
         for branch in self._by_branch(self._text, statement):
-            yield _Piece(branch, may_appear=may_appear)
+            yield _Selection(branch, may_appear=may_appear)
         for name in sorted(self._words(statement)):
             if macros := [e for e in self._unit.definitions(name) if e.sort is Sort.MACRO]:
                 for piece in self._of_macro(macros, is_inside=False):
-                    yield _Piece(piece.branch)
+                    yield _Selection(piece.branch)
 
     def _words(self, tokens: Iterable[Token]) -> set[str]:
         return self._unit.expanded({each.text for each in tokens})
 
-    def _inputs(self) -> Iterator[_Piece]:
+    def _inputs(self) -> Iterator[_Selection]:
         """What declares the loop's variables, gives them their values, or tests those."""
         loop, whole = self._loop, self._loop.function.definition.range or self._part
         nest = loop.enclosing[-1].node.range if loop.enclosing else None
@@ -208,7 +210,7 @@ class Selection:
                 if token.text in used and _is_declared(statement, at):
                     specifiers = (e.text for e in statement[:at] if e.text not in used)
                     names = frozenset(specifiers) & self._alternatives.macro_names
-                    yield _Piece(self._unit.branch(self._text, token.start), names, False)
+                    yield _Selection(self._unit.branch(self._text, token.start), names, False)
         set_first = {e.name for e in loop.outer_variables if is_set_before_use(loop, e)}
         inputs = used - set_first - set(_restarted(self._text, self._part))
         while setters := [each for each in statements if inputs & self._changed_in(each)]:
@@ -217,7 +219,7 @@ class Selection:
                 inputs |= _identifiers(self._words(each))
                 yield from self._pieces(self._text, _extent(each), is_inside=False)
         numbers = {e.name for e in loop.function.definition.variables() if e.type.is_integer}
-        members = {each.name for each in loop.node.find(Kind.MEMBER, Kind.ARROW)}
+        members = {each.name for each in loop.node.find(NodeKind.MEMBER, NodeKind.ARROW)}
         for each in statements:
             words = self._words(each)
             if words & inputs & (numbers | members) and any(map(_TELLS_A_FACT.fullmatch, words)):
@@ -241,12 +243,12 @@ class Selection:
                 found.add(token.text)
         return found
 
-    def _readers(self, own: set[str]) -> Iterator[_Piece]:
+    def _readers(self, own: set[str]) -> Iterator[_Selection]:
         """The statements that may run after the loop, and use one of these variables."""
         loop, function = self._loop, self._loop.function
         whole = function.body.range or self._part
         nest = loop.enclosing[-1].node.range if loop.enclosing else None
-        first = whole if any(function.body.find(Kind.LABEL)) else nest or self._part
+        first = whole if any(function.body.find(NodeKind.LABEL)) else nest or self._part
         for part in (Range(first.start, self._part.start), Range(self._part.end, whole.end)):
             restarted = _restarted(self._text, part)
             for statement in _statements(self._text.code_in(part)):
@@ -300,15 +302,15 @@ def _restarted(text: Text, part: Range) -> dict[str, list[Range]]:
     return found
 
 
-def _simplified(clauses: Sequence[Clause]) -> list[Clause]:
+def _simplified(clauses: Sequence[IfClause]) -> list[IfClause]:
     """Single tests first, and no test twice."""
-    known: dict[Test, None] = {}
+    known: dict[IfTest, None] = {}
     for clause in clauses:
         if len(clause.tests) == 1:
             known[clause.tests[0] if clause.holds else clause.tests[0].opposite] = None
-    rest: dict[Clause, None] = {}
+    rest: dict[IfClause, None] = {}
     for clause in (each for each in clauses if len(each.tests) > 1):
         if not any(test.opposite in known for test in clause.tests):
-            rest[Clause(tuple(test for test in clause.tests if test not in known), False)] = None
-    single = [Clause((e.tests[0].opposite,), True) if len(e.tests) == 1 else e for e in rest]
-    return list(dict.fromkeys([*(Clause((test,), True) for test in known), *single]))
+            rest[IfClause(tuple(test for test in clause.tests if test not in known), False)] = None
+    single = [IfClause((e.tests[0].opposite,), True) if len(e.tests) == 1 else e for e in rest]
+    return list(dict.fromkeys([*(IfClause((test,), True) for test in known), *single]))

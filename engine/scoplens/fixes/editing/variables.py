@@ -6,16 +6,16 @@ from collections.abc import Iterable, Iterator
 
 from scoplens.fixes.context import Context
 from scoplens.results.reports import LoopReport
-from scoplens.syntax.loops import Loop
-from scoplens.syntax.nodes import LOOPS, Kind, Node, Storage, Variable
+from scoplens.syntax.loops import LoopStatement
+from scoplens.syntax.nodes import LOOPS, Node, NodeKind, StorageClass, Variable
 from scoplens.syntax.text import Range
 from scoplens.syntax.tokens import TokenKind
 from scoplens.syntax.tree import Function
 
 
-def named(loop: Loop, name: str) -> Variable | None:
+def named(loop: LoopStatement, name: str) -> Variable | None:
     """The variable of that name that the loop uses and its body does not declare."""
-    in_header = [node.variable for node in loop.init.find(Kind.VARIABLE)] if loop.init else []
+    in_header = [node.variable for node in loop.init.find(NodeKind.VARIABLE)] if loop.init else []
     candidates = (*in_header, *loop.outer_variables)
     return next((each for each in candidates if each and each.name == name), None)
 
@@ -30,27 +30,27 @@ def written_names(report: LoopReport) -> set[str]:
 
 
 def is_local(variable: Variable) -> bool:
-    return variable.storage in (Storage.AUTOMATIC, Storage.PARAMETER)
+    return variable.storage in (StorageClass.AUTOMATIC, StorageClass.PARAMETER)
 
 
 def references(node: Node, variable: Variable) -> Iterator[Node]:
-    return (each for each in node.find(Kind.REFERENCE) if each.variable == variable)
+    return (each for each in node.find(NodeKind.REFERENCE) if each.variable == variable)
 
 
 def root(lvalue: Node) -> Variable | None:
     """`s` for `s`, `s.x` or `s.a[i]`; None for what lies behind a pointer."""
     node = lvalue.bare
-    while node.kind in (Kind.MEMBER, Kind.SUBSCRIPT):
+    while node.kind in (NodeKind.MEMBER, NodeKind.SUBSCRIPT):
         base = node.children[0].bare
-        if node.kind is Kind.SUBSCRIPT and not (base.type and base.type.is_array):
+        if node.kind is NodeKind.SUBSCRIPT and not (base.type and base.type.is_array):
             return None
         node = base
-    return node.variable if node.kind is Kind.REFERENCE else None
+    return node.variable if node.kind is NodeKind.REFERENCE else None
 
 
 def set_by(node: Node) -> Variable | None:
     """The variable to which an initializer or a plain `=` gives the node's last child."""
-    if not node.children or not (node.kind is Kind.VARIABLE or node.name == "="):
+    if not node.children or not (node.kind is NodeKind.VARIABLE or node.name == "="):
         return None
     return node.variable or (node.target.variable if node.target else None)
 
@@ -66,18 +66,23 @@ def addresses(function: Function, variable: Variable) -> Iterator[Node]:
     for node in references(function.body, variable):
         while user := function.user(node):
             outer = function.user(user)
-            if user.kind is Kind.MEMBER:
+            if user.kind is NodeKind.MEMBER:
                 node = user
-            elif user.kind is Kind.DECAY and outer and _dereferences(outer):
+            elif user.kind is NodeKind.DECAY and outer and _dereferences(outer):
                 node = outer
             else:
-                if user.kind is Kind.DECAY or (user.kind is Kind.UNARY and user.name == "&"):
+                if user.kind is NodeKind.DECAY or (
+                    user.kind is NodeKind.UNARY and user.name == "&"
+                ):
                     yield user
                 break
 
 
 def _dereferences(node: Node) -> bool:
-    return node.kind in (Kind.SUBSCRIPT, Kind.ARROW) or (node.kind, node.name) == (Kind.UNARY, "*")
+    return node.kind in (NodeKind.SUBSCRIPT, NodeKind.ARROW) or (node.kind, node.name) == (
+        NodeKind.UNARY,
+        "*",
+    )
 
 
 def is_sealed(function: Function, variable: Variable) -> bool:
@@ -85,12 +90,12 @@ def is_sealed(function: Function, variable: Variable) -> bool:
     return is_local(variable) and next(addresses(function, variable), None) is None
 
 
-def is_stable(loop: Loop, expression: Node) -> bool:
+def is_stable(loop: LoopStatement, expression: Node) -> bool:
     """Whether its value is the same anywhere in the loop, whatever the loop's pointers hold."""
     if expression.has_side_effects():
         return False
     changed = assigned(loop.node) | set(loop.declared)
-    for load in expression.find(Kind.LOAD):
+    for load in expression.find(NodeKind.LOAD):
         variable = root(load.children[0])
         if variable is None or variable in changed:
             return False
@@ -99,25 +104,25 @@ def is_stable(loop: Loop, expression: Node) -> bool:
     return True
 
 
-def may_have_value(loop: Loop, variable: Variable) -> bool:
+def may_have_value(loop: LoopStatement, variable: Variable) -> bool:
     """Whether anything may have set the variable by the time the loop's first test is made."""
     function = loop.function
     declaration = function.declaration(variable)
-    if variable.storage is not Storage.AUTOMATIC or not declaration or declaration.children:
+    if variable.storage is not StorageClass.AUTOMATIC or not declaration or declaration.children:
         return True
-    if any(function.body.find(Kind.LABEL)):
+    if any(function.body.find(NodeKind.LABEL)):
         return True
     if any(variable not in outer.declared for outer in loop.enclosing):
         return True
     for node in function.body.walk():
         if node is loop.node:
             return bool(loop.init and variable in loop.init.variables())
-        if node.kind is Kind.REFERENCE and node.variable == variable:
+        if node.kind is NodeKind.REFERENCE and node.variable == variable:
             return True
     return True
 
 
-def leftovers(loop: Loop) -> set[str]:
+def leftovers(loop: LoopStatement) -> set[str]:
     """The variables that another loop writes, and whose value this one has no use for.
 
     A directive on that other loop would not keep their values, so no guard may read them.
@@ -133,7 +138,7 @@ def leftovers(loop: Loop) -> set[str]:
     }
 
 
-def _is_live(loop: Loop, variable: Variable) -> bool:
+def _is_live(loop: LoopStatement, variable: Variable) -> bool:
     if any(variable in assigned(outer.increment) for outer in loop.enclosing):
         return True
     try:
@@ -143,20 +148,20 @@ def _is_live(loop: Loop, variable: Variable) -> bool:
     return False
 
 
-def constant_on_entry(context: Context, loop: Loop, variable: Variable) -> Node | None:
+def constant_on_entry(context: Context, loop: LoopStatement, variable: Variable) -> Node | None:
     """The literal that the statements just before the loop leave in it, if constants are folded."""
     function = loop.function
     block = function.parent(loop.node)
     if (
         not context.folds
         or not block
-        or block.kind is not Kind.BLOCK
+        or block.kind is not NodeKind.BLOCK
         or not is_sealed(function, variable)
     ):
         return None
     text, end = function.text, loop.node.range
     for statement in reversed(block.children[: block.children.index(loop.node)]):
-        if any(statement.find(Kind.LABEL, Kind.CASE)) or not statement.range or not end:
+        if any(statement.find(NodeKind.LABEL, NodeKind.CASE)) or not statement.range or not end:
             return None
         between = text.tokens_in(Range(statement.range.start, end.start))
         if any(
@@ -165,7 +170,7 @@ def constant_on_entry(context: Context, loop: Loop, variable: Variable) -> Node 
             return None
         value = _value_given(statement, variable)
         if value is not None:
-            is_literal = value.bare.kind is Kind.CONSTANT and value.bare.name.isdigit()
+            is_literal = value.bare.kind is NodeKind.CONSTANT and value.bare.name.isdigit()
             return value if is_literal and not value.in_macro else None
         if variable in assigned(statement):
             return None
@@ -173,11 +178,11 @@ def constant_on_entry(context: Context, loop: Loop, variable: Variable) -> Node 
 
 
 def _value_given(statement: Node, variable: Variable) -> Node | None:
-    if statement.kind is Kind.DECLARATION and variable not in assigned(statement):
+    if statement.kind is NodeKind.DECLARATION and variable not in assigned(statement):
         for declarator in statement.children:
             if declarator.variable == variable and declarator.children:
                 return declarator.children[0]
-    if statement.kind is Kind.ASSIGNMENT and statement.name == "=":
+    if statement.kind is NodeKind.ASSIGNMENT and statement.name == "=":
         return statement.children[1] if statement.children[0].variable == variable else None
     return None
 
@@ -186,7 +191,7 @@ class _ReadFirst(Exception):
     """The variable may be read before it is set."""
 
 
-def is_set_before_use(loop: Loop, variable: Variable) -> bool:
+def is_set_before_use(loop: LoopStatement, variable: Variable) -> bool:
     """Whether no iteration can read a value that it has not itself assigned."""
     try:
         _run_through(loop, variable)
@@ -195,15 +200,15 @@ def is_set_before_use(loop: Loop, variable: Variable) -> bool:
     return True
 
 
-def is_always_set(loop: Loop, variable: Variable) -> bool:
+def is_always_set(loop: LoopStatement, variable: Variable) -> bool:
     """Whether, besides, every iteration assigns it."""
     return is_set_before_use(loop, variable) and not loop.continues and _run_through(loop, variable)
 
 
-def _run_through(loop: Loop, variable: Variable) -> bool:
+def _run_through(loop: LoopStatement, variable: Variable) -> bool:
     if loop.labels:
         raise _ReadFirst
-    is_do = loop.node.kind is Kind.DO
+    is_do = loop.node.kind is NodeKind.DO
     at_body = not is_do and _is_set_after([loop.condition], variable, False)
     after_body = _is_set_after([loop.body], variable, at_body)
     last = loop.condition if is_do else loop.increment
@@ -228,21 +233,26 @@ def _sets(node: Node, variable: Variable) -> bool:
     parts = node.children
     if node.variable == variable or variable in node.sizes:
         raise _ReadFirst
-    if node.kind is Kind.ASSIGNMENT and node.name == "=" and parts[0].bare.variable == variable:
+    if node.kind is NodeKind.ASSIGNMENT and node.name == "=" and parts[0].bare.variable == variable:
         run(parts[1])
         return True
-    if node.kind in (Kind.IF, Kind.CONDITIONAL):
+    if node.kind in (NodeKind.IF, NodeKind.CONDITIONAL):
         if run(parts[0]):
             return True
         branches = [run(branch) for branch in parts[1:]]
         return len(branches) == 2 and all(branches)
-    if node.kind is Kind.BLOCK and any(part.kind is Kind.CASE for part in parts):
+    if node.kind is NodeKind.BLOCK and any(part.kind is NodeKind.CASE for part in parts):
         is_set = False
         for part in parts:
-            is_set = _is_set_after([part], variable, is_set and not any(part.find(Kind.CASE)))
+            is_set = _is_set_after([part], variable, is_set and not any(part.find(NodeKind.CASE)))
         return False
-    if node.kind in (*LOOPS, Kind.SWITCH, Kind.SIZEOF, Kind.OTHER) or node.name in ("&&", "||"):
-        surely = {Kind.FOR: 2, Kind.DO: 0, Kind.SIZEOF: 0, Kind.OTHER: 0}.get(node.kind, 1)
+    if node.kind in (*LOOPS, NodeKind.SWITCH, NodeKind.SIZEOF, NodeKind.OTHER) or node.name in (
+        "&&",
+        "||",
+    ):
+        surely = {NodeKind.FOR: 2, NodeKind.DO: 0, NodeKind.SIZEOF: 0, NodeKind.OTHER: 0}.get(
+            node.kind, 1
+        )
         if run(*parts[:surely]):
             return True
         for part in parts[surely:]:

@@ -21,16 +21,16 @@ from scoplens.fixes.arithmetic.integers import (
     TYPES,
     UNSIGNED_WIDE,
     WIDE,
-    Binding,
     Expression,
     IntegerType,
+    Precedence,
     TooWide,
 )
 from scoplens.fixes.arithmetic.polynomials import (
     MIRRORED,
-    Facts,
-    Range,
-    Relation,
+    Comparator,
+    KnownRanges,
+    Limits,
     add,
     alone,
     multiply,
@@ -54,17 +54,17 @@ from scoplens.fixes.editing.variables import (
     root,
     written_names,
 )
-from scoplens.fixes.openmp.forms import Form, statement_removal, stepping_tests
+from scoplens.fixes.openmp.forms import CanonicalLoop, statement_removal, stepping_tests
 from scoplens.fixes.openmp.headers import Header, read_header
 from scoplens.fixes.openmp.named_types import may_narrow
-from scoplens.fixes.openmp.operands import Reader, Unreadable, range_of
+from scoplens.fixes.openmp.operands import OperandReader, Unreadable, range_of
 from scoplens.fixes.openmp.strides import ends_on_element
 from scoplens.results.conditions import Choice, Comparison, Division, Name, Sum
 from scoplens.results.reports import LoopReport
 from scoplens.results.terms import Counter
 from scoplens.syntax.edits import replacement
-from scoplens.syntax.loops import Loop
-from scoplens.syntax.nodes import Kind, Node, Variable
+from scoplens.syntax.loops import LoopStatement
+from scoplens.syntax.nodes import Node, NodeKind, Variable
 from scoplens.syntax.text import Range as TextRange
 
 _ONE = Sum.of(1)
@@ -82,19 +82,19 @@ class Needs:
 
 def canonical_form(
     context: Context, report: LoopReport, place: Place, needs: Needs, namer: Namer
-) -> Form | None:
+) -> CanonicalLoop | None:
     """None if the header has to be replaced."""
     header = read_header(place.loop)
     if header is None or place.loop.exits:
         return None
     with suppress(Unreadable, TooWide):
-        return _Writer(context, report, place, header, needs, namer).write()
+        return _HeaderWriter(context, report, place, header, needs, namer).write()
     return None
 
 
-def facts_around(context: Context, loop: Loop) -> Facts:
+def facts_around(context: Context, loop: LoopStatement) -> KnownRanges:
     """The ranges of the counters of the enclosing loops."""
-    reader = Reader(context, Facts())
+    reader = OperandReader(context, KnownRanges())
     for outer in reversed(loop.enclosing):
         header = read_header(outer)
         if header is None or outer.labels or outer.outer_cases or header.relation == "!=":
@@ -105,7 +105,7 @@ def facts_around(context: Context, loop: Loop) -> Facts:
         if not is_sealed(loop.function, header.counter):
             continue
         counter = alone(Name(header.counter.name, *span))
-        known: list[tuple[Relation, Node]] = [(header.relation, header.bound)]
+        known: list[tuple[Comparator, Node]] = [(header.relation, header.bound)]
         never_wraps = span[0] <= -(2**31) and not context.dialect.wraps
         if header.start and never_wraps and header.step is None:
             known.append((">=" if header.sign > 0 else "<=", header.start))
@@ -119,7 +119,7 @@ def facts_around(context: Context, loop: Loop) -> Facts:
     return reader.facts
 
 
-class _Writer:
+class _HeaderWriter:
     """Raises `Unreadable` or `TooWide` where the header cannot be kept."""
 
     def __init__(
@@ -133,14 +133,14 @@ class _Writer:
     ) -> None:
         self._context, self._report, self._place = context, report, place
         self._loop, self._header, self._needs, self._namer = place.loop, header, needs, namer
-        self._reader = Reader(context, facts_around(context, place.loop))
-        self._form = Form(header.counter.name)
+        self._reader = OperandReader(context, facts_around(context, place.loop))
+        self._form = CanonicalLoop(header.counter.name)
         self._start = header.start or constant_on_entry(context, place.loop, header.counter)
-        self._relation: Relation = header.relation
+        self._relation: Comparator = header.relation
         if header.relation == "!=":
             self._relation = "<" if header.sign > 0 else ">"
 
-    def write(self) -> Form:
+    def write(self) -> CanonicalLoop:
         header, form = self._header, self._form
         self._check_operands()
         counters = {counter.name: counter for counter in self._report.terms.counters}
@@ -187,9 +187,9 @@ class _Writer:
         bound = header.bound
         if changed & set(bound.variables()) or any(node.target for node in bound.walk()):
             raise Unreadable
-        if any(bound.find(Kind.CALL)) and not is_sealed(loop.function, header.counter):
+        if any(bound.find(NodeKind.CALL)) and not is_sealed(loop.function, header.counter):
             raise Unreadable
-        if any(bound.find(Kind.STATEMENT_EXPRESSION, Kind.OTHER)):
+        if any(bound.find(NodeKind.STATEMENT_EXPRESSION, NodeKind.OTHER)):
             raise Unreadable
         # OpenMP evaluates the step even if the loop is empty.
         if header.step and not is_stable(loop, header.step):
@@ -206,7 +206,7 @@ class _Writer:
             raise Unreadable
         return step
 
-    def _start_sum(self, span: Range) -> Sum:
+    def _start_sum(self, span: Limits) -> Sum:
         if self._start:
             return self._reader.sum(self._start)
         return alone(Name(self._header.counter.name, *span))
@@ -214,7 +214,7 @@ class _Writer:
     def _start_operand(self) -> str:
         return self._reader.operand(self._start) if self._start else self._header.counter.name
 
-    def _require_countable(self, span: Range) -> bool:
+    def _require_countable(self, span: Limits) -> bool:
         """Adds what OpenMP needs of the bounds. True if an empty loop may still be miscounted."""
         header, reader, sign = self._header, self._reader, self._header.sign
         step = self._step()
@@ -302,7 +302,7 @@ class _Writer:
         self._form.needs_block = self._place.needs_block_to_declare(self._context)
         return name
 
-    def _set_final_value(self, hoisted: str | None, span: Range | None) -> None:
+    def _set_final_value(self, hoisted: str | None, span: Limits | None) -> None:
         header, form = self._header, self._form
         start = hoisted or self._start_operand()
         if self._step() == _ONE and self._compares_plainly():
@@ -315,7 +315,7 @@ class _Writer:
                 value = f"{self._runs(start)} ? {value} : {start}"
             if span and (compared := _promoted(self._context, header.bound)):
                 printed = Expression(
-                    value, Binding.CHOICE if " " in value else Binding.UNARY, compared
+                    value, Precedence.CHOICE if " " in value else Precedence.UNARY, compared
                 )
                 value = assignable(self._context, self._loop, header.counter, printed)
         elif span:
@@ -326,7 +326,7 @@ class _Writer:
         if form.runs and header.start:
             form.otherwise.append(f"{form.counter} = {self._reader.source(header.start)};")
 
-    def _surely_runs(self, span: Range | None) -> bool:
+    def _surely_runs(self, span: Limits | None) -> bool:
         """Also true where the loop is empty just when it starts at its bound."""
         if span is None:
             return self._header.relation == "!="
@@ -335,14 +335,14 @@ class _Writer:
         test = Comparison(scale(self._start_sum(span), sign), "<=", end)
         return self._header.relation == "!=" or bool(self._reader.facts.decide(test))
 
-    def _final_value(self, hoisted: Sum | None, span: Range) -> str:
+    def _final_value(self, hoisted: Sum | None, span: Limits) -> str:
         sign, step = self._header.sign, self._step()
         start, bound = hoisted or self._start_sum(span), self._reader.sum(self._header.bound)
         distance = add(scale(subtract(bound, start), sign), Sum.of(self._relation.endswith("=")))
         trips = alone(Division("/", add(distance, step, Sum.of(-1)), step))
         last = add(start, scale(multiply(trips, step), sign))
         value = alone(Choice(Comparison(distance, ">", Sum()), last, start))
-        facts = Facts()
+        facts = KnownRanges()
         for test in self._form.requires:
             facts = facts.given(test)
         printed = SumPrinter(self._context.target, facts).exact(value)
@@ -380,16 +380,16 @@ class _Writer:
 
         for (int i = lo; i < hi; i++) *p-- = 0;   // `linear(p: -1)` adds 4294967295
         """
-        printer = SumPrinter(self._context.target, Facts())
+        printer = SumPrinter(self._context.target, KnownRanges())
         printed, span = printer.exact(step), range_of(self._context, variable.type)
         start = constant_on_entry(self._context, self._loop, variable)
         if start and span and INT.holds(span) and 0 < (step.constant or 0) <= span[1]:
             return printed.text
-        may_wrap = span and not WIDE.holds(span) and not INT.holds(Facts().range(step))
+        may_wrap = span and not WIDE.holds(span) and not INT.holds(KnownRanges().range(step))
         type_ = UNSIGNED_WIDE if may_wrap else WIDE
         if printed.is_literal and printed.type == INT and self._context.dialect.has_c99:
             return f"{printed.text}LL"
-        return printer.cast(printed, type_).at(Binding.SUM)
+        return printer.cast(printed, type_).at(Precedence.SUM)
 
     def _edit_header(self, hoisted: str | None) -> None:
         header, layout, loop = self._header, self._place.layout, self._loop
@@ -425,10 +425,10 @@ class _Writer:
         for (uint8_t i = -1; i > n; i--)   // would not run
         """
         start, context = self._start, self._context
-        if start is None or start.kind is not Kind.CONVERSION:
+        if start is None or start.kind is not NodeKind.CONVERSION:
             return None
         span, given = (range_of(context, node.type) for node in (start, start.children[0]))
-        loads = (root(load.children[0]) for load in start.find(Kind.LOAD))
+        loads = (root(load.children[0]) for load in start.find(NodeKind.LOAD))
         if not span or not given or not all(e and "const" in e.type.qualifiers for e in loads):
             return None
         # The comparison would make the same conversion.

@@ -27,13 +27,13 @@ from scoplens.results.changes import Edit
 from scoplens.results.conditions import Test
 from scoplens.results.reports import LoopReport
 from scoplens.results.terms import Private
-from scoplens.syntax.loops import Loop
-from scoplens.syntax.nodes import TRANSPARENT, Kind, Node, Storage, Variable
+from scoplens.syntax.loops import LoopStatement
+from scoplens.syntax.nodes import TRANSPARENT, Node, NodeKind, StorageClass, Variable
 from scoplens.syntax.tree import read_function
 
 
 @dataclass(slots=True)
-class Sharing:
+class SharingClauses:
     private: list[str] = field(default_factory=list)
     firstprivate: list[str] = field(default_factory=list)
     lastprivate: list[str] = field(default_factory=list)
@@ -62,9 +62,9 @@ class Sharing:
 
 def share(
     context: Context, report: LoopReport, place: Place, regions: Regions, *, lanes: bool
-) -> Sharing:
+) -> SharingClauses:
     """For `simd` if `lanes`, and otherwise for threads. Raises `Refusal` if no clause will do."""
-    sharing, loop = Sharing(), place.loop
+    sharing, loop = SharingClauses(), place.loop
     only_overlaps = all(each.kind in ("overlap", "evaluable") for each in report.conditions)
     for counter in report.terms.counters:
         sharing.holds_either_way &= is_local(_copyable(context, loop, regions, counter.name))
@@ -102,14 +102,18 @@ def share(
     return sharing
 
 
-def _has_only_own_temporaries(loop: Loop) -> bool:
+def _has_only_own_temporaries(loop: LoopStatement) -> bool:
     """What the compiler makes for an expression in the loop is private without a clause."""
-    literals = set(loop.function.body.find(Kind.COMPOUND_LITERAL))
-    allocates = any("alloca" in node.name for node in loop.function.body.find(Kind.FUNCTION_NAME))
+    literals = set(loop.function.body.find(NodeKind.COMPOUND_LITERAL))
+    allocates = any(
+        "alloca" in node.name for node in loop.function.body.find(NodeKind.FUNCTION_NAME)
+    )
     return not allocates and literals <= set(loop.body.walk())
 
 
-def _add_to_threads(sharing: Sharing, loop: Loop, private: Private, variable: Variable) -> None:
+def _add_to_threads(
+    sharing: SharingClauses, loop: LoopStatement, private: Private, variable: Variable
+) -> None:
     name = private.name
     # Copying in a variable that nothing has set would be of no use, and draw a warning.
     has_value = may_have_value(loop, variable)
@@ -121,7 +125,9 @@ def _add_to_threads(sharing: Sharing, loop: Loop, private: Private, variable: Va
         sharing.lastprivate.append(name)
 
 
-def _add_to_lanes(sharing: Sharing, loop: Loop, private: Private, variable: Variable) -> None:
+def _add_to_lanes(
+    sharing: SharingClauses, loop: LoopStatement, private: Private, variable: Variable
+) -> None:
     """`simd` has no `firstprivate`."""
     name = private.name
     if not variable.type.is_arithmetic and not variable.type.is_pointer:
@@ -137,10 +143,10 @@ def _add_to_lanes(sharing: Sharing, loop: Loop, private: Private, variable: Vari
         raise Refusal(f"'{name}' is read after the loop, and the last iteration may not set it")
 
 
-def _copyable(context: Context, loop: Loop, regions: Regions, name: str) -> Variable:
+def _copyable(context: Context, loop: LoopStatement, regions: Regions, name: str) -> Variable:
     """A clause only changes what the name means in the loop's own text."""
     variable = named(loop, name)
-    is_global = variable is not None and variable.storage is Storage.GLOBAL
+    is_global = variable is not None and variable.storage is StorageClass.GLOBAL
     if variable is None or (is_global and name in regions.called_by(loop.node)):
         raise Refusal(f"a called function uses '{name}', and would not see a private copy")
     in_body = set(loop.body.walk())
@@ -152,7 +158,7 @@ def _copyable(context: Context, loop: Loop, regions: Regions, name: str) -> Vari
     return variable
 
 
-def _is_only_lent(context: Context, loop: Loop, regions: Regions, address: Node) -> bool:
+def _is_only_lent(context: Context, loop: LoopStatement, regions: Regions, address: Node) -> bool:
     """Whether the pointer goes straight to a function that does not visibly keep it."""
     function, argument = loop.function, address
     while (call := function.parent(argument)) and call.kind in TRANSPARENT:
@@ -160,7 +166,7 @@ def _is_only_lent(context: Context, loop: Loop, regions: Regions, address: Node)
     if call is None or call.callee is None or call.type is None:
         return False
     user = function.parent(call)
-    if call.type.is_pointer and not (user and user.kind is Kind.BLOCK):
+    if call.type.is_pointer and not (user and user.kind is NodeKind.BLOCK):
         return False
     if not regions.is_defined(call.callee):
         return True
@@ -168,7 +174,7 @@ def _is_only_lent(context: Context, loop: Loop, regions: Regions, address: Node)
     index = call.children.index(argument) - 1
     if callee is None or index >= len(callee.parameters):
         return False
-    stores = (node.children[0].type for node in callee.body.find(Kind.ASSIGNMENT))
+    stores = (node.children[0].type for node in callee.body.find(NodeKind.ASSIGNMENT))
     return call.type.is_arithmetic | (call.type.resolved == "void") and all(
         type_ and type_.is_arithmetic for type_ in stores
     )

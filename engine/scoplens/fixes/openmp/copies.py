@@ -13,21 +13,21 @@ from collections.abc import Sequence
 
 from scoplens.fixes.editing.variables import assigned, is_sealed, may_have_value, root
 from scoplens.syntax.c_types import Type
-from scoplens.syntax.loops import Loop
-from scoplens.syntax.nodes import Kind, Variable
+from scoplens.syntax.loops import LoopStatement
+from scoplens.syntax.nodes import NodeKind, Variable
 
 
-def stored_types(nests: Sequence[Loop]) -> set[str]:
+def stored_types(nests: Sequence[LoopStatement]) -> set[str]:
     """The arithmetic types that they store through pointers, without their signs."""
     targets = (node.target for nest in nests for node in nest.node.walk())
     types = (each.type for each in targets if each and root(each) is None)
     return {_signless(each) for each in types if each and each.is_arithmetic}
 
 
-def worth_copying(nests: Sequence[Loop]) -> list[Variable]:
+def worth_copying(nests: Sequence[LoopStatement]) -> list[Variable]:
     stored, changed = stored_types(nests), assigned(*(nest.node for nest in nests))
     # clang does not move a load out of a loop if it is made under a condition.
-    choices = (node for nest in nests for node in nest.node.find(Kind.CONDITIONAL))
+    choices = (node for nest in nests for node in nest.node.find(NodeKind.CONDITIONAL))
     chosen = {variable for node in choices for variable in node.variables()}
     return [
         variable

@@ -11,8 +11,8 @@ from contextlib import suppress
 from fractions import Fraction
 from math import ceil
 
-from scoplens.fixes.arithmetic.integers import Binding, Expression, Target, TooWide
-from scoplens.fixes.arithmetic.polynomials import Facts, alone
+from scoplens.fixes.arithmetic.integers import Expression, Precedence, Target, TooWide
+from scoplens.fixes.arithmetic.polynomials import KnownRanges, alone
 from scoplens.fixes.arithmetic.sums import SumPrinter
 from scoplens.results.conditions import Choice, Converted, Division, Factor, Floor, Name, Sum
 
@@ -33,17 +33,19 @@ def work_test(target: Target, work: Sum, least: int) -> Expression | bool:
     """
     if (today := work.present) is not None and today < least:
         return False
-    estimate = _estimate(SumPrinter(target, Facts()), work)
+    estimate = _estimate(SumPrinter(target, KnownRanges()), work)
     terms = _leading(estimate)
     if not any(factors and weight > 0 for factors, weight in terms.items()):
         return estimate.get((), 0) >= least
-    if Facts().range(work)[1] < least:
+    if KnownRanges().range(work)[1] < least:
         return False
     unit = min(weight for weight in terms.values() if weight > 0)
     weights = {factors: round(weight / unit) or -1 for factors, weight in terms.items()}
     limit = ceil(least / unit)
     limit = int(float(f"{limit:.2g}"))
-    return Expression(f"{_printed(target, weights)} >= {min(limit, 2**31 - 1)}", Binding.RELATION)
+    return Expression(
+        f"{_printed(target, weights)} >= {min(limit, 2**31 - 1)}", Precedence.RELATION
+    )
 
 
 def _estimate(printer: SumPrinter, value: Sum) -> _Estimate:
@@ -72,7 +74,7 @@ def _of_factor(printer: SumPrinter, factor: Factor) -> _Estimate:
         case Choice(_, if_true, if_false) if if_false.constant in (0, 1):
             return _estimate(printer, if_true)
     with suppress(TooWide):
-        text = printer.exact(alone(factor)).at(Binding.UNARY)
+        text = printer.exact(alone(factor)).at(Precedence.UNARY)
         if len(text) < 40:
             return {(text,): Fraction(1)}
     match factor:

@@ -27,10 +27,17 @@ from scoplens.fixes.arithmetic.integers import (
     UNSIGNED,
     UNSIGNED_WIDE,
     WIDE,
-    Binding,
+    Precedence,
     TooWide,
 )
-from scoplens.fixes.arithmetic.polynomials import Facts, add, alone, integer_range, multiply, scale
+from scoplens.fixes.arithmetic.polynomials import (
+    KnownRanges,
+    add,
+    alone,
+    integer_range,
+    multiply,
+    scale,
+)
 from scoplens.fixes.arithmetic.sums import SumPrinter
 from scoplens.fixes.context import Context, Refusal
 from scoplens.fixes.editing.declaring import assignable, may_mix_declarations, type_at
@@ -44,14 +51,14 @@ from scoplens.fixes.editing.variables import (
     references,
 )
 from scoplens.fixes.openmp.canonical import Needs
-from scoplens.fixes.openmp.forms import Form, statement_removal, stepping_tests
+from scoplens.fixes.openmp.forms import CanonicalLoop, statement_removal, stepping_tests
 from scoplens.fixes.openmp.operands import range_of
 from scoplens.results.changes import Edit
 from scoplens.results.conditions import Comparison, Converted, Name, Sum
 from scoplens.results.reports import LoopReport
 from scoplens.syntax.edits import edited, indented, insertion, replacement
 from scoplens.syntax.generated import REMAINDER_NOTE
-from scoplens.syntax.nodes import LOOPS, Kind, Node, Storage, Variable
+from scoplens.syntax.nodes import LOOPS, Node, NodeKind, StorageClass, Variable
 from scoplens.syntax.text import Range
 from scoplens.syntax.tokens import TokenKind, joined
 
@@ -59,7 +66,7 @@ _BRANCHING = ("&&", "||")
 
 
 @dataclass(frozen=True, slots=True)
-class _Counter:
+class _SteppedVariable:
     variable: Variable
     start: Sum | str
     """The name of its copy, or its value if that is a constant."""
@@ -74,12 +81,12 @@ def counted_form(
     namer: Namer,
     guard: Guard,
     body_edits: Sequence[Edit],
-) -> Form:
+) -> CanonicalLoop:
     """What the count needs goes into `guard`. The form includes `body_edits`."""
-    return _Writer(context, report, place, namer, guard).write(needs, body_edits)
+    return _CountedWriter(context, report, place, namer, guard).write(needs, body_edits)
 
 
-class _Writer:
+class _CountedWriter:
     def __init__(
         self,
         context: Context,
@@ -100,17 +107,17 @@ class _Writer:
                 raise Refusal(f"the step of '{counter.name}' cannot be written before the loop")
             self._variables[counter.name] = variable
         self._leading = self._leading_breaks()
-        test, is_do = self._loop.condition, self._loop.node.kind is Kind.DO
+        test, is_do = self._loop.condition, self._loop.node.kind is NodeKind.DO
         self._shifts = None if is_do else self._steps_in(test)
         self._has_remainder = len(self._leading) < len(self._loop.exits) or bool(
             is_do and test and any(_is_conditional_effect(node) for node in test.walk())
         )
 
-    def write(self, needs: Needs, body_edits: Sequence[Edit]) -> Form:
+    def write(self, needs: Needs, body_edits: Sequence[Edit]) -> CanonicalLoop:
         loop, terms = self._loop, self._report.terms
         if terms.iterations is None:
             raise Refusal("the number of iterations cannot be written before the loop")
-        is_do = loop.node.kind is Kind.DO
+        is_do = loop.node.kind is NodeKind.DO
         trips = add(terms.iterations, Sum.of(is_do and not self._has_remainder))
         self._guard.require_all(terms.evaluable)
         if needs.an_iteration:
@@ -125,12 +132,12 @@ class _Writer:
         self._check_can_append(last)
         used = {v for node in (loop.body, *first, *last) for v in node.variables()}
         reused = self._natural_index(count, steps, assigned(loop.body, *first, *last))
-        form = Form(reused or self._namer.index(loop.function))
+        form = CanonicalLoop(reused or self._namer.index(loop.function))
         init = self._text[self._layout.init] if self._layout.init else ""
         keeps_init = reused is not None and self._sets_only(self._variables[reused])
         form.needs_block = self._place.needs_block_to_declare(self._context)
         if loop.init and not keeps_init:
-            form.needs_block |= loop.init.kind is Kind.DECLARATION
+            form.needs_block |= loop.init.kind is NodeKind.DECLARATION
             self._statements.append(f"{init};")
         index = alone(Name(form.counter, count.low, count.high))
         opening = []
@@ -141,7 +148,7 @@ class _Writer:
             is_kept |= self._shifts is None and not is_do and variable in used
             if not is_bound and not is_kept:
                 continue
-            counter = _Counter(variable, self._start(variable), steps[each.name])
+            counter = _SteppedVariable(variable, self._start(variable), steps[each.name])
             form.requires += stepping_tests(loop, variable, each.step or Sum())
             shift = (self._shifts or {}).get(variable, 0)
             if is_bound:
@@ -167,7 +174,7 @@ class _Writer:
         form.before = [*self._declarations, *self._statements]
         form.before += self._silenced(form)
         form.holds_either_way = not self._report.conditions
-        in_init = loop.init.find(Kind.VARIABLE) if loop.init else ()
+        in_init = loop.init.find(NodeKind.VARIABLE) if loop.init else ()
         form.changes_names = {each.name for each in (*assigned(loop.init), *in_init)}
         form.changes_memory = loop.init is not None and not self._only_changes(loop.init, None)
         return form
@@ -175,16 +182,16 @@ class _Writer:
     def _leading_breaks(self) -> list[Node]:
         """Each `if (...) break;` that comes before anything else, and so is part of the test."""
         body, found = self._loop.body, list[Node]()
-        if body.kind is not Kind.BLOCK or self._loop.node.kind is Kind.DO:
+        if body.kind is not NodeKind.BLOCK or self._loop.node.kind is NodeKind.DO:
             return found
         for statement in body.children:
-            if statement.kind is not Kind.IF or len(statement.children) != 2:
+            if statement.kind is not NodeKind.IF or len(statement.children) != 2:
                 break
             test, branch = statement.children
-            if branch.kind is Kind.BLOCK and len(branch.children) == 1:
+            if branch.kind is NodeKind.BLOCK and len(branch.children) == 1:
                 branch = branch.children[0]
             place = self._loop.function.statement_range(statement)
-            if branch.kind is not Kind.BREAK or test.has_side_effects() or place is None:
+            if branch.kind is not NodeKind.BREAK or test.has_side_effects() or place is None:
                 break
             if any(t.kind is TokenKind.DIRECTIVE for t in self._text.tokens_in(place)):
                 break
@@ -199,7 +206,7 @@ class _Writer:
             return None
         shifts: dict[Variable, int] = {}
         for node in test.walk():
-            if _is_conditional_effect(node) or node.kind is Kind.ASSIGNMENT:
+            if _is_conditional_effect(node) or node.kind is NodeKind.ASSIGNMENT:
                 return None
             if node.target and node.target.variable:
                 variable = node.target.variable
@@ -208,7 +215,7 @@ class _Writer:
 
     def _only_changes(self, node: Node, variables: set[Variable] | None) -> bool:
         """Whether all it does is to assign these variables, or any if they are None."""
-        if any(node.find(Kind.CALL, Kind.STATEMENT_EXPRESSION, Kind.OTHER)):
+        if any(node.find(NodeKind.CALL, NodeKind.STATEMENT_EXPRESSION, NodeKind.OTHER)):
             return False
         targets = [each.target.variable for each in node.walk() if each.target]
         return all(each and (variables is None or each in variables) for each in targets)
@@ -225,7 +232,7 @@ class _Writer:
         return f"(void)({joined(self._text.code_in(self._layout.condition))});"
 
     def _check_can_append(self, clauses: list[Node]) -> None:
-        hidden = {node.name for node in self._loop.body.find(Kind.VARIABLE)}
+        hidden = {node.name for node in self._loop.body.find(NodeKind.VARIABLE)}
         names = {variable.name for clause in clauses for variable in clause.variables()}
         changes = any(map(self._loop.may_redefine, clauses))
         if clauses and (self._loop.continues or hidden & names or changes):
@@ -269,23 +276,23 @@ class _Writer:
         init = self._loop.init
         if init is None or self._has_remainder or self._shifts is None:
             return False
-        if init.kind is Kind.DECLARATION:
+        if init.kind is NodeKind.DECLARATION:
             return [each.variable for each in init.children] == [variable]
-        return init.kind is Kind.ASSIGNMENT and init.children[0].variable == variable
+        return init.kind is NodeKind.ASSIGNMENT and init.children[0].variable == variable
 
     def _initial(self, variable: Variable) -> int | None:
         """The counter's value after the first clause, if that is a small literal."""
         init, values = self._loop.init, list[Node]()
         for node in init.walk() if init else ():
-            if node.kind is Kind.VARIABLE and node.variable == variable:
+            if node.kind is NodeKind.VARIABLE and node.variable == variable:
                 values += node.children or [node]
             elif node.target and node.target.variable == variable:
                 values.append(node.children[-1] if node.name == "=" else node)
-            elif node.kind in (Kind.CONDITIONAL, Kind.CALL) or node.name in _BRANCHING:
+            elif node.kind in (NodeKind.CONDITIONAL, NodeKind.CALL) or node.name in _BRANCHING:
                 return None
         if not values and (literal := constant_on_entry(self._context, self._loop, variable)):
             values = [literal]
-        if len(values) != 1 or values[0].in_macro or values[0].bare.kind is not Kind.CONSTANT:
+        if len(values) != 1 or values[0].in_macro or values[0].bare.kind is not NodeKind.CONSTANT:
             return None
         digits = values[0].bare.name
         is_small = digits.isdigit() and int(digits) < 128 and not variable.type.is_pointer
@@ -308,14 +315,14 @@ class _Writer:
         return name
 
     def _assignment(
-        self, counter: _Counter, trips: Sum, shift: int, moved: str | None = None
+        self, counter: _SteppedVariable, trips: Sum, shift: int, moved: str | None = None
     ) -> str:
         """Gives a counter the value that it has after so many iterations.
 
         A pointer may be null where the test `moved` fails, and nothing is added to it there.
         """
         variable, start, target = counter.variable, counter.start, self._context.target
-        facts = Facts().given(Comparison(trips, ">=", Sum()))
+        facts = KnownRanges().given(Comparison(trips, ">=", Sum()))
         offset = add(multiply(counter.step, trips), Sum.of(shift))
         if variable.type.is_pointer:
             sign = -1 if (counter.step.constant or 0) < 0 else 1
@@ -325,7 +332,7 @@ class _Writer:
             else:
                 distance = printer.modular(size, UNSIGNED_WIDE)
             operator = "+" if sign > 0 else "-"
-            advanced = f"{start} {operator} {distance.at(Binding.PRODUCT)}"
+            advanced = f"{start} {operator} {distance.at(Precedence.PRODUCT)}"
             return f"{variable.name} = {f'{moved} ? {advanced} : {start}' if moved else advanced};"
         span = range_of(self._context, variable.type)
         if span is None and variable.type.unqualified != "char":
@@ -369,12 +376,12 @@ class _Writer:
     ) -> Edit:
         place, layout, text, body = self._place, self._layout, self._text, self._loop.body
         edits = [*body_edits, *self._exit_edits()]
-        head = layout.keyword if self._loop.node.kind is Kind.DO else layout.header
+        head = layout.keyword if self._loop.node.kind is NodeKind.DO else layout.header
         rest = Range(head.end, layout.body.end)
         if not opening and not closing:
             return replacement(layout.statement, header + edited(text, rest, edits))
-        declares = any(child.kind is Kind.DECLARATION for child in body.children)
-        is_block = body.kind is Kind.BLOCK and not body.in_macro
+        declares = any(child.kind is NodeKind.DECLARATION for child in body.children)
+        is_block = body.kind is NodeKind.BLOCK and not body.in_macro
         inside = text.token_after(layout.body.start + 1)
         if is_block and inside and (may_mix_declarations(self._context) or not declares):
             at, line = layout.body.start + 1, " "
@@ -401,7 +408,7 @@ class _Writer:
         )
         return replacement(layout.statement, place.lines(place.joined(header, braced), "}"))
 
-    def _silenced(self, form: Form) -> list[str]:
+    def _silenced(self, form: CanonicalLoop) -> list[str]:
         """A variable that only the old header read would now draw a warning."""
         function = self._loop.function
         new = " ".join([*form.before, *form.after, form.edits[0].text.decode(errors="replace")])
@@ -410,7 +417,7 @@ class _Writer:
         headers = (
             part
             for other in function.body.find(*LOOPS)
-            for part in (other.children[1:] if other.kind is Kind.DO else other.children[:-1])
+            for part in (other.children[1:] if other.kind is NodeKind.DO else other.children[:-1])
         )
         doomed = {node for root in (self._loop.node, *headers) for node in root.walk()}
         in_body = set(self._loop.body.variables()) - {
@@ -419,17 +426,17 @@ class _Writer:
         return [
             f"(void){variable.name};"
             for variable in self._loop.node.variables()
-            if variable.storage is not Storage.GLOBAL
+            if variable.storage is not StorageClass.GLOBAL
             and variable not in in_body
             and named(self._loop, variable.name) == variable
             and not re.search(rf"\b{re.escape(variable.name)}\b", declared)
             and not any(
-                node not in doomed and (user := function.user(node)) and user.kind is Kind.LOAD
+                node not in doomed and (user := function.user(node)) and user.kind is NodeKind.LOAD
                 for node in references(function.body, variable)
             )
         ]
 
 
 def _is_conditional_effect(node: Node) -> bool:
-    branches = node.kind is Kind.CONDITIONAL or node.name in _BRANCHING
+    branches = node.kind is NodeKind.CONDITIONAL or node.name in _BRANCHING
     return branches and any(part.has_side_effects() for part in node.children[1:])

@@ -6,13 +6,13 @@ from dataclasses import dataclass, field
 
 from scoplens.results.changes import Edit
 from scoplens.results.conditions import Choice, Comparison, Sum, Term, Test
-from scoplens.syntax.loops import Loop
-from scoplens.syntax.nodes import Kind, Variable
+from scoplens.syntax.loops import LoopStatement
+from scoplens.syntax.nodes import NodeKind, Variable
 from scoplens.syntax.text import Range, Text
 
 
 @dataclass(slots=True)
-class Form:
+class CanonicalLoop:
     counter: str
     """The variable of the new `for`, which OpenMP makes private."""
     edits: list[Edit] = field(default_factory=list)
@@ -38,17 +38,17 @@ class Form:
     """Whether `before` may change anything else."""
 
 
-def stepping_tests(loop: Loop, counter: Variable, step: Sum) -> list[Test]:
+def stepping_tests(loop: LoopStatement, counter: Variable, step: Sum) -> list[Test]:
     """A pointer that stands still may be null, and C does not define even `NULL + 0`.
 
     for (i = 0; i < n; i++) for (j = 0; j < m; j++) *p++ = 0;   // needs m > 0
     """
     if not counter.type.is_pointer or step.constant:
         return []
-    statements = loop.body.children if loop.body.kind is Kind.BLOCK else (loop.body,)
+    statements = loop.body.children if loop.body.kind is NodeKind.BLOCK else (loop.body,)
     sure = [*([] if loop.continues else statements), *filter(None, [loop.increment])]
     for node in sure:
-        parts = node.children if (node.kind, node.name) == (Kind.BINARY, ",") else (node,)
+        parts = node.children if (node.kind, node.name) == (NodeKind.BINARY, ",") else (node,)
         if any(e.name in ("+=", "-=") and e.target and e.target.variable == counter for e in parts):
             return []
     match step.terms:

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from scoplens.fixes.arithmetic.polynomials import MIRRORED, Relation
+from scoplens.fixes.arithmetic.polynomials import MIRRORED, Comparator
 from scoplens.fixes.editing.variables import assigned
-from scoplens.syntax.loops import Loop
-from scoplens.syntax.nodes import Kind, Node, Variable
+from scoplens.syntax.loops import LoopStatement
+from scoplens.syntax.nodes import Node, NodeKind, Variable
 from scoplens.syntax.text import Range
 from scoplens.syntax.tokens import TokenKind
 
@@ -19,7 +19,7 @@ class Header:
     counter: Variable
     start: Node | None
     """None if the counter is set before the loop."""
-    relation: Relation
+    relation: Comparator
     bound: Node
     sign: int
     step: Node | None
@@ -28,9 +28,9 @@ class Header:
     """The increment, which may be the last statement of the body."""
 
 
-def read_header(loop: Loop) -> Header | None:
+def read_header(loop: LoopStatement) -> Header | None:
     test = loop.condition
-    if loop.node.kind is Kind.DO or test is None or test.kind is not Kind.BINARY:
+    if loop.node.kind is NodeKind.DO or test is None or test.kind is not NodeKind.BINARY:
         return None
     advance = loop.increment or _last_statement(loop)
     stepped = _stepped(advance) if advance else None
@@ -55,20 +55,20 @@ def read_header(loop: Loop) -> Header | None:
 
 def _is(node: Node, counter: Variable) -> bool:
     """OpenMP wants the bare name, not even in parentheses."""
-    while node.kind in (Kind.LOAD, Kind.CONVERSION):
+    while node.kind in (NodeKind.LOAD, NodeKind.CONVERSION):
         node = node.children[0]
-    return node.kind is Kind.REFERENCE and node.variable == counter
+    return node.kind is NodeKind.REFERENCE and node.variable == counter
 
 
-def _last_statement(loop: Loop) -> Node | None:
+def _last_statement(loop: LoopStatement) -> Node | None:
     """The statement that ends every iteration, if it can move to the header."""
     body, text = loop.body, loop.function.text
-    if body.kind is not Kind.BLOCK or body.in_macro or not body.children or loop.continues:
+    if body.kind is not NodeKind.BLOCK or body.in_macro or not body.children or loop.continues:
         return None
     last = body.children[-1]
     if last.in_macro or not last.range or not body.range:
         return None
-    if {node.variable for node in body.find(Kind.VARIABLE)} & set(last.variables()):
+    if {node.variable for node in body.find(NodeKind.VARIABLE)} & set(last.variables()):
         return None
     before = text.token_before(last.range.start)
     around = text.tokens_in(Range(before.end if before else 0, body.range.end))
@@ -76,7 +76,7 @@ def _last_statement(loop: Loop) -> Node | None:
 
 
 def _stepped(advance: Node) -> tuple[Variable, int, Node | None] | None:
-    if advance.target is None or advance.children[0].kind is not Kind.REFERENCE:
+    if advance.target is None or advance.children[0].kind is not NodeKind.REFERENCE:
         return None
     counter = advance.children[0].variable
     if counter is None:
@@ -86,9 +86,9 @@ def _stepped(advance: Node) -> tuple[Variable, int, Node | None] | None:
     if advance.name in ("+=", "-="):
         return counter, 1 if advance.name == "+=" else -1, advance.children[1]
     value = advance.children[1]
-    while value.kind is Kind.CONVERSION:
+    while value.kind is NodeKind.CONVERSION:
         value = value.children[0]
-    if advance.name != "=" or value.kind is not Kind.BINARY or value.name not in ("+", "-"):
+    if advance.name != "=" or value.kind is not NodeKind.BINARY or value.name not in ("+", "-"):
         return None
     left, right = value.children
     if _is(left, counter):
@@ -97,12 +97,12 @@ def _stepped(advance: Node) -> tuple[Variable, int, Node | None] | None:
 
 
 def _start(init: Node, counter: Variable) -> Node | None:
-    if init.kind is Kind.DECLARATION and len(init.children) == 1:
+    if init.kind is NodeKind.DECLARATION and len(init.children) == 1:
         declarator = init.children[0]
         if declarator.variable == counter and len(declarator.children) == 1:
             value = declarator.children[0]
-            plain = value.kind is not Kind.INITIALIZERS and counter not in value.variables()
+            plain = value.kind is not NodeKind.INITIALIZERS and counter not in value.variables()
             return value if plain else None
-    if init.kind is Kind.ASSIGNMENT and init.name == "=" and _is(init.children[0], counter):
+    if init.kind is NodeKind.ASSIGNMENT and init.name == "=" and _is(init.children[0], counter):
         return init.children[1]
     return None

@@ -16,17 +16,22 @@ from collections.abc import Collection
 from scoplens.fixes.context import Context, Refusal
 from scoplens.fixes.editing.variables import is_local, references
 from scoplens.fixes.openmp.regions import Regions
-from scoplens.syntax.loops import Loop
-from scoplens.syntax.nodes import TRANSPARENT, Kind, Node
+from scoplens.syntax.loops import LoopStatement
+from scoplens.syntax.nodes import TRANSPARENT, Node, NodeKind
 from scoplens.syntax.tree import Function, read_function
 
-_TEMPORARIES = (Kind.COMPOUND_LITERAL, Kind.CALL, Kind.CONDITIONAL, Kind.STATEMENT_EXPRESSION)
+_TEMPORARIES = (
+    NodeKind.COMPOUND_LITERAL,
+    NodeKind.CALL,
+    NodeKind.CONDITIONAL,
+    NodeKind.STATEMENT_EXPRESSION,
+)
 _MOST_CALLS = 4
 """How far a pointer is followed from one helper to the next."""
 
 
 def check_lane_storage(
-    context: Context, loop: Loop, regions: Regions, private: Collection[str] = ()
+    context: Context, loop: LoopStatement, regions: Regions, private: Collection[str] = ()
 ) -> None:
     """Raises `Refusal` if the loop or a helper has such memory. `private` are outer variables."""
     helpers = filter(regions.is_defined, sorted(regions.called_by(loop.node)))
@@ -34,7 +39,7 @@ def check_lane_storage(
     shared = {each for each in loop.outer_variables if each.name not in private}
     for function, body in ((loop.function, loop.body), *((f, f.body) for f in functions if f)):
         for node in body.walk():
-            if node.kind is Kind.REFERENCE and node.variable:
+            if node.kind is NodeKind.REFERENCE and node.variable:
                 is_own = node.variable.name in private or is_local(node.variable)
                 is_own &= node.variable not in shared
             else:
@@ -45,7 +50,9 @@ def check_lane_storage(
 
 
 def _makes_array(node: Node) -> bool:
-    makes = node.kind in (Kind.VARIABLE, Kind.COMPOUND_LITERAL) and node.specifier != "static"
+    makes = (
+        node.kind in (NodeKind.VARIABLE, NodeKind.COMPOUND_LITERAL) and node.specifier != "static"
+    )
     return makes and node.type is not None and node.type.is_array
 
 
@@ -54,23 +61,23 @@ def _is_fixed(context: Context, function: Function, object_: Node, room: int = _
     user = function.user(object_)
     if user is None:
         return True
-    if user.kind is Kind.MEMBER:
+    if user.kind is NodeKind.MEMBER:
         return _is_fixed(context, function, user, room)
-    if user.kind is Kind.DECAY or (user.kind, user.name) == (Kind.UNARY, "&"):
+    if user.kind is NodeKind.DECAY or (user.kind, user.name) == (NodeKind.UNARY, "&"):
         return _stays_fixed(context, function, user, room)
     return True
 
 
 def _stays_fixed(context: Context, function: Function, pointer: Node, room: int) -> bool:
     """The same, for a use of a pointer to the object."""
-    while (user := function.parent(pointer)) and user.kind in (*TRANSPARENT, Kind.LOAD):
+    while (user := function.parent(pointer)) and user.kind in (*TRANSPARENT, NodeKind.LOAD):
         pointer = user
     if user is None:
         return False
-    if user.kind is Kind.SUBSCRIPT:
-        is_constant = not any(user.children[1].find(Kind.REFERENCE, Kind.CALL))
+    if user.kind is NodeKind.SUBSCRIPT:
+        is_constant = not any(user.children[1].find(NodeKind.REFERENCE, NodeKind.CALL))
         return is_constant and _is_fixed(context, function, user, room)
-    if user.kind is Kind.ARROW or (user.kind, user.name) == (Kind.UNARY, "*"):
+    if user.kind is NodeKind.ARROW or (user.kind, user.name) == (NodeKind.UNARY, "*"):
         return _is_fixed(context, function, user, room)
     if user.callee is None or not room:
         return False

@@ -20,24 +20,26 @@ from scoplens.results.conditions import Comparison, Name, Sum
 from scoplens.results.reports import LoopReport
 from scoplens.syntax.c_types import Type
 from scoplens.syntax.constants import HAS_WIDTH, INTEGER_WORDS, LIBRARY_TYPE
-from scoplens.syntax.loops import Loop
-from scoplens.syntax.nodes import LOOPS, Kind, Node, Variable
+from scoplens.syntax.loops import LoopStatement
+from scoplens.syntax.nodes import LOOPS, Node, NodeKind, Variable
 from scoplens.syntax.tokens import encode
 from scoplens.syntax.tree import read_declarations
 from scoplens.syntax.type_spelling import TypeSpeller
 
-_OPERANDS = (Kind.REFERENCE, Kind.MEMBER, Kind.ARROW, Kind.CAST)
+_OPERANDS = (NodeKind.REFERENCE, NodeKind.MEMBER, NodeKind.ARROW, NodeKind.CAST)
 _PROBE = "__scoplens_size"
 _OTHER_SIZES = {"char": 1, "float": 4, "double": 8}
 
 
-def type_tests(context: Context, nests: Sequence[Loop], *, may_grow: bool) -> list[Comparison]:
+def type_tests(
+    context: Context, nests: Sequence[LoopStatement], *, may_grow: bool
+) -> list[Comparison]:
     """For the values in the nests' headers, subscripts and conditions."""
     operands = (node for nest in nests for node in _operands(nest.node))
     return _tests(context, nests[0], operands, may_grow)
 
 
-def reduction_tests(context: Context, loop: Loop, report: LoopReport) -> list[Comparison]:
+def reduction_tests(context: Context, loop: LoopStatement, report: LoopReport) -> list[Comparison]:
     """That what is reduced in integers, and so in any order, is still of those integer types."""
     exact = (each for each in report.reductions if not each.reassociates)
     places = [context.text.offset(update) for each in exact for update in each.updates]
@@ -46,12 +48,14 @@ def reduction_tests(context: Context, loop: Loop, report: LoopReport) -> list[Co
         for node in loop.body.walk()
         if node.target and node.range and any(each in node.range for each in places)
     ]
-    values = (each.children[0].bare for node in updates for each in node.find(Kind.LOAD))
+    values = (each.children[0].bare for node in updates for each in node.find(NodeKind.LOAD))
     operands = [*(node.target for node in updates if node.target), *values]
     return _tests(context, loop, operands, may_grow=False, is_data=True)
 
 
-def size_tests(context: Context, nests: Sequence[Loop], used: Iterable[Name]) -> list[Comparison]:
+def size_tests(
+    context: Context, nests: Sequence[LoopStatement], used: Iterable[Name]
+) -> list[Comparison]:
     """For the types whose sizes have gone into a number of bytes.
 
     That is so where the nests convert a pointer, or where `used` has an address, as in `end - p`.
@@ -90,7 +94,7 @@ def size_tests(context: Context, nests: Sequence[Loop], used: Iterable[Name]) ->
 
 def _converted_pointers(nest: Node) -> Iterator[Node | Variable]:
     """Both sides of each conversion between pointers to different types."""
-    for node in nest.find(Kind.CAST, Kind.VARIABLE):
+    for node in nest.find(NodeKind.CAST, NodeKind.VARIABLE):
         value = node.children[-1].bare if node.children else None
         if not (value and value.type and node.type and node.type.is_pointer):
             continue
@@ -115,7 +119,9 @@ def _pointee(pointer: Type) -> str:
     return " ".join(re.sub(r"\bconst\b|\*$", "", pointer.unqualified).split())
 
 
-def _element_size(context: Context, nests: Sequence[Loop], pointer: Type | None) -> int | None:
+def _element_size(
+    context: Context, nests: Sequence[LoopStatement], pointer: Type | None
+) -> int | None:
     """If it points to numbers."""
     element = _pointee(pointer) if pointer and pointer.is_pointer else ""
     # clang resolves a typedef only in the type of a value, and not behind a pointer.
@@ -126,9 +132,9 @@ def _element_size(context: Context, nests: Sequence[Loop], pointer: Type | None)
     return (span[1] - span[0]).bit_length() // 8 if span else _OTHER_SIZES.get(element)
 
 
-def may_narrow(context: Context, loop: Loop, header: Header) -> bool:
+def may_narrow(context: Context, loop: LoopStatement, header: Header) -> bool:
     """Whether an edit may leave the counter too narrow for the bound of a loop that is empty."""
-    if context.folds or not any(header.bound.find(Kind.LOAD)):
+    if context.folds or not any(header.bound.find(NodeKind.LOAD)):
         return False
     speller = TypeSpeller(context.source, context.options, loop.function, loop.node)
     if not (speller.is_named(header.counter) or speller.is_named(header.bound)):
@@ -138,16 +144,20 @@ def may_narrow(context: Context, loop: Loop, header: Header) -> bool:
     return len(names) > 1 and not all(HAS_WIDTH.fullmatch(e) or _is_plain(e) for e in names)
 
 
-def computes_subscripts(context: Context, loop: Loop) -> bool:
+def computes_subscripts(context: Context, loop: LoopStatement) -> bool:
     """Whether more than the counters of `for` loops has such a type, and a part in an address."""
-    headers = (each.children[2] for each in loop.node.find(Kind.FOR))
+    headers = (each.children[2] for each in loop.node.find(NodeKind.FOR))
     own = (assigned(loop.node) | set(loop.declared)) - assigned(*headers)
-    operands = (e for e in _operands(loop.node) if e.kind is Kind.CAST or e.variable in own)
+    operands = (e for e in _operands(loop.node) if e.kind is NodeKind.CAST or e.variable in own)
     return bool(_tests(context, loop, operands, may_grow=True))
 
 
 def _tests(
-    context: Context, loop: Loop, operands: Iterable[Node], may_grow: bool, is_data: bool = False
+    context: Context,
+    loop: LoopStatement,
+    operands: Iterable[Node],
+    may_grow: bool,
+    is_data: bool = False,
 ) -> list[Comparison]:
     if context.folds:
         return []
@@ -155,7 +165,7 @@ def _tests(
     tests: dict[Comparison, None] = {}
     for node in operands:
         span = range_of(context, node.type)
-        is_spelled_out = node.kind is Kind.CAST and node.in_macro and _is_built_in(node)
+        is_spelled_out = node.kind is NodeKind.CAST and node.in_macro and _is_built_in(node)
         if span is None or is_spelled_out or not speller.is_named(node):
             continue
         if (spelled := speller.spell(node)) is None:
@@ -188,18 +198,22 @@ def _operands(nest: Node) -> Iterator[Node]:
     """Those that decide which iterations run and what they touch, directly or through a local."""
     parts: list[Node] = []
     for node in nest.walk():
-        if node.kind is Kind.FOR:
+        if node.kind is NodeKind.FOR:
             parts += node.children[:3]
-        elif node.kind in (*LOOPS, Kind.IF):
-            parts.append(node.children[1 if node.kind is Kind.DO else 0])
-        elif node.kind is Kind.SUBSCRIPT:
+        elif node.kind in (*LOOPS, NodeKind.IF):
+            parts.append(node.children[1 if node.kind is NodeKind.DO else 0])
+        elif node.kind is NodeKind.SUBSCRIPT:
             parts.append(node.children[1])
-            yield from node.children[1].find(Kind.SUBSCRIPT)
-        elif node.kind in (Kind.BINARY, Kind.ASSIGNMENT) and node.type and node.type.is_pointer:
+            yield from node.children[1].find(NodeKind.SUBSCRIPT)
+        elif (
+            node.kind in (NodeKind.BINARY, NodeKind.ASSIGNMENT)
+            and node.type
+            and node.type.is_pointer
+        ):
             parts.append(node)
     setters = [
         (node.variable or (node.target.variable if node.target else None), node.children[-1])
-        for node in nest.find(Kind.VARIABLE, Kind.ASSIGNMENT)
+        for node in nest.find(NodeKind.VARIABLE, NodeKind.ASSIGNMENT)
         if node.children
     ]
     for part in parts:

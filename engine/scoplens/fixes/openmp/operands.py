@@ -6,8 +6,8 @@ import re
 from dataclasses import dataclass
 
 from scoplens.fixes.arithmetic.polynomials import (
-    Facts,
-    Range,
+    KnownRanges,
+    Limits,
     add,
     alone,
     integer_range,
@@ -19,11 +19,18 @@ from scoplens.fixes.arithmetic.polynomials import (
 from scoplens.fixes.context import Context
 from scoplens.results.conditions import Comparison, Name, Sum
 from scoplens.syntax.c_types import Type
-from scoplens.syntax.nodes import Kind, Node
+from scoplens.syntax.nodes import Node, NodeKind
 from scoplens.syntax.tokens import joined, matching
 
-_POSTFIX = (Kind.REFERENCE, Kind.MEMBER, Kind.ARROW, Kind.SUBSCRIPT, Kind.CALL, Kind.CONSTANT)
-_TIGHT = (*_POSTFIX, Kind.PARENTHESES, Kind.UNARY, Kind.CAST, Kind.SIZEOF)
+_POSTFIX = (
+    NodeKind.REFERENCE,
+    NodeKind.MEMBER,
+    NodeKind.ARROW,
+    NodeKind.SUBSCRIPT,
+    NodeKind.CALL,
+    NodeKind.CONSTANT,
+)
+_TIGHT = (*_POSTFIX, NodeKind.PARENTHESES, NodeKind.UNARY, NodeKind.CAST, NodeKind.SIZEOF)
 _MODEST = 1 << 30
 
 
@@ -31,7 +38,7 @@ class Unreadable(Exception):
     """The expression has no text of its own, or a type whose range is not known."""
 
 
-def range_of(context: Context, type_: Type | None) -> Range | None:
+def range_of(context: Context, type_: Type | None) -> Limits | None:
     """None unless it is a plain integer type with the same range under gcc and clang."""
     words = type_.unqualified.split() if type_ and type_.is_integer else []
     if not words or not set(words) <= {"signed", "unsigned", "char", "short", "int", "long"}:
@@ -47,15 +54,15 @@ def range_of(context: Context, type_: Type | None) -> Range | None:
 
 
 def _as_written(node: Node) -> Node:
-    while node.kind in (Kind.CONVERSION, Kind.LOAD, Kind.DECAY):
+    while node.kind in (NodeKind.CONVERSION, NodeKind.LOAD, NodeKind.DECAY):
         node = node.children[0]
     return node
 
 
 @dataclass(slots=True)
-class Reader:
+class OperandReader:
     context: Context
-    facts: Facts
+    facts: KnownRanges
     """Grows with what is read: signed arithmetic that the program does has not overflowed."""
 
     def source(self, node: Node) -> str:
@@ -68,11 +75,13 @@ class Reader:
         """Its text with its implicit conversion, fit to stand beside `<` or before `+ 1`."""
         inner, text = _as_written(node), self.source(node)
         before, after = range_of(self.context, inner.type), range_of(self.context, node.type)
-        is_literal = inner.kind is Kind.CONSTANT and after and within(self._range(node), (0, 127))
+        is_literal = (
+            inner.kind is NodeKind.CONSTANT and after and within(self._range(node), (0, 127))
+        )
         keeps = before and after and within(before, after) and (before[0] < 0) == (after[0] < 0)
         if after and node.type and not keeps and not is_literal:
             return f"({node.type.unqualified}){text if inner.kind in _TIGHT else f'({text})'}"
-        if inner.kind in _TIGHT or (inner.kind is Kind.BINARY and inner.name in "+-*/%"):
+        if inner.kind in _TIGHT or (inner.kind is NodeKind.BINARY and inner.name in "+-*/%"):
             return text
         return f"({text})"
 
@@ -89,11 +98,11 @@ class Reader:
             value = None
         if value is not None and within(self.facts.range(value), span):
             return value
-        if value is not None and exact and node.kind in (Kind.BINARY, Kind.UNARY):
+        if value is not None and exact and node.kind in (NodeKind.BINARY, NodeKind.UNARY):
             self.facts = self.facts.given(Comparison(value, ">=", Sum.of(span[0])))
             self.facts = self.facts.given(Comparison(value, "<=", Sum.of(span[1])))
             return value
-        if node.kind is Kind.REFERENCE:
+        if node.kind is NodeKind.REFERENCE:
             return alone(Name(node.name, *span))
         text = self.operand(node)
         # One word may be a macro without parentheses, as after `#define LAST n - 1`.
@@ -105,9 +114,15 @@ class Reader:
 
     def _is_named_constant(self, node: Node) -> bool:
         """A macro, an enumerator or a `sizeof`, with the parentheses that it brings."""
-        if self.context.folds or node.kind in (Kind.CONVERSION, Kind.LOAD, Kind.REFERENCE):
+        if self.context.folds or node.kind in (
+            NodeKind.CONVERSION,
+            NodeKind.LOAD,
+            NodeKind.REFERENCE,
+        ):
             return False
-        if node.kind is Kind.SIZEOF or (node.kind is Kind.CONSTANT and node.name.isidentifier()):
+        if node.kind is NodeKind.SIZEOF or (
+            node.kind is NodeKind.CONSTANT and node.name.isidentifier()
+        ):
             return True
         if not node.in_macro or node.has_side_effects():
             return False
@@ -119,41 +134,41 @@ class Reader:
         )
         return tokens[0].is_identifier and (len(tokens) == 1 or is_call)
 
-    def _named_constant(self, node: Node, span: Range) -> Sum:
+    def _named_constant(self, node: Node, span: Limits) -> Sum:
         """One that is far from the ends of its type is taken to stay so."""
         text = self.source(node)
-        is_tight = node.kind in _TIGHT and (node.kind is not Kind.SIZEOF or text.endswith(")"))
+        is_tight = node.kind in _TIGHT and (node.kind is not NodeKind.SIZEOF or text.endswith(")"))
         value = alone(Name(text if is_tight else f"({text})", *span))
-        digits = (each.name for each in node.find(Kind.CONSTANT) if each.name.isdigit())
-        if not any(node.find(Kind.LOAD)) and all(int(each) < _MODEST for each in digits):
+        digits = (each.name for each in node.find(NodeKind.CONSTANT) if each.name.isdigit())
+        if not any(node.find(NodeKind.LOAD)) and all(int(each) < _MODEST for each in digits):
             self.facts = self.facts.given(Comparison(value, ">", Sum.of(-_MODEST)))
             self.facts = self.facts.given(Comparison(value, "<", Sum.of(_MODEST)))
         return value
 
-    def _range(self, node: Node) -> Range:
+    def _range(self, node: Node) -> Limits:
         digits = node.bare.name if self.context.folds or not node.bare.in_macro else ""
         return (int(digits), int(digits)) if digits.isdigit() else (-1, -1)
 
     def _unwrapped(self, node: Node) -> Sum | None:
         """The value before it is fitted into the node's type."""
         match node.kind, node.name:
-            case Kind.CONSTANT, digits if digits.isdigit():
+            case NodeKind.CONSTANT, digits if digits.isdigit():
                 return Sum.of(int(digits))
-            case Kind.PARENTHESES | Kind.LOAD | Kind.CONVERSION | Kind.CAST, _:
+            case NodeKind.PARENTHESES | NodeKind.LOAD | NodeKind.CONVERSION | NodeKind.CAST, _:
                 return self.sum(node.children[-1])
-            case Kind.UNARY, "-":
+            case NodeKind.UNARY, "-":
                 return scale(self.sum(node.children[0]), -1)
-            case Kind.BINARY, "+":
+            case NodeKind.BINARY, "+":
                 return add(*map(self.sum, node.children))
-            case Kind.BINARY, "-":
+            case NodeKind.BINARY, "-":
                 return subtract(*map(self.sum, node.children))
-            case Kind.BINARY, "*":
+            case NodeKind.BINARY, "*":
                 return multiply(*map(self.sum, node.children))
         return None
 
     def _bound_quotient(self, node: Node, value: Sum) -> None:
         """`n / 2` is far from the ends of its type, and so is `n / 2 - 1`."""
-        if node.kind is not Kind.BINARY or node.name != "/":
+        if node.kind is not NodeKind.BINARY or node.name != "/":
             return
         divisor = self._range(node.children[1])[0]
         if divisor > 0:

@@ -10,8 +10,8 @@ from collections.abc import Callable, Iterator
 from scoplens.fixes.context import PARALLEL, Context
 from scoplens.fixes.editing.variables import assigned, set_by
 from scoplens.results.reports import LoopReport
-from scoplens.syntax.loops import Loop
-from scoplens.syntax.nodes import Kind, Node, Storage, Variable
+from scoplens.syntax.loops import LoopStatement
+from scoplens.syntax.nodes import Node, NodeKind, StorageClass, Variable
 
 
 def loss_from_outlining(context: Context, report: LoopReport) -> str | None:
@@ -31,24 +31,28 @@ def loss_from_outlining(context: Context, report: LoopReport) -> str | None:
     return None
 
 
-def _shares_local_array(loop: Loop, report: LoopReport) -> bool:
+def _shares_local_array(loop: LoopStatement, report: LoopReport) -> bool:
     """Compilers must then fear that a pointer leads into it."""
     private = {each.name for each in report.private}
     return any(
         each.type.is_array
-        and each.storage is Storage.AUTOMATIC
+        and each.storage is StorageClass.AUTOMATIC
         and each.name not in private
         and "const" not in each.type.qualifiers
         for each in loop.outer_variables
     )
 
 
-def _masks_members(loop: Loop) -> bool:
-    tests = (node for node in loop.body.find(Kind.IF) if any(node.children[0].find(Kind.SUBSCRIPT)))
-    return any(any(node.children[1].find(Kind.MEMBER)) for node in tests)
+def _masks_members(loop: LoopStatement) -> bool:
+    tests = (
+        node
+        for node in loop.body.find(NodeKind.IF)
+        if any(node.children[0].find(NodeKind.SUBSCRIPT))
+    )
+    return any(any(node.children[1].find(NodeKind.MEMBER)) for node in tests)
 
 
-def _rows(context: Context, report: LoopReport) -> Iterator[Loop]:
+def _rows(context: Context, report: LoopReport) -> Iterator[LoopStatement]:
     """The innermost loops that compilers may vectorize, peel or version."""
     inner = context.children(report)
     for each in inner:
@@ -60,19 +64,19 @@ def _rows(context: Context, report: LoopReport) -> Iterator[Loop]:
 
 def _is_irregular(value: Node) -> bool:
     """For other subscripts, compilers can test at run time what `restrict` told them."""
-    is_periodic = any(each.name == "%" for each in value.find(Kind.BINARY))
-    return is_periodic or any(value.find(Kind.CONDITIONAL, Kind.CALL, Kind.SUBSCRIPT))
+    is_periodic = any(each.name == "%" for each in value.find(NodeKind.BINARY))
+    return is_periodic or any(value.find(NodeKind.CONDITIONAL, NodeKind.CALL, NodeKind.SUBSCRIPT))
 
 
 def _is_chosen(value: Node) -> bool:
-    return any(value.find(Kind.CONDITIONAL))
+    return any(value.find(NodeKind.CONDITIONAL))
 
 
-def _has_variable_stride(loop: Loop) -> bool:
+def _has_variable_stride(loop: LoopStatement) -> bool:
     counters = assigned(loop.increment, loop.condition)
 
     def is_strided(value: Node) -> bool:
-        products = (node for node in value.find(Kind.BINARY) if node.name == "*")
+        products = (node for node in value.find(NodeKind.BINARY) if node.name == "*")
         return any(
             all(any(side.variables()) for side in node.children)
             and not counters.isdisjoint(node.variables())
@@ -82,7 +86,7 @@ def _has_variable_stride(loop: Loop) -> bool:
     return _in_subscript(loop, is_strided)
 
 
-def _in_subscript(loop: Loop, is_source: Callable[[Node], bool]) -> bool:
+def _in_subscript(loop: LoopStatement, is_source: Callable[[Node], bool]) -> bool:
     """Whether such a value gets into a subscript, also through variables."""
     holders: set[Variable] = set()
 
@@ -90,7 +94,7 @@ def _in_subscript(loop: Loop, is_source: Callable[[Node], bool]) -> bool:
         return is_source(value) or not holders.isdisjoint(value.variables())
 
     for node in loop.body.walk():
-        if node.kind is Kind.SUBSCRIPT and holds(node.children[1]):
+        if node.kind is NodeKind.SUBSCRIPT and holds(node.children[1]):
             return True
         if (variable := set_by(node)) and holds(node.children[-1]):
             holders.add(variable)

@@ -5,8 +5,8 @@ from __future__ import annotations
 from contextlib import suppress
 from dataclasses import dataclass, field
 
-from scoplens.fixes.arithmetic.integers import Binding, TooWide
-from scoplens.fixes.arithmetic.polynomials import Facts, names_in
+from scoplens.fixes.arithmetic.integers import Precedence, TooWide
+from scoplens.fixes.arithmetic.polynomials import KnownRanges, names_in
 from scoplens.fixes.arithmetic.sums import SumPrinter
 from scoplens.fixes.context import Context, Refusal
 from scoplens.fixes.editing.layout import Place
@@ -17,8 +17,8 @@ from scoplens.results.conditions import Comparison, Disjoint, Sum, Test
 from scoplens.results.places import Position
 from scoplens.results.reports import LoopReport
 from scoplens.results.terms import Reduction, Section
-from scoplens.syntax.loops import Loop
-from scoplens.syntax.nodes import LOOPS, Kind, Node, Storage, Variable
+from scoplens.syntax.loops import LoopStatement
+from scoplens.syntax.nodes import LOOPS, Node, NodeKind, StorageClass, Variable
 from scoplens.syntax.outline import may_be_misaligned
 
 MOST_SECTION_BYTES = 64 * 1024
@@ -79,7 +79,7 @@ def reduce(
 def _section(
     context: Context,
     report: LoopReport,
-    loop: Loop,
+    loop: LoopStatement,
     reduction: Reduction,
     updates: list[Node | None],
 ) -> Reduced | None:
@@ -93,7 +93,7 @@ def _section(
         return None
     if whole := _whole(context, report, array, section):
         return whole
-    if array.type.is_array and array.storage is Storage.GLOBAL:
+    if array.type.is_array and array.storage is StorageClass.GLOBAL:
         return None
     changed = {each.name for each in (*assigned(loop.node), *loop.declared)}
     for name in (*names_in(section.first), *names_in(section.length)):
@@ -102,14 +102,14 @@ def _section(
     most = Sum.of(MOST_SECTION_BYTES // section.element_size)
     sized = [Comparison(section.length, ">", Sum()), Comparison(section.length, "<=", most)]
     sized.append(Comparison(section.first, ">=", Sum()))
-    facts = Facts()
+    facts = KnownRanges()
     for test in sized:
         if facts.decide(test) is False:
             return None
         facts = facts.given(test)
     printer = SumPrinter(context.target, facts)
     first, length = (
-        printer.exact(part).at(Binding.SUM) for part in (section.first, section.length)
+        printer.exact(part).at(Precedence.SUM) for part in (section.first, section.length)
     )
     is_constant = section.first.constant is not None and section.length.constant is not None
     return Reduced(
@@ -140,7 +140,7 @@ def _whole(
     return Reduced(array.name, requires=requires, is_section=True)
 
 
-def _is_only_updated(loop: Loop, array: Variable, updates: list[Node | None]) -> bool:
+def _is_only_updated(loop: LoopStatement, array: Variable, updates: list[Node | None]) -> bool:
     """In the loop, the name stands for the thread's copy, which has no other elements."""
     text, function = loop.function.text, loop.function
     covered: set[Node] = set()
@@ -148,16 +148,16 @@ def _is_only_updated(loop: Loop, array: Variable, updates: list[Node | None]) ->
         target = update.target if update else None
         if update is None or target is None or target.written is None:
             return False
-        is_element = target.kind is Kind.SUBSCRIPT or (target.kind, target.name) == (
-            Kind.UNARY,
+        is_element = target.kind is NodeKind.SUBSCRIPT or (target.kind, target.name) == (
+            NodeKind.UNARY,
             "*",
         )
         if not is_element or target.children[0].bare.variable != array:
             return False
         # As in `if (x > most[j]) most[j] = x;`.
-        outer = (each for each in function.ancestors(update) if each.kind is not Kind.BLOCK)
+        outer = (each for each in function.ancestors(update) if each.kind is not NodeKind.BLOCK)
         branch = next(outer)
-        scope = [update, branch.children[0]] if branch.kind is Kind.IF else [update]
+        scope = [update, branch.children[0]] if branch.kind is NodeKind.IF else [update]
         spelling = [token.text for token in text.code_in(target.written)]
         for node in (each for part in scope for each in part.find(target.kind)):
             if node.written and [token.text for token in text.code_in(node.written)] == spelling:
@@ -165,24 +165,24 @@ def _is_only_updated(loop: Loop, array: Variable, updates: list[Node | None]) ->
     return covered >= set(references(loop.node, array))
 
 
-def _update_at(context: Context, loop: Loop, position: Position) -> Node | None:
+def _update_at(context: Context, loop: LoopStatement, position: Position) -> Node | None:
     offset = context.text.offset(position)
     around = [node for node in loop.body.walk() if node.target and offset in (node.range or ())]
     return around[-1] if around and around[-1].written and not around[-1].in_argument else None
 
 
-def _can_be_atomic(context: Context, loop: Loop, update: Node) -> bool:
+def _can_be_atomic(context: Context, loop: LoopStatement, update: Node) -> bool:
     """OpenMP takes `x++`, `x += e`, `x = x + e` and `x = e + x`, as whole statements."""
     parent, target = loop.function.parent(update), update.target
     if parent is None or target is None or target.type is None or update.starts_in_macro:
         return False
-    is_statement = parent.kind in (Kind.BLOCK, Kind.CASE, Kind.LABEL) or (
-        update is parent.children[0 if parent.kind is Kind.DO else -1]
+    is_statement = parent.kind in (NodeKind.BLOCK, NodeKind.CASE, NodeKind.LABEL) or (
+        update is parent.children[0 if parent.kind is NodeKind.DO else -1]
         if parent.kind in LOOPS
-        else parent.kind is Kind.IF and update is not parent.children[0]
+        else parent.kind is NodeKind.IF and update is not parent.children[0]
     )
     outer = loop.function.parent(parent)
-    if not is_statement or (outer and outer.kind is Kind.STATEMENT_EXPRESSION):
+    if not is_statement or (outer and outer.kind is NodeKind.STATEMENT_EXPRESSION):
         return False
     if not target.type.is_arithmetic or target.type.unqualified in ("_Bool", "bool"):
         return False
@@ -191,13 +191,13 @@ def _can_be_atomic(context: Context, loop: Loop, update: Node) -> bool:
     if declaration and declaration.specifier == "register":
         return False
     # clang would call libatomic, which the build does not link.
-    members = target.find(Kind.MEMBER, Kind.ARROW)
+    members = target.find(NodeKind.MEMBER, NodeKind.ARROW)
     if any(may_be_misaligned(context.source, context.options, each.name) for each in members):
         return False
     if update.name != "=":
         return update.name in ("++", "--") or update.name[:-1] in _ATOMIC_OPERATORS
     value = update.children[1].bare
-    if value.kind is not Kind.BINARY or value.name not in _ATOMIC_OPERATORS:
+    if value.kind is not NodeKind.BINARY or value.name not in _ATOMIC_OPERATORS:
         return False
     shape = [(node.kind, node.name) for node in target.walk()]
     return not target.has_side_effects() and any(

@@ -13,8 +13,8 @@ from scoplens.fixes.openmp.threads.state import ThreadState
 from scoplens.results.places import Span
 from scoplens.syntax.directives import Directive, pragmas_before
 from scoplens.syntax.generated import is_openmp
-from scoplens.syntax.loops import Layout, Loop
-from scoplens.syntax.nodes import Kind, Node
+from scoplens.syntax.loops import LoopLayout, LoopStatement
+from scoplens.syntax.nodes import Node, NodeKind
 from scoplens.syntax.outline import plain_names, read_outline
 from scoplens.syntax.text import Range
 from scoplens.syntax.tokens import TokenKind, decode
@@ -61,7 +61,7 @@ class Regions:
         context = self._context
         names = sorted(self.reach([function]) & self._functions)
         found = (read_function(context.source, context.options, name) for name in names)
-        calls = (call for each in found if each for call in each.body.find(Kind.CALL))
+        calls = (call for each in found if each for call in each.body.find(NodeKind.CALL))
         return any(call.callee not in self._functions for call in calls)
 
     def reach(self, names: Iterable[str]) -> set[str]:
@@ -76,21 +76,21 @@ class Regions:
 
     def called_by(self, node: Node) -> set[str]:
         """The functions that it may call, and every name that those mention."""
-        return self.reach(each.name for each in node.find(Kind.FUNCTION_NAME))
+        return self.reach(each.name for each in node.find(NodeKind.FUNCTION_NAME))
 
-    def helpers(self, loop: Loop) -> set[str]:
+    def helpers(self, loop: LoopStatement) -> set[str]:
         """The functions with a definition that it may call."""
         return self.called_by(loop.node) & self._functions
 
-    def add(self, loop: Loop) -> None:
+    def add(self, loop: LoopStatement) -> None:
         self._holders.add(loop.function.name)
         self._callees |= self.called_by(loop.node)
 
-    def is_under_directive(self, loop: Loop, layout: Layout) -> bool:
+    def is_under_directive(self, loop: LoopStatement, layout: LoopLayout) -> bool:
         span = self._context.text.span(layout.statement)
         return any(_governs(each, span) for each in self._context.directives)
 
-    def check_free(self, loop: Loop, layout: Layout) -> None:
+    def check_free(self, loop: LoopStatement, layout: LoopLayout) -> None:
         """Raises `Refusal` if any directive has a claim on the loop."""
         function, text = loop.function, self._context.text
         if self.is_under_directive(loop, layout):
@@ -104,7 +104,9 @@ class Regions:
             raise Refusal("the loop holds an OpenMP directive")
         self._state.check_order(loop, self.helpers(loop))
 
-    def check_threads(self, loop: Loop, layout: Layout, *, tests_stack: bool = False) -> None:
+    def check_threads(
+        self, loop: LoopStatement, layout: LoopLayout, *, tests_stack: bool = False
+    ) -> None:
         """Raises `Refusal` unless the loop can have a team of its own.
 
         The caller sees to the constant sizes of the loop's own arrays, and with `tests_stack` to
@@ -127,7 +129,7 @@ class Regions:
         if tests and not tests_stack:
             raise Refusal("it has an array that may grow too large for a thread's stack")
 
-    def check_lanes(self, loop: Loop, layout: Layout) -> None:
+    def check_lanes(self, loop: LoopStatement, layout: LoopLayout) -> None:
         """Raises `Refusal` unless the loop can have a `simd` directive."""
         text = self._context.text
         span = text.span(layout.statement)
@@ -145,7 +147,7 @@ class Regions:
             raise Refusal(f"the loop calls '{holders[0]}', which has a parallel region")
         self._state.check_order(loop, self.helpers(loop))
 
-    def directives_in(self, layout: Layout) -> Iterator[str]:
+    def directives_in(self, layout: LoopLayout) -> Iterator[str]:
         """The first word of each directive in the loop, those that are not compiled too."""
         text = self._context.text
         span = text.span(layout.statement)
@@ -155,11 +157,11 @@ class Regions:
         for token in filter(is_openmp, text.tokens_in(layout.statement)):
             yield "".join(word.text for word in text.directive_words(token)[2:3]) or "omp"
 
-    def _check_pragmas(self, loop: Loop, layout: Layout) -> None:
+    def _check_pragmas(self, loop: LoopStatement, layout: LoopLayout) -> None:
         text, function = self._context.text, loop.function
         parent = function.parent(loop.node)
         before = [text[each] for each in pragmas_before(text, layout.statement.start)]
-        if any(map(_LOOP_PRAGMA.search, before)) or (parent and parent.kind is Kind.ANNOTATED):
+        if any(map(_LOOP_PRAGMA.search, before)) or (parent and parent.kind is NodeKind.ANNOTATED):
             raise Refusal("the loop already has a pragma, and can have only one")
         check_no_macro_before(loop)
         if loop.is_jumped_into:
@@ -208,7 +210,7 @@ class Regions:
 
     def _called_in(self, function: str, place: Range) -> set[str]:
         found = read_function(self._context.source, self._context.options, function)
-        calls = found.body.find(Kind.FUNCTION_NAME) if found else ()
+        calls = found.body.find(NodeKind.FUNCTION_NAME) if found else ()
         return {node.name for node in calls if place.covers(node.range or Range(0, 0))}
 
 

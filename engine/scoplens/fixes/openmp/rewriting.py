@@ -14,14 +14,14 @@ from scoplens.checking.files import analyze
 from scoplens.fixes.arithmetic.guards import Guard
 from scoplens.fixes.arithmetic.integers import Expression, TooWide
 from scoplens.fixes.arithmetic.polynomials import alone, names_in
-from scoplens.fixes.context import PARALLEL, Context, Outcome, Proposal, Refusal
+from scoplens.fixes.context import PARALLEL, Context, FixedFile, Proposal, Refusal
 from scoplens.fixes.editing.layout import Place
 from scoplens.fixes.editing.naming import Namer
 from scoplens.fixes.editing.variables import leftovers, written_names
 from scoplens.fixes.openmp.canonical import Needs, canonical_form
-from scoplens.fixes.openmp.clauses import Sharing, share
+from scoplens.fixes.openmp.clauses import SharingClauses, share
 from scoplens.fixes.openmp.counted import counted_form
-from scoplens.fixes.openmp.forms import Form
+from scoplens.fixes.openmp.forms import CanonicalLoop
 from scoplens.fixes.openmp.named_types import (
     computes_subscripts,
     reduction_tests,
@@ -48,13 +48,13 @@ class Threshold:
 
 
 @dataclass(slots=True)
-class Plan:
+class DirectivePlan:
     context: Context
     report: LoopReport
     place: Place
     construct: str
-    sharing: Sharing
-    form: Form
+    sharing: SharingClauses
+    form: CanonicalLoop
     guard: Guard
     is_versioned: bool
     is_rewritten: bool
@@ -110,7 +110,7 @@ def plan(
     namer: Namer,
     construct: str,
     threshold: Threshold | None = None,
-) -> Plan:
+) -> DirectivePlan:
     """Raises `Refusal` if the loop cannot take that directive."""
     lanes = construct == "simd"
     sharing = share(context, report, place, regions, lanes=lanes)
@@ -159,7 +159,9 @@ def plan(
     )
     is_versioned = lanes or is_needed or is_hidden or not is_carried
     is_versioned |= threshold is not None and threshold.avoids_region
-    return Plan(context, report, place, construct, sharing, form, guard, is_versioned, is_rewritten)
+    return DirectivePlan(
+        context, report, place, construct, sharing, form, guard, is_versioned, is_rewritten
+    )
 
 
 def rounded(context: Context, report: LoopReport) -> list[str]:
@@ -177,7 +179,7 @@ def check_rounding(context: Context, report: LoopReport, reassociate: bool) -> N
         )
 
 
-def check_readable(planned: Plan) -> None:
+def check_readable(planned: DirectivePlan) -> None:
     if any(len(test) > _LONGEST_TEST for test in planned.guard.clauses):
         raise Refusal("its guard would be too long to review; 'restrict' may spare it")
 
@@ -231,7 +233,7 @@ def _check_names(
         raise Refusal(f"a test would read what another loop left in '{stale[0]}'")
 
 
-def _check(planned: Plan, outcome: Outcome) -> str | None:
+def _check(planned: DirectivePlan, outcome: FixedFile) -> str | None:
     """The loop under the new directive must be parallel on the terms that the directive states."""
     after, words = outcome.after, tuple(planned.construct.split())
     governed = {d.statement.start for d in after.directives if d.statement and d.words == words}
@@ -249,7 +251,7 @@ def _check(planned: Plan, outcome: Outcome) -> str | None:
     return None
 
 
-def _compare(planned: Plan, loop: LoopReport) -> str | None:
+def _compare(planned: DirectivePlan, loop: LoopReport) -> str | None:
     before, form = planned.report, planned.form
     distance = before.terms.distance if before.verdict is Verdict.SEQUENTIAL else None
     keeps_distance = distance is not None and (loop.terms.distance or 0) >= distance

@@ -10,7 +10,7 @@ from __future__ import annotations
 from scoplens.fixes.editing.variables import is_sealed
 from scoplens.fixes.openmp.headers import Header
 from scoplens.syntax.c_types import Type
-from scoplens.syntax.nodes import Kind, Node, Storage, Variable
+from scoplens.syntax.nodes import Node, NodeKind, StorageClass, Variable
 from scoplens.syntax.tree import Function
 
 _MOST_DEFINITIONS = 4
@@ -30,7 +30,9 @@ def ends_on_element(function: Function, header: Header) -> bool:
     is_scalar = element.is_pointer or (element.is_arithmetic and "_Complex" not in spelled)
     values = _values(function, end) if isinstance(end, Variable) else [end]
     origins = (_origin(function, value, _MOST_DEFINITIONS) for value in values)
-    is_cast = any(isinstance(e, Node) and e.kind in (Kind.CAST, Kind.CONVERSION) for e in origins)
+    is_cast = any(
+        isinstance(e, Node) and e.kind in (NodeKind.CAST, NodeKind.CONVERSION) for e in origins
+    )
     return is_scalar and not is_cast and _has_type(header.bound, header.counter.type)
 
 
@@ -38,21 +40,21 @@ def _origin(function: Function, pointer: Node | Variable, room: int) -> Node | V
     """The variable or the expression from which whole elements lead to it."""
     if isinstance(pointer, Variable):
         values = _values(function, pointer)
-        is_only = len(values) == 1 and pointer.storage is Storage.AUTOMATIC
+        is_only = len(values) == 1 and pointer.storage is StorageClass.AUTOMATIC
         if is_only and room and pointer.type.is_pointer and is_sealed(function, pointer):
             return _origin(function, values[0], room - 1)
         return pointer
     inner = pointer.children[0] if pointer.children else None
     match pointer.kind, pointer.name:
-        case Kind.REFERENCE, _ if pointer.variable:
+        case NodeKind.REFERENCE, _ if pointer.variable:
             return _origin(function, pointer.variable, room)
-        case Kind.PARENTHESES | Kind.LOAD | Kind.DECAY, _ if inner:
+        case NodeKind.PARENTHESES | NodeKind.LOAD | NodeKind.DECAY, _ if inner:
             return _origin(function, inner, room)
-        case Kind.CONVERSION | Kind.CAST, _ if inner and _has_type(inner, pointer.type):
+        case NodeKind.CONVERSION | NodeKind.CAST, _ if inner and _has_type(inner, pointer.type):
             return _origin(function, inner, room)
-        case Kind.BINARY, "+" | "-" if inner and _has_type(inner, pointer.type):
+        case NodeKind.BINARY, "+" | "-" if inner and _has_type(inner, pointer.type):
             return _origin(function, inner, room)
-        case Kind.UNARY, "&" if inner and inner.kind is Kind.SUBSCRIPT:
+        case NodeKind.UNARY, "&" if inner and inner.kind is NodeKind.SUBSCRIPT:
             return _origin(function, inner.children[0], room)
     return pointer
 
@@ -65,7 +67,7 @@ def _values(function: Function, variable: Variable) -> list[Node]:
     """What the function initialises it with, or gives it with `=`."""
     return [
         node.children[-1]
-        for node in function.body.find(Kind.VARIABLE, Kind.ASSIGNMENT)
+        for node in function.body.find(NodeKind.VARIABLE, NodeKind.ASSIGNMENT)
         if (node.variable == variable and node.children)
         or (node.name == "=" and node.target and node.target.variable == variable)
     ]

@@ -9,14 +9,14 @@ from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass, replace
 from functools import cache
 
-from scoplens.syntax.nodes import Storage, Variable
+from scoplens.syntax.nodes import StorageClass, Variable
 
 _LONGEST_PATH = 4
 _LONGEST_CHAIN = 3
 
 
 @dataclass(frozen=True, slots=True)
-class Named:
+class VariableRoot:
     """A variable's storage. `frame` tells apart the calls of its function."""
 
     variable: Variable
@@ -34,7 +34,7 @@ class Made:
 class Beyond:
     """What a pointer points to, when code that the file does not show has stored it."""
 
-    pointer: Place
+    pointer: MemoryLocation
     depth: int
 
 
@@ -48,73 +48,82 @@ class Anywhere:
     """The target of a pointer that cannot be followed, such as one made from an integer."""
 
 
-Root = Named | Made | Beyond | FunctionCode | Anywhere
+Root = VariableRoot | Made | Beyond | FunctionCode | Anywhere
 
 
 @dataclass(frozen=True, slots=True)
-class Place:
+class MemoryLocation:
     root: Root
     members: tuple[str, ...] = ()
 
-    def member(self, *names: str) -> Place:
-        return Place(self.root, (*self.members, *filter(None, names))[:_LONGEST_PATH])
+    def member(self, *names: str) -> MemoryLocation:
+        return MemoryLocation(self.root, (*self.members, *filter(None, names))[:_LONGEST_PATH])
 
-    def beyond(self) -> Place:
+    def beyond(self) -> MemoryLocation:
         if isinstance(self.root, Anywhere):
             return self
         depth = self.root.depth if isinstance(self.root, Beyond) else 0
-        return Place(Beyond(self, depth + 1)) if depth < _LONGEST_CHAIN else Place(self.root)
+        return (
+            MemoryLocation(Beyond(self, depth + 1))
+            if depth < _LONGEST_CHAIN
+            else MemoryLocation(self.root)
+        )
 
 
 @dataclass(frozen=True, slots=True)
-class Value:
+class Pointer:
     """A pointer into `place`; or, if `is_copy`, a structure that was copied from there."""
 
-    place: Place
+    place: MemoryLocation
     based_on: frozenset[str] = frozenset()
     """The parameters that the pointer was computed from, in the sense of C's `restrict`."""
     is_copy: bool = False
     is_lone: bool = False
     """Whether it is the address of a member that is not an array."""
 
-    def moved(self) -> Value:
+    def moved(self) -> Pointer:
         """With an offset, `&v->x` leads to `v->y`."""
         if not self.is_lone:
             return self
-        return replace(self, place=Place(self.place.root, self.place.members[:-1]), is_lone=False)
+        return replace(
+            self, place=MemoryLocation(self.place.root, self.place.members[:-1]), is_lone=False
+        )
 
-    def unbased(self) -> Value:
+    def unbased(self) -> Pointer:
         return replace(self, based_on=frozenset()) if self.based_on else self
 
 
-class Memory:
+class PointsToGraph:
     def __init__(
         self, are_apart: Callable[[str, str], bool], read_global: Callable[[str], None]
     ) -> None:
         """`are_apart` compares members; `read_global` hears of each global that is read."""
         self._are_apart = cache(are_apart)
         self._read_global = read_global
-        self._held: dict[Root, dict[tuple[str, ...], set[Value]]] = {}
+        self._held: dict[Root, dict[tuple[str, ...], set[Pointer]]] = {}
         self.size = 0
         """Grows whenever something new is stored."""
         self.work = 0
         """How many stored values have been looked at."""
 
-    def store(self, place: Place, values: Iterable[Value]) -> None:
+    def store(self, place: MemoryLocation, values: Iterable[Pointer]) -> None:
         held = self._held.setdefault(place.root, {}).setdefault(place.members, set())
         before = len(held)
         held.update(values)
         self.size += len(held) - before
 
-    def load(self, place: Place) -> set[Value]:
+    def load(self, place: MemoryLocation) -> set[Pointer]:
         """The pointers that may be read from a place."""
-        found: set[Value] = set()
+        found: set[Pointer] = set()
         seen, waiting = {place}, [place]
         while waiting:
             place = waiting.pop()
             if not _is_local_pointer(place):
-                found.add(Value(place.beyond()))
-            if isinstance(place.root, Named) and place.root.variable.storage is Storage.GLOBAL:
+                found.add(Pointer(place.beyond()))
+            if (
+                isinstance(place.root, VariableRoot)
+                and place.root.variable.storage is StorageClass.GLOBAL
+            ):
                 self._read_global(place.root.variable.name)
             for members, values in self._held.get(place.root, {}).items():
                 if not self._paths_overlap(members, place.members):
@@ -127,16 +136,16 @@ class Memory:
                 seen |= sources
         return found
 
-    def held_in(self, place: Place) -> set[Value]:
+    def held_in(self, place: MemoryLocation) -> set[Pointer]:
         """All that the file stores anywhere in a place."""
         held = self._held.get(place.root, {})
         paths = (members for members in held if self._paths_overlap(members, place.members))
         return {value for members in paths for value in held[members]}
 
-    def overlap(self, first: Place, second: Place) -> bool:
+    def overlap(self, first: MemoryLocation, second: MemoryLocation) -> bool:
         match first.root, second.root:
             case (Anywhere(), other) | (other, Anywhere()):
-                return not isinstance(other, Named) or not other.variable.type.is_pointer
+                return not isinstance(other, VariableRoot) or not other.variable.type.is_pointer
             case Beyond(one), Beyond(two):
                 same = self.overlap(one, two)
             case one_root, two_root:
@@ -150,6 +159,8 @@ class Memory:
         return True
 
 
-def _is_local_pointer(place: Place) -> bool:
+def _is_local_pointer(place: MemoryLocation) -> bool:
     root = place.root
-    return isinstance(root, Named) and root.frame is not None and root.variable.type.is_pointer
+    return (
+        isinstance(root, VariableRoot) and root.frame is not None and root.variable.type.is_pointer
+    )

@@ -13,14 +13,14 @@ from scoplens.fixes.points_to.pointees import (
     Anywhere,
     FunctionCode,
     Made,
-    Memory,
-    Named,
-    Place,
-    Value,
+    MemoryLocation,
+    Pointer,
+    PointsToGraph,
+    VariableRoot,
 )
 from scoplens.fixes.points_to.unseen import allocates
 from scoplens.results.inputs import Options, Source
-from scoplens.syntax.nodes import TRANSPARENT, Kind, Node, Storage, Variable
+from scoplens.syntax.nodes import TRANSPARENT, Node, NodeKind, StorageClass, Variable
 from scoplens.syntax.outline import Outline
 from scoplens.syntax.tree import Function, read_declarations, read_function
 from scoplens.toolchain.compiling import library_of
@@ -40,26 +40,26 @@ class CannotFollow(Exception):
 
 
 @dataclass(frozen=True, slots=True)
-class Touch:
+class PointerAccess:
     """A read or a write, somewhere in what `pointer` points to."""
 
-    pointer: Value
+    pointer: Pointer
     writes: bool
 
 
 @dataclass(eq=False, slots=True)
-class Frame:
+class CallContext:
     function: Function | None
     """None for the initialisers of globals."""
-    caller: Frame | None = None
+    caller: CallContext | None = None
     call: Node | None = None
-    subject: Frame | None = None
+    subject: CallContext | None = None
     """The call of the function under study that this one is, or runs within."""
-    results: set[Value] = field(default_factory=set)
-    touches: dict[Touch, tuple[Frame, Node]] = field(default_factory=dict)
+    results: set[Pointer] = field(default_factory=set)
+    touches: dict[PointerAccess, tuple[CallContext, Node]] = field(default_factory=dict)
     """For a subject: all that it and its callees touch, with an expression that does so."""
 
-    def chain(self) -> list[Frame]:
+    def chain(self) -> list[CallContext]:
         """This frame, its caller, and so on."""
         return [self, *self.caller.chain()] if self.caller else [self]
 
@@ -74,13 +74,13 @@ class PointerFlow:
         self._library = library_of(source, options)
         self._wanted: set[str] = set()
         self._read: set[str] = set()
-        self._frames: dict[tuple[Frame | None, Node | None, str], Frame] = {}
+        self._frames: dict[tuple[CallContext | None, Node | None, str], CallContext] = {}
         self._initialisers: list[Node] = []
-        self._file_scope = Frame(None)
+        self._file_scope = CallContext(None)
         self._results = 0
-        self.memory = Memory(outline.are_apart, self._want)
+        self.memory = PointsToGraph(outline.are_apart, self._want)
 
-    def calls(self) -> list[Frame]:
+    def calls(self) -> list[CallContext]:
         """Each way in which the subject is reached, from outside the file too."""
         self._want(self._subject)
         state = None
@@ -105,7 +105,7 @@ class PointerFlow:
             self._enter_from_outside(None, None, name)
         elif self._outline.find(name):
             declarations = read_declarations(self._source, self._options, name)
-            self._initialisers += [node for node in declarations if node.kind is Kind.VARIABLE]
+            self._initialisers += [node for node in declarations if node.kind is NodeKind.VARIABLE]
         for user in self._outline.users(name):
             self._want(user.name)
 
@@ -113,15 +113,17 @@ class PointerFlow:
         if name in self._outline.aliased:
             raise CannotFollow(f"an attribute gives '{name}' a second name")
 
-    def _enter_from_outside(self, caller: Frame | None, call: Node | None, name: str) -> Frame:
+    def _enter_from_outside(
+        self, caller: CallContext | None, call: Node | None, name: str
+    ) -> CallContext:
         frame = self._frame(caller, call, name)
         for parameter in frame.function.parameters if frame.function else ():
             if parameter.type.is_pointer:
                 place = _storage(frame, parameter)
-                self.memory.store(place, [Value(place.beyond())])
+                self.memory.store(place, [Pointer(place.beyond())])
         return frame
 
-    def _frame(self, caller: Frame | None, call: Node | None, name: str) -> Frame:
+    def _frame(self, caller: CallContext | None, call: Node | None, name: str) -> CallContext:
         for active in caller.chain() if caller else ():
             # A caller that the subject calls back needs a frame within the subject's.
             same_side = caller is not None and active.subject is caller.subject
@@ -134,77 +136,87 @@ class PointerFlow:
             function = read_function(self._source, self._options, name)
             if function is None:
                 raise CannotFollow(f"'{name}' could not be read")
-            frame = Frame(function, caller, call, caller.subject if caller else None)
+            frame = CallContext(function, caller, call, caller.subject if caller else None)
             frame.subject = frame if name == self._subject else frame.subject
             self._frames[caller, call, name] = frame
         return self._frames[caller, call, name]
 
-    def _value(self, frame: Frame, node: Node) -> set[Value]:
+    def _value(self, frame: CallContext, node: Node) -> set[Pointer]:
         """Runs a statement or an expression, and gives the pointers that it may yield."""
         children = node.children
         if node.target:
             return self._assign(frame, node)
         match node.kind:
-            case Kind.LOAD:
+            case NodeKind.LOAD:
                 return self._load(frame, children[0])
-            case Kind.DECAY:
+            case NodeKind.DECAY:
                 return self._places(frame, children[0])
-            case Kind.UNARY if node.name == "&":
+            case NodeKind.UNARY if node.name == "&":
                 lvalue, places = children[0].bare, self._places(frame, children[0])
-                is_member = lvalue.kind in (Kind.MEMBER, Kind.ARROW)
+                is_member = lvalue.kind in (NodeKind.MEMBER, NodeKind.ARROW)
                 if is_member and lvalue.type and not lvalue.type.is_array:
                     return {replace(each, is_lone=True) for each in places}
                 return places
-            case Kind.FUNCTION_NAME:
+            case NodeKind.FUNCTION_NAME:
                 return self._places(frame, node)
-            case Kind.MEMBER:  # of a structure that a call returns
+            case NodeKind.MEMBER:  # of a structure that a call returns
                 return self._load(frame, node)
-            case Kind.VARIABLE if node.variable and children:
+            case NodeKind.VARIABLE if node.variable and children:
                 self._initialise(frame, _storage(frame, node.variable), children[0])
                 return set()
-            case Kind.CALL:
+            case NodeKind.CALL:
                 return self._call(frame, node)
-            case Kind.SIZEOF | Kind.FUNCTION:
+            case NodeKind.SIZEOF | NodeKind.FUNCTION:
                 return set()
         operands = [self._value(frame, child) for child in children]
         values = set().union(*operands)
-        if node.kind is Kind.RETURN:
+        if node.kind is NodeKind.RETURN:
             before = len(frame.results)
             frame.results |= _unbased(values) if frame.subject is frame else values
             self._results += len(frame.results) - before
-        elif node.kind in (Kind.UNARY, Kind.BINARY) and node.name in _TESTS:
+        elif node.kind in (NodeKind.UNARY, NodeKind.BINARY) and node.name in _TESTS:
             return set()
-        elif node.kind is Kind.BINARY and node.name == ",":
+        elif node.kind is NodeKind.BINARY and node.name == ",":
             return operands[1]
-        elif node.kind is Kind.BINARY and node.name == "-" and _is_pointer(children[1]):
+        elif node.kind is NodeKind.BINARY and node.name == "-" and _is_pointer(children[1]):
             return set()
-        elif node.kind is Kind.BINARY and node.name in ("+", "-"):
+        elif node.kind is NodeKind.BINARY and node.name in ("+", "-"):
             return {value.moved() for value in values}
-        elif node.kind is Kind.CONDITIONAL:
+        elif node.kind is NodeKind.CONDITIONAL:
             return operands[1] | operands[2]
-        elif node.kind in (Kind.ASSEMBLY, Kind.OTHER):
+        elif node.kind in (NodeKind.ASSEMBLY, NodeKind.OTHER):
             for child in children:
-                if child.bare.kind in (Kind.REFERENCE, Kind.SUBSCRIPT, Kind.MEMBER, Kind.ARROW):
+                if child.bare.kind in (
+                    NodeKind.REFERENCE,
+                    NodeKind.SUBSCRIPT,
+                    NodeKind.MEMBER,
+                    NodeKind.ARROW,
+                ):
                     values |= self._load(frame, child.bare)
             self._touch_all(frame, node, values, writes=True)
             self._store_operands(frame, node, operands, values)
         if _hides_pointer(node) and (not values or node.name in ("VAArgExpr", "AtomicExpr")):
-            return {Value(Place(Anywhere()))}
+            return {Pointer(MemoryLocation(Anywhere()))}
         return values
 
     def _store_operands(
-        self, frame: Frame, node: Node, operands: list[set[Value]], values: set[Value]
+        self, frame: CallContext, node: Node, operands: list[set[Pointer]], values: set[Pointer]
     ) -> None:
         """An atomic operation, or assembly, may put what it is given into what it writes."""
         if node.name == "AtomicExpr" and operands:
             for pointer in operands[0]:
                 self._store(frame, pointer.place, set().union(*operands[1:]))
-        for child in node.children if node.kind is Kind.ASSEMBLY else ():
-            if child.kind in (Kind.REFERENCE, Kind.SUBSCRIPT, Kind.MEMBER, Kind.ARROW):
+        for child in node.children if node.kind is NodeKind.ASSEMBLY else ():
+            if child.kind in (
+                NodeKind.REFERENCE,
+                NodeKind.SUBSCRIPT,
+                NodeKind.MEMBER,
+                NodeKind.ARROW,
+            ):
                 for output in self._places(frame, child):
                     self._store(frame, output.place, values)
 
-    def _places(self, frame: Frame, node: Node) -> set[Value]:
+    def _places(self, frame: CallContext, node: Node) -> set[Pointer]:
         """Pointers to what an lvalue designates."""
         return {
             replace(pointer, place=pointer.place.member(*members), is_lone=False)
@@ -213,53 +225,53 @@ class PointerFlow:
             for pointer, members in self._locate(frame, node)
         }
 
-    def _locate(self, frame: Frame, node: Node) -> list[tuple[Value, tuple[str, ...]]]:
+    def _locate(self, frame: CallContext, node: Node) -> list[tuple[Pointer, tuple[str, ...]]]:
         """The pointers or variables that an lvalue starts from, and the members that it names."""
         children = node.children
         match node.kind:
-            case Kind.REFERENCE if node.variable:
-                if node.variable.storage is Storage.GLOBAL:
+            case NodeKind.REFERENCE if node.variable:
+                if node.variable.storage is StorageClass.GLOBAL:
                     self._require_one_name(node.name)
-                return [(Value(_storage(frame, node.variable)), ())]
-            case Kind.FUNCTION_NAME:
+                return [(Pointer(_storage(frame, node.variable)), ())]
+            case NodeKind.FUNCTION_NAME:
                 self._require_one_name(node.name)
-                return [(Value(Place(FunctionCode(node.name))), ())]
-            case Kind.STRING:
-                return [(Value(Place(Made(node))), ())]
-            case Kind.COMPOUND_LITERAL:
-                place = Place(Made((frame, node)))
+                return [(Pointer(MemoryLocation(FunctionCode(node.name))), ())]
+            case NodeKind.STRING:
+                return [(Pointer(MemoryLocation(Made(node))), ())]
+            case NodeKind.COMPOUND_LITERAL:
+                place = MemoryLocation(Made((frame, node)))
                 self._initialise(frame, place, children[0])
-                return [(Value(place), ())]
-            case Kind.MEMBER:
+                return [(Pointer(place), ())]
+            case NodeKind.MEMBER:
                 found = self._locate(frame, children[0])
                 return [(pointer, (*members, node.name)) for pointer, members in found]
-            case Kind.ARROW:
+            case NodeKind.ARROW:
                 return [(pointer, (node.name,)) for pointer in self._value(frame, children[0])]
-            case Kind.SUBSCRIPT:
+            case NodeKind.SUBSCRIPT:
                 base, index = children if _is_pointer(children[0]) else children[::-1]
                 self._value(frame, index)
-                if base.kind is Kind.DECAY:
+                if base.kind is NodeKind.DECAY:
                     return self._locate(frame, base.children[0])
-                stays = (index.bare.kind, index.bare.name) == (Kind.CONSTANT, "0")
+                stays = (index.bare.kind, index.bare.name) == (NodeKind.CONSTANT, "0")
                 return [(each if stays else each.moved(), ()) for each in self._value(frame, base)]
-            case Kind.UNARY if node.name == "*":
+            case NodeKind.UNARY if node.name == "*":
                 return [(pointer, ()) for pointer in self._value(frame, children[0])]
-            case Kind.PARENTHESES | Kind.UNARY | Kind.OTHER:
+            case NodeKind.PARENTHESES | NodeKind.UNARY | NodeKind.OTHER:
                 return [found for child in children for found in self._locate(frame, child)]
         return [(replace(value, is_copy=False), ()) for value in self._value(frame, node)]
 
-    def _access(self, frame: Frame, lvalue: Node, *, writes: bool) -> set[Place]:
+    def _access(self, frame: CallContext, lvalue: Node, *, writes: bool) -> set[MemoryLocation]:
         located = self._locate(frame, lvalue)
         self._touch(frame, lvalue, (pointer for pointer, _ in located), writes=writes)
         return {pointer.place.member(*members) for pointer, members in located}
 
-    def _load(self, frame: Frame, lvalue: Node) -> set[Value]:
+    def _load(self, frame: CallContext, lvalue: Node) -> set[Pointer]:
         places = self._access(frame, lvalue, writes=False)
         if lvalue.type is None or lvalue.type.is_arithmetic:
             return set()
         if not lvalue.type.is_pointer:
-            return {Value(place, is_copy=True) for place in places}
-        values: set[Value] = set()
+            return {Pointer(place, is_copy=True) for place in places}
+        values: set[Pointer] = set()
         for place in places:
             named = _parameter_at(place, frame.subject)
             held = self.memory.load(place)
@@ -268,8 +280,8 @@ class PointerFlow:
             values |= {replace(v, based_on=v.based_on | named) for v in held} if named else held
         return values
 
-    def _assign(self, frame: Frame, node: Node) -> set[Value]:
-        values = self._value(frame, node.children[1]) if node.kind is Kind.ASSIGNMENT else set()
+    def _assign(self, frame: CallContext, node: Node) -> set[Pointer]:
+        values = self._value(frame, node.children[1]) if node.kind is NodeKind.ASSIGNMENT else set()
         places = self._access(frame, node.children[0], writes=True)
         if node.name != "=":
             values = {value.moved() for value in self._load(frame, node.children[0])}
@@ -279,26 +291,32 @@ class PointerFlow:
                 self._store_number(place, node)
         return values
 
-    def _store_number(self, place: Place, node: Node) -> None:
+    def _store_number(self, place: MemoryLocation, node: Node) -> None:
         """Another member of a union may read an integer as a pointer."""
         is_wide = node.type and node.type.is_integer and "long" in node.type.unqualified
         if is_wide and not _is_constant(node.children[-1] if node.target else node):
-            self.memory.store(place, [Value(Place(Anywhere()))])
+            self.memory.store(place, [Pointer(MemoryLocation(Anywhere()))])
 
-    def _store(self, frame: Frame, place: Place, values: set[Value]) -> None:
+    def _store(self, frame: CallContext, place: MemoryLocation, values: set[Pointer]) -> None:
         if not values:
             return
-        holder = place.root.variable if isinstance(place.root, Named) else None
-        if holder and holder.storage is Storage.GLOBAL and self._wanted & set(_functions(values)):
+        holder = place.root.variable if isinstance(place.root, VariableRoot) else None
+        if (
+            holder
+            and holder.storage is StorageClass.GLOBAL
+            and self._wanted & set(_functions(values))
+        ):
             # Whatever uses the global may call the function.
             self._want(holder.name)
         # A pointer that outlives the subject's call is not based on the next call's parameters.
-        owner = place.root.frame if isinstance(place.root, Named) else None
-        stays = isinstance(owner, Frame) and owner.subject is frame.subject
+        owner = place.root.frame if isinstance(place.root, VariableRoot) else None
+        stays = isinstance(owner, CallContext) and owner.subject is frame.subject
         self.memory.store(place, values if stays else _unbased(values))
 
-    def _initialise(self, frame: Frame, place: Place, node: Node, in_union: bool = False) -> None:
-        if node.kind is not Kind.INITIALIZERS:
+    def _initialise(
+        self, frame: CallContext, place: MemoryLocation, node: Node, in_union: bool = False
+    ) -> None:
+        if node.kind is not NodeKind.INITIALIZERS:
             self._store(frame, place, self._value(frame, node))
             if in_union:
                 self._store_number(place, node)
@@ -310,11 +328,11 @@ class PointerFlow:
         for member, child in zip(members, node.children, strict=True):
             self._initialise(frame, place.member(member), child, in_union)
 
-    def _call(self, frame: Frame, call: Node) -> set[Value]:
+    def _call(self, frame: CallContext, call: Node) -> set[Pointer]:
         targets = self._value(frame, call.children[0])
         arguments = [self._value(frame, argument) for argument in call.children[1:]]
         names = _functions(targets)
-        results: set[Value] = set()
+        results: set[Pointer] = set()
         for name in names:
             if name not in self._defined:
                 continue
@@ -326,18 +344,20 @@ class PointerFlow:
             results |= self._call_outside(frame, call, arguments)
         return results
 
-    def _bind(self, callee: Frame, arguments: list[set[Value]]) -> None:
+    def _bind(self, callee: CallContext, arguments: list[set[Pointer]]) -> None:
         parameters = callee.function.parameters if callee.function else ()
         for parameter, values in zip(parameters, arguments, strict=False):
             passed = _unbased(values) if callee.subject is callee else values
             self.memory.store(_storage(callee, parameter), passed)
 
-    def _call_outside(self, frame: Frame, call: Node, arguments: list[set[Value]]) -> set[Value]:
+    def _call_outside(
+        self, frame: CallContext, call: Node, arguments: list[set[Pointer]]
+    ) -> set[Pointer]:
         """A function in another file may use, call, return and hand out what it is given."""
         name = self._library_name(call.callee or "")
-        made = Place(Made(self._maker(frame, call)))
+        made = MemoryLocation(Made(self._maker(frame, call)))
         given = set().union(*arguments)
-        results = {Value(made, is_copy=not _is_pointer(call))}
+        results = {Pointer(made, is_copy=not _is_pointer(call))}
         passed = list(zip(call.children[1:], arguments, strict=True))
         for argument, values in passed:
             is_constant = argument.type is not None and argument.type.points_to_const
@@ -348,9 +368,9 @@ class PointerFlow:
             for value in values:
                 self._store(frame, value.place, handed_out)
                 if not value.is_copy and not is_constant and _may_hold_pointers(argument):
-                    self.memory.store(value.place, [Value(value.place.beyond())])
+                    self.memory.store(value.place, [Pointer(value.place.beyond())])
         if (name or call.callee) in _COPIERS and len(arguments) > 1:
-            copies = {Value(value.place, is_copy=True) for value in arguments[1]}
+            copies = {Pointer(value.place, is_copy=True) for value in arguments[1]}
             for destination in arguments[0]:
                 self.memory.store(destination.place, copies)
         for callback in _functions(given):
@@ -359,7 +379,7 @@ class PointerFlow:
                 self._bind(callee, [given] * len(arguments))
         return set() if call.type and call.type.is_arithmetic else results
 
-    def _maker(self, frame: Frame, call: Node) -> Hashable:
+    def _maker(self, frame: CallContext, call: Node) -> Hashable:
         """The results of one function may be one object, as in `f(get(), get())`."""
         if not call.callee or not _is_pointer(call):
             return frame, call
@@ -372,10 +392,10 @@ class PointerFlow:
         name = callee.removeprefix("__builtin_")
         return name if name != callee or name in self._library.declared else ""
 
-    def _handed_out(self, output: Node, passed: list[tuple[Node, set[Value]]]) -> set[Value]:
+    def _handed_out(self, output: Node, passed: list[tuple[Node, set[Pointer]]]) -> set[Pointer]:
         """What a library may leave in a pointer that it is lent, as in `strtol(s, &end, 10)`."""
         lent = output.type.unqualified if output.type else ""
-        found: set[Value] = set()
+        found: set[Pointer] = set()
         for argument, values in passed if lent.endswith("**") else ():
             spelled = argument.type.unqualified if argument.type else ""
             if spelled == lent[:-1]:
@@ -384,7 +404,7 @@ class PointerFlow:
                 found |= self._stored_in(values)
         return found
 
-    def _stored_in(self, values: set[Value]) -> set[Value]:
+    def _stored_in(self, values: set[Pointer]) -> set[Pointer]:
         """The pointers that the file itself has put where these point."""
         return {
             held
@@ -393,12 +413,16 @@ class PointerFlow:
             if not held.is_copy and held.place != value.place.beyond()
         }
 
-    def _touch(self, frame: Frame, node: Node, pointers: Iterable[Value], *, writes: bool) -> None:
+    def _touch(
+        self, frame: CallContext, node: Node, pointers: Iterable[Pointer], *, writes: bool
+    ) -> None:
         if frame.subject:
             for pointer in pointers:
-                frame.subject.touches.setdefault(Touch(pointer, writes), (frame, node))
+                frame.subject.touches.setdefault(PointerAccess(pointer, writes), (frame, node))
 
-    def _touch_all(self, frame: Frame, node: Node, values: set[Value], *, writes: bool) -> None:
+    def _touch_all(
+        self, frame: CallContext, node: Node, values: set[Pointer], *, writes: bool
+    ) -> None:
         """Notes a use of what the values point to, and of all that can be reached from there."""
         if not frame.subject:
             return
@@ -411,23 +435,25 @@ class PointerFlow:
             waiting += held
 
 
-def _storage(frame: Frame, variable: Variable) -> Place:
-    is_shared = variable.storage in (Storage.GLOBAL, Storage.STATIC)
-    return Place(Named(variable, None if is_shared else frame))
+def _storage(frame: CallContext, variable: Variable) -> MemoryLocation:
+    is_shared = variable.storage in (StorageClass.GLOBAL, StorageClass.STATIC)
+    return MemoryLocation(VariableRoot(variable, None if is_shared else frame))
 
 
-def _unbased(values: set[Value]) -> set[Value]:
+def _unbased(values: set[Pointer]) -> set[Pointer]:
     return {value.unbased() for value in values}
 
 
-def _functions(values: set[Value]) -> list[str]:
+def _functions(values: set[Pointer]) -> list[str]:
     roots = (value.place.root for value in values)
     return sorted(root.name for root in roots if isinstance(root, FunctionCode))
 
 
-def _parameter_at(place: Place, subject: Frame | None) -> set[str]:
+def _parameter_at(place: MemoryLocation, subject: CallContext | None) -> set[str]:
     match place.root:
-        case Named(variable, frame) if frame is subject and variable.storage is Storage.PARAMETER:
+        case VariableRoot(variable, frame) if (
+            frame is subject and variable.storage is StorageClass.PARAMETER
+        ):
             return {variable.name}
     return set()
 
@@ -438,14 +464,14 @@ def _is_pointer(node: Node) -> bool:
 
 def _hides_pointer(node: Node) -> bool:
     """Whether it makes a pointer out of an integer, or in some way that is not understood."""
-    if not _is_pointer(node) or node.kind not in (*TRANSPARENT, Kind.OTHER):
+    if not _is_pointer(node) or node.kind not in (*TRANSPARENT, NodeKind.OTHER):
         return False
     operand = node.children[0] if node.children else node
-    return node.kind is Kind.OTHER or not (_is_pointer(operand) or _is_constant(operand))
+    return node.kind is NodeKind.OTHER or not (_is_pointer(operand) or _is_constant(operand))
 
 
 def _is_constant(node: Node) -> bool:
-    return not any(node.find(Kind.REFERENCE, Kind.CALL))
+    return not any(node.find(NodeKind.REFERENCE, NodeKind.CALL))
 
 
 def _may_hold_pointers(node: Node) -> bool:

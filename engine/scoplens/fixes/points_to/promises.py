@@ -10,17 +10,17 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
-from scoplens.fixes.points_to.pointees import Anywhere, Memory, Named
+from scoplens.fixes.points_to.pointees import Anywhere, PointsToGraph, VariableRoot
 from scoplens.fixes.points_to.pointer_flow import (
     MOST_FUNCTIONS,
+    CallContext,
     CannotFollow,
-    Frame,
+    PointerAccess,
     PointerFlow,
-    Touch,
 )
 from scoplens.fixes.points_to.unseen import is_called_in_a_parameter, second_names, unseen_calls
 from scoplens.results.inputs import Options, Source
-from scoplens.syntax.nodes import Kind, Node, Storage
+from scoplens.syntax.nodes import Node, NodeKind, StorageClass
 from scoplens.syntax.outline import Outline, read_outline
 from scoplens.syntax.tokens import joined
 from scoplens.syntax.tree import Function, read_function
@@ -67,8 +67,8 @@ def _require_direct_calls(source: Source, options: Options, outline: Outline, na
         function = read_function(source, options, user.name) if user.is_function else None
         if function is None:
             raise CannotFollow(f"'{user.name}' may hold its address")
-        called = {call.children[0].bare for call in function.body.find(Kind.CALL)}
-        for node in function.body.find(Kind.FUNCTION_NAME):
+        called = {call.children[0].bare for call in function.body.find(NodeKind.CALL)}
+        for node in function.body.find(NodeKind.FUNCTION_NAME):
             if node.name == name and node not in called:
                 raise CannotFollow(f"its address is taken {_where(function, node)}")
 
@@ -95,13 +95,13 @@ def _closure(start: str, neighbours: Callable[[str], Iterable[str]]) -> list[str
     return found
 
 
-def _order(call: Frame) -> tuple[int, list[int]]:
+def _order(call: CallContext) -> tuple[int, list[int]]:
     """The shortest explanation first, and then the first in the file."""
     chain = call.chain()
     return len(chain), [each.call.range.start for each in chain if each.call and each.call.range]
 
 
-def _rivals(memory: Memory, call: Frame, name: str) -> Iterator[tuple[int, str]]:
+def _rivals(memory: PointsToGraph, call: CallContext, name: str) -> Iterator[tuple[int, str]]:
     """What else reaches the memory that a parameter does, in words, each with a rank."""
     through = {(t.pointer.place, t.writes) for t in call.touches if name in t.pointer.based_on}
     for other, (frame, node) in call.touches.items():
@@ -112,19 +112,22 @@ def _rivals(memory: Memory, call: Frame, name: str) -> Iterator[tuple[int, str]]
             yield _describe(other, frame, node)
 
 
-def _describe(touch: Touch, frame: Frame, node: Node) -> tuple[int, str]:
+def _describe(touch: PointerAccess, frame: CallContext, node: Node) -> tuple[int, str]:
     root = touch.pointer.place.root
     user = frame.function.name if frame.function else ""
     if touch.pointer.based_on:
         return 0, f"'{min(touch.pointer.based_on)}'"
-    if isinstance(root, Named) and root.variable.storage in (Storage.GLOBAL, Storage.STATIC):
+    if isinstance(root, VariableRoot) and root.variable.storage in (
+        StorageClass.GLOBAL,
+        StorageClass.STATIC,
+    ):
         return 1, f"'{root.variable.name}', which '{user}' also uses"
     quoted = _quote(frame.function, node) or "other memory"
     untraced = " through a pointer that cannot be followed" if isinstance(root, Anywhere) else ""
     return 2, f"{quoted}, which '{user}' uses{untraced}"
 
 
-def _culprit(call: Frame) -> str:
+def _culprit(call: CallContext) -> str:
     steps = [
         " ".join(filter(None, ("the call", _quote(caller, frame.call), _where(caller, frame.call))))
         for frame in call.chain()

@@ -12,7 +12,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from scoplens.results.inputs import Options, Source
-from scoplens.syntax.nodes import Kind
+from scoplens.syntax.nodes import NodeKind
 from scoplens.syntax.outline import Outline
 from scoplens.syntax.tokens import decode, encode, split, words
 from scoplens.syntax.tree import Function, read_declarations
@@ -51,7 +51,9 @@ def unseen_calls(function: Function, outline: Outline) -> Iterator[str]:
     defined = [name for name in mentioned if (each := outline.find(name)) and each.is_function]
     has_cleanup = any("Cleanup" in node.attributes for node in nodes)
     sizes = " ".join(node.type.spelling.partition("[")[2] for node in nodes if node.type)
-    measured = (call for node in nodes if node.kind is Kind.SIZEOF for call in node.find(Kind.CALL))
+    measured = (
+        call for node in nodes if node.kind is NodeKind.SIZEOF for call in node.find(NodeKind.CALL)
+    )
     in_sizes = {*re.findall(r"(\w+)\(", sizes), *(call.callee for call in measured)}
     seen = {node.name for node in nodes}
     return (name for name in defined if has_cleanup or name in in_sizes or name not in seen)

@@ -14,9 +14,9 @@ from scoplens.fixes.editing.variables import is_local
 from scoplens.fixes.openmp.copies import stored_types, worth_copying
 from scoplens.fixes.transformed.meanings import Meanings
 from scoplens.fixes.transformed.type_tests import TypeTests
-from scoplens.schedule.regions import Region, Statement
-from scoplens.syntax.loops import Loop
-from scoplens.syntax.nodes import LOOPS, Kind, Node, Variable
+from scoplens.schedule.regions import Region, RegionStatement
+from scoplens.syntax.loops import LoopStatement
+from scoplens.syntax.nodes import LOOPS, Node, NodeKind, Variable
 from scoplens.syntax.text import Range
 
 HIDDEN = "macros hide the structure of its statements"
@@ -35,7 +35,7 @@ class Binding:
 
 
 class Bindings:
-    def __init__(self, context: Context, nests: Sequence[Loop], region: Region) -> None:
+    def __init__(self, context: Context, nests: Sequence[LoopStatement], region: Region) -> None:
         if any(_would_be_lost(node) for nest in nests for node in nest.node.walk()):
             raise Refusal(HIDDEN)
         self._nests = nests
@@ -63,7 +63,7 @@ class Bindings:
         """Whether a macro joins expressions, which a declaration would take for declarators."""
         self.defined = {variable.name for each in bound for variable in each.definitions}
         self.counted = {variable.name for each in bound for variable in each.counters}
-        references = (each for nest in nests for each in nest.node.find(Kind.REFERENCE))
+        references = (each for nest in nests for each in nest.node.find(NodeKind.REFERENCE))
         self.in_macros = {
             each.variable.name for each in references if each.variable and each.in_macro
         }
@@ -75,7 +75,7 @@ class Bindings:
             if _value_node(_setter(nest.init)).has_side_effects():
                 raise Refusal("its first clause may have a side effect")
 
-    def __getitem__(self, statement: Statement) -> Binding:
+    def __getitem__(self, statement: RegionStatement) -> Binding:
         return self._bindings[statement.number]
 
     def is_spare(self, variable: Variable) -> bool:
@@ -87,12 +87,12 @@ class Bindings:
         return is_outer and variable.name not in self.kept
 
     def element(self, place: Range) -> Node:
-        subscripts = (each for nest in self._nests for each in nest.node.find(Kind.SUBSCRIPT))
+        subscripts = (each for nest in self._nests for each in nest.node.find(NodeKind.SUBSCRIPT))
         found = [each for each in subscripts if each.written == place]
         if len(found) != 1 or found[0].has_side_effects():
             raise Refusal(HIDDEN)
         element, user = found[0], self._function.user(found[0])
-        is_whole = user is not None and (user.kind is Kind.LOAD or user.target is element)
+        is_whole = user is not None and (user.kind is NodeKind.LOAD or user.target is element)
         if not is_whole or element.type is None or element.type.is_pointer:
             raise Refusal(f"'{self.text[place]}' is used for more than its value")
         return element
@@ -103,11 +103,11 @@ class Bindings:
         before = self.text.token_before(value.range.start) if value.range else None
         if value.range is None or before is None or before.text != "=":
             raise Refusal(HIDDEN)
-        if value.kind is Kind.INITIALIZERS:
+        if value.kind is NodeKind.INITIALIZERS:
             raise Refusal(f"'{setter.name}' has an initialiser in braces")
         return value, Range(value.range.start, place.end)
 
-    def _bind(self, statement: Statement) -> Binding:
+    def _bind(self, statement: RegionStatement) -> Binding:
         node = self._node(statement.place)
         counters = tuple(self._counter(self.text.offset(each)) for each in statement.loops)
         setters = {self._node(place): place for place in statement.definitions}
@@ -133,7 +133,7 @@ class Bindings:
         places = statement.place, *setters.values(), *statement.hosts.values()
         self.meanings.check_uses(list(zip(parts, places, strict=True)), self._moved, names)
         constants = (
-            each for part in parts for each in part.find(Kind.FUNCTION_NAME, Kind.CONSTANT)
+            each for part in parts for each in part.find(NodeKind.FUNCTION_NAME, NodeKind.CONSTANT)
         )
         self.kept.update(each.name for each in constants)
         return Binding(node, counters, definitions, hosts, variables)
@@ -143,7 +143,7 @@ class Bindings:
             each.variable
             for part in parts
             for child in part.children
-            for each in child.find(Kind.VARIABLE)
+            for each in child.find(NodeKind.VARIABLE)
             if each.variable
         }
         self.kept.update(each.name for each in inner)
@@ -169,7 +169,7 @@ class Bindings:
                 self.kept.add(name)
 
     def _counter(self, offset: int) -> Variable:
-        loops = (each for nest in self._nests for each in nest.node.find(Kind.FOR))
+        loops = (each for nest in self._nests for each in nest.node.find(NodeKind.FOR))
         found = [each for each in loops if each.range and each.range.start == offset]
         if len(found) != 1 or found[0].starts_in_macro:
             raise Refusal(HIDDEN)
@@ -184,8 +184,8 @@ class Bindings:
     def _stands_alone(self, node: Node) -> bool:
         """Whether nothing but the statements that the scheduler has read lies around it."""
         for outer in self._function.ancestors(node):
-            is_structure = outer.kind in (Kind.BLOCK, Kind.FOR, Kind.IF)
-            if not (_is_comma(outer) or outer.kind is Kind.DECLARATION or is_structure):
+            is_structure = outer.kind in (NodeKind.BLOCK, NodeKind.FOR, NodeKind.IF)
+            if not (_is_comma(outer) or outer.kind is NodeKind.DECLARATION or is_structure):
                 return False
             if is_structure and outer.starts_in_macro:
                 return False
@@ -195,19 +195,19 @@ class Bindings:
 
 
 def _is_comma(node: Node) -> bool:
-    return node.kind is Kind.BINARY and node.name == ","
+    return node.kind is NodeKind.BINARY and node.name == ","
 
 
 def _would_be_lost(node: Node) -> bool:
     """A jump out of the region, or the definition of a type: no statement of the model."""
-    return node.defines_type or node.kind in (Kind.RETURN, Kind.GOTO)
+    return node.defines_type or node.kind in (NodeKind.RETURN, NodeKind.GOTO)
 
 
 def _covered(node: Node, place: Range) -> Iterator[Node]:
     """The outermost nodes in a range. A declarator counts by its name."""
-    own = node.name_range if node.kind is Kind.VARIABLE else node.range
+    own = node.name_range if node.kind is NodeKind.VARIABLE else node.range
     if own and place.covers(own):
-        if node.kind is Kind.DECLARATION:
+        if node.kind is NodeKind.DECLARATION:
             raise Refusal(HIDDEN)
         yield node
     elif node.range and node.range.start < place.end and place.start < node.range.end:
@@ -215,28 +215,28 @@ def _covered(node: Node, place: Range) -> Iterator[Node]:
             yield from _covered(child, place)
 
 
-def _jumps_out(node: Node, inside: tuple[Kind, ...] = ()) -> bool:
-    if node.kind in (Kind.BREAK, Kind.CONTINUE):
+def _jumps_out(node: Node, inside: tuple[NodeKind, ...] = ()) -> bool:
+    if node.kind in (NodeKind.BREAK, NodeKind.CONTINUE):
         return node.kind not in inside
-    inside += (Kind.BREAK, Kind.CONTINUE) * (node.kind in LOOPS)
-    inside += (Kind.BREAK,) * (node.kind is Kind.SWITCH)
+    inside += (NodeKind.BREAK, NodeKind.CONTINUE) * (node.kind in LOOPS)
+    inside += (NodeKind.BREAK,) * (node.kind is NodeKind.SWITCH)
     return any(_jumps_out(child, inside) for child in node.children)
 
 
 def _setter(first_clause: Node) -> Node:
-    is_single = first_clause.kind is Kind.DECLARATION and len(first_clause.children) == 1
+    is_single = first_clause.kind is NodeKind.DECLARATION and len(first_clause.children) == 1
     return first_clause.children[0] if is_single else first_clause.bare
 
 
 def _target(setter: Node) -> Variable:
-    is_assignment = setter.kind is Kind.ASSIGNMENT and setter.name == "="
+    is_assignment = setter.kind is NodeKind.ASSIGNMENT and setter.name == "="
     variable = setter.children[0].bare.variable if is_assignment else setter.variable
-    if variable is None or setter.kind is Kind.REFERENCE:
+    if variable is None or setter.kind is NodeKind.REFERENCE:
         raise Refusal(HIDDEN)
     return variable
 
 
 def _value_node(setter: Node) -> Node:
-    if setter.kind not in (Kind.VARIABLE, Kind.ASSIGNMENT) or not setter.children:
+    if setter.kind not in (NodeKind.VARIABLE, NodeKind.ASSIGNMENT) or not setter.children:
         raise Refusal(HIDDEN)
     return setter.children[-1]

@@ -10,8 +10,8 @@ from scoplens.fixes.arithmetic.integers import (
     INT,
     UNSIGNED,
     UNSIGNED_WIDE,
-    Binding,
     Expression,
+    Precedence,
     TooWide,
     type_of,
 )
@@ -21,17 +21,21 @@ from scoplens.fixes.editing.variables import assigned, is_sealed, leftovers
 from scoplens.fixes.openmp.cost import work_test
 from scoplens.fixes.openmp.named_types import size_tests, type_tests
 from scoplens.results.conditions import AllOf, Comparison, Name, Sum, Test
-from scoplens.schedule.loop_ast import For, If, Let, Program, walk
+from scoplens.schedule.loop_ast import For, If, Let, LoopAst, walk
 from scoplens.schedule.regions import LEAST_WORK, Region
-from scoplens.syntax.loops import Loop
+from scoplens.syntax.loops import LoopStatement
 from scoplens.syntax.names import is_macro
-from scoplens.syntax.nodes import Kind, Node
+from scoplens.syntax.nodes import Node, NodeKind
 
 _PARAMETER = re.compile(r"\bp\d+\b")
 
 
 def guard_of(
-    context: Context, nests: Sequence[Loop], region: Region, program: Program, min_work: int | None
+    context: Context,
+    nests: Sequence[LoopStatement],
+    region: Region,
+    program: LoopAst,
+    min_work: int | None,
 ) -> tuple[Guard, dict[str, str], dict[str, str]]:
     """Also the parameters that have names, and the values of those that need a variable."""
     guard, bits = Guard(context.target), program.bits
@@ -39,7 +43,7 @@ def guard_of(
     others = {p: value for p, value in region.parameters.items() if p not in plain}
     macros = (each for nest in nests for each in _macros(nest)) if context.folds else ()
     for macro, number in dict.fromkeys(macros):
-        guard.add(Expression(f"{macro} == {number}", Binding.RELATION))
+        guard.add(Expression(f"{macro} == {number}", Precedence.RELATION))
     types = type_tests(context, nests, may_grow=True)
     used = (name for each in region.conditions for name in names_in(each.test))
     guard.prefix([*size_tests(context, nests, used), *types])
@@ -49,7 +53,7 @@ def guard_of(
         operand = f"({names})" if len(plain) > 1 else names
         may_widen = types or any(_is_macro(context, each.text) for each in plain.values())
         cast = context.target.spell(UNSIGNED_WIDE if may_widen else UNSIGNED)
-        guard.add(Expression(f"({cast}){operand} < 1u << {bits}", Binding.RELATION))
+        guard.add(Expression(f"({cast}){operand} < 1u << {bits}", Precedence.RELATION))
     for name in plain.values():
         guard.facts = guard.facts.given(_range(alone(name), bits))
     try:
@@ -78,7 +82,7 @@ def _is_macro(context: Context, name: str) -> bool:
     return not context.folds and is_macro(context.source, context.options, name)
 
 
-def _may_go_below_zero(program: Program) -> bool:
+def _may_go_below_zero(program: LoopAst) -> bool:
     texts: list[str] = []
     for code in walk(program.body):
         match code:
@@ -112,10 +116,10 @@ def _range(value: Sum, bits: int) -> AllOf:
 
 
 def _as_int(value: Expression) -> str:
-    return value.text if value.type == INT else f"(int){value.at(Binding.UNARY)}"
+    return value.text if value.type == INT else f"(int){value.at(Precedence.UNARY)}"
 
 
-def _plain(nests: Sequence[Loop], value: Sum) -> Name | None:
+def _plain(nests: Sequence[LoopStatement], value: Sum) -> Name | None:
     """An `int` constant, or a variable that nothing in the region can change."""
     name = next(iter(names_in(value)), None)
     if name is None or value != alone(name) or name.is_pointer or type_of(name) != INT:
@@ -131,11 +135,11 @@ def _plain(nests: Sequence[Loop], value: Sum) -> Name | None:
     return name if is_sealed(function, variable) else None
 
 
-def _macros(nest: Loop) -> Iterator[tuple[str, str]]:
+def _macros(nest: LoopStatement) -> Iterator[tuple[str, str]]:
     """The macros for numbers whose values have gone into the model, with those values."""
     text = nest.function.text
     for part in _modelled(nest.node):
-        for node in part.find(Kind.CONSTANT):
+        for node in part.find(NodeKind.CONSTANT):
             name = text[node.range] if node.range and node.in_macro else ""
             whole = [node, *(e for e in nest.function.ancestors(node) if e.range == node.range)]
             # In `LAST * 2`, with `#define LAST n - 1`, no node spans the macro.
@@ -147,11 +151,11 @@ def _macros(nest: Loop) -> Iterator[tuple[str, str]]:
 def _modelled(nest: Node) -> Iterator[Node]:
     for node in nest.walk():
         match node.kind:
-            case Kind.FOR:
+            case NodeKind.FOR:
                 yield from node.children[:3]
-            case Kind.IF:
+            case NodeKind.IF:
                 yield node.children[0]
-            case Kind.SUBSCRIPT:
+            case NodeKind.SUBSCRIPT:
                 yield node.children[1]
-            case Kind.VARIABLE if node.type and not node.type.is_floating:
+            case NodeKind.VARIABLE if node.type and not node.type.is_floating:
                 yield node

@@ -13,10 +13,12 @@ from collections.abc import Iterator, Sequence
 from scoplens.fixes.context import Context, Refusal
 from scoplens.fixes.editing.rereads import Reread, find_reread
 from scoplens.schedule.regions import Region
-from scoplens.syntax.loops import Loop
+from scoplens.syntax.loops import LoopStatement
 
 
-def rereads_of(context: Context, nests: Sequence[Loop], region: Region) -> Iterator[Reread]:
+def rereads_of(
+    context: Context, nests: Sequence[LoopStatement], region: Region
+) -> Iterator[Reread]:
     """One that cannot be replaced stays where it is, which costs only time."""
     for load in region.rereads:
         # A later nest's names might not mean the same before the first.

@@ -12,12 +12,12 @@ from itertools import pairwise
 from scoplens.fixes.context import Context, Refusal
 from scoplens.fixes.editing.declaring import speller, type_at
 from scoplens.schedule.reading import HIDE_USES
-from scoplens.syntax.loops import Loop
+from scoplens.syntax.loops import LoopStatement
 from scoplens.syntax.macros import words_behind
-from scoplens.syntax.nodes import Kind, Node, Variable
+from scoplens.syntax.nodes import Node, NodeKind, Variable
 from scoplens.syntax.text import Range
 from scoplens.syntax.tokens import Token
-from scoplens.syntax.type_spelling import Subject
+from scoplens.syntax.type_spelling import Typed
 from scoplens.syntax.written_types import WrittenType
 
 _ATTRIBUTES = frozenset(("_Alignas", "alignas", "__attribute__", "__attribute", "__declspec"))
@@ -27,15 +27,15 @@ _MEASURES = frozenset(("sizeof", "_Alignof", "alignof", "__alignof", "__alignof_
 class Meanings:
     """For the region that starts with the nest `first`. Each check raises `Refusal`."""
 
-    def __init__(self, context: Context, first: Loop) -> None:
+    def __init__(self, context: Context, first: LoopStatement) -> None:
         self._context = context
         self._function = first.function
         self._first = first
 
-    def type_of(self, subject: Subject, name: str) -> WrittenType:
+    def type_of(self, subject: Typed, name: str) -> WrittenType:
         return type_at(self._context, self._first, subject, name)
 
-    def is_named(self, subject: Subject) -> bool:
+    def is_named(self, subject: Typed) -> bool:
         return speller(self._context, self._first).is_named(subject)
 
     def check_declaration(self, variable: Variable) -> None:
@@ -75,10 +75,10 @@ class Meanings:
     def _specifiers(self, declarator: Node) -> Iterator[Token]:
         """The tokens of its whole declaration, but for the initialisers."""
         parent = self._function.parent(declarator)
-        whole = parent if parent and parent.kind is Kind.DECLARATION else declarator
+        whole = parent if parent and parent.kind is NodeKind.DECLARATION else declarator
         values = [
             value.range
-            for each in whole.find(Kind.VARIABLE)
+            for each in whole.find(NodeKind.VARIABLE)
             for value in each.children
             if value.range and each.name_range
         ]

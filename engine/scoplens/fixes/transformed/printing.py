@@ -17,15 +17,15 @@ from scoplens.fixes.transformed.directives import Directives
 from scoplens.fixes.transformed.statements import SIGNED, Leaf, Setting, Speller, stored
 from scoplens.schedule.loop_ast import (
     SYMBOL,
-    Cell,
-    Code,
+    AstNode,
     Declare,
     Do,
     For,
     If,
     Let,
-    Storage,
-    Variable,
+    LocalArray,
+    LocalElement,
+    NewVariable,
     walk,
 )
 from scoplens.schedule.regions import Temporary
@@ -36,7 +36,7 @@ from scoplens.syntax.written_types import WrittenType
 _FUNCTIONS = {"min": Helper.MIN, "max": Helper.MAX, "floord": Helper.FLOOR}
 _INT = WrittenType("int")
 
-Scope = Mapping[str | Storage, str]
+Scope = Mapping[str | LocalArray, str]
 """The names of the symbols and the storage that are in scope."""
 
 
@@ -81,7 +81,7 @@ class Printer:
     def helpers(self) -> set[Helper]:
         return {helper for symbol, helper in _FUNCTIONS.items() if symbol in self.used}
 
-    def statements(self, body: Sequence[Code], scope: Scope) -> list[str]:
+    def statements(self, body: Sequence[AstNode], scope: Scope) -> list[str]:
         """Any declarations come first, as C89 wants."""
         return self._body(body, scope).statements
 
@@ -91,11 +91,11 @@ class Printer:
         self.used.update(SYMBOL.findall(text))
         return SYMBOL.sub(lambda found: _FUNCTIONS.get(found[0]) or scope[found[0]], text)
 
-    def _cell(self, scope: Scope, cell: Cell) -> str:
+    def _cell(self, scope: Scope, cell: LocalElement) -> str:
         indices = (f"[{self._expression(scope, each)}]" for each in cell.indices)
         return scope[cell.storage] + "".join(indices)
 
-    def _body(self, body: Sequence[Code], scope: Scope) -> _Piece:
+    def _body(self, body: Sequence[AstNode], scope: Scope) -> _Piece:
         pieces = list(self._pieces(body, scope))
         if len(pieces) == 1:
             return pieces[0]
@@ -104,7 +104,7 @@ class Printer:
         )
         return _Piece([statement for each in wrapped for statement in each])
 
-    def _pieces(self, body: Sequence[Code], scope: Scope) -> Iterator[_Piece]:
+    def _pieces(self, body: Sequence[AstNode], scope: Scope) -> Iterator[_Piece]:
         run: list[Leaf] = []
         previous: Do | None = None
         for code in body:
@@ -214,7 +214,7 @@ class Printer:
         return [name for name in dict.fromkeys(names) if name in words]
 
     def _name(
-        self, variable: Variable, body: tuple[Code, ...], scope: Scope
+        self, variable: NewVariable, body: tuple[AstNode, ...], scope: Scope
     ) -> tuple[str, WrittenType | None]:
         """The user's name and type, if the variable can take the place of their counter.
 

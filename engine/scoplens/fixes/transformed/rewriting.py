@@ -21,12 +21,12 @@ from scoplens.fixes.transformed.guarding import guard_of
 from scoplens.fixes.transformed.hoisting import rereads_of
 from scoplens.fixes.transformed.printing import Printer, fresh, identifier
 from scoplens.fixes.transformed.statements import stored
-from scoplens.schedule.loop_ast import Storage
+from scoplens.schedule.loop_ast import LocalArray
 from scoplens.schedule.regions import UnsuitableError
 from scoplens.schedule.transforms import Transform
 from scoplens.syntax.generated import MARK
-from scoplens.syntax.loops import Layout, Loop
-from scoplens.syntax.nodes import Kind
+from scoplens.syntax.loops import LoopLayout, LoopStatement
+from scoplens.syntax.nodes import NodeKind
 from scoplens.syntax.text import Range
 from scoplens.syntax.tokens import decode, encode
 
@@ -51,7 +51,7 @@ def proposal(
 def _proposal(
     context: Context,
     transform: Transform,
-    found: Sequence[tuple[Loop, Layout]],
+    found: Sequence[tuple[LoopStatement, LoopLayout]],
     regions: Regions,
     namer: Namer,
     min_work: int | None,
@@ -72,7 +72,7 @@ def _proposal(
     )
     guard, variables, values = guard_of(context, nests, region, program, min_work)
     is_free = partial(namer.is_free, place.loop.function)
-    scope: dict[str | Storage, str] = {}
+    scope: dict[str | LocalArray, str] = {}
     scope.update(variables.items())
     bindings.constants.update(
         set(variables.values()) - set(nests[0].function.visible(nests[0].node))
@@ -124,12 +124,12 @@ def check_place(context: Context, transform: Transform, regions: Regions) -> Non
     _place(_nests(context, transform), regions)
 
 
-def _nests(context: Context, transform: Transform) -> list[tuple[Loop, Layout]]:
+def _nests(context: Context, transform: Transform) -> list[tuple[LoopStatement, LoopLayout]]:
     reports = (context.loop_at(span.start) for span in transform.region.nests)
     return [context.syntax(each) for each in reports if each]
 
 
-def _place(nests: Sequence[tuple[Loop, Layout]], regions: Regions) -> Place:
+def _place(nests: Sequence[tuple[LoopStatement, LoopLayout]], regions: Regions) -> Place:
     (first, layout), function = nests[0], nests[0][0].function
     for loop, own in nests:
         regions.check_free(loop, own)
@@ -138,7 +138,7 @@ def _place(nests: Sequence[tuple[Loop, Layout]], regions: Regions) -> Place:
             raise UnsuitableError("it is the copy that runs where an earlier fix's guard fails")
     block = function.parent(first.node)
     if len(nests) > 1:
-        siblings = block.children if block and block.kind is Kind.BLOCK else (first.node,)
+        siblings = block.children if block and block.kind is NodeKind.BLOCK else (first.node,)
         if siblings[siblings.index(first.node) :][: len(nests)] != tuple(n.node for n, _ in nests):
             raise Refusal(HIDDEN)
     whole = Range(layout.statement.start, nests[-1][1].statement.end)

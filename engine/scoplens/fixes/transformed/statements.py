@@ -8,10 +8,10 @@ from dataclasses import dataclass
 
 from scoplens.fixes.context import Refusal
 from scoplens.fixes.transformed.bindings import HIDDEN, Bindings
-from scoplens.schedule.loop_ast import Cell, Do, Storage
-from scoplens.schedule.regions import Temporary, Use
+from scoplens.schedule.loop_ast import Do, LocalArray, LocalElement
+from scoplens.schedule.regions import MemoryUse, Temporary
 from scoplens.syntax.edits import edited, replacement
-from scoplens.syntax.nodes import Kind, Node, Variable
+from scoplens.syntax.nodes import Node, NodeKind, Variable
 from scoplens.syntax.text import Range
 
 SIGNED = ("int", "long", "long long")
@@ -34,7 +34,7 @@ class Leaf:
     statement: str
 
 
-def stored(bindings: Bindings, storage: Storage) -> Variable | Node:
+def stored(bindings: Bindings, storage: LocalArray) -> Variable | Node:
     """The variable or the element whose type it has."""
     held = storage.holds
     if isinstance(held, Temporary) or held.place is None:
@@ -50,7 +50,7 @@ class Speller:
         bindings: Bindings,
         do: Do,
         expression: Callable[[str], str],
-        cell: Callable[[Cell], str],
+        cell: Callable[[LocalElement], str],
         indentation: str,
     ) -> None:
         self._bindings = bindings
@@ -61,11 +61,11 @@ class Speller:
         self._indentation = indentation
         self._settings: dict[str, Setting] = {}
         self._defining: list[Variable] = []
-        self._variables: dict[Variable, Cell] = {}
-        self._elements: dict[Node, Cell] = {}
+        self._variables: dict[Variable, LocalElement] = {}
+        self._elements: dict[Node, LocalElement] = {}
         for each in do.cells:
             for held in self._held(each.storage):
-                if isinstance(held, Use) and held.place:
+                if isinstance(held, MemoryUse) and held.place:
                     self._elements[self._element(held.place, each.storage)] = each
                 else:
                     self._variables[self._binding.variables[held.name]] = each
@@ -74,13 +74,13 @@ class Speller:
         statement = self._copy() if self._do.copy else self._statement()
         return Leaf(self._settings, statement)
 
-    def _held(self, storage: Storage) -> list[Temporary | Use]:
+    def _held(self, storage: LocalArray) -> list[Temporary | MemoryUse]:
         held = storage.holds
         if isinstance(held, Temporary):
             return [held]
         return [use for use in self._do.statement.uses if use.key == held.key]
 
-    def _element(self, place: Range, storage: Storage) -> Node:
+    def _element(self, place: Range, storage: LocalArray) -> Node:
         """Its copy is made outside the statement, and has one type for all its uses."""
         element, text = self._bindings.element(place), self._bindings.text[place]
         if not set(element.variables()).issubset(self._binding.variables.values()):
@@ -95,7 +95,7 @@ class Speller:
         copy = self._do.copy
         assert copy
         use = copy.cell.storage.holds
-        assert isinstance(use, Use)
+        assert isinstance(use, MemoryUse)
         if use.place:
             operand = self._text(self._bindings.element(use.place), use.place)
         else:
@@ -105,7 +105,7 @@ class Speller:
 
     def _statement(self) -> str:
         node, place = self._binding.node, self._do.statement.place
-        if node.kind is Kind.VARIABLE and node.variable:
+        if node.kind is NodeKind.VARIABLE and node.variable:
             value = self._text(*self._bindings.value(node, place))
             return f"{self._variable(node.variable)} = {value};"
         text = self._text(node, place)
@@ -117,7 +117,7 @@ class Speller:
         edits = {replacement(part, new) for part, new in self._replacements(node)}
         if not all(place.covers(Range(each.start, each.end)) for each in edits):
             raise Refusal(HIDDEN)
-        for string in node.find(Kind.STRING):
+        for string in node.find(NodeKind.STRING):
             if string.range and any(each.start in string.range for each in edits):
                 raise Refusal("a macro may make a string of text that would change")
         # A line after a splice may be inside a token, so it stays as it is.
@@ -133,7 +133,7 @@ class Speller:
             return
         if any(self._variable(each) != each.name for each in node.sizes):
             raise Refusal(HIDDEN)
-        if node.kind is Kind.REFERENCE and node.variable:
+        if node.kind is NodeKind.REFERENCE and node.variable:
             new = self._variable(node.variable)
             if new != node.variable.name:
                 if node.written is None or self._bindings.text[node.written] != node.variable.name:

@@ -13,10 +13,10 @@ from math import prod
 
 from scoplens.fixes.context import Context
 from scoplens.fixes.editing.declaring import may_be_cxx, speller, type_at
-from scoplens.schedule.loop_ast import Code, Declare, Do, If, Program, Storage
+from scoplens.schedule.loop_ast import AstNode, Declare, Do, If, LocalArray, LoopAst
 from scoplens.schedule.storage import MOST_BYTES
-from scoplens.syntax.loops import Loop
-from scoplens.syntax.type_spelling import Subject
+from scoplens.syntax.loops import LoopStatement
+from scoplens.syntax.type_spelling import Typed
 
 _WIDEST_NUMBER = 16
 
@@ -24,10 +24,10 @@ _WIDEST_NUMBER = 16
 @dataclass(frozen=True, slots=True)
 class TypeTests:
     context: Context
-    nest: Loop
+    nest: LoopStatement
     clauses: list[str] = field(default_factory=list)
 
-    def require_same(self, name: str, first: Subject, second: Subject) -> None:
+    def require_same(self, name: str, first: Typed, second: Typed) -> None:
         """That two types which are equal today stay so. A refusal calls the first `name`."""
         if not any(map(speller(self.context, self.nest).is_named, (first, second))):
             return
@@ -42,7 +42,7 @@ class TypeTests:
         else:
             self._add(f"__builtin_types_compatible_p({one}, {other})")
 
-    def limit_stack(self, program: Program, held: Callable[[Storage], Subject]) -> None:
+    def limit_stack(self, program: LoopAst, held: Callable[[LocalArray], Typed]) -> None:
         """That the new variables fit the stack, where a named type or size could overfill it."""
         sizes = {symbol: size.value for symbol, size in program.sizes.items()}
         is_named = speller(self.context, self.nest).is_named
@@ -76,8 +76,8 @@ class TypeTests:
 
 
 def _in_scope_together(
-    body: Sequence[Code], outer: tuple[Storage, ...] = ()
-) -> Iterator[tuple[Storage, ...]]:
+    body: Sequence[AstNode], outer: tuple[LocalArray, ...] = ()
+) -> Iterator[tuple[LocalArray, ...]]:
     """Each largest set of storage that is in scope at some statement."""
     inner = list(_outermost_declarations(body))
     if not inner:
@@ -86,7 +86,7 @@ def _in_scope_together(
         yield from _in_scope_together(each.body, (*outer, each.storage))
 
 
-def _outermost_declarations(body: Sequence[Code]) -> Iterator[Declare]:
+def _outermost_declarations(body: Sequence[AstNode]) -> Iterator[Declare]:
     for code in body:
         if isinstance(code, Declare):
             yield code

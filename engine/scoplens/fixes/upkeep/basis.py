@@ -43,7 +43,7 @@ _THREAD_STATE = re.compile(
 
 
 @dataclass(frozen=True, slots=True)
-class _Definition:
+class _IndexedName:
     tokens: tuple[Token, ...]
     """Those of a macro follow its name."""
     kind: Literal["macro", "enumerator", "function", "declaration"]
@@ -52,7 +52,7 @@ class _Definition:
     """The lines of the `#if`s around it, up to its branch."""
 
 
-_Index = Mapping[str, Sequence[_Definition]]
+_Index = Mapping[str, Sequence[_IndexedName]]
 
 
 class Basis:
@@ -77,7 +77,7 @@ class Basis:
         """If `exact`, with the constants and the named types."""
         yield from self._shared
         # A function that a macro defines has no name in the text.
-        own = self._definitions(function) or [_Definition(self._text.code, "declaration")]
+        own = self._definitions(function) or [_IndexedName(self._text.code, "declaration")]
         seen, waiting = {function}, [(each, True) for each in reversed(own)]
         while waiting:
             definition, is_own = waiting.pop()
@@ -97,7 +97,7 @@ class Basis:
         if not exact:
             yield from self._types_in_helpers(function, own)
 
-    def _types_in_helpers(self, function: str, own: Sequence[_Definition]) -> Iterator[str]:
+    def _types_in_helpers(self, function: str, own: Sequence[_IndexedName]) -> Iterator[str]:
         """What the names of integer types stand for, where another function leads to them."""
         reached = self._reach(own)
         helpers = [
@@ -111,8 +111,8 @@ class Basis:
                 texts = (token.text for token in each.tokens)
                 yield from (e for e in texts if _ARITHMETIC.fullmatch(e) and e not in _KINDS)
 
-    def _reach(self, start: Sequence[_Definition]) -> dict[str, list[_Definition]]:
-        found: dict[str, list[_Definition]] = {}
+    def _reach(self, start: Sequence[_IndexedName]) -> dict[str, list[_IndexedName]]:
+        found: dict[str, list[_IndexedName]] = {}
         waiting = list(start)
         for definition in waiting:
             for token in definition.tokens:
@@ -121,7 +121,7 @@ class Basis:
                     waiting += found[token.text]
         return found
 
-    def _definitions(self, name: str) -> list[_Definition]:
+    def _definitions(self, name: str) -> list[_IndexedName]:
         """One that is repeated counts once."""
         found = (each for index in self._indices for each in index.get(name, ()))
         return list({(e.conditions, *(t.text for t in e.tokens)): e for e in found}.values())
@@ -174,7 +174,7 @@ def _header_index(data: bytes) -> _Index:
 
 def _index(text: Text) -> _Index:
     """The definitions of each name, in every branch of each `#if`."""
-    found: dict[str, list[_Definition]] = {}
+    found: dict[str, list[_IndexedName]] = {}
     branches: list[str] = []
     changes: list[tuple[int, tuple[str, ...]]] = [(0, ())]
     for token in text.tokens:
@@ -187,18 +187,18 @@ def _index(text: Text) -> _Index:
             changes.append((token.end, tuple(branches)))
         elif word == "define" and len(line) > 1:
             is_call = len(line) > 2 and line[2].text == "(" and line[2].start == line[1].end
-            macro = _Definition(
+            macro = _IndexedName(
                 tuple(line[2:]), "function" if is_call else "macro", tuple(branches)
             )
             found.setdefault(line[1].text, []).append(macro)
     for part, is_function in _declarations(text):
         tokens = tuple(words(text.data, part.start, part.end))
         conditions = changes[bisect_right(changes, part.start, key=lambda each: each[0]) - 1][1]
-        definition = _Definition(tokens, "function" if is_function else "declaration", conditions)
+        definition = _IndexedName(tokens, "function" if is_function else "declaration", conditions)
         if not is_function and any(each.text == "enum" for each in tokens[:2]):
             listed = (e for before, e in pairwise(tokens) if before.text in ("{", ","))
             for each in listed:
-                found.setdefault(each.text, []).append(_Definition(tokens, "enumerator"))
+                found.setdefault(each.text, []).append(_IndexedName(tokens, "enumerator"))
         for name in dict.fromkeys(_declared(text.code_in(part))):
             found.setdefault(name, []).append(definition)
     return found

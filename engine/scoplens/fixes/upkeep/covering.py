@@ -10,10 +10,10 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
-from scoplens.fixes.upkeep.originals import Written, spelling
+from scoplens.fixes.upkeep.originals import StandaloneBlock, spelling
 from scoplens.results.changes import Action
 from scoplens.syntax.clauses import Clause, parse_pragma
-from scoplens.syntax.extents import Statement, statements, up_to_loops
+from scoplens.syntax.extents import StatementExtent, statements, up_to_loops
 from scoplens.syntax.generated import is_openmp
 from scoplens.syntax.outline import plain_names
 from scoplens.syntax.text import Range
@@ -26,7 +26,7 @@ _AT_LEAST = re.compile(r"(.*) (>=|>) (\d+)")
 
 
 @dataclass(slots=True)
-class Shape:
+class GuardShape:
     """Each test is its tokens, with one space between them."""
 
     guard: dict[str, str] = field(default_factory=dict)
@@ -43,7 +43,7 @@ class Shape:
 
 
 @dataclass(frozen=True, slots=True)
-class Uses:
+class VariableUses:
     """What the loop, as it now reads, does with the function's variables."""
 
     idle: frozenset[str]
@@ -54,12 +54,12 @@ class Uses:
     """The words in the types of the function's expressions, with typedefs resolved."""
 
 
-def shape_of(written: Written, like: Written | None = None) -> Shape:
+def shape_of(written: StandaloneBlock, like: StandaloneBlock | None = None) -> GuardShape:
     """A draft cannot give the user's loop back, so `like` is then a block that has the same."""
-    return _Reader(written, _own_names(written, like or written)).shape
+    return _UseFinder(written, _own_names(written, like or written)).shape
 
 
-def shortfall(have: Shape, need: Shape, uses: Uses) -> str | None:
+def shortfall(have: GuardShape, need: GuardShape, uses: VariableUses) -> str | None:
     """What the written block lacks, as a clause in lower case; None if it is right."""
     if have.code != need.code or have.construct != need.construct:
         return "the fix would now write other code"
@@ -70,7 +70,7 @@ def shortfall(have: Shape, need: Shape, uses: Uses) -> str | None:
     return guard_shortfall(have, need) or clause_shortfall(have, need, uses)
 
 
-def guard_shortfall(have: Shape, need: Shape) -> str | None:
+def guard_shortfall(have: GuardShape, need: GuardShape) -> str | None:
     entered = [*have.guard, *have.entry]
     needs = ((need.guard | need.entry, entered), (need.teams, [*entered, *have.teams]))
     for tests, known in needs:
@@ -81,7 +81,7 @@ def guard_shortfall(have: Shape, need: Shape) -> str | None:
     return None
 
 
-def clause_shortfall(have: Shape, need: Shape, uses: Uses) -> str | None:
+def clause_shortfall(have: GuardShape, need: GuardShape, uses: VariableUses) -> str | None:
     written, needed = _items(have), _items(need)
     for name, modifier, item in sorted(needed - written):
         is_private = name == "private" and any(e[2] == item and "private" in e[0] for e in written)
@@ -95,7 +95,7 @@ def clause_shortfall(have: Shape, need: Shape, uses: Uses) -> str | None:
     return _other_shortfall(have, need)
 
 
-def _other_shortfall(have: Shape, need: Shape) -> str | None:
+def _other_shortfall(have: GuardShape, need: GuardShape) -> str | None:
     written, needed = (
         {e.name: e.items for e in each.clauses if e.name not in (*_SHARING, *_FREE)}
         for each in (have, need)
@@ -114,7 +114,7 @@ def _other_shortfall(have: Shape, need: Shape) -> str | None:
     return None
 
 
-def _items(shape: Shape) -> set[tuple[str, str, str]]:
+def _items(shape: GuardShape) -> set[tuple[str, str, str]]:
     sharing = (each for each in shape.clauses if each.name in _SHARING)
     return {
         (each.name, each.modifier or "", ":".join(filter(None, (item, each.step))).replace(" ", ""))
@@ -148,9 +148,9 @@ def _call(test: str) -> list[str]:
     return [tokens[0].text, *map(joined, split(tokens[2:-1], ","))]
 
 
-class _Reader:
-    def __init__(self, written: Written, names: dict[str, str]) -> None:
-        self._written, self._text, self.shape = written, written.text, Shape()
+class _UseFinder:
+    def __init__(self, written: StandaloneBlock, names: dict[str, str]) -> None:
+        self._written, self._text, self.shape = written, written.text, GuardShape()
         text, block = written.text, written.block
         self._names = names
         found = statements(text, Range(block.start, block.range.end))
@@ -186,7 +186,7 @@ class _Reader:
             elif token.kind is TokenKind.DIRECTIVE and not _is_minor(spelling(text, token)):
                 shape.builds.add(" ".join(spelling(text, token)))
 
-    def _condition(self, statement: Statement) -> dict[str, str]:
+    def _condition(self, statement: StatementExtent) -> dict[str, str]:
         head = Range(statement.range.start, statement.branches[0].range.start)
         return self._tests(self._text.code_in(head)[2:-1])
 
@@ -225,7 +225,7 @@ class _Reader:
         return list(map(renamed, tokens))
 
 
-def _own_names(written: Written, like: Written) -> dict[str, str]:
+def _own_names(written: StandaloneBlock, like: StandaloneBlock) -> dict[str, str]:
     """The variables that the fix declares, by their order. Their names depend on what was free."""
     block = written.block
     users = plain_names(words(encode(like.original())))

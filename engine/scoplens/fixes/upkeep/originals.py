@@ -11,8 +11,8 @@ from itertools import pairwise
 
 from scoplens.results.changes import Action, Edit
 from scoplens.syntax.edits import apply_edits, edited, indent_unit, indented, replacement
-from scoplens.syntax.extents import LOOP_WORDS, Statement, statements, with_last_comment
-from scoplens.syntax.generated import Block, is_openmp, outermost, read_blocks
+from scoplens.syntax.extents import LOOP_WORDS, StatementExtent, statements, with_last_comment
+from scoplens.syntax.generated import FixBlock, is_openmp, outermost, read_blocks
 from scoplens.syntax.records import Rewrite
 from scoplens.syntax.text import Range, Text
 from scoplens.syntax.tokens import Token, TokenKind, encode, matching, tokenize, words
@@ -23,33 +23,35 @@ _POSTFIX = ("[", "(", ".", "->", "++", "--")
 
 
 @dataclass(frozen=True)
-class Written:
+class StandaloneBlock:
     """A readable block, in a text of its own that keeps its indentation and its line ends."""
 
     text: Text
-    block: Block
-    inner: tuple[Block, ...]
+    block: FixBlock
+    inner: tuple[FixBlock, ...]
 
     @staticmethod
-    def of(text: Text, block: Block) -> Written | None:
+    def of(text: Text, block: FixBlock) -> StandaloneBlock | None:
         return _written(isolated(text, block.range).data)
 
     @staticmethod
-    def read(text: Text) -> Written | None:
+    def read(text: Text) -> StandaloneBlock | None:
         first, *inner = read_blocks(text) or [None]
         if first is None or first.loop is None:
             return None
-        written = Written(text, first, tuple(filter(None, inner)))
+        written = StandaloneBlock(text, first, tuple(filter(None, inner)))
         return written if written.own is not None else None
 
     @cached_property
-    def flat(self) -> Written:
+    def flat(self) -> StandaloneBlock:
         """With the fixes inside it undone."""
         edits = [e for each in outermost(self.inner) for e in undoing(self.text, each, deep=True)]
-        return (Written.read(Text(apply_edits(self.text.data, edits))) if edits else None) or self
+        return (
+            StandaloneBlock.read(Text(apply_edits(self.text.data, edits))) if edits else None
+        ) or self
 
     @property
-    def loop(self) -> Statement:
+    def loop(self) -> StatementExtent:
         assert self.block.loop
         return self.block.loop
 
@@ -209,9 +211,9 @@ class Written:
 
 
 @lru_cache(maxsize=512)
-def _written(data: bytes) -> Written | None:
+def _written(data: bytes) -> StandaloneBlock | None:
     """An edit leaves most blocks as they were."""
-    return Written.read(Text(data))
+    return StandaloneBlock.read(Text(data))
 
 
 def isolated(text: Text, part: Range, edits: Sequence[Edit] = ()) -> Text:
@@ -225,9 +227,9 @@ def without_fixes(text: Text) -> Text:
     return Text(apply_edits(text.data, edits)) if edits else text
 
 
-def undoing(text: Text, block: Block, *, deep: bool) -> tuple[Edit, ...]:
+def undoing(text: Text, block: FixBlock, *, deep: bool) -> tuple[Edit, ...]:
     """No edits if the block cannot be read. Unless `deep`, fixes in the user's part may stay."""
-    written = Written.of(text, block) if block.loop else None
+    written = StandaloneBlock.of(text, block) if block.loop else None
     if written is None:
         return ()
     original = (written.flat if deep or written.is_hoisted else written).original()
@@ -296,7 +298,7 @@ def _with_gaps(code: str, gaps: Sequence[tuple[int, str]]) -> str:
     return spaced[Range(0, len(spaced.data))] if is_same else code
 
 
-def _has_added_braces(text: Text, block: Block, original: str) -> bool:
+def _has_added_braces(text: Text, block: FixBlock, original: str) -> bool:
     """Without a record, braces count as added where the user's own loops do without them."""
     before, after = text.token_before(block.range.start), text.token_after(block.range.end)
     if not before or not after or (before.text, after.text) != ("{", "}"):

@@ -10,9 +10,9 @@ from itertools import pairwise
 from scoplens.fixes.context import Context, Proposal, Refusal
 from scoplens.fixes.editing.layout import LINE_WIDTH
 from scoplens.fixes.upkeep.basis import basis_of
-from scoplens.fixes.upkeep.originals import Written, isolated, without_fixes
+from scoplens.fixes.upkeep.originals import StandaloneBlock, isolated, without_fixes
 from scoplens.results.changes import Action, Edit, FixRequest, Tuning
-from scoplens.syntax.generated import MARK, Block
+from scoplens.syntax.generated import MARK, FixBlock
 from scoplens.syntax.records import TAG, Digests, Record, Rewrite, read_record
 from scoplens.syntax.text import Range, Text
 from scoplens.syntax.tokens import Token, TokenKind, encode, tokenize
@@ -34,7 +34,7 @@ def recorded(context: Context, request: FixRequest, proposal: Proposal) -> Propo
     inner = [each for each in written.inner if each.record and each.record.replaces]
     comments = {}
     for block in (written.block, *inner):
-        own = written if block is written.block else Written.of(written.text, block)
+        own = written if block is written.block else StandaloneBlock.of(written.text, block)
         if own is None or block.record is None or block.record.replaces is None:
             raise Refusal("macros hide where its statements end")
         record = _with_undoing(own.flat, context.text) if own is written else block.record
@@ -52,7 +52,7 @@ def recorded(context: Context, request: FixRequest, proposal: Proposal) -> Propo
     return replace(proposal, edits=edits)
 
 
-def drafted(context: Context, request: FixRequest, proposal: Proposal) -> Written:
+def drafted(context: Context, request: FixRequest, proposal: Proposal) -> StandaloneBlock:
     """The block that a proposal would write."""
     edits, drafts = proposal.edits, list(_drafts(proposal.edits))
     is_scheduled = any(encode(MARK) in each.text for each in edits)
@@ -72,7 +72,7 @@ def drafted(context: Context, request: FixRequest, proposal: Proposal) -> Writte
     part = Range(edits[first].start, max(end, *(each.end for each in edits)))
     text = isolated(context.text, part, edits[first:])
     code = text.data[text.data.index(encode(TAG)) :]
-    written = Written.read(Text(encode(context.text.indentation(start)) + code))
+    written = StandaloneBlock.read(Text(encode(context.text.indentation(start)) + code))
     if written is None:
         raise Refusal("macros hide where its statements end")
     return written
@@ -98,12 +98,12 @@ def _swapped(edits: tuple[Edit, ...], old: str, new: str) -> tuple[Edit, ...]:
     return tuple(replace(e, text=e.text.replace(encode(old), encode(new))) for e in edits)
 
 
-def _as(written: Written, record: Record) -> Written:
-    block: Block = replace(written.block, record=record)
-    return Written(written.text, block, written.inner)
+def _as(written: StandaloneBlock, record: Record) -> StandaloneBlock:
+    block: FixBlock = replace(written.block, record=record)
+    return StandaloneBlock(written.text, block, written.inner)
 
 
-def _with_undoing(written: Written, before: Text) -> Record:
+def _with_undoing(written: StandaloneBlock, before: Text) -> Record:
     """The record, with what it takes to get from the block to the text that it replaces."""
     record = written.block.record
     assert record and record.replaces
@@ -120,7 +120,7 @@ def _with_undoing(written: Written, before: Text) -> Record:
     return replace(record, gaps=tuple((at, written.packed(b)) for at, (a, b) in pairs if a != b))
 
 
-def _rewrite(written: Written, wanted: Text) -> Rewrite:
+def _rewrite(written: StandaloneBlock, wanted: Text) -> Rewrite:
     """With as much of the new loop's body as the user's loop has too."""
     tokens = wanted.tokens
     last = _texts(written.last_comment)

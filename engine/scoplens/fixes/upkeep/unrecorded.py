@@ -11,13 +11,13 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
 from scoplens.fixes.upkeep.covering import (
-    Shape,
-    Uses,
+    GuardShape,
+    VariableUses,
     clause_shortfall,
     guard_shortfall,
     shape_of,
 )
-from scoplens.fixes.upkeep.originals import Written
+from scoplens.fixes.upkeep.originals import StandaloneBlock
 from scoplens.results.changes import Action
 from scoplens.syntax.generated import MARK
 from scoplens.syntax.text import Range
@@ -32,7 +32,9 @@ _DECLARATION = re.compile(
 )
 
 
-def unrecorded_shortfall(written: Written, remade: Written | str, uses: Uses) -> str | None:
+def unrecorded_shortfall(
+    written: StandaloneBlock, remade: StandaloneBlock | str, uses: VariableUses
+) -> str | None:
     """`remade` is the new block, or why there would be none."""
     have, block = shape_of(written), written.block
     if block.action is Action.OPTIMIZE:
@@ -52,7 +54,7 @@ def unrecorded_shortfall(written: Written, remade: Written | str, uses: Uses) ->
 
 
 def _schedule_shortfall(
-    written: Written, have: Shape, remade: Written | str, uses: Uses
+    written: StandaloneBlock, have: GuardShape, remade: StandaloneBlock | str, uses: VariableUses
 ) -> str | None:
     if reason := _frozen_type(written, uses):
         return reason
@@ -68,7 +70,7 @@ def _schedule_shortfall(
     return guard_shortfall(have, need)
 
 
-def _without_new_tests(need: Shape) -> Shape:
+def _without_new_tests(need: GuardShape) -> GuardShape:
     """Those of constants and types, which the code itself shows to be the same."""
     for tests in (need.guard, need.teams):
         for test in [e for e in tests if "DISJOINT" not in e and re.search("sizeof|__builtin", e)]:
@@ -76,7 +78,7 @@ def _without_new_tests(need: Shape) -> Shape:
     return need
 
 
-def _overlap_shortfall(have: Shape, need: Shape) -> str | None:
+def _overlap_shortfall(have: GuardShape, need: GuardShape) -> str | None:
     """Another order may need other extents, but not of other pointers."""
     tested = {word for test in have.guard if "DISJOINT" in test for word in test.split()}
     for test, text in (need.guard | need.teams).items():
@@ -85,12 +87,12 @@ def _overlap_shortfall(have: Shape, need: Shape) -> str | None:
     return None
 
 
-def _description(written: Written) -> list[str]:
+def _description(written: StandaloneBlock) -> list[str]:
     comments = (t.text for t in written.text.tokens if t.text.startswith(MARK))
     return re.findall(r"\w+", next(comments, ""))
 
 
-def _frozen_type(written: Written, uses: Uses) -> str | None:
+def _frozen_type(written: StandaloneBlock, uses: VariableUses) -> str | None:
     """0.1 declared its copies with the type that a macro or a typedef stood for."""
     tokens = written.text.code_in(written.block.derived or Range(0, 0))
     for token, name in pairwise(tokens):
@@ -99,7 +101,7 @@ def _frozen_type(written: Written, uses: Uses) -> str | None:
     return None
 
 
-def _retypes(written: Written) -> bool:
+def _retypes(written: StandaloneBlock) -> bool:
     """Whether the copies declare a variable with different basic types."""
     parts = (written.block.copy, written.block.derived)
     own, derived = (
@@ -123,7 +125,7 @@ def _plain(code: Sequence[str]) -> str:
     return _DECLARATION.sub(r"\1\2", text)
 
 
-def _copies_shortfall(written: Written) -> str | None:
+def _copies_shortfall(written: StandaloneBlock) -> str | None:
     """Whatever the order, both copies have the same operations, subscripts, bounds and names."""
     block = written.block
     assert block.copy and block.derived

@@ -18,14 +18,14 @@ _CUT = "..."
 
 
 @dataclass(frozen=True, slots=True)
-class Mark:
+class Underline:
     span: Span
     symbol: str
     colour: str
     label: str = ""
 
 
-def excerpt(lines: Sequence[bytes], marks: Sequence[Mark]) -> Iterator[str]:
+def excerpt(lines: Sequence[bytes], marks: Sequence[Underline]) -> Iterator[str]:
     """Each marked line once, in order. A span of several lines is marked on its first."""
     marks = sorted(
         (mark for mark in marks if mark.span.start.line >= 1), key=lambda mark: mark.span.start
@@ -35,7 +35,7 @@ def excerpt(lines: Sequence[bytes], marks: Sequence[Mark]) -> Iterator[str]:
     def gutter(number: int | str) -> str:
         return style(f"{number:>{width}} |", dim=True)
 
-    def window(mark: Mark) -> tuple[int, int]:
+    def window(mark: Underline) -> tuple[int, int]:
         number = mark.span.start.line
         return number, _window_start(_line(lines, number), mark.span.start.column - 1)
 

@@ -10,14 +10,14 @@ from scoplens.results.reports import FileReport, LoopReport, Remark, Witness
 
 VERSION = 1
 
-_Object = dict[str, object]
+_JsonObject = dict[str, object]
 
 
 def render_json(reports: Sequence[FileReport]) -> str:
     return json.dumps({"version": VERSION, "files": list(map(_file, reports))}, indent=2)
 
 
-def _file(report: FileReport) -> _Object:
+def _file(report: FileReport) -> _JsonObject:
     return {
         "path": report.path,
         "loops": [_loop(loop) for loop in report.loops],
@@ -25,7 +25,7 @@ def _file(report: FileReport) -> _Object:
     }
 
 
-def _loop(loop: LoopReport) -> _Object:
+def _loop(loop: LoopReport) -> _JsonObject:
     return {
         "function": loop.function,
         **_span(loop.span),
@@ -44,7 +44,7 @@ def _loop(loop: LoopReport) -> _Object:
     }
 
 
-def _witness(witness: Witness) -> _Object:
+def _witness(witness: Witness) -> _JsonObject:
     return {
         "kind": witness.kind,
         "iterations": witness.iterations,
@@ -55,7 +55,7 @@ def _witness(witness: Witness) -> _Object:
     }
 
 
-def _remark(remark: Remark, path: str) -> _Object:
+def _remark(remark: Remark, path: str) -> _JsonObject:
     return {
         "code": remark.code,
         "severity": remark.severity,
@@ -71,9 +71,9 @@ def _remark(remark: Remark, path: str) -> _Object:
     }
 
 
-def _span(span: Span) -> _Object:
+def _span(span: Span) -> _JsonObject:
     return {**_position(span.start), "end": _position(span.end)}
 
 
-def _position(position: Position) -> _Object:
+def _position(position: Position) -> _JsonObject:
     return {"line": position.line, "column": position.column}

@@ -21,7 +21,7 @@ _SCHEMA = (
 _ROOT = "%SRCROOT%"
 _LEVELS = {Severity.ERROR: "error", Severity.WARNING: "warning"}
 
-_Object = dict[str, object]
+_SarifObject = dict[str, object]
 
 
 def render_sarif(files: Sequence[tuple[FileReport, bytes]], failures: Sequence[str]) -> str:
@@ -52,7 +52,7 @@ def render_sarif(files: Sequence[tuple[FileReport, bytes]], failures: Sequence[s
     return json.dumps({"$schema": _SCHEMA, "version": "2.1.0", "runs": [run]}, indent=2)
 
 
-def _rule(code: Code) -> _Object:
+def _rule(code: Code) -> _SarifObject:
     return {
         "id": code,
         "shortDescription": _message(summary(code)),
@@ -63,7 +63,7 @@ def _rule(code: Code) -> _Object:
     }
 
 
-def _result(remark: Remark, codes: list[Code], path: str, lines: Sequence[bytes]) -> _Object:
+def _result(remark: Remark, codes: list[Code], path: str, lines: Sequence[bytes]) -> _SarifObject:
     related = [
         {
             "id": number,
@@ -83,7 +83,7 @@ def _result(remark: Remark, codes: list[Code], path: str, lines: Sequence[bytes]
     }
 
 
-def _location(path: str, span: Span, lines: Sequence[bytes] | None) -> _Object:
+def _location(path: str, span: Span, lines: Sequence[bytes] | None) -> _SarifObject:
     """Without the file's lines, columns cannot be converted, so the whole line is meant."""
     region = {"startLine": max(1, span.start.line)}
     if lines is not None and span.start.line >= 1:
@@ -98,14 +98,14 @@ def _column(lines: Sequence[bytes], position: Position) -> int:
     return len(before.decode(errors="replace").encode("utf-16-le")) // 2 + 1
 
 
-def _artifact(path: str) -> _Object:
+def _artifact(path: str) -> _SarifObject:
     file = Path(os.path.abspath(path))
     if not file.is_relative_to(Path.cwd()):
         return {"uri": file.as_uri()}
     return {"uri": quote(os.fsencode(file.relative_to(Path.cwd()))), "uriBaseId": _ROOT}
 
 
-def _message(text: str) -> _Object:
+def _message(text: str) -> _SarifObject:
     """A viewer would take `{0}` for a placeholder, and the call `f[i](1)` for a link."""
     return {"text": _escaped(unlinked(printable(text, keep="\n")))}
 

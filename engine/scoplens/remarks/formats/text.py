@@ -10,7 +10,7 @@ from collections.abc import Sequence
 
 from click import style
 
-from scoplens.remarks.formats.excerpts import Mark, excerpt
+from scoplens.remarks.formats.excerpts import Underline, excerpt
 from scoplens.remarks.formats.terminal import printable
 from scoplens.results.places import Position
 from scoplens.results.reports import FileReport, Remark, Severity, Verdict
@@ -46,11 +46,11 @@ def render_remark(remark: Remark, path: str, lines: Sequence[bytes]) -> str:
         f"{style(remark.severity, fg=colour, bold=True)}: "
         f"{printable(remark.message)} {style(f'[{remark.code}]', dim=True)}"
     )
-    marks = [Mark(remark.span, "^", colour)]
+    marks = [Underline(remark.span, "^", colour)]
     elsewhere = []
     for related in remark.related:
         if related.path is None:
-            marks.append(Mark(related.span, "-", "blue", related.message))
+            marks.append(Underline(related.span, "-", "blue", related.message))
         else:
             place = location(related.path, related.span.start)
             elsewhere.append(f"{place}: note: {printable(related.message)}")

@@ -19,13 +19,13 @@ from functools import cache
 from itertools import pairwise
 
 from scoplens.fixes.openmp.threads.order import (
-    Reach,
+    WaysIn,
     brackets_around,
     repeated,
     statement_end,
     statement_start,
 )
-from scoplens.fixes.openmp.threads.program import Program
+from scoplens.fixes.openmp.threads.program import Mentions
 from scoplens.syntax.tokens import Token, TokenKind, matching
 from scoplens.syntax.written import Sort, Written, is_called, is_member
 from scoplens.toolchain.library import MATH
@@ -68,13 +68,13 @@ class _Read:
 
 
 class Errno:
-    def __init__(self, program: Program) -> None:
+    def __init__(self, program: Mentions) -> None:
         self._program = program
         self._open: dict[Written, list[_Read]] = {}
         self._failing: dict[Written, bool] = {}
         self._reads = cache(self._find_reads)
 
-    def reader(self, reach: Reach, *, is_set: bool) -> Written | None:
+    def reader(self, reach: WaysIn, *, is_set: bool) -> Written | None:
         """One that could tell threads from none. `is_set` says that the loop may set `errno`."""
         for routine in reach.routines:
             for read in self._reads(routine):
@@ -87,7 +87,7 @@ class Errno:
                         return read.reader
         return None
 
-    def _follows(self, routine: Written, read: _Read, reach: Reach) -> bool:
+    def _follows(self, routine: Written, read: _Read, reach: WaysIn) -> bool:
         sites = [at for at in reach.sites(routine) if at >= read.origin]
         if not sites:
             return False
@@ -203,7 +203,7 @@ class Errno:
         return any(self._failing[each] for each in meanings)
 
 
-def is_in_use(program: Program) -> bool:
+def is_in_use(program: Mentions) -> bool:
     """A quick test, which spares most programs the rest."""
     return bool(program.has_word(_SIGNS))
 

@@ -10,13 +10,13 @@ from collections.abc import Iterator, Sequence
 from functools import cache, cached_property
 
 from scoplens.fixes.openmp.threads.order import (
-    Reach,
+    WaysIn,
     brackets_around,
     repeated,
     statement_end,
     statement_start,
 )
-from scoplens.fixes.openmp.threads.program import Program
+from scoplens.fixes.openmp.threads.program import Mentions
 from scoplens.syntax.tokens import Token, matching
 from scoplens.syntax.written import Sort, Written, is_called
 
@@ -27,13 +27,13 @@ _IS_CHILD = re.compile(r"if \( (?:! [^|&]+|[^|&]+ == 0|0 == [^|&]+) \)")
 
 
 class Forks:
-    def __init__(self, program: Program) -> None:
+    def __init__(self, program: Mentions) -> None:
         self._program = program
         self._returning: dict[Written, Written | None] = {}
         self._ending: dict[Written, bool] = {}
         self._forks = cache(lambda routine: list(self._find_forks(routine)))
 
-    def before(self, reach: Reach) -> Written | None:
+    def before(self, reach: WaysIn) -> Written | None:
         """The function that makes a child which may get there."""
         for routine in reach.routines:
             for at, maker in self._forks(routine):
@@ -47,7 +47,7 @@ class Forks:
         """The functions with a parallel region that a child may run."""
         program = self._program
         holders = (e for e in program.mentioning("omp") if _PARALLEL.search(e.text[e.range]))
-        return [each for each in holders if self.before(Reach(program, each, each.range))]
+        return [each for each in holders if self.before(WaysIn(program, each, each.range))]
 
     def _find_forks(self, routine: Written) -> Iterator[tuple[int, Written]]:
         body = routine.body

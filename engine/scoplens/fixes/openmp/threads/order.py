@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from scoplens.fixes.openmp.threads.program import Program
+from scoplens.fixes.openmp.threads.program import Mentions
 from scoplens.syntax.text import Range
 from scoplens.syntax.tokens import CLOSERS, OPENERS, Token, matching
 from scoplens.syntax.written import Written
@@ -12,10 +12,10 @@ from scoplens.syntax.written import Written
 _REPEATS = frozenset(("for", "while", "do"))
 
 
-class Reach:
+class WaysIn:
     """The ways into a part of a function."""
 
-    def __init__(self, program: Program, function: Written, part: Range) -> None:
+    def __init__(self, program: Mentions, function: Written, part: Range) -> None:
         self._program, self._function, self._part = program, function, part
         self.routines = program.above([function])
         """Each that may lead there."""
@@ -84,7 +84,7 @@ def _leads_back(body: Sequence[Token], goto: int) -> bool:
     return any([body[at].text, body[at + 1].text] == [*label, ":"] for at in range(goto))
 
 
-def _below(program: Program, routines: Sequence[Written]) -> list[Written]:
+def _below(program: Mentions, routines: Sequence[Written]) -> list[Written]:
     found, seen = list(routines), set(routines)
     for routine in found:
         new = dict.fromkeys(each for _, each in program.used(routine) if each not in seen)

@@ -20,7 +20,7 @@ _OWN_UNIT = (".c", ".cc", ".cpp", ".cxx", ".c++", ".C", ".cu", ".m")
 _RUNS_UNCALLED = ("constructor", "destructor")
 
 
-class Program:
+class Mentions:
     """The first of the files is the one that is being fixed."""
 
     def __init__(self, files: Sequence[Source]) -> None:
@@ -185,5 +185,5 @@ def _words(data: bytes) -> frozenset[str]:
 
 
 @lru_cache(maxsize=2)
-def read_program(files: tuple[Source, ...]) -> Program:
-    return Program(files)
+def read_program(files: tuple[Source, ...]) -> Mentions:
+    return Mentions(files)

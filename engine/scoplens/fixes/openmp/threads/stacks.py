@@ -11,14 +11,14 @@ from collections.abc import Iterator, Sequence, Set
 from dataclasses import dataclass
 from math import prod
 
-from scoplens.fixes.arithmetic.integers import Binding, Expression
+from scoplens.fixes.arithmetic.integers import Expression, Precedence
 from scoplens.fixes.context import Context, Refusal
 from scoplens.fixes.editing.variables import assigned, is_local, is_sealed
 from scoplens.results.conditions import Comparison, Name, Sum, Term
 from scoplens.syntax.conditionals import read_conditionals
-from scoplens.syntax.loops import Loop
+from scoplens.syntax.loops import LoopStatement
 from scoplens.syntax.macros import words_behind
-from scoplens.syntax.nodes import Kind, Variable
+from scoplens.syntax.nodes import NodeKind, Variable
 from scoplens.syntax.outline import plain_names, read_outline
 from scoplens.syntax.tokens import Token, TokenKind, joined, matching
 from scoplens.syntax.tree import read_function
@@ -38,7 +38,7 @@ _ELEMENT_BYTES = (
 
 
 @dataclass(frozen=True, slots=True)
-class Size:
+class DeclaredSize:
     """That of an array or a structure, as its declaration gives it."""
 
     lengths: tuple[Sequence[Token], ...] | None
@@ -69,7 +69,7 @@ def growth_tests(context: Context, variable: Variable, most: int) -> list[Compar
     return [Comparison(sizeof(variable.name), "<=", Sum.of(most))]
 
 
-def size_of(context: Context, variable: Variable) -> Size | None:
+def size_of(context: Context, variable: Variable) -> DeclaredSize | None:
     """None for a number, a pointer, or a structure of those."""
     type_, outline = variable.type, read_outline(context.source, context.options)
     holds_array = outline is not None and outline.holds_array(type_.base)
@@ -82,20 +82,24 @@ def size_of(context: Context, variable: Variable) -> Size | None:
     if lengths is not None and len(lengths) < type_.spelling.count("["):
         lengths = None
     if (holds_array and not is_indirect) or "[" not in type_.spelling:
-        return Size(lengths, count, type_.base)
+        return DeclaredSize(lengths, count, type_.base)
     element = type_.resolved.partition("[")[0]
-    return Size(lengths, count, next((n for e, n in _ELEMENT_BYTES if re.search(e, element)), 8))
+    return DeclaredSize(
+        lengths, count, next((n for e, n in _ELEMENT_BYTES if re.search(e, element)), 8)
+    )
 
 
 def stack_tests(
-    context: Context, loop: Loop, helpers: Set[str], *, with_own: bool = True
+    context: Context, loop: LoopStatement, helpers: Set[str], *, with_own: bool = True
 ) -> list[Expression]:
     """For what the loop and its helpers declare. Raises `Refusal` if no test will do."""
     functions = (read_function(context.source, context.options, name) for name in sorted(helpers))
     roots = [loop.node, *(each.definition for each in functions if each)]
-    if any("alloca" in each.name.split("_") for e in roots for each in e.find(Kind.FUNCTION_NAME)):
+    if any(
+        "alloca" in each.name.split("_") for e in roots for each in e.find(NodeKind.FUNCTION_NAME)
+    ):
         raise Refusal("it calls 'alloca', and a thread's stack may be too small for that")
-    declared = (node.variable for root in roots for node in root.find(Kind.VARIABLE))
+    declared = (node.variable for root in roots for node in root.find(NodeKind.VARIABLE))
     tests, total = [], 0
     for variable in (each for each in declared if each and is_local(each)):
         size = size_of(context, variable)
@@ -110,7 +114,7 @@ def stack_tests(
     return tests
 
 
-def limit_test(size: Size, most: int, variables: Set[str] = frozenset()) -> str:
+def limit_test(size: DeclaredSize, most: int, variables: Set[str] = frozenset()) -> str:
     """The variables are made floating, so that no value of theirs overflows."""
     assert size.lengths is not None
     factors = list(_factors(size.lengths, variables))
@@ -133,7 +137,9 @@ def _factors(lengths: Sequence[Sequence[Token]], variables: Set[str]) -> Iterato
         yield text if len(part) == 1 else f"({text})"
 
 
-def _test(context: Context, loop: Loop, variable: Variable, size: Size) -> Expression:
+def _test(
+    context: Context, loop: LoopStatement, variable: Variable, size: DeclaredSize
+) -> Expression:
     """The declaration's own words must mean the same before the loop."""
     function, written = loop.function, [each for part in size.lengths or () for each in part]
     names = plain_names(written)
@@ -158,7 +164,7 @@ def _test(context: Context, loop: Loop, variable: Variable, size: Size) -> Expre
             " tested before the loop"
         )
     floating = used.keys() if size.count is None else frozenset[str]()
-    return Expression(limit_test(size, MOST_PRIVATE_BYTES, floating), Binding.RELATION)
+    return Expression(limit_test(size, MOST_PRIVATE_BYTES, floating), Precedence.RELATION)
 
 
 def _lengths(context: Context, variable: Variable) -> tuple[Sequence[Token], ...] | None:

@@ -10,12 +10,12 @@ from scoplens.evolution.library import may_set_errno
 from scoplens.fixes.context import Context, Refusal
 from scoplens.fixes.openmp.threads.errors import Errno, is_in_use
 from scoplens.fixes.openmp.threads.forks import FORKS, Forks
-from scoplens.fixes.openmp.threads.order import Reach
-from scoplens.fixes.openmp.threads.program import Program, read_program
+from scoplens.fixes.openmp.threads.order import WaysIn
+from scoplens.fixes.openmp.threads.program import Mentions, read_program
 from scoplens.results.inputs import Source
 from scoplens.syntax.conditionals import read_conditionals
-from scoplens.syntax.loops import Loop
-from scoplens.syntax.nodes import Kind, Node
+from scoplens.syntax.loops import LoopStatement
+from scoplens.syntax.nodes import Node, NodeKind
 from scoplens.syntax.text import Range
 from scoplens.syntax.tokens import TokenKind
 from scoplens.syntax.tree import read_function
@@ -40,9 +40,9 @@ class ThreadState:
 
     def __init__(self, context: Context) -> None:
         self._context = context
-        self._reach = lru_cache(maxsize=2)(lambda *place: Reach(self._program, *place))
+        self._reach = lru_cache(maxsize=2)(lambda *place: WaysIn(self._program, *place))
 
-    def check_threads(self, loop: Loop, helpers: Set[str]) -> None:
+    def check_threads(self, loop: LoopStatement, helpers: Set[str]) -> None:
         program, part = self._program, loop.node.range or Range(0, 0)
         function = program.holding(part.start)
         if function is None:
@@ -53,12 +53,12 @@ class ThreadState:
             self._check_forks(function, part)
         self._check_errno(loop, is_set=self._may_set_errno(loop, helpers))
 
-    def check_order(self, loop: Loop, helpers: Set[str]) -> None:
+    def check_order(self, loop: LoopStatement, helpers: Set[str]) -> None:
         """The last call that fails decides `errno`, and a vector's call sets none."""
         if self._may_set_errno(loop, helpers):
             self._check_errno(loop, is_set=True)
 
-    def _check_errno(self, loop: Loop, *, is_set: bool) -> None:
+    def _check_errno(self, loop: LoopStatement, *, is_set: bool) -> None:
         program, part = self._program, loop.node.range or Range(0, 0)
         function = program.holding(part.start)
         if function is None or not is_in_use(program):
@@ -91,16 +91,16 @@ class ThreadState:
                     " OpenMP would hang once this loop has had any"
                 )
 
-    def _may_set_errno(self, loop: Loop, helpers: Set[str]) -> bool:
+    def _may_set_errno(self, loop: LoopStatement, helpers: Set[str]) -> bool:
         """A `const` function of another file may call a math function too."""
-        called = {e.name for e in self._nodes(loop, helpers) if e.kind is Kind.FUNCTION_NAME}
+        called = {e.name for e in self._nodes(loop, helpers) if e.kind is NodeKind.FUNCTION_NAME}
         return any(
             may_set_errno(name.removeprefix("__builtin_"))
             or not (name in MATH or _KEEPS_ERRNO.fullmatch(name))
             for name in called - helpers
         )
 
-    def _nodes(self, loop: Loop, helpers: Set[str]) -> list[Node]:
+    def _nodes(self, loop: LoopStatement, helpers: Set[str]) -> list[Node]:
         source, options = self._context.source, self._context.options
         functions = (read_function(source, options, name) for name in sorted(helpers))
         roots = [loop.node, *(each.definition for each in functions if each)]
@@ -132,7 +132,7 @@ class ThreadState:
         return any(_FENV_ACCESS.search(token.text) for token in tokens)
 
     @cached_property
-    def _program(self) -> Program:
+    def _program(self) -> Mentions:
         context = self._context
         headers = read_conditionals(context.source, context.options).headers
         files = (context.source, *headers, *context.project)
@@ -153,7 +153,8 @@ class ThreadState:
 def _has_floats(node: Node) -> bool:
     assert node.type
     return node.type.is_floating or bool(
-        node.kind is not Kind.FUNCTION and re.search(r"vector_size|__m\d+d?\b", node.type.resolved)
+        node.kind is not NodeKind.FUNCTION
+        and re.search(r"vector_size|__m\d+d?\b", node.type.resolved)
     )
 
 
