@@ -3,11 +3,16 @@
 import pytest
 from hypothesis import HealthCheck, settings
 
-from tests import compilers
+from tests import compilers, engine
 
 # By default hypothesis fails an example that is slow, as any may be on a busy machine.
 settings.register_profile("untimed", deadline=None, suppress_health_check=[HealthCheck.too_slow])
 settings.load_profile("untimed")
+
+
+@pytest.fixture(autouse=True)
+def _new_workspace():
+    engine.forget()
 
 
 @pytest.fixture(params=[*compilers.INSTALLED_CLANGS, "extra"])

@@ -5,52 +5,60 @@ from __future__ import annotations
 import re
 from dataclasses import replace
 
-from scoplens.api import analyze, fix
 from scoplens.fixes.agreement import agrees
+from scoplens.fixes.inclusions import analyze, fix
 from scoplens.project.disk import Disk
 from scoplens.project.neighbours import neighbours
-from scoplens.project.resolution import Given, other_options, resolve
+from scoplens.project.resolution import Given, other_options
 from scoplens.results.changes import Action, Change, FixRequest
-from scoplens.results.inputs import Options, Source
 from scoplens.syntax.tokens import words
 from scoplens.toolchain.compiling import preprocess
+from scoplens.workspace import TranslationUnit
 
 _LINE_MARKER = re.compile(rb"(?m)^# \d.*")
 
 
-def fix_in_project(source: Source, options: Options, given: Given, request: FixRequest) -> Change:
+def fix_in_project(unit: TranslationUnit, given: Given, request: FixRequest) -> Change:
     """As `fix`, without the edits that the project shows to be wrong."""
     if request.action is Action.REVERT:
-        return fix(source, options, request)
-    request = replace(request, project=neighbours(source, given, Disk()))
-    change = fix(source, options, request)
-    reason = _other_build(source, given, request, change)
-    return Change(source.text, (), (reason,)) if reason else change
+        return fix(unit, request)
+    request = replace(request, project=neighbours(unit.source, given, Disk(unit.workspace)))
+    change = fix(unit, request)
+    reason = _other_build(unit, given, request, change)
+    return Change(unit.source.text, (), (reason,)) if reason else change
 
 
-def objection(source: Source, given: Given, request: FixRequest, change: Change) -> str | None:
+def objection(
+    unit: TranslationUnit, given: Given, request: FixRequest, change: Change
+) -> str | None:
     """Why a change that was made without the project must not be applied, if it must not."""
     if not change.edits:
         return None
-    held = fix_in_project(source, resolve(source, given, Disk()).options, given, request)
+    held = fix_in_project(unit, given, request)
     if held.text == change.text:
         return None
     reasons = held.skipped if held.edits else held.notes
     return " ".join(reasons) or "Another file of the project shows that it cannot have threads."
 
 
-def _other_build(source: Source, given: Given, request: FixRequest, change: Change) -> str | None:
+def _other_build(
+    unit: TranslationUnit, given: Given, request: FixRequest, change: Change
+) -> str | None:
     """A fix is proven for one set of macros, so each other build of the file must give it too."""
-    for options, origin in other_options(source, given, Disk()).items() if change.edits else ():
-        report = analyze(source, options)
+    if not change.edits:
+        return None
+    source = unit.source
+    for options, origin in other_options(source, given, Disk(unit.workspace)).items():
+        build = unit.with_options(options)
+        report = analyze(build)
         lines = {loop.span.start.line for loop in report.loops}
         # The line of a `refresh` may be any of its block.
         line = None if request.action is Action.REFRESH else request.line
         if report.compiles and not (line in lines if line else lines):
             continue
-        if report.compiles and _is_left_out(source, options, change):
+        if report.compiles and _is_left_out(build, change):
             continue
-        other = fix(source, options, request).text if report.compiles else b""
+        other = fix(build, request).text if report.compiles else b""
         if not (other and agrees(request.action, source.text, change.text, other, report)):
             remedy = "" if request.line else " Single loops may still be fixed."
             return (
@@ -60,11 +68,11 @@ def _other_build(source: Source, given: Given, request: FixRequest, change: Chan
     return None
 
 
-def _is_left_out(source: Source, options: Options, change: Change) -> bool:
+def _is_left_out(unit: TranslationUnit, change: Change) -> bool:
     """Whether an `#if` keeps all the new code from that build."""
 
-    def tokens(file: Source) -> list[str]:
-        lines = _LINE_MARKER.sub(b"", preprocess(file, options) or b"")
+    def tokens(text: bytes) -> list[str]:
+        lines = _LINE_MARKER.sub(b"", preprocess(unit.with_text(text)) or b"")
         return [each.text for each in words(lines) if each.text not in "{}"]
 
-    return tokens(source) == tokens(replace(source, text=change.text))
+    return tokens(unit.source.text) == tokens(change.text)

@@ -21,6 +21,7 @@ from scoplens.results.filters import Filter
 from scoplens.results.inputs import Options, ScoplensError, Source
 from scoplens.toolchain.flags import read_flags
 from scoplens.toolchain.ways import whole_unit
+from scoplens.workspace import Workspace
 
 _log = logging.getLogger(__name__)
 
@@ -57,6 +58,7 @@ class Projects:
     def __init__(self) -> None:
         self.on_change: Callable[[str], None] = lambda uri: None
         """Is given the URI of each file whose setup is out of date."""
+        self._workspace = Workspace()
         self._watched: dict[str, _Watched] = {}
         self._timer: asyncio.TimerHandle | None = None
 
@@ -65,7 +67,7 @@ class Projects:
         # This runs at every keystroke, and following a file's includes takes tens of milliseconds.
         if (old := self._watched.get(uri)) and old.holds_for(source, given):
             return old.setup
-        disk = Disk()
+        disk = Disk(self._workspace)
         setup = _read_setup(source, given, disk)
         self._watched[uri] = _Watched(source, given, setup, disk)
         self._schedule()

@@ -4,9 +4,9 @@ from dataclasses import replace
 
 import pytest
 
-from scoplens.api import analyze
 from scoplens.checking import units
 from scoplens.results.inputs import Options, Source
+from tests.engine import analyze
 
 FILE = """\
 #include <assert.h>

@@ -11,6 +11,7 @@ from textwrap import dedent
 from scoplens.fixes.driver import fix
 from scoplens.results.changes import Action, FixRequest
 from scoplens.results.inputs import Options, Source
+from tests.engine import unit_of
 
 WARNINGS = ("-Wall", "-Wextra", "-Wshadow", "-Wno-unknown-pragmas")
 UNMIXED = "-Wdeclaration-after-statement"
@@ -55,9 +56,9 @@ def change_for(action, text, *, flags=(), assume_no_overlap=False, min_work=0, *
     """The engine's answer. Without a line, a second application must change nothing."""
     options = Options(flags=tuple(flags), assume_no_overlap=assume_no_overlap)
     wanted = FixRequest(Action(action), min_work=min_work, **request)
-    change = fix(source_of(text), options, wanted)
+    change = fix(unit_of(source_of(text), options), wanted)
     if change.edits and wanted.line is None:
-        again = fix(source_of(change.text), options, wanted)
+        again = fix(unit_of(source_of(change.text), options), wanted)
         assert again.text.decode(errors="replace") == change.text.decode(errors="replace")
     return change
 

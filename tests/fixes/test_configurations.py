@@ -10,6 +10,7 @@ from scoplens.other_builds import fix_in_project
 from scoplens.project.resolution import Given
 from scoplens.results.changes import Action, FixRequest
 from scoplens.results.inputs import Options, Source
+from tests.engine import unit_of
 from tests.fixes.checking import (
     assert_same_behaviour,
     change_for,
@@ -261,4 +262,4 @@ def test_a_build_that_the_fix_stays_out_of_has_no_objection(project):
     entries = [{"directory": str(folder), "file": "f.c", "command": each} for each in commands]
     (folder / "compile_commands.json").write_text(json.dumps(entries))
     request = FixRequest(Action.PARALLELIZE, min_work=0)
-    assert fix_in_project(project, Options(), Given("the test", Options()), request).edits
+    assert fix_in_project(unit_of(project, Options()), Given("the test", Options()), request).edits

@@ -2,9 +2,9 @@
 
 import pytest
 
-from scoplens import api
 from scoplens.results.changes import Action
 from scoplens.results.inputs import Options
+from tests import engine
 from tests.fixes.checking import change_for, fixed, refusal, source_of
 from tests.fixes.test_optimize import COLUMNS
 
@@ -45,7 +45,7 @@ def test_a_product_that_can_feed_a_sum_is_found(body, expected):
           for (int i = 0; i < n; i++) {{ {body} }}
         }}
     """
-    (loop,) = api.analyze(source_of(text), Options()).loops
+    (loop,) = engine.analyze(source_of(text), Options()).loops
     assert loop.terms.has_multiply_add == expected
 
 
@@ -87,8 +87,8 @@ def test_fusing_nests_can_make_a_multiply_add():
 
 def test_every_offer_says_so_and_needs_a_promise():
     source, options = source_of(PRODUCT), Options(flags=FUSING)
-    span = api.analyze(source, options).loops[0].span
-    offers = [each for each in api.offers(source, options, span) if each.obstacle is None]
+    span = engine.analyze(source, options).loops[0].span
+    offers = [each for each in engine.offers(source, options, span) if each.obstacle is None]
     assert {Action.OPTIMIZE, Action.PARALLELIZE} <= {each.request.action for each in offers}
     for each in offers:
         assert each.needs_promise

@@ -9,6 +9,7 @@ from scoplens.fixes.context import Proposal
 from scoplens.results.changes import Action, Edit, FixRequest
 from scoplens.results.inputs import Options, ScoplensError
 from scoplens.results.places import Position, Span
+from tests.engine import unit_of
 from tests.fixes.checking import change_for, fixed, refusal, source_of
 
 NEST = """
@@ -32,7 +33,7 @@ THREE = """
 
 
 def offers_at(text, line, column=5):
-    return driver.offers(source_of(text), Options(), Span.at(Position(line, column)))
+    return driver.offers(unit_of(source_of(text), Options()), Span.at(Position(line, column)))
 
 
 def test_an_inner_header_offers_its_own_fixes_and_those_of_the_nest():
@@ -51,7 +52,7 @@ def test_titles_state_their_terms():
     assert not guarded.needs_promise
     assert "changes floating-point rounding" in rounding.title
     assert rounding.needs_promise
-    assert driver.fix(source_of(NEST), Options(), rounding.request).edits
+    assert driver.fix(unit_of(source_of(NEST), Options()), rounding.request).edits
 
 
 def test_an_action_that_cannot_apply_says_why():
@@ -65,7 +66,7 @@ def test_a_file_that_does_not_compile_is_an_error():
     with pytest.raises(ScoplensError, match="does not compile"):
         offers_at("void f(void) { x; }", 1)
     with pytest.raises(ScoplensError, match="does not compile"):
-        driver.fix(source_of("int x = ;"), Options(), FixRequest(Action.SIMD))
+        driver.fix(unit_of(source_of("int x = ;"), Options()), FixRequest(Action.SIMD))
 
 
 def test_a_request_without_a_loop_says_so():
@@ -105,7 +106,9 @@ def test_a_bad_edit_is_dropped_and_the_others_stay(monkeypatch, line, inserted, 
         yield from honest(context, request, [e for e in loops if e.span.start.line != line])
 
     monkeypatch.setattr(parallelize, "propose", faulty)
-    change = driver.fix(source_of(THREE), Options(), FixRequest(Action.PARALLELIZE, min_work=0))
+    change = driver.fix(
+        unit_of(source_of(THREE), Options()), FixRequest(Action.PARALLELIZE, min_work=0)
+    )
     assert b"parallel for\n  for (int i = 0; i < n; i++) a[i] += 2;" in change.text
     assert len(change.edits) == (2 if line == 4 else 1)
     assert any(f"Line {line} " in note and reason in note for note in change.skipped)
@@ -142,4 +145,4 @@ def test_a_title_names_the_counter_that_the_loop_tests():
         }
     """)
     place = Position(3, 3)
-    assert "over 'left'" in driver.offers(source, Options(), Span(place, place))[0].title
+    assert "over 'left'" in driver.offers(unit_of(source, Options()), Span(place, place))[0].title

@@ -6,6 +6,7 @@ from scoplens.fixes.editing.rereads import with_names
 from scoplens.results.changes import Action
 from scoplens.results.inputs import Options
 from scoplens.results.places import Position, Span
+from tests.engine import unit_of
 from tests.fixes.checking import change_for, fixed, refusal, source_of
 from tests.fixes.examples import example_of
 
@@ -20,7 +21,7 @@ def function(body):
 def test_the_example():
     before, after = example_of(hoist)
     assert fixed("hoist", before) == after
-    found = offers(source_of(before), Options(), Span.at(Position(3, 3)))
+    found = offers(unit_of(source_of(before), Options()), Span.at(Position(3, 3)))
     (offer,) = (each for each in found if each.request.action is Action.HOIST)
     assert (offer.title, offer.needs_promise) == ("Read 'v->len' once before the loop", False)
 

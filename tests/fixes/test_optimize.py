@@ -4,11 +4,11 @@ import re
 
 import pytest
 
-from scoplens import api
 from scoplens.fixes import optimize
 from scoplens.results.changes import Action, Tuning
 from scoplens.results.inputs import Options
 from scoplens.results.reports import Code
+from tests import engine
 from tests.fixes.checking import change_for, fixed, refusal, source_of
 from tests.fixes.examples import example_of
 
@@ -361,10 +361,10 @@ def test_a_recurrence_is_left_alone():
 
 def test_the_remark_and_the_offer_say_the_change():
     source = source_of(COLUMNS)
-    report = api.analyze(source, Options())
+    report = engine.analyze(source, Options())
     (remark,) = (each for each in report.remarks if each.code is Code.TRANSFORM_AVAILABLE)
     assert remark.message == "A faster order moves 'j' innermost and uses threads."
-    offers = api.offers(source, Options(), remark.span)
+    offers = engine.offers(source, Options(), remark.span)
     (offer,) = (each for each in offers if each.request.action is Action.OPTIMIZE)
     assert offer.title == "Optimize the nest: moves 'j' innermost and uses threads"
     assert not offer.needs_promise

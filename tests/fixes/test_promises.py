@@ -7,6 +7,7 @@ import pytest
 from scoplens.fixes.points_to.promises import check_promises
 from scoplens.results.inputs import Options, Source
 from scoplens.syntax.tree import read_function
+from tests.engine import unit_of
 
 PRELUDE = """
 #include <stdint.h>
@@ -22,7 +23,9 @@ COPY = "void f(float *out, const float *in) { for (int i = 0; i < 8; i++) out[i]
 
 def reasons(code, folder=Path()):
     source, options = Source(folder / "case.c", (PRELUDE + code).encode()), Options()
-    return check_promises(source, options, read_function(source, options, "f")).broken
+    return check_promises(
+        unit_of(source, options), read_function(unit_of(source, options), "f")
+    ).broken
 
 
 @pytest.mark.parametrize(

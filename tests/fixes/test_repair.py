@@ -7,6 +7,7 @@ from scoplens.results.changes import Action
 from scoplens.results.inputs import Options
 from scoplens.results.places import Position, Span
 from scoplens.results.reports import Code
+from tests.engine import unit_of
 from tests.fixes.checking import change_for, fixed, refusal, source_of
 from tests.fixes.examples import example_of
 
@@ -28,7 +29,7 @@ long f(int n, int *a) {
 
 
 def offer_on(text, line):
-    found = offers(source_of(text), Options(), Span.at(Position(line, 1)))
+    found = offers(unit_of(source_of(text), Options()), Span.at(Position(line, 1)))
     (offer,) = (each for each in found if each.request.action is Action.REPAIR)
     return offer
 
@@ -37,7 +38,7 @@ def test_the_example():
     before, after = example_of(repair)
     assert fixed("repair", before, calls=["total(60, 60, ints)"]) == after
     assert Code.DATA_RACE not in {
-        each.code for each in analyze(source_of(after), Options()).remarks
+        each.code for each in analyze(unit_of(source_of(after), Options())).remarks
     }
     assert offer_on(before, 4).title == "Add private(j) reduction(+: sum) to end the race"
 
@@ -180,7 +181,7 @@ def test_a_clause_that_is_right_only_for_some_inputs(body, result, reason):
       return {result};
     }}"""
     assert reason in refusal("repair", text)
-    remarks = analyze(source_of(text), Options()).remarks
+    remarks = analyze(unit_of(source_of(text), Options())).remarks
     (race,) = (each for each in remarks if each.code is Code.DATA_RACE)
     assert "would end it" not in race.message
 
@@ -194,7 +195,7 @@ def test_a_condition_on_something_else_does_not_stand_in_the_way():
       return t;
     }"""
     assert "lastprivate(t)" in fixed("repair", text, calls=["f(60, 60, ints)", "f(0, 1, ints)"])
-    remarks = analyze(source_of(text), Options()).remarks
+    remarks = analyze(unit_of(source_of(text), Options())).remarks
     assert any("Adding 'lastprivate(t)'" in each.message for each in remarks)
 
 

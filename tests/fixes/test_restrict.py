@@ -5,6 +5,7 @@ from scoplens.fixes.driver import offers
 from scoplens.results.changes import Action
 from scoplens.results.inputs import Options
 from scoplens.results.places import Position, Span
+from tests.engine import unit_of
 from tests.fixes.checking import change_for, fixed, refusal, source_of
 from tests.fixes.examples import example_of
 
@@ -13,7 +14,7 @@ CALLS = ["f(0, ints, more)", "f(99, ints, more)"]
 
 
 def offer_on(text, line):
-    found = offers(source_of(text), Options(), Span.at(Position(line, 3)))
+    found = offers(unit_of(source_of(text), Options()), Span.at(Position(line, 3)))
     (offer,) = (each for each in found if each.request.action is Action.RESTRICT)
     return offer
 

@@ -4,9 +4,9 @@ import subprocess
 
 import pytest
 
-from scoplens import api
 from scoplens.results.inputs import Options
 from scoplens.results.reports import Code, Verdict
+from tests import engine
 from tests.fixes.checking import source_of
 from tests.fixes.upkeep import change, edit, line_of, made, stale, titles
 
@@ -225,13 +225,13 @@ def test_a_comment_above_the_fix_suppresses_the_warning():
 @pytest.mark.parametrize("rows", ["rows", "m"], ids=["constant", "variable"])
 def test_optimized_code_is_quiet_and_audited_and_the_users_copy_keeps_its_verdicts(rows):
     text = made("optimize", edit(COLUMNS, "i < rows", f"i < {rows}"))
-    report = api.analyze(source_of(text), Options())
+    report = engine.analyze(source_of(text), Options())
     own = [each for each in report.loops if not each.optimized]
     assert [each.verdict for each in own] == [Verdict.PARALLEL] * 2
     assert own[0].span.start.line == line_of(text, "/* The original loop. */") + 1
     assert all(each.quiet for each in report.remarks)
     racing = edit(text, "a[i * WIDTH + j] =", "a[0] +=", copy="first")
-    assert api.analyze(source_of(racing), Options()).races
+    assert engine.analyze(source_of(racing), Options()).races
     assert not any(change(action, text, min_work=0).edits for action in ("simd", "parallelize"))
 
 
@@ -246,7 +246,7 @@ def test_a_suppression_is_not_taken_for_the_mark_of_a_fix():
           return sum;
         }
     """
-    report = api.analyze(source_of(text), Options())
+    report = engine.analyze(source_of(text), Options())
     assert [each.code for each in report.warnings] == [Code.DATA_RACE]
 
 

@@ -11,6 +11,7 @@ from scoplens.other_builds import fix_in_project, objection
 from scoplens.project.resolution import Given
 from scoplens.results.changes import Action, FixRequest
 from scoplens.results.inputs import Options, Source
+from tests.engine import unit_of
 from tests.fixes.checking import assert_same_behaviour, change_for, fixed, refusal, source_of
 
 ROOTS = """\
@@ -181,12 +182,15 @@ def test_the_project_is_read_from_the_disk(tmp_path, has_database):
         ]
         (tmp_path / "compile_commands.json").write_text(json.dumps(entries))
     source, given = Source(kernel, kernel.read_bytes()), Given("the test", Options())
-    change = fix_in_project(source, Options(), given, PARALLELIZE)
+    change = fix_in_project(unit_of(source, Options()), given, PARALLELIZE)
     assert change.edits
-    assert objection(source, given, PARALLELIZE, change) is None
+    assert objection(unit_of(source, Options()), given, PARALLELIZE, change) is None
     main.write_text('#include "check.h"\nint main(void) { roots(0, 0); return FAILED; }\n')
-    assert "'FAILED' in check.h" in fix_in_project(source, Options(), given, PARALLELIZE).notes[0]
-    assert "'errno'" in objection(source, given, PARALLELIZE, change)
+    assert (
+        "'FAILED' in check.h"
+        in fix_in_project(unit_of(source, Options()), given, PARALLELIZE).notes[0]
+    )
+    assert "'errno'" in objection(unit_of(source, Options()), given, PARALLELIZE, change)
 
 
 def test_another_program_beside_the_file_does_not_count():

@@ -2,18 +2,18 @@
 
 from pathlib import Path
 
-from scoplens import api
 from scoplens.results.changes import Action, FixRequest
 from scoplens.results.inputs import Options, Source
 from scoplens.results.places import Position, Span
 from scoplens.syntax.edits import apply_edits
+from tests import engine
 from tests.fixes.checking import source_of
 
 
 def change(action, text, *, flags=(), path=None, promise=False, **request):
     source = Source(Path(path or "case.c"), source_of(text).text)
     options = Options(flags=tuple(flags), assume_no_overlap=promise)
-    made = api.fix(source, options, FixRequest(Action(action), **request))
+    made = engine.fix(source, options, FixRequest(Action(action), **request))
     assert apply_edits(source.text, made.edits) == made.text
     return made
 
@@ -30,7 +30,7 @@ def made(actions, text, *, min_work=0, **request):
 def stale(text, *, flags=(), path=None):
     """The messages of the warnings."""
     source = Source(Path(path or "case.c"), source_of(text).text)
-    report = api.analyze(source, Options(flags=tuple(flags)))
+    report = engine.analyze(source, Options(flags=tuple(flags)))
     assert report.compiles, report.remarks
     return [each.message for each in report.stale_fixes]
 
@@ -50,4 +50,4 @@ def line_of(text, part):
 
 def titles(text, part):
     place = Span.at(Position(line_of(text, part), 1))
-    return [each.title for each in api.offers(source_of(text), Options(), place)]
+    return [each.title for each in engine.offers(source_of(text), Options(), place)]

@@ -14,7 +14,8 @@ from scoplens.fixes.upkeep.unrecorded import unrecorded_shortfall
 from scoplens.results.inputs import Options, Source
 from scoplens.syntax.edits import apply_edits
 from scoplens.syntax.generated import blocks_of
-from scoplens.syntax.text import text_of
+from scoplens.syntax.text import Text
+from tests.engine import unit_of
 from tests.fixes.test_released_blocks import FOLDER
 from tests.fuzzing.test_parsers import mutations
 
@@ -46,7 +47,7 @@ USES = VariableUses(frozenset(), frozenset(), frozenset())
 
 
 def read_all(data):
-    text, read = text_of(data), 0
+    text, read = Text(data), 0
     for block in blocks_of(text):
         revert.offer(text, block)
         with suppress(Refusal):
@@ -59,7 +60,7 @@ def read_all(data):
             if block.record is None:
                 unrecorded_shortfall(written.flat, "no other order is faster", USES)
                 unrecorded_shortfall(written.flat, written, USES)
-    Basis(Source(Path("case.c"), data), Options()).of("f")
+    Basis(unit_of(Source(Path("case.c"), data), Options())).of("f")
     return read
 
 

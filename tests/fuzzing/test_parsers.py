@@ -17,6 +17,7 @@ from scoplens.toolchain.buffers import without_line_directives
 from scoplens.toolchain.flags import clang_flags
 from scoplens.toolchain.unused import definitions
 from tests.analysis.checking import source_of
+from tests.engine import unit_of
 from tests.ir.test_module import module_of
 
 
@@ -61,7 +62,7 @@ def test_printed_ir():
 
 
 def test_directives_and_the_text_around_them(monkeypatch):
-    monkeypatch.setattr(directives, "preprocess", lambda source, options: source.text)
+    monkeypatch.setattr(directives, "preprocess", lambda unit: unit.source.text)
     sample = re.findall(
         r"\n|\w+|/\*.*?\*/|\S",
         """#if A
@@ -76,7 +77,7 @@ def test_directives_and_the_text_around_them(monkeypatch):
     extra = ["\r", "\f", "\0", "\\\n", "/*", "'", "<:", "%>", "#line 3", "é"]
     for text in [*found, *map(" ".join, mutations([sample], extra, 500))]:
         source = source_of(text)
-        for each in directives.read_directives.__wrapped__(source, Options()):
+        for each in directives.read_directives.__wrapped__(unit_of(source, Options())):
             assert each.statement is None or each.statement.start >= each.span.start
         read_blocks(Text(source.text))
         definitions(source.text)

@@ -9,10 +9,11 @@ from scoplens.ir.spelling import Spelling
 from scoplens.results.inputs import Options, ScoplensError
 from scoplens.toolchain.compiling import emit_ir
 from tests.analysis.checking import source_of
+from tests.engine import unit_of
 
 
 def module_of(text, *flags, clang=None):
-    compiled = emit_ir(source_of(text), Options(clang=clang, flags=flags))
+    compiled = emit_ir(unit_of(source_of(text), Options(clang=clang, flags=flags)))
     return Module(compiled.ir, compiled.main_file)
 
 

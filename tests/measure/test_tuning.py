@@ -28,7 +28,8 @@ ENDINGS = {
 
 @pytest.fixture
 def variants(monkeypatch):
-    def fix(source, options, request):
+    def fix(unit, request):
+        source = unit.source
         ending = ENDINGS.get((request.tuning.tile_size, request.tuning.packs), "/* takes 101 ms */")
         text = source.text.replace(b"/* takes 100 ms */", ending.encode())
         return Change(text, (Edit(0, len(source.text), text),))

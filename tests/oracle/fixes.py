@@ -5,9 +5,9 @@ from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory, mkdtemp
 
-from scoplens import api
 from scoplens.results.changes import Action, FixRequest
 from scoplens.results.reports import Code
+from tests import engine
 from tests.oracle import native
 from tests.oracle.checks.directives import clauses_are_true, directives, race
 from tests.oracle.comparison import Comparison
@@ -33,7 +33,7 @@ FIXES = (
 
 
 def fix(text, action):
-    return api.fix(source(text), options(text), FixRequest(action, min_work=0)).text.decode()
+    return engine.fix(source(text), options(text), FixRequest(action, min_work=0)).text.decode()
 
 
 def check_fixes(batch, actions=FIXES, fix=fix, depth=None):

@@ -3,9 +3,9 @@
 import re
 from dataclasses import dataclass, replace
 
-from scoplens import api
 from scoplens.results.changes import Action, FixRequest
 from scoplens.results.reports import Code, Severity
+from tests import engine
 from tests.oracle import native
 from tests.oracle.findings import Fault
 from tests.oracle.program import Change, Copy, Program, Subject
@@ -123,7 +123,7 @@ class _Upkeep:
                 self._fault(f"refresh-{fault.kind}", fault.seed, fault.detail, version)
 
     def _after(self, action):
-        return api.fix(source(self.version.text), options(self.version.text), FixRequest(action))
+        return engine.fix(source(self.version.text), options(self.version.text), FixRequest(action))
 
 
 def _warnings(version):

@@ -4,9 +4,9 @@ import re
 import traceback
 from pathlib import Path
 
-from scoplens import api
 from scoplens.results.inputs import Options, ScoplensError, Source
 from scoplens.results.reports import Code
+from tests import engine
 from tests.oracle.checks.report import check_report
 from tests.oracle.findings import Fault, Findings
 from tests.oracle.program import group
@@ -25,7 +25,7 @@ def options(text):
 
 
 def analyze(text):
-    return api.analyze(source(text), options(text))
+    return engine.analyze(source(text), options(text))
 
 
 def crash(error, stage):

@@ -9,7 +9,9 @@ from scoplens.project.disk import Disk
 from scoplens.project.resolution import Given, resolve
 from scoplens.results.inputs import Options, ScoplensError, Source
 from scoplens.toolchain.compiling import emit_ir
+from scoplens.workspace import Workspace
 from tests.cli.command import write
+from tests.engine import unit_of
 
 
 def source_at(name):
@@ -18,7 +20,9 @@ def source_at(name):
 
 
 def resolved(name, *given, build=None):
-    return resolve(source_at(name), Given("the test", Options(flags=given), build), Disk())
+    return resolve(
+        source_at(name), Given("the test", Options(flags=given), build), Disk(Workspace())
+    )
 
 
 def flags(name, *given, **keywords):
@@ -28,7 +32,7 @@ def flags(name, *given, **keywords):
 
 
 def compile_errors(name, *given):
-    compiled = emit_ir(source_at(name), resolved(name, *given).options)
+    compiled = emit_ir(unit_of(source_at(name), resolved(name, *given).options))
     return [error.message for error in compiled.errors]
 
 

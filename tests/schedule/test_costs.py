@@ -6,6 +6,7 @@ from scoplens import api
 from scoplens.checking.units import examine
 from scoplens.results.inputs import Options
 from scoplens.results.reports import Code
+from tests.engine import unit_of
 from tests.fixes.checking import change_for, fixed, refusal, source_of
 from tests.fixes.test_optimize import COLUMNS, PRODUCT, ROW_SUMS, SMALL_TILES
 
@@ -35,7 +36,7 @@ _BODIES = {
 
 def _better_order(loops, body):
     source = source_of(_FILE.format(loops=loops, body=body))
-    found = examine(source, Options(), "f").transforms.everywhere()
+    found = examine(unit_of(source, Options()), "f").transforms.everywhere()
     return [each.in_words(threads=False) for each in found]
 
 
@@ -122,7 +123,7 @@ def test_integer_sums_of_rows_and_columns_stay_in_one_pass():
           }
         }
     """
-    assert not list(examine(source_of(text), Options(), "f").transforms.everywhere())
+    assert not list(examine(unit_of(source_of(text), Options()), "f").transforms.everywhere())
 
 
 @pytest.mark.parametrize("loop", ["int i = 1; i < n; i++", "int i = n - 1; i > 0; i--"])

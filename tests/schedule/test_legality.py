@@ -9,7 +9,8 @@ from scoplens.schedule.dependences import dependences_of
 from scoplens.schedule.legality import check
 from scoplens.schedule.regions import Affine, FaultError
 from scoplens.schedule.schedule_tree import BandNode, LeafNode, SequenceNode, Tile, Tiles, Tunable
-from scoplens.syntax.text import text_of
+from scoplens.syntax.text import Text
+from tests.engine import unit_of
 from tests.fixes.checking import source_of
 
 I, J = Affine((1, 0)), Affine((0, 1))  # noqa: E741
@@ -27,7 +28,9 @@ def passes(body, plan):
               {body}
         }}
     """)
-    region = build_region(text_of(source.text), [examine(source, Options(), "f").judgements], False)
+    region = build_region(
+        Text(source.text), [examine(unit_of(source, Options()), "f").judgements], False
+    )
     try:
         check(region, plan, dependences_of(region))
     except FaultError:

@@ -9,6 +9,7 @@ from scoplens.syntax.edits import apply_edits
 from scoplens.syntax.names import is_macro
 from scoplens.syntax.text import Text
 from scoplens.syntax.tree import read_declarations
+from tests.engine import unit_of
 from tests.syntax.sources import source_of
 
 PRELUDE = """typedef float *vector;
@@ -22,8 +23,8 @@ typedef float row[4];
 
 def qualified(code, indices=(0,), *, c99=True, clang=None):
     source, options = source_of(PRELUDE + code), Options(clang)
-    (declaration,) = read_declarations(source, options, "f")
-    add = partial(qualify, in_brackets=c99, is_macro=partial(is_macro, source, options))
+    (declaration,) = read_declarations(unit_of(source, options), "f")
+    add = partial(qualify, in_brackets=c99, is_macro=partial(is_macro, unit_of(source, options)))
     word = "restrict" if c99 else "__restrict"
     edits = [edit for index in indices for edit in add(Text(source.text), declaration, index, word)]
     return apply_edits(source.text, dict.fromkeys(edits)).decode().removeprefix(PRELUDE)

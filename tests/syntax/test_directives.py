@@ -8,6 +8,7 @@ from scoplens.syntax.clauses import parse_pragma
 from scoplens.syntax.directives import Clause, pragmas_before, read_directives
 from scoplens.syntax.text import Text
 from scoplens.syntax.tokens import words
+from tests.engine import unit_of
 from tests.syntax.sources import source_of
 
 
@@ -20,12 +21,14 @@ def found(code, options=None):
             " ".join(each.words),
             each.statement and text[text.range(each.statement)],
         )
-        for each in read_directives(source_of(code), options or Options())
+        for each in read_directives(unit_of(source_of(code), options or Options()))
     ]
 
 
 def only(line):
-    (directive,) = read_directives(source_of(f"#define TWO 2\n{line}\nfor (;;);"), Options())
+    (directive,) = read_directives(
+        unit_of(source_of(f"#define TWO 2\n{line}\nfor (;;);"), Options())
+    )
     return directive
 
 
@@ -34,7 +37,7 @@ def test_clauses(each_clang):
     # pragma omp parallel for simd private(a, b), /* why */ reduction(+ : s, h[0:n]) \\
         collapse(TWO) lastprivate(conditional: t) linear(p: 4) if(n ? 1 : 0) nowait
     for (;;);"""
-    (directive,) = read_directives(source_of(code), Options(each_clang))
+    (directive,) = read_directives(unit_of(source_of(code), Options(each_clang)))
     assert directive.span.start == Position(2, 5)
     assert directive.words == ("parallel", "for", "simd")
     assert directive.well_formed
@@ -124,13 +127,13 @@ def test_directives_from_macros(each_clang):
 def test_of_a_header_only_threadprivate_counts(tmp_path):
     (tmp_path / "h.h").write_text("#pragma omp threadprivate(g)\n#pragma omp declare simd\n")
     source = source_of('#include "h.h"\n#pragma omp barrier\n', tmp_path)
-    private, barrier = read_directives(source, Options())
+    private, barrier = read_directives(unit_of(source, Options()))
     assert (private.argument, private.span.start) == (("g",), Position(0, 0))
     assert barrier.words == ("barrier",)
 
 
 def test_clang_is_not_run_without_a_sign_of_openmp():
-    assert read_directives(source_of("int compare;"), Options("no-such-clang")) == ()
+    assert read_directives(unit_of(source_of("int compare;"), Options("no-such-clang"))) == ()
 
 
 def test_pragmas_before_a_loop():
@@ -157,7 +160,7 @@ def test_any_text_parses_and_the_parts_lie_where_they_are_said_to(pieces):
 @settings(derandomize=True, max_examples=25, deadline=None, database=None)
 @given(st.lists(st.sampled_from(["\n#pragma omp for\n", "if", "do", "else", "a", *"(){};:"])))
 def test_a_statement_follows_its_directive_in_any_text(pieces):
-    directives = read_directives(source_of(" ".join(pieces)), Options())
+    directives = read_directives(unit_of(source_of(" ".join(pieces)), Options()))
     assert len(directives) == pieces.count("\n#pragma omp for\n")
     for each in directives:
         assert each.statement.start >= each.span.end if each.statement else not each.well_formed

@@ -6,6 +6,7 @@ from scoplens.results.inputs import Options
 from scoplens.results.places import Position, Span
 from scoplens.syntax.text import Text
 from scoplens.toolchain.compiling import dump_ast
+from tests.engine import unit_of
 from tests.syntax.sources import source_of
 
 
@@ -15,7 +16,7 @@ from tests.syntax.sources import source_of
 )
 def test_positions_are_clangs(before):
     data = before + b"int wanted;"
-    dump = dump_ast(source_of(data), Options(), "wanted")
+    dump = dump_ast(unit_of(source_of(data), Options()), "wanted")
     line, column = re.search(r'"line": (\d+),\s*"col": (\d+)', dump).groups()
     position = Position(int(line), int(column))
     assert Text(data).position(data.index(b"wanted")) == position

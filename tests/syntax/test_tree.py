@@ -8,6 +8,7 @@ from scoplens.syntax.nodes import NodeKind, StorageClass
 from scoplens.syntax.outline import read_outline
 from scoplens.syntax.text import Text
 from scoplens.syntax.tree import read_function
+from tests.engine import unit_of
 from tests.syntax.sources import source_of
 
 MACROS = """
@@ -24,7 +25,9 @@ def loop_in(body, clang=None):
     """The loop after the `@`, in a function with that body."""
     marked = f"{MACROS}int g; void f(int n, int i, int *a) {{ {body} }}"
     source = source_of(marked.replace("@", ""))
-    return find_loop(source, Options(clang), "f", Text(source.text).position(marked.index("@")))
+    return find_loop(
+        unit_of(source, Options(clang)), "f", Text(source.text).position(marked.index("@"))
+    )
 
 
 def test_the_parts_of_a_loop(each_clang):
@@ -119,10 +122,10 @@ def test_prototypes_and_calls(tmp_path):
     (tmp_path / "h.h").write_text("int f(int);\n")
     code = '#include "h.h"\nint f(int);\nint g(void) { int f(int); return 0; }\n'
     source = source_of(code + "int f(n) int n; { return g() + f(n); }", tmp_path)
-    function = read_function(source, Options(), "f")
+    function = read_function(unit_of(source, Options()), "f")
     assert [node.range is not None for node in function.prototypes] == [False, True, True]
     assert [call.callee for call in function.body.find(NodeKind.CALL)] == ["g", "f"]
-    assert read_function(source, Options(), "missing") is None
+    assert read_function(unit_of(source, Options()), "missing") is None
 
 
 @pytest.mark.parametrize(
@@ -157,7 +160,7 @@ def test_the_outline():
     __attribute__((cold)) static void (*pick(void))(int) { CALL; return 0; }
     int (*table[])() = {leaf}, plain;
     int (wrapped)(box *b) { return b->n; }"""
-    outline = read_outline(source_of(code), Options())
+    outline = read_outline(unit_of(source_of(code), Options()))
     assert [each.name for each in outline.definitions] == ["leaf", "pick", "table", "wrapped"]
     assert [each.name for each in outline.users("leaf")] == ["pick", "table"]
     assert outline.members_of("box") == ("n", "p", "")
@@ -171,7 +174,7 @@ def test_fresh_names(tmp_path):
     void other(int rows) {}
     int f(struct s *p, int hidden) { return p->len; }"""
     source = source_of(code, tmp_path)
-    names = FreshNames(source, Options(), read_function(source, Options(), "f"))
+    names = FreshNames(unit_of(source, Options()), read_function(unit_of(source, Options()), "f"))
     wishes = ["len", "len", "rows", "size", "count", "hidden", "int"]
     expected = ["len", "len2", "rows", "size2", "count2", "hidden2", "int2"]
     assert [names.fresh(wish) for wish in wishes] == expected

@@ -8,6 +8,7 @@ from scoplens.results.inputs import Options, Source
 from scoplens.syntax.nodes import NodeKind
 from scoplens.syntax.tree import read_function
 from scoplens.syntax.type_spelling import TypeSpeller
+from tests.engine import unit_of
 
 HEADER = """\
 #ifndef GRID_H
@@ -90,11 +91,11 @@ def spelled(folder, head, expressions):
     (folder / "grid.h").write_text(HEADER)
     text = head + "".join(f"  (void)({each});\n" for each in expressions) + "}\n"
     source, options = Source(folder / "case.c", text.encode()), Options()
-    function = read_function(source, options, "f")
+    function = read_function(unit_of(source, options), "f")
     found = {}
     casts = [each for each in function.body.children if each.kind is NodeKind.CAST]
     for expression, cast in zip(expressions, casts, strict=True):
-        speller = TypeSpeller(source, options, function, cast)
+        speller = TypeSpeller(unit_of(source, options), function, cast)
         found[expression] = str(speller.spell(cast.children[0])), speller.is_named(cast.children[0])
     return found
 

@@ -5,6 +5,7 @@ import pytest
 
 from scoplens.results.inputs import Options, Source
 from scoplens.toolchain.compiling import emit_ir
+from tests.engine import unit_of
 
 on_x86 = pytest.mark.skipif(platform.machine() != "x86_64", reason="needs x86 flags and headers")
 
@@ -12,7 +13,9 @@ on_x86 = pytest.mark.skipif(platform.machine() != "x86_64", reason="needs x86 fl
 @pytest.fixture
 def errors_of(each_clang, tmp_path):
     def compile_text(text, *flags, name="a.c"):
-        compiled = emit_ir(Source(tmp_path / name, text.encode()), Options(each_clang, flags))
+        compiled = emit_ir(
+            unit_of(Source(tmp_path / name, text.encode()), Options(each_clang, flags))
+        )
         return [error.message for error in compiled.errors]
 
     return compile_text

@@ -9,6 +9,7 @@ from scoplens import limits
 from scoplens.results.inputs import Options, ScoplensError, Source
 from scoplens.toolchain.buffers import MAIN_FILE
 from scoplens.toolchain.compiling import dump_ast, emit_ir, preprocess
+from tests.engine import unit_of
 from tests.toolchain.programs import script
 
 LOOP = "{ for (int i = 0; i < n; i++) a[i] = a[i] * 3 + 1; }"
@@ -18,7 +19,7 @@ SCALE = f"void scale(int n, float *restrict a) {LOOP}\n"
 @pytest.fixture
 def ir_of(each_clang, tmp_path):
     def compile_text(text, *flags, path=tmp_path / "file.c"):
-        compiled = emit_ir(Source(path, text.encode()), Options(each_clang, flags))
+        compiled = emit_ir(unit_of(Source(path, text.encode()), Options(each_clang, flags)))
         assert compiled.errors == ()
         return compiled.ir
 
@@ -44,7 +45,7 @@ def test_flags_that_change_the_language_reach_the_ir(ir_of):
 
 
 def test_main_file_names_the_functions_file(each_clang, tmp_path):
-    compiled = emit_ir(Source(tmp_path / "file.c", SCALE.encode()), Options(each_clang))
+    compiled = emit_ir(unit_of(Source(tmp_path / "file.c", SCALE.encode()), Options(each_clang)))
     file = re.search(r'DISubprogram\(name: "scale".*? file: (!\d+)', compiled.ir)[1]
     assert f'\n{file} = !DIFile(filename: "{compiled.main_file}"' in compiled.ir
 
@@ -178,24 +179,26 @@ def test_line_directives_do_not_move_places(ir_of, directive):
 
 def test_preprocessing(each_clang, tmp_path):
     options = Options(each_clang, ("-DN=4",))
-    text = preprocess(Source(tmp_path / "a.c", b"#pragma omp simd\nint a[N];"), options)
+    text = preprocess(unit_of(Source(tmp_path / "a.c", b"#pragma omp simd\nint a[N];"), options))
     assert f'# 1 "{MAIN_FILE}"'.encode() in text
     assert b"#pragma omp simd\nint a[4];" in text
-    assert preprocess(Source(tmp_path / "a.c", b'#include "absent.h"'), options) is None
+    assert preprocess(unit_of(Source(tmp_path / "a.c", b'#include "absent.h"'), options)) is None
 
 
 def test_ast_offsets_are_the_buffers(each_clang, tmp_path):
     text = b"\xef\xbb\xbf/* \xe9 */\r\n#line 9\r\nint other;\r\n" + SCALE.encode()
     source, options = Source(tmp_path / "a.c", text), Options(each_clang)
-    assert json.loads(dump_ast(source, options, "scale"))["loc"]["offset"] == text.index(b"scale")
-    declarations = json.loads(dump_ast(source, options, None))["inner"]
+    assert json.loads(dump_ast(unit_of(source, options), "scale"))["loc"]["offset"] == text.index(
+        b"scale"
+    )
+    declarations = json.loads(dump_ast(unit_of(source, options), None))["inner"]
     assert [each["name"] for each in declarations[-2:]] == ["other", "scale"]
 
 
 def test_a_clang_that_writes_without_end_is_stopped(tmp_path):
     options = Options(script(tmp_path / "clang-19", "exec cat /dev/zero"))
     with pytest.raises(ScoplensError, match="output is larger than 128 MB"):
-        emit_ir(Source(tmp_path / "a.c", b" " * 1_000_000), options)
+        emit_ir(unit_of(Source(tmp_path / "a.c", b" " * 1_000_000), options))
 
 
 @pytest.mark.skipif(platform.system() != "Linux", reason="the limit needs prlimit")
@@ -203,17 +206,17 @@ def test_a_clang_that_needs_too_much_memory_is_stopped(each_clang, tmp_path, mon
     monkeypatch.setattr(limits, "CLANG_MEMORY", 300 * limits.MEGABYTE)
     table = b"int table[1 << 27] = {[(1 << 27) - 2] = 1};"
     with pytest.raises(ScoplensError, match="needs more than 300 MB of memory"):
-        emit_ir(Source(tmp_path / "a.c", table), Options(each_clang))
+        emit_ir(unit_of(Source(tmp_path / "a.c", table), Options(each_clang)))
 
 
 def test_a_clang_that_is_killed_gives_no_half_answer(tmp_path):
     options = Options(script(tmp_path / "clang-19", "kill -KILL $$"))
     with pytest.raises(ScoplensError, match="clang was killed"):
-        dump_ast(Source(tmp_path / "a.c", b""), options, None)
+        dump_ast(unit_of(Source(tmp_path / "a.c", b""), options), None)
 
 
 def test_a_clang_that_crashes_gives_an_error(tmp_path):
     options = Options(script(tmp_path / "clang-19", "kill -SEGV $$"))
-    compiled = emit_ir(Source(tmp_path / "a.c", b""), options)
+    compiled = emit_ir(unit_of(Source(tmp_path / "a.c", b""), options))
     assert compiled.ir is None
     assert [error.message for error in compiled.errors] == ["clang failed with status -11."]

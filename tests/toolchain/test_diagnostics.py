@@ -4,12 +4,13 @@ from scoplens.results.inputs import Options, Source
 from scoplens.results.places import Position, Span
 from scoplens.results.reports import Code, Severity
 from scoplens.toolchain.compiling import emit_ir
+from tests.engine import unit_of
 
 
 @pytest.fixture
 def errors_of(each_clang, tmp_path):
     def compile_text(text, *flags):
-        compiled = emit_ir(Source(tmp_path / "file.c", text), Options(each_clang, flags))
+        compiled = emit_ir(unit_of(Source(tmp_path / "file.c", text), Options(each_clang, flags)))
         assert compiled.ir is None
         assert {(e.code, e.severity) for e in compiled.errors} == {
             (Code.COMPILE_ERROR, Severity.ERROR)

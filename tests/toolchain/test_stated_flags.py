@@ -5,6 +5,7 @@ import pytest
 from scoplens.results.inputs import Options, Source
 from scoplens.toolchain.flags import dialect
 from scoplens.toolchain.ways import ways_of
+from tests.engine import unit_of
 
 
 @pytest.mark.parametrize(
@@ -22,5 +23,5 @@ from scoplens.toolchain.ways import ways_of
 )
 def test_what_the_text_says_about_its_flags(text, field, expected):
     options = Options(flags=("--target=x86_64-linux-gnu", "-ffast-math"))
-    (way,) = ways_of(Source(Path("a.c"), text.encode()), options).options
+    (way,) = ways_of(unit_of(Source(Path("a.c"), text.encode()), options)).options
     assert getattr(dialect(way.flags), field) is expected

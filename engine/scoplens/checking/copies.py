@@ -12,15 +12,15 @@ from dataclasses import replace
 
 from scoplens.checking.files import analyze_again
 from scoplens.results.changes import Edit
-from scoplens.results.inputs import Options, Source
 from scoplens.results.reports import Code, FileReport, Verdict
 from scoplens.syntax.edits import apply_edits
 from scoplens.syntax.generated import FixBlock, blocks_of, outermost
 from scoplens.syntax.text import Range, Text, text_of
+from scoplens.workspace import TranslationUnit
 
 
-def with_dead_copies(source: Source, options: Options, report: FileReport) -> FileReport:
-    text = text_of(source.text)
+def with_dead_copies(unit: TranslationUnit, report: FileReport) -> FileReport:
+    text = text_of(unit)
     dead = outermost([each for each in blocks_of(text) if _is_dead(text, report, each)])
     if not dead:
         return report
@@ -28,10 +28,10 @@ def with_dead_copies(source: Source, options: Options, report: FileReport) -> Fi
     functions = frozenset(
         e.function for e in report.loops if any(e.span.start in w for w in wholes)
     )
-    blank = replace(
-        source, text=apply_edits(source.text, (e for b in dead for e in _blanks(text, b)))
+    blank = unit.with_text(
+        apply_edits(unit.source.text, (e for b in dead for e in _blanks(text, b)))
     )
-    alone = analyze_again(blank, options, functions)
+    alone = analyze_again(blank, functions)
     judged = {
         each.span.start: each for each in alone.loops if any(each.span.start in w for w in wholes)
     }

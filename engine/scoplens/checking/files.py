@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
-from functools import lru_cache, partial
+from functools import partial
 from pathlib import Path
 
 from scoplens.analysis.constructs import is_loop_directive
@@ -12,9 +12,10 @@ from scoplens.checking.reuse import CacheKey, cache_keys
 from scoplens.checking.units import CompiledUnit, CompiledUnits, builds_of
 from scoplens.limits import FileLimitError
 from scoplens.remarks.suppression import with_suppressions
-from scoplens.results.inputs import Options, Source
+from scoplens.results.inputs import Options
 from scoplens.results.reports import FileReport
 from scoplens.toolchain.diagnostics import limit_report
+from scoplens.workspace import TranslationUnit, Workspace, query
 
 Work = Callable[[Sequence[str]], list[FunctionReport]]
 Sharer = Callable[[Work, Sequence[str]], list[FunctionReport]]
@@ -23,14 +24,14 @@ Sharer = Callable[[Work, Sequence[str]], list[FunctionReport]]
 _Kept = dict[bytes, tuple[CacheKey, FunctionReport]]
 
 
-@lru_cache(maxsize=8)
-def analyze(source: Source, options: Options) -> FileReport:
-    return analyze_again(source, options, None)
+@query(keep=8)
+def analyze(unit: TranslationUnit) -> FileReport:
+    return analyze_again(unit, None)
 
 
-def analyze_again(source: Source, options: Options, only: frozenset[str] | None) -> FileReport:
+def analyze_again(unit: TranslationUnit, only: frozenset[str] | None) -> FileReport:
     """Reuses the reports of the last call for this file and these functions; None is for all."""
-    kept = _kept(source.path, options, only)
+    kept = _kept(unit.workspace, unit.source.path, unit.options, only)
     used: set[bytes] = set()
 
     def reports(build: CompiledUnit, names: Sequence[str]) -> list[FunctionReport]:
@@ -43,33 +44,30 @@ def analyze_again(source: Source, options: Options, only: frozenset[str] | None)
         found = ((*kept[now[name].key], now[name]) for name in names)
         return [before.carried(report, after) for before, report, after in found]
 
-    report = _file_report(source, options, reports)
+    report = _file_report(unit, reports)
     for key in kept.keys() - used if report.compiles else ():
         del kept[key]
     return report
 
 
-def analyze_shared(source: Source, options: Options, share: Sharer) -> FileReport:
+def analyze_shared(unit: TranslationUnit, share: Sharer) -> FileReport:
     """For a batch, which keeps nothing, and in which a file past a limit gets a report too."""
     try:
-        return _file_report(
-            source, options, lambda build, names: share(partial(_new, build, True), names)
-        )
+        return _file_report(unit, lambda build, names: share(partial(_new, build, True), names))
     except FileLimitError as error:
-        return limit_report(source, error)
+        return limit_report(unit.source, error)
 
 
-def analyze_functions(source: Source, options: Options, functions: frozenset[str]) -> FileReport:
+def analyze_functions(unit: TranslationUnit, functions: frozenset[str]) -> FileReport:
     """The verdicts and races of those functions alone."""
     return _file_report(
-        source,
-        options,
+        unit,
         lambda build, names: _new(build, False, [n for n in names if n in functions]),
     )
 
 
-@lru_cache(maxsize=64)
-def _kept(path: Path, options: Options, only: frozenset[str] | None) -> _Kept:
+@query(keep=64)
+def _kept(_: Workspace, path: Path, options: Options, only: frozenset[str] | None) -> _Kept:
     """The reports on the functions of the file's last version."""
     return {}
 
@@ -79,13 +77,12 @@ def _new(build: CompiledUnit, seeks_transforms: bool, names: Sequence[str]) -> l
 
 
 def _file_report(
-    source: Source,
-    options: Options,
+    unit: TranslationUnit,
     reports: Callable[[CompiledUnit, Sequence[str]], list[FunctionReport]],
 ) -> FileReport:
-    builds = builds_of(source, options)
+    builds = builds_of(unit)
     if not isinstance(builds, CompiledUnits):
-        return FileReport(str(source.path), (), builds)
+        return FileReport(str(unit.source.path), (), builds)
     plain = audited = reports(builds.plain, list(builds.plain.loops))
     if builds.threaded is not builds.plain:
         audited = reports(builds.threaded, list(_under_directives(builds.threaded)))
@@ -94,7 +91,7 @@ def _file_report(
     loops = (loop for each in plain for loop in each.loops)
     repairs = (repair for each in audited for repair in each.repairs)
     report = FileReport(
-        str(source.path),
+        str(unit.source.path),
         tuple(sorted(loops, key=lambda loop: loop.span.start)),
         tuple(unique[key] for key in sorted(unique)),
         tuple(sorted(repairs, key=lambda repair: repair.directive)),

@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from functools import lru_cache
 
 from scoplens.checking import files
-from scoplens.results.inputs import Options, Source
+from scoplens.results.inputs import Options
 from scoplens.results.places import Position, Span
 from scoplens.results.reports import Code, FileReport, LoopReport, Related, Remark, Verdict
 from scoplens.toolchain.ways import ways_of
+from scoplens.workspace import TranslationUnit, query
 
 _WEAKEST_FIRST = (Verdict.SEQUENTIAL, Verdict.UNKNOWN, Verdict.CONDITIONAL, Verdict.PARALLEL)
 _STATE_TERMS = (Code.PARALLEL_LOOP, Code.MAY_ALIAS, Code.ASSUMPTION, Code.SCOP)
@@ -20,26 +20,24 @@ _STATE_TERMS = (Code.PARALLEL_LOOP, Code.MAY_ALIAS, Code.ASSUMPTION, Code.SCOP)
 Reports = Mapping[Options, FileReport]
 
 
-def analyze(source: Source, options: Options) -> FileReport:
-    return united(reports_of(source, options))
+def analyze(unit: TranslationUnit) -> FileReport:
+    return united(reports_of(unit))
 
 
-@lru_cache(maxsize=2)
-def reports_of(source: Source, options: Options) -> Reports:
-    return each_way(source, options, files.analyze)
+@query(keep=2)
+def reports_of(unit: TranslationUnit) -> Reports:
+    return each_way(unit, files.analyze)
 
 
-def each_way(
-    source: Source, options: Options, report: Callable[[Source, Options], FileReport]
-) -> Reports:
-    return {way: report(source, way) for way in ways_of(source, options).options}
+def each_way(unit: TranslationUnit, report: Callable[[TranslationUnit], FileReport]) -> Reports:
+    return {way: report(unit.with_options(way)) for way in ways_of(unit).options}
 
 
-def weakest_way(source: Source, options: Options, loop: LoopReport) -> Options:
+def weakest_way(unit: TranslationUnit, loop: LoopReport) -> TranslationUnit:
     """The way from which the united report has that loop."""
     return next(
-        way
-        for way, report in reports_of(source, options).items()
+        unit.with_options(way)
+        for way, report in reports_of(unit).items()
         if any(
             (e.span, e.function, e.verdict) == (loop.span, loop.function, loop.verdict)
             for e in report.loops

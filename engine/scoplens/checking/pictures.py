@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from functools import lru_cache
-
 from scoplens.checking.functions import deep_recursion
 from scoplens.checking.inclusions import weakest_way
 from scoplens.checking.places import describe
@@ -11,24 +9,24 @@ from scoplens.checking.units import examine
 from scoplens.limits import TooComplexError
 from scoplens.picture.sketching import UndrawableError, sketch
 from scoplens.picture.svg import render_svg
-from scoplens.results.inputs import Options, Source
 from scoplens.results.pictures import Picture
 from scoplens.results.places import Position
 from scoplens.results.reports import LoopReport
+from scoplens.workspace import TranslationUnit, query
 
 
-def draw(source: Source, options: Options, position: Position) -> Picture | None:
+def draw(unit: TranslationUnit, position: Position) -> Picture | None:
     """The iteration space of the loop that `describe` picks, or None if there is no loop."""
-    description = describe(source, options, position)
+    description = describe(unit, position)
     if description is None:
         return None
-    way = weakest_way(source, options, description.loop)
-    return _picture(source, way, description.loop, description.transform is not None)
+    way = weakest_way(unit, description.loop)
+    return _picture(way, description.loop, description.transform is not None)
 
 
-@lru_cache(maxsize=16)
-def _picture(source: Source, options: Options, loop: LoopReport, has_transform: bool) -> Picture:
-    checked = examine(source, options, loop.function)
+@query(keep=16)
+def _picture(unit: TranslationUnit, loop: LoopReport, has_transform: bool) -> Picture:
+    checked = examine(unit, loop.function)
     judgements = checked.judgements
     inside = next((each.loop.nest() for each in judgements if each.loop.span == loop.span), [])
     try:

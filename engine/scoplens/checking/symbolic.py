@@ -24,12 +24,12 @@ from scoplens.ir.listing import Listing
 from scoplens.ir.module import Module
 from scoplens.limits import TooComplexError
 from scoplens.results.conditions import Condition
-from scoplens.results.inputs import Options, Source
 from scoplens.results.places import Span
 from scoplens.syntax.marking import Marking
 from scoplens.syntax.text import text_of
 from scoplens.toolchain.compiling import emit_ir
 from scoplens.toolchain.flags import clang_flags
+from scoplens.workspace import TranslationUnit
 
 _T = TypeVar("_T")
 _MOST_COMPILATIONS = 4
@@ -53,9 +53,9 @@ class FixedNests:
 class SymbolicBuild:
     """A file that compiles, with its constants marked."""
 
-    def __init__(self, source: Source, options: Options) -> None:
-        self._source, self._options = source, options
-        flags = clang_flags(options.flags)
+    def __init__(self, unit: TranslationUnit) -> None:
+        self._unit = unit
+        flags = clang_flags(unit.options.flags)
         self._marking = Marking([each[2:] for each in flags if each.startswith("-D")])
         self._last: tuple[str, Program] | None = None
 
@@ -88,7 +88,7 @@ class SymbolicBuild:
             own, loops, _ = self._follow(subject, keys) if keys else (trace, nests, symbols)
             judged = [e for loop in loops for e in loop.nest() if e.span]
             chosen = judged if subject.judges_inner_loops else loops
-            return use(judge_nests(own, chosen, self._options.assume_no_overlap))
+            return use(judge_nests(own, chosen, self._unit.options.assume_no_overlap))
 
         needed: list[Pin] = []
         found = attempt(needed)
@@ -105,7 +105,7 @@ class SymbolicBuild:
     def _follow(
         self, subject: FixedNests, pinned: frozenset[Hashable]
     ) -> tuple[Trace, list[Loop], Symbols]:
-        program, text = self._program(subject.function), text_of(self._source.text)
+        program, text = self._program(subject.function), text_of(self._unit)
         headers = [text.header_span(each.start) for each in subject.enclosing]
         symbols = Symbols(self._marking, subject.nests, headers, pinned, self._alike)
         if program.body(subject.function).flow.irreducible_edge:
@@ -132,7 +132,7 @@ class SymbolicBuild:
     def _listing(self) -> Listing | None:
         """A function in which a mark is an error is left without any."""
         for _ in range(_MOST_COMPILATIONS):
-            compiled = emit_ir(self._source, self._options, self._marking)
+            compiled = emit_ir(self._unit, self._marking)
             if compiled.ir is not None:
                 return Listing(compiled.ir, compiled.main_file)
             lines = [each.span.start.line for each in compiled.errors]

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
 
 from scoplens.analysis.constructs import is_loop_directive
 from scoplens.analysis.findings import Judgement
@@ -12,7 +11,6 @@ from scoplens.checking.functions import FunctionResult, check_function, deep_rec
 from scoplens.evolution.program import Program
 from scoplens.ir.listing import Listing
 from scoplens.ir.module import Module
-from scoplens.results.inputs import Options, Source
 from scoplens.results.reports import Remark
 from scoplens.schedule.transforms import Finder
 from scoplens.syntax.directives import Directive, ignores_openmp, read_directives, with_openmp
@@ -21,6 +19,7 @@ from scoplens.syntax.text import Text, text_of
 from scoplens.toolchain.background import in_background
 from scoplens.toolchain.compiling import Compiled, check_file_size, emit_ir
 from scoplens.toolchain.flags import dialect
+from scoplens.workspace import TranslationUnit, query
 
 _KEPT_FUNCTIONS = 24
 
@@ -77,16 +76,18 @@ class CompiledUnits:
     """Directives only act in a build with OpenMP, whose code may differ under `#ifdef _OPENMP`."""
 
 
-@lru_cache(maxsize=4)
-def builds_of(source: Source, options: Options) -> CompiledUnits | tuple[Remark, ...]:
+@query(keep=4)
+def builds_of(unit: TranslationUnit) -> CompiledUnits | tuple[Remark, ...]:
     """Or clang's errors."""
-    check_file_size(source)
-    text, no_overlap = text_of(source.text), options.assume_no_overlap
+    check_file_size(unit.source)
+    text, no_overlap = text_of(unit), unit.options.assume_no_overlap
     with in_background() as clang:
-        first = clang.submit(emit_ir, source, options)
-        directives = read_directives(source, options)
-        may_differ = any(map(is_loop_directive, directives)) and not dialect(options.flags).openmp
-        second = clang.submit(_with_openmp, source, options) if may_differ else None
+        first = clang.submit(emit_ir, unit)
+        directives = read_directives(unit)
+        may_differ = (
+            any(map(is_loop_directive, directives)) and not dialect(unit.options.flags).openmp
+        )
+        second = clang.submit(_with_openmp, unit) if may_differ else None
         compiled = first.result()
         if compiled.ir is None:
             return compiled.errors
@@ -99,13 +100,13 @@ def builds_of(source: Source, options: Options) -> CompiledUnits | tuple[Remark,
     )
 
 
-def _with_openmp(source: Source, options: Options) -> Compiled | None:
+def _with_openmp(unit: TranslationUnit) -> Compiled | None:
     """None if the preprocessor, which is far quicker, shows that it would be the same."""
-    return None if ignores_openmp(source, options) else emit_ir(source, with_openmp(options))
+    return None if ignores_openmp(unit) else emit_ir(with_openmp(unit))
 
 
-def examine(source: Source, options: Options, function: str) -> FunctionAnalysis:
+def examine(unit: TranslationUnit, function: str) -> FunctionAnalysis:
     """For a function that has a loop in the file's report."""
-    builds = builds_of(source, options)
+    builds = builds_of(unit)
     assert isinstance(builds, CompiledUnits)
     return builds.plain.examine(function)

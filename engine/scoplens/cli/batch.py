@@ -21,7 +21,7 @@ from scoplens.limits import FileLimitError
 from scoplens.project.disk import Disk
 from scoplens.project.resolution import resolve
 from scoplens.results.filters import Filter
-from scoplens.results.inputs import Options, ScoplensError, Source
+from scoplens.results.inputs import ScoplensError
 from scoplens.results.reports import FileReport
 from scoplens.syntax.generated import blocks_of
 from scoplens.syntax.text import text_of
@@ -29,6 +29,7 @@ from scoplens.toolchain.diagnostics import limit_report
 from scoplens.toolchain.flags import dialect
 from scoplens.toolchain.languages import is_cxx
 from scoplens.toolchain.ways import ways_of
+from scoplens.workspace import TranslationUnit
 
 _HANDS_A_CORE = 2
 _LEAST_FUNCTIONS = 4
@@ -64,8 +65,7 @@ FileOutcome = Analysed | Failed | PassedOver
 
 @dataclass(frozen=True, slots=True)
 class _Job:
-    source: Source
-    options: Options
+    unit: TranslationUnit
     filter: Filter
     origin: Origin
 
@@ -98,7 +98,7 @@ def _prepare(file: Input, disk: Disk) -> _Job | FileOutcome:
         return Failed(failure_message(error, file.path))
     if file.origin is not Origin.NAMED and is_cxx(file.path, language):
         return PassedOver(f"'{file.path}' is left out, because it is compiled as C++.")
-    return _Job(source, resolved.options, resolved.filter, file.origin)
+    return _Job(disk.workspace.unit(source, resolved.options), resolved.filter, file.origin)
 
 
 def _run(cores: int, job: _Job | FileOutcome) -> FileOutcome:
@@ -107,35 +107,35 @@ def _run(cores: int, job: _Job | FileOutcome) -> FileOutcome:
     try:
         if job.origin is Origin.INCLUDED and not _is_included(job):
             return PassedOver()
-        return Analysed(_report(job, cores), job.source.text, job.filter)
+        return Analysed(_report(job, cores), job.unit.source.text, job.filter)
     except Exception as error:
-        return Failed(failure_message(error, job.source.path))
+        return Failed(failure_message(error, job.unit.source.path))
 
 
 def _is_included(job: _Job) -> bool:
-    return any(way.inclusions for way in ways_of(job.source, job.options).options)
+    return any(way.inclusions for way in ways_of(job.unit).options)
 
 
 def _report(job: _Job, cores: int) -> FileReport:
     try:
-        report = united(each_way(job.source, job.options, partial(_analyze, cores)))
+        report = united(each_way(job.unit, partial(_analyze, cores)))
     except FileLimitError as error:
-        return limit_report(job.source, error)
+        return limit_report(job.unit.source, error)
     if not (report.loops and any(code.is_clangs for code in job.filter.select)):
         return report
     from scoplens.remarks.clang import clang_remarks
 
-    remarks = (*report.remarks, *clang_remarks(job.source, job.options, report.loops))
+    remarks = (*report.remarks, *clang_remarks(job.unit, report.loops))
     return replace(report, remarks=tuple(sorted(remarks, key=lambda each: each.span.start)))
 
 
-def _analyze(cores: int, source: Source, options: Options) -> FileReport:
-    report = analyze_shared(source, options, partial(_share, source.path, cores))
-    if not blocks_of(text_of(source.text)):
+def _analyze(cores: int, unit: TranslationUnit) -> FileReport:
+    report = analyze_shared(unit, partial(_share, unit.source.path, cores))
+    if not blocks_of(text_of(unit)):
         return report
     from scoplens.fixes.staleness import with_fixes
 
-    return with_fixes(source, options, report)
+    return with_fixes(unit, report)
 
 
 def _share(path: Path, cores: int, work: Work, names: Sequence[str]) -> list[FunctionReport]:

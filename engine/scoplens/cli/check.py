@@ -25,6 +25,7 @@ from scoplens.results.filters import Level
 from scoplens.results.inputs import Source
 from scoplens.results.reports import Code
 from scoplens.toolchain.discovery import find_clang
+from scoplens.workspace import Workspace
 
 if TYPE_CHECKING:
     from scoplens.cli.batch import Analysed
@@ -83,7 +84,7 @@ def check(
         raise click.UsageError("Missing argument 'PATH...', or the option -p.")
     chosen = Level.ALL if with_quiet else Level(level) if level else None
     given = replace(given, choice=FilterChoice(chosen, _united(select), _united(ignore)))
-    disk = Disk()
+    disk = Disk(Workspace())
     files = files_to_check(paths, given, disk)
     find_clang(given.options.clang)  # Without one, say so once instead of for each file.
 

@@ -20,6 +20,7 @@ from scoplens.remarks.formats.text import location
 from scoplens.results.inputs import Source
 from scoplens.toolchain.adapting import refused_flags
 from scoplens.toolchain.discovery import Clang, bundled_clang, find_clang
+from scoplens.workspace import Workspace
 
 _PROBE = b"#include <math.h>\n#include <omp.h>\n#include <stdio.h>\n"
 _MOST_ERRORS = 5
@@ -35,22 +36,23 @@ def doctor(file: Path, given: Given) -> ExitStatus:
     """
     clang = find_clang(given.options.clang)
     _row("clang", [f"{clang.command[0]} (version {clang.version}; {_why(clang, given)})"])
-    disk = Disk()
+    disk = Disk(Workspace())
     is_probe = disk.is_folder(file)
     source = Source(file / "new.c", _PROBE) if is_probe else read_source(file)
     resolved = resolve(source, given, disk)
     _row("project", [str(resolved.project.root)])
     _row("configuration", [str(resolved.configuration or "none")])
     _row("remarks", [_filter(resolved)])
-    _row("flags", list(_flags(resolved, clang)) or ["none"])
+    _row("flags", list(_flags(disk.workspace, resolved, clang)) or ["none"])
 
     from scoplens.toolchain.compiling import emit_ir
     from scoplens.toolchain.ways import ways_of
 
-    ways = ways_of(source, resolved.options).options
+    unit = disk.workspace.unit(source, resolved.options)
+    ways = ways_of(unit).options
     places = ([f"{shortened(e.path)}:{e.line}" for e in way.inclusions] for way in ways)
     _row("included at", [", then ".join(each) for each in places if each])
-    errors = next(filter(None, (emit_ir(source, way).errors for way in ways)), ())
+    errors = next(filter(None, (emit_ir(unit.with_options(way)).errors for way in ways)), ())
     subject = "A file that includes the C library's headers" if is_probe else f"'{file}'"
     lines = [f"{subject} {'does not compile' if errors else 'compiles'}."]
     for error in errors[:_MOST_ERRORS]:
@@ -82,8 +84,8 @@ def _filter(resolved: Resolved) -> str:
     return "; ".join([f"level {resolved.filter.level}", *parts])
 
 
-def _flags(resolved: Resolved, clang: Clang) -> Iterator[str]:
-    refused = refused_flags(clang, resolved.options.flags)
+def _flags(workspace: Workspace, resolved: Resolved, clang: Clang) -> Iterator[str]:
+    refused = refused_flags(workspace, clang, resolved.options.flags)
     for layer in resolved.layers:
         yield f"from {layer.origin}"
         kept = [flag.word for flag in layer.flags if flag.is_kept]

@@ -8,7 +8,7 @@ import click
 
 from scoplens.cli.engine_command import EngineCommand
 from scoplens.cli.output import ExitStatus, tell, write
-from scoplens.cli.reading import read_with_options
+from scoplens.cli.reading import read_unit
 from scoplens.cli.writing import write_fixed
 from scoplens.project.resolution import Given
 from scoplens.remarks.formats.diff import render_diff
@@ -67,12 +67,13 @@ def fix(
     """
     if diff and output:
         raise click.UsageError("--diff and -o cannot be used together.")
-    source, options = read_with_options(file, given)
+    unit = read_unit(file, given)
+    source = unit.source
     request = FixRequest(Action(action), line, None, reassociate, min_work, Tuning(tile_size))
 
     from scoplens.other_builds import fix_in_project
 
-    change = fix_in_project(source, options, given, request)
+    change = fix_in_project(unit, given, request)
     if not change.edits:
         for note in change.notes or (f"'{action}' applies to no loop in '{file}'.",):
             tell(note)

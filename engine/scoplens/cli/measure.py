@@ -13,18 +13,18 @@ from scoplens.cli.engine_command import EngineCommand
 from scoplens.cli.output import ExitStatus, tell, write
 from scoplens.cli.places import read_place
 from scoplens.cli.progress import measuring_bar
-from scoplens.cli.reading import read_with_options
+from scoplens.cli.reading import read_unit
 from scoplens.cli.writing import write_fixed
 from scoplens.project.resolution import Given
 from scoplens.remarks.formats.measurement import measurement_object, render_measurement
 from scoplens.results.changes import Action, Tuning
-from scoplens.results.inputs import Source
 from scoplens.results.measurements import (
     MEASURED_ACTIONS,
     Measurement,
     MeasureRequest,
     NothingToMeasure,
 )
+from scoplens.workspace import TranslationUnit
 
 _SECONDS = click.IntRange(1, 86_400)
 _BUDGET = 30
@@ -102,7 +102,7 @@ def measure(
     did not apply it, and with 2 if the function cannot be run.
     """
     at = read_place(place)
-    source, options = read_with_options(at.file, given)
+    unit = read_unit(at.file, given)
     request = MeasureRequest(
         line=at.line,
         column=at.column,
@@ -116,7 +116,7 @@ def measure(
         time_limit=time_limit,
     )
 
-    from scoplens import api
+    from scoplens.measure import driver
 
     # The programs that are timed would outlive a process that simply died.
     for number in (signal.SIGTERM, signal.SIGHUP):
@@ -124,7 +124,7 @@ def measure(
             signal.signal(number, lambda received, _: sys.exit(128 + received))
     try:
         with measuring_bar() as show:
-            measured = api.measure(source, options, request, show)
+            measured = driver.measure(unit, request, show)
     except NothingToMeasure as nothing:
         for line in str(nothing).split("\n"):
             tell(line)
@@ -133,19 +133,20 @@ def measure(
         write(f"{json.dumps(measurement_object(measured), indent=2)}\n")
     else:
         write(f"{render_measurement(measured)}\n")
-    return _apply(source, given, measured) if apply else ExitStatus.SUCCESS
+    return _apply(unit, given, measured) if apply else ExitStatus.SUCCESS
 
 
-def _apply(source: Source, given: Given, measured: Measurement) -> ExitStatus:
+def _apply(unit: TranslationUnit, given: Given, measured: Measurement) -> ExitStatus:
     from scoplens.other_builds import objection
 
     if not measured.is_worth_applying:
         reason = "it changes the outputs" if measured.is_faster else "it did not prove faster"
         tell(f"The fix was not applied: {reason}.")
         return ExitStatus.NEGATIVE
-    if refusal := objection(source, given, measured.request, measured.change):
+    if refusal := objection(unit, given, measured.request, measured.change):
         tell(refusal)
         return ExitStatus.NEGATIVE
+    source = unit.source
     write_fixed(source, measured.change.text, source.path)
     for note in (f"The fix was applied to '{source.path}'.", *measured.change.notes):
         tell(note)

@@ -8,7 +8,8 @@ from pathlib import Path
 from scoplens.limits import LARGEST_FILE
 from scoplens.project.disk import Disk
 from scoplens.project.resolution import Given, resolve
-from scoplens.results.inputs import Options, ScoplensError, Source
+from scoplens.results.inputs import ScoplensError, Source
+from scoplens.workspace import TranslationUnit, Workspace
 
 
 def read_source(path: Path) -> Source:
@@ -22,7 +23,7 @@ def read_source(path: Path) -> Source:
         raise ScoplensError(f"Cannot read '{path}': {error.strerror}.") from error
 
 
-def read_with_options(path: Path, given: Given) -> tuple[Source, Options]:
-    """The file, and the given options with its project's flags added."""
-    source = read_source(path)
-    return source, resolve(source, given, Disk()).options
+def read_unit(path: Path, given: Given) -> TranslationUnit:
+    """The file, with the given options and its project's flags."""
+    source, workspace = read_source(path), Workspace()
+    return workspace.unit(source, resolve(source, given, Disk(workspace)).options)

@@ -9,7 +9,7 @@ import click
 from scoplens.cli.engine_command import EngineCommand
 from scoplens.cli.output import ExitStatus, tell, write
 from scoplens.cli.places import read_place
-from scoplens.cli.reading import read_with_options
+from scoplens.cli.reading import read_unit
 from scoplens.project.resolution import Given
 from scoplens.remarks.formats.description import render_description
 from scoplens.results.inputs import Source
@@ -33,19 +33,21 @@ def show(place: str, svg: Path | None, given: Given) -> ExitStatus:
     access also prints that access's relation. Exits with 1 if there is no loop, or no picture.
     """
     at = read_place(place)
-    source, options = read_with_options(at.file, given)
+    unit = read_unit(at.file, given)
+    source = unit.source
     position = Position(at.line, at.column or _WHOLE_LINE)
 
-    from scoplens import api
+    from scoplens.checking.pictures import draw
+    from scoplens.checking.places import describe
 
-    description = api.describe(source, options, position)
+    description = describe(unit, position)
     if description is None:
         tell(f"There is no loop at {place.rstrip(':')}.")
         return ExitStatus.NEGATIVE
     if svg is None:
         write(f"{render_description(description, str(source.path), source.text)}\n")
         return ExitStatus.SUCCESS
-    picture = api.draw(source, options, position)
+    picture = draw(unit, position)
     assert picture
     if picture.svg is None:
         tell(str(picture.obstacle))

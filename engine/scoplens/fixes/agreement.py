@@ -6,14 +6,14 @@ from scoplens.results.changes import Action
 from scoplens.results.reports import FileReport
 from scoplens.syntax.functions import function_ranges
 from scoplens.syntax.records import without_records
-from scoplens.syntax.text import text_of
+from scoplens.syntax.text import Text
 
 
 def agrees(action: Action, before: bytes, ours: bytes, theirs: bytes, report: FileReport) -> bool:
     """`report` and `theirs` are the other build's. It has no say where it compiles no loop."""
     if action in (Action.RESTRICT, Action.REFRESH, Action.REVERT):
         return without_records(ours) == without_records(theirs)
-    old = text_of(before)
+    old = Text(before)
     ranges, starts = function_ranges(old), [old.offset(each.span.start) for each in report.loops]
     first, second = _functions(ours), _functions(theirs)
     is_outside = any(all(start not in each for each in ranges) for start in starts)
@@ -24,5 +24,5 @@ def agrees(action: Action, before: bytes, ours: bytes, theirs: bytes, report: Fi
 
 
 def _functions(data: bytes) -> list[str]:
-    text = text_of(without_records(data))
+    text = Text(without_records(data))
     return [text[each] for each in function_ranges(text)]

@@ -17,7 +17,7 @@ from scoplens.fixes.arithmetic.helpers import Helper
 from scoplens.fixes.arithmetic.integers import Target
 from scoplens.fixes.arithmetic.widths import widths
 from scoplens.results.changes import Edit, FixRequest, Offer
-from scoplens.results.inputs import Options, Source
+from scoplens.results.inputs import Source
 from scoplens.results.places import Position
 from scoplens.results.reports import FileReport, LoopReport, Verdict
 from scoplens.syntax.directives import Directive, read_directives
@@ -26,6 +26,7 @@ from scoplens.syntax.loops import LoopLayout, LoopStatement, find_loop
 from scoplens.syntax.text import Text, text_of
 from scoplens.syntax.tree import read_function
 from scoplens.toolchain.flags import Dialect, dialect
+from scoplens.workspace import TranslationUnit, Workspace
 
 PARALLEL = (Verdict.PARALLEL, Verdict.CONDITIONAL)
 _CONVERSION_WARNINGS = ("conversion", "sign-conversion", "shorten-64-to-32")
@@ -107,13 +108,16 @@ class ActionModule(Protocol):
 class Context:
     """A file that compiles, with its analysis."""
 
-    source: Source
-    options: Options
+    unit: TranslationUnit
     report: FileReport
     project: tuple[Source, ...] = ()
     """The program's other files."""
     folds: bool = False
     """Whether constants are taken for today's numbers. That is quick, and will do for a title."""
+
+    @property
+    def workspace(self) -> Workspace:
+        return self.unit.workspace
 
     @cached_property
     def folded(self) -> Context:
@@ -121,23 +125,23 @@ class Context:
 
     @cached_property
     def symbolic(self) -> SymbolicBuild:
-        return SymbolicBuild(self.source, self.options)
+        return SymbolicBuild(self.unit)
 
     @property
     def text(self) -> Text:
-        return text_of(self.source.text)
+        return text_of(self.unit)
 
     @property
     def directives(self) -> tuple[Directive, ...]:
-        return read_directives(self.source, self.options)
+        return read_directives(self.unit)
 
     @cached_property
     def dialect(self) -> Dialect:
-        return dialect(self.options.flags)
+        return dialect(self.unit.options.flags)
 
     @cached_property
     def target(self) -> Target:
-        found = widths(self.source.path, self.options)
+        found = widths(self.unit)
         casts = any(map(self.dialect.warnings.is_on, _CONVERSION_WARNINGS))
         return Target(
             self.dialect.has_c99, found.pointer_bits, long_bits=found.long_bits, casts_always=casts
@@ -156,11 +160,11 @@ class Context:
 
     def syntax(self, loop: LoopReport) -> tuple[LoopStatement, LoopLayout]:
         """The loop's statement. Raises `Refusal` unless it is written out and can be edited."""
-        if widths(self.source.path, self.options).int_bits != 32:
+        if widths(self.unit).int_bits != 32:
             raise Refusal("new bounds and guards are written only for an 'int' of 32 bits")
-        if read_function(self.source, self.options, loop.function) is None:
+        if read_function(self.unit, loop.function) is None:
             raise Refusal("its function is too large, or nested too deeply, to be read")
-        found = find_loop(self.source, self.options, loop.function, loop.span.start)
+        found = find_loop(self.unit, loop.function, loop.span.start)
         if found is None:
             raise Refusal("the loop is not a 'for', 'while' or 'do' statement")
         if layout := found.layout:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from functools import lru_cache
 
 from scoplens.checking.files import analyze
 from scoplens.fixes import hoist, optimize, parallelize, repair, restrict, simd
@@ -16,13 +15,14 @@ from scoplens.fixes.openmp.regions import own_regions
 from scoplens.fixes.upkeep.recording import recorded, writes_twice
 from scoplens.fixes.verification import combined_edits, failures
 from scoplens.results.changes import Action, Change, FixRequest, Offer
-from scoplens.results.inputs import Options, ScoplensError, Source
+from scoplens.results.inputs import ScoplensError
 from scoplens.results.places import Span
 from scoplens.results.reports import Code, LoopReport
 from scoplens.syntax.edits import apply_edits, in_order
 from scoplens.syntax.generated import meets_optimized
 from scoplens.syntax.tree import read_function
 from scoplens.toolchain.background import in_background
+from scoplens.workspace import TranslationUnit, query
 
 _MODULES: Mapping[Action, ActionModule] = {
     Action.REPAIR: repair,
@@ -38,15 +38,15 @@ _NEEDS_OPENMP = "This file is not built with -fopenmp, and its directives do not
 _RELIES_ON_PROMISE = "This fix relies on your promise that distinct pointers never overlap."
 
 
-def offers(source: Source, options: Options, span: Span) -> tuple[Offer, ...]:
+def offers(unit: TranslationUnit, span: Span) -> tuple[Offer, ...]:
     """For the loops whose header or remarks touch the span, and then for those around them."""
-    context = _context(source, options).folded
+    context = _context(unit).folded
     touched = list(_touched(context, span))
     around = [outer for loop in touched for outer in context.enclosing(loop)]
     if parallel := [loop for loop in (*touched, *around) if loop.verdict in PARALLEL]:
         # Each waits for its own run of clang.
         with in_background() as clang:
-            clang.submit(read_function, source, options, parallel[0].function)
+            clang.submit(read_function, unit, parallel[0].function)
             own_regions(context)
     found = [
         offer_for_build(context, offer)
@@ -63,17 +63,17 @@ def offers(source: Source, options: Options, span: Span) -> tuple[Offer, ...]:
     return tuple(sorted(distinct.values(), key=lambda offer: offer.obstacle is not None))
 
 
-def fix(source: Source, options: Options, request: FixRequest) -> Change:
+def fix(unit: TranslationUnit, request: FixRequest) -> Change:
     """The edits that have passed their check, with notes on them and on what was left alone."""
-    context = _context(source, options)
+    context = _context(unit)
     if request.project:
         context = replace(context, project=request.project)
     loops = _requested(context, request)
     if request.line is not None and not loops:
-        return Change(source.text, (), (f"No loop starts on line {request.line}.",))
+        return Change(unit.source.text, (), (f"No loop starts on line {request.line}.",))
     loops = [each for each in loops if not meets_optimized(context.text, each.span)]
     if request.line is not None and not loops:
-        return Change(source.text, (), (f"Line {request.line} left alone: {_OPTIMIZED}.",))
+        return Change(unit.source.text, (), (f"Line {request.line} left alone: {_OPTIMIZED}.",))
     failed: list[Refused] = []
     while True:
         answers = [_recorded(context, request, e) for e in answers_for(context, request, loops)]
@@ -92,10 +92,12 @@ def fix(source: Source, options: Options, request: FixRequest) -> Change:
     skipped = tuple(_reasons([*failed, *refused]))
     if not edits:
         return Change(
-            source.text, (), skipped or (f"There is no loop to which '{request.action}' applies.",)
+            unit.source.text,
+            (),
+            skipped or (f"There is no loop to which '{request.action}' applies.",),
         )
     notes = tuple(dict.fromkeys(_notes(context, proposals)))
-    return Change(apply_edits(source.text, edits), edits, notes, skipped)
+    return Change(apply_edits(unit.source.text, edits), edits, notes, skipped)
 
 
 def answers_for(
@@ -129,14 +131,14 @@ def _unfit(context: Context, request: FixRequest, proposals: Sequence[Proposal])
     return found
 
 
-@lru_cache(maxsize=1)
-def _context(source: Source, options: Options) -> Context:
-    report = analyze(source, options)
+@query(keep=1)
+def _context(unit: TranslationUnit) -> Context:
+    report = analyze(unit)
     for remark in report.remarks:
         if remark.code is Code.COMPILE_ERROR:
-            place = f"{source.path}:{remark.span.start.line}:{remark.span.start.column}"
+            place = f"{unit.source.path}:{remark.span.start.line}:{remark.span.start.column}"
             raise ScoplensError(f"The file does not compile. {place}: {remark.message}")
-    return Context(source, options, report)
+    return Context(unit, report)
 
 
 def _touched(context: Context, span: Span) -> Iterator[LoopReport]:
@@ -184,7 +186,7 @@ def _notes(context: Context, proposals: Sequence[Proposal]) -> list[str]:
     notes = [note for proposal in proposals for note in proposal.notes]
     if not context.dialect.openmp and any(proposal.adds_pragma for proposal in proposals):
         notes.append(_NEEDS_OPENMP)
-    if context.options.assume_no_overlap and any(each.relies_on_verdict for each in proposals):
+    if context.unit.options.assume_no_overlap and any(each.relies_on_verdict for each in proposals):
         notes.append(_RELIES_ON_PROMISE)
     return notes
 

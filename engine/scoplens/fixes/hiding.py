@@ -19,8 +19,8 @@ from scoplens.syntax.tree import read_function
 
 
 def hidden_name(context: Context, proposal: Proposal) -> str | None:
-    source, options, loop = context.source, context.options, context.loop_at(proposal.loop)
-    outline, regions = read_outline(source, options), own_regions(context)
+    unit, loop = context.unit, context.loop_at(proposal.loop)
+    outline, regions = read_outline(unit), own_regions(context)
     if not (loop and outline and (own := outline.find(loop.function))):
         return None
     of_helpers = regions.reach(filter(regions.is_defined, own.mentions)) & outline.global_names
@@ -28,8 +28,8 @@ def hidden_name(context: Context, proposal: Proposal) -> str | None:
     suspects = {name for name in written & of_helpers if not regions.is_defined(name)}
     if not suspects:
         return None
-    hidden = suspects & replaced_names(source, options)
-    function = read_function(source, options, loop.function)
+    hidden = suspects & replaced_names(unit)
+    function = read_function(unit, loop.function)
     body = context.text.code_in(function.body.range) if function and function.body.range else ()
     if function and any(token.text in ("enum", "typedef") for token in body):
         variables = {each.name for each in function.definition.variables()}

@@ -75,7 +75,7 @@ def offer(context: Context, loop: LoopReport) -> Iterator[Offer]:
         title = f"Read {', '.join(others)}{' and ' * bool(others)}{last} once before the loop"
         if any(each.load.unchanged for each in plan.rereads):
             title += f" if the loop does not change {'them' if others else 'it'}"
-        yield Offer(request, title, start, settles, context.options.assume_no_overlap)
+        yield Offer(request, title, start, settles, context.unit.options.assume_no_overlap)
 
 
 def propose(
@@ -254,7 +254,7 @@ class _HoistWriter:
             yield from self.write(plan, names, uses) if plan else self._inner(child, names, uses)
 
     def _name(self, plan: _HoistPlan, reread: Reread, scope: Range) -> str:
-        names = FreshNames(self.context.source, self.context.options, plan.place.loop.function)
+        names = FreshNames(self.context.unit, plan.place.loop.function)
         taken = {name for name, other in self._scopes if scope.start in other}
         wished = wishes(reread, plan.rereads)
         candidates = chain(wished, (f"{wished[-1]}_{number}" for number in count(2)))

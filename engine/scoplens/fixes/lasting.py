@@ -67,7 +67,7 @@ def lasting_transform(context: Context, transform: Transform, tuning: Tuning) ->
     nests = transform.region.nests
 
     def use(judgements: list[Judgement]) -> Transform | None:
-        finder = Finder(context.text, judgements, context.options.assume_no_overlap, tuning)
+        finder = Finder(context.text, judgements, context.unit.options.assume_no_overlap, tuning)
         assert judgements[0].loop.span
         try:
             found = finder.at(judgements[0].loop.span)

@@ -56,7 +56,7 @@ def offer(context: Context, loop: LoopReport) -> Iterator[Offer]:
     start = loop.span.start
     if not any(each.code in _SETTLES and each.loop == start for each in context.report.remarks):
         return
-    transform = examine(context.source, context.options, loop.function).transforms.at(loop.span)
+    transform = examine(context.unit, loop.function).transforms.at(loop.span)
     title = f"Optimize the nest: {transform.in_words()}"
     if transform.region.takes_promise:
         title += " (assumes that pointers do not overlap)"
@@ -66,7 +66,7 @@ def offer(context: Context, loop: LoopReport) -> Iterator[Offer]:
         check_place(context, transform, own_regions(context))
     except (Refusal, UnsuitableError) as refusal:
         obstacle = str(refusal)
-    found = Offer(request, title, start, _SETTLES, context.options.assume_no_overlap, obstacle)
+    found = Offer(request, title, start, _SETTLES, context.unit.options.assume_no_overlap, obstacle)
     yield as_rounding(found) if _may_round(context, transform) else found
 
 
@@ -80,7 +80,7 @@ def propose(
 ) -> Iterator[Proposal | Refused]:
     @lru_cache(maxsize=1)
     def finder(function: str) -> Finder:
-        return examine(context.source, context.options, function).transforms.tuned(request.tuning)
+        return examine(context.unit, function).transforms.tuned(request.tuning)
 
     attempts = _Attempts(context, request, finder, Regions(context), Namer(context))
     if request.line is None:

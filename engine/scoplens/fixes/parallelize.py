@@ -66,7 +66,7 @@ def offer(context: Context, loop: LoopReport) -> Iterator[Offer]:
         _plan(context, loop, regions, request, Namer(context, is_preview=True)).edits()
     except Refusal as refusal:
         obstacle = str(refusal)
-    promise = rounds or context.options.assume_no_overlap
+    promise = rounds or context.unit.options.assume_no_overlap
     yield Offer(request, title(context, loop, "Parallelize"), start, _SETTLES, promise, obstacle)
 
 

@@ -10,31 +10,29 @@ from scoplens.fixes import driver, revert
 from scoplens.fixes.context import Refusal
 from scoplens.fixes.staleness import staleness
 from scoplens.results.changes import Action, Change, FixRequest, Offer, Tuning, edits_between
-from scoplens.results.inputs import Options, Source
 from scoplens.syntax.edits import apply_edits
 from scoplens.syntax.extents import LOOP_WORDS
 from scoplens.syntax.generated import FixBlock, blocks_of, outermost
 from scoplens.syntax.text import Range, Text, text_of
 from scoplens.toolchain.flags import dialect
+from scoplens.workspace import TranslationUnit
 
 _THRESHOLD = re.compile(r">= \d{3,}\s*(&&|\))")
 
 
-def offer(source: Source, options: Options, block: FixBlock) -> Offer:
-    text = text_of(source.text)
+def offer(unit: TranslationUnit, block: FixBlock) -> Offer:
+    text = text_of(unit)
     holder = _holder(text, block)
     rounds = holder.record is not None and holder.record.request.reassociate
-    if holder.record is None and not dialect(options.flags).reassociates:
-        loops = (
-            e for e in analyze(source, options).loops if e.span.start in text.span(holder.range)
-        )
-        fuses, reduces = dialect(options.flags).contracts, "reduction" in text[holder.range]
+    if holder.record is None and not dialect(unit.options.flags).reassociates:
+        loops = (e for e in analyze(unit).loops if e.span.start in text.span(holder.range))
+        fuses, reduces = dialect(unit.options.flags).contracts, "reduction" in text[holder.range]
         rounds = any(
             (fuses and loop.terms.has_multiply_add)
             or (reduces and any(each.reassociates for each in loop.reductions))
             for loop in loops
         )
-    promised = options.assume_no_overlap or _is_promised(holder)
+    promised = unit.options.assume_no_overlap or _is_promised(holder)
     asides = ["changes floating-point rounding"] if rounds else []
     if promised:
         asides.append("assumes that pointers do not overlap")
@@ -43,19 +41,19 @@ def offer(source: Source, options: Options, block: FixBlock) -> Offer:
     return replace(plain, request=request, needs_promise=rounds or promised)
 
 
-def change(source: Source, options: Options, request: FixRequest) -> Change:
+def change(unit: TranslationUnit, request: FixRequest) -> Change:
     """Without a line, for the fixes that are stale or have no record."""
-    text = text_of(source.text)
+    text = text_of(unit)
     blocks = revert.requested(text, request)
     if not blocks:
-        return revert.nothing_at(source, request)
+        return revert.nothing_at(unit.source, request)
     if request.line is None:
-        blocks = _outdated(source, options)
+        blocks = _outdated(unit)
     blocks = outermost(sorted({_holder(text, e) for e in blocks}, key=lambda e: e.range.start))
-    now, notes, skipped = source, list[str](), list[str]()
+    now, notes, skipped = unit, list[str](), list[str]()
     # From the last, so that the earlier ones keep their numbers.
     for block in reversed(blocks):
-        remaking = _Remaking(now, options, request)
+        remaking = _Remaking(now, request)
         try:
             remaking.refresh(blocks_of(text).index(block))
         except Refusal as refusal:
@@ -63,19 +61,21 @@ def change(source: Source, options: Options, request: FixRequest) -> Change:
             way_out = "" if str(refusal) == revert.UNREADABLE else " 'revert' gives your loop back."
             skipped.insert(0, f"The fix on line {line} cannot be made again: {refusal}.{way_out}")
             continue
-        now, notes = remaking.source, [*revert.losses(text, block), *remaking.notes, *notes]
-    if now == source:
-        return Change(source.text, (), tuple(skipped) or ("There is no fix that is out of date.",))
-    edits = edits_between(source.text, now.text)
-    return Change(now.text, edits, tuple(dict.fromkeys(notes)), tuple(skipped))
+        now, notes = remaking.unit, [*revert.losses(text, block), *remaking.notes, *notes]
+    if now == unit:
+        return Change(
+            unit.source.text, (), tuple(skipped) or ("There is no fix that is out of date.",)
+        )
+    edits = edits_between(unit.source.text, now.source.text)
+    return Change(now.source.text, edits, tuple(dict.fromkeys(notes)), tuple(skipped))
 
 
-def _outdated(source: Source, options: Options) -> list[FixBlock]:
-    report = analyze(source, options)
+def _outdated(unit: TranslationUnit) -> list[FixBlock]:
+    report = analyze(unit)
     return [
         each
-        for each in blocks_of(text_of(source.text))
-        if not (each.record and report.compiles) or staleness(source, options, report, each)
+        for each in blocks_of(text_of(unit))
+        if not (each.record and report.compiles) or staleness(unit, report, each)
     ]
 
 
@@ -86,21 +86,20 @@ def _holder(text: Text, block: FixBlock) -> FixBlock:
 
 @dataclass(slots=True)
 class _Remaking:
-    """Changes its `source` step by step. Loops are known by their numbers, as offsets move."""
+    """Changes its `unit` step by step. Loops are known by their numbers, as offsets move."""
 
-    source: Source
-    options: Options
+    unit: TranslationUnit
     request: FixRequest
     notes: list[str] = field(default_factory=list)
 
     def refresh(self, number: int) -> None:
         """Raises `Refusal` if the fix cannot be made again. Those inside it follow if they can."""
-        text = text_of(self.source.text)
+        text = text_of(self.unit)
         block = blocks_of(text)[number]
         undone = apply_edits(text.data, revert.undo(text, block, deep=True))
-        bare = replace(self.source, text=undone)
-        self.source = revert.tidied(bare, self.options, has_records=block.record is not None)
-        if error := revert.first_error(self.source, self.options):
+        bare = self.unit.with_text(undone)
+        self.unit = revert.tidied(bare, has_records=block.record is not None)
+        if error := revert.first_error(self.unit):
             raise Refusal(f"the file would not compile without it ({error})")
         derived = block.derived or block.range
         inner = [e for e in blocks_of(text) if e != block and derived.covers(e.range)]
@@ -124,7 +123,7 @@ class _Remaking:
                 self.notes.append(f"The '{block.action}' fix on line {line} is gone: {refusal}.")
 
     def _remake(self, before: Text, block: FixBlock) -> None:
-        text, number = text_of(self.source.text), len(_loops(before, block.range.start))
+        text, number = text_of(self.unit), len(_loops(before, block.range.start))
         starts = _loops(text, len(text.data))
         if number >= len(starts):
             raise Refusal("its original loop is gone")
@@ -132,13 +131,16 @@ class _Remaking:
         request = replace(
             _remade(before, block, self.request), line=place.line, column=place.column
         )
-        promised = self.options.assume_no_overlap or _is_promised(block)
-        made = driver.fix(self.source, replace(self.options, assume_no_overlap=promised), request)
+        options = self.unit.options
+        promised = options.assume_no_overlap or _is_promised(block)
+        made = driver.fix(
+            self.unit.with_options(replace(options, assume_no_overlap=promised)), request
+        )
         if not made.edits:
             raise Refusal(
                 made.notes[0].partition("left alone: ")[2].rstrip(".") or "it gains nothing"
             )
-        self.source = replace(self.source, text=made.text)
+        self.unit = self.unit.with_text(made.text)
         self.notes += made.notes
 
 

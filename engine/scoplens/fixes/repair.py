@@ -131,7 +131,7 @@ def _plan(context: Context, loop: LoopReport, repair: Repair, directive: Directi
         raise Refusal("the directive is made by a macro")
 
     names = {each.name for each in repair.private} | {each.name for each in repair.reductions}
-    syntax = find_loop(context.source, context.options, loop.function, loop.span.start)
+    syntax = find_loop(context.unit, loop.function, loop.span.start)
     if syntax is None:
         raise Refusal("the loop's statement could not be read")
     _check_starts(syntax, directive, names)
@@ -187,7 +187,7 @@ def _stack_tests(
         elif (
             (is_team and has_macros and text.starts_line(place.start))
             and text[place].startswith("#")
-            and all(is_macro(context.source, context.options, each.text) for each in words)
+            and all(is_macro(context.unit, each.text) for each in words)
         ):
             in_build.append(limit_test(size, MOST_PRIVATE_BYTES))
         elif not is_local(variable) or size.count is None:

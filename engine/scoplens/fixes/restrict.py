@@ -129,7 +129,7 @@ class _Parameters:
 
     @staticmethod
     def of(context: Context, name: str) -> _Parameters:
-        function = read_function(context.source, context.options, name)
+        function = read_function(context.unit, name)
         if function is None:
             raise Refusal(f"the definition of '{name}' could not be read")
         return _Parameters(context, function)
@@ -188,7 +188,7 @@ class _Parameters:
         """C++ has neither `restrict` nor a qualifier in brackets."""
         context = self.context
         has_restrict = any(token.text == "restrict" for token in context.text.code)
-        is_keyword = has_restrict and not is_macro(context.source, context.options, "restrict")
+        is_keyword = has_restrict and not is_macro(context.unit, "restrict")
         is_c = not may_be_cxx(context) or (is_keyword and not context.dialect.is_also_cxx)
         return context.dialect.has_c99 and is_c
 
@@ -202,7 +202,7 @@ class _Parameters:
 
     @cached_property
     def _promises(self) -> Promises:
-        return check_promises(self.context.source, self.context.options, self.function)
+        return check_promises(self.context.unit, self.function)
 
     def _rank(self, name: str) -> tuple[bool, bool, int]:
         index = self._names.index(name)
@@ -216,7 +216,7 @@ class _Parameters:
             self._names.index(name),
             self._qualifier,
             in_brackets=self._is_c99_only or any(each.sizes for each in declaration.children),
-            is_macro=partial(is_macro, self.context.source, self.context.options),
+            is_macro=partial(is_macro, self.context.unit),
         )
 
     def _try_qualify(self, prototype: Node, name: str) -> list[Edit] | None:
@@ -229,7 +229,7 @@ class _Parameters:
             return None
 
     def _replaced(self, edit: Edit) -> bytes:
-        return self.context.source.text[edit.start : edit.end]
+        return self.context.unit.source.text[edit.start : edit.end]
 
     def _obstacle(self, name: str) -> str | None:
         try:

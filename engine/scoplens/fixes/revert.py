@@ -3,20 +3,20 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import replace
 
 from scoplens.checking.files import analyze_functions
 from scoplens.fixes.arithmetic.helpers import without_unused
 from scoplens.fixes.context import Refusal
 from scoplens.fixes.upkeep.originals import StandaloneBlock, undoing
 from scoplens.results.changes import Action, Change, Edit, FixRequest, Offer, edits_between
-from scoplens.results.inputs import Options, Source
+from scoplens.results.inputs import Source
 from scoplens.results.places import Position
 from scoplens.results.reports import Code
 from scoplens.syntax.edits import apply_edits
 from scoplens.syntax.extents import first_loop
 from scoplens.syntax.generated import FixBlock, blocks_of, outermost
 from scoplens.syntax.text import Text, text_of
+from scoplens.workspace import TranslationUnit
 
 NO_FIX = "There is no code that a fix has written"
 _KEEP = "To keep its code as your own, delete the comment above it."
@@ -54,11 +54,11 @@ def users_loop(text: Text, block: FixBlock) -> Position:
     return text.position(own.start if start is None else start)
 
 
-def change(source: Source, options: Options, request: FixRequest) -> Change:
-    text = text_of(source.text)
+def change(unit: TranslationUnit, request: FixRequest) -> Change:
+    text = text_of(unit)
     blocks = requested(text, request)
     if not blocks:
-        return nothing_at(source, request)
+        return nothing_at(unit.source, request)
     edits: list[Edit] = []
     notes, skipped = list[str](), list[str]()
     for block in blocks:
@@ -69,14 +69,15 @@ def change(source: Source, options: Options, request: FixRequest) -> Change:
         except Refusal as refusal:
             skipped.append(f"Line {line} left alone: {refusal}.")
     if not edits:
-        return Change(source.text, (), tuple(skipped))
-    undone = replace(source, text=apply_edits(source.text, edits))
-    result = tidied(undone, options, has_records=all(each.record for each in blocks))
-    if (error := first_error(result, options)) and not first_error(source, options):
+        return Change(unit.source.text, (), tuple(skipped))
+    undone = unit.with_text(apply_edits(unit.source.text, edits))
+    result = tidied(undone, has_records=all(each.record for each in blocks))
+    if (error := first_error(result)) and not first_error(unit):
         return Change(
-            source.text, (), (f"Without the fix the file would not compile: {error}. {_KEEP}",)
+            unit.source.text, (), (f"Without the fix the file would not compile: {error}. {_KEEP}",)
         )
-    return Change(result.text, edits_between(source.text, result.text), (*notes,), (*skipped,))
+    after = result.source.text
+    return Change(after, edits_between(text.data, after), (*notes,), (*skipped,))
 
 
 def requested(text: Text, request: FixRequest) -> list[FixBlock]:
@@ -120,17 +121,17 @@ def losses(text: Text, block: FixBlock) -> Iterator[str]:
         )
 
 
-def tidied(source: Source, options: Options, *, has_records: bool) -> Source:
+def tidied(unit: TranslationUnit, *, has_records: bool) -> TranslationUnit:
     """Without the helpers that nothing uses. The user may have come to rely on the `#include`."""
     bare, with_include = (
-        replace(source, text=without_unused(source.text, include=each, guess=not has_records))
+        unit.with_text(without_unused(unit.source.text, include=each, guess=not has_records))
         for each in (True, False)
     )
-    return with_include if bare != with_include and first_error(bare, options) else bare
+    return with_include if bare != with_include and first_error(bare) else bare
 
 
-def first_error(source: Source, options: Options) -> str | None:
-    remarks = analyze_functions(source, options, frozenset()).remarks
+def first_error(unit: TranslationUnit) -> str | None:
+    remarks = analyze_functions(unit, frozenset()).remarks
     return next((e.message.rstrip(".") for e in remarks if e.code is Code.COMPILE_ERROR), None)
 
 

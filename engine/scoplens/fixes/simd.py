@@ -64,7 +64,7 @@ def offer(context: Context, loop: LoopReport) -> Iterator[Offer]:
     if loop.verdict is Verdict.SEQUENTIAL:
         text += f", at most {loop.terms.distance} iterations at a time"
     yield Offer(
-        request, text, start, _SETTLES, rounds or context.options.assume_no_overlap, obstacle
+        request, text, start, _SETTLES, rounds or context.unit.options.assume_no_overlap, obstacle
     )
 
 

@@ -10,7 +10,6 @@ import logging
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
-from functools import lru_cache
 
 from scoplens.checking.copies import with_dead_copies
 from scoplens.checking.files import analyze_functions
@@ -26,7 +25,7 @@ from scoplens.fixes.upkeep.recording import drafted
 from scoplens.fixes.upkeep.unrecorded import unrecorded_shortfall
 from scoplens.remarks.suppression import silenced
 from scoplens.results.changes import Action, FixRequest
-from scoplens.results.inputs import Options, ScoplensError, Source
+from scoplens.results.inputs import Options, ScoplensError
 from scoplens.results.places import Position
 from scoplens.results.reports import Code, FileReport, LoopReport, Related, Remark, Severity
 from scoplens.syntax.directives import read_directives
@@ -34,16 +33,17 @@ from scoplens.syntax.edits import apply_edits
 from scoplens.syntax.extents import first_loop
 from scoplens.syntax.generated import FixBlock, blocks_of
 from scoplens.syntax.text import Range, Text, text_of
+from scoplens.workspace import TranslationUnit, Workspace, query
 
 _LOG = logging.getLogger(__name__)
 _THRESHOLD = re.compile(r">= \d+'$")
 
 
-def with_fixes(source: Source, options: Options, report: FileReport) -> FileReport:
+def with_fixes(unit: TranslationUnit, report: FileReport) -> FileReport:
     """Adds what there is to say about the file's fixes."""
-    text = text_of(source.text)
-    reasons = [(each, staleness(source, options, report, each)) for each in blocks_of(text)]
-    report = with_dead_copies(source, options, report)
+    text = text_of(unit)
+    reasons = [(each, staleness(unit, report, each)) for each in blocks_of(text)]
+    report = with_dead_copies(unit, report)
     stale = [_remark(text, block, reason) for block, reason in reasons if reason]
     if not stale:
         return report
@@ -51,9 +51,9 @@ def with_fixes(source: Source, options: Options, report: FileReport) -> FileRepo
     return replace(report, remarks=tuple(sorted(remarks, key=lambda each: each.span.start)))
 
 
-def staleness(source: Source, options: Options, report: FileReport, block: FixBlock) -> str | None:
+def staleness(unit: TranslationUnit, report: FileReport, block: FixBlock) -> str | None:
     """Why the fix is stale, as a clause in lower case. None too where it is not compiled."""
-    text = text_of(source.text)
+    text = text_of(unit)
     written = StandaloneBlock.of(text, block) if block.loop else None
     if block.loop is None or written is None:
         return UNREADABLE if report.compiles else None
@@ -63,27 +63,27 @@ def staleness(source: Source, options: Options, report: FileReport, block: FixBl
         return None
     if helper := redefined(text, block.range):
         return f"the definition of '{helper}' has changed"
-    basis, record = basis_of(source, options), block.record
+    basis, record = basis_of(unit), block.record
     digests = (*written.flat.digests, basis.of(function))
     if record and digests == (record.digests.own, record.digests.derived, record.digests.basis):
         return None
-    if _is_switched_off(source, options, report, written, block):
+    if _is_switched_off(unit, report, written, block):
         return None
     key = (written.text.data, *basis.words(function, exact=True), _ordinal(text, block))
-    reason = _answer(_Question(options, key, source, block, function))
+    reason = _answer(unit.workspace, _Question(unit.options, key, unit, block, function))
     return reason and _with_cause(written, reason)
 
 
 def _is_switched_off(
-    source: Source, options: Options, report: FileReport, written: StandaloneBlock, block: FixBlock
+    unit: TranslationUnit, report: FileReport, written: StandaloneBlock, block: FixBlock
 ) -> bool:
     """Whether the fix is limited to other builds by an `#if`."""
-    shape, text = shape_of(written), text_of(source.text)
+    shape, text = shape_of(written), text_of(unit)
     if not shape.builds:
         return False
     new = text.span(block.derived or block.range)
     if shape.construct:
-        return not any(each.span.start in new for each in read_directives(source, options))
+        return not any(each.span.start in new for each in read_directives(unit))
     return not any(each.span.start in new for each in report.loops)
 
 
@@ -99,13 +99,13 @@ class _Question:
 
     options: Options
     key: tuple[object, ...]
-    source: Source = field(compare=False)
+    unit: TranslationUnit = field(compare=False)
     block: FixBlock = field(compare=False)
     function: str = field(compare=False)
 
 
-@lru_cache(maxsize=256)
-def _answer(question: _Question) -> str | None:
+@query(keep=256)
+def _answer(_: Workspace, question: _Question) -> str | None:
     """A failure costs this fix its proof, and leaves the rest of the report standing."""
     try:
         return _reproof(question)
@@ -117,46 +117,48 @@ def _answer(question: _Question) -> str | None:
 
 
 def _reproof(question: _Question) -> str | None:
-    source, block = _out_of_copies(question.source, question.block)
-    written = StandaloneBlock.of(text_of(source.text), block)
+    unit, block = _out_of_copies(question.unit, question.block)
+    written = StandaloneBlock.of(text_of(unit), block)
     if written is None:
         return UNREADABLE
-    reason = _shortfall(source, question, block, written.flat, deep=True)
+    reason = _shortfall(unit, question, block, written.flat, deep=True)
     # It may have been made over a fix inside it, such as a `hoist`.
     if reason and written.inner and not written.is_hoisted:
-        return _shortfall(source, question, block, written, deep=False) and reason
+        return _shortfall(unit, question, block, written, deep=False) and reason
     return reason
 
 
-def _out_of_copies(source: Source, block: FixBlock) -> tuple[Source, FixBlock]:
+def _out_of_copies(unit: TranslationUnit, block: FixBlock) -> tuple[TranslationUnit, FixBlock]:
     """No fix is made in the user's copy of another, so that other is undone first."""
-    text = text_of(source.text)
+    text = text_of(unit)
     blocks = blocks_of(text)
     outer = next((e for e in blocks if e.copy and e.copy.covers(block.range)), None)
     if outer is None or outer.copy is None:
-        return source, block
+        return unit, block
     before = [e for e in blocks[: blocks.index(block)] if e != outer]
     number = sum(not outer.range.covers(e.range) or outer.copy.covers(e.range) for e in before)
-    undone = replace(source, text=apply_edits(source.text, undoing(text, outer, deep=False)))
-    return _out_of_copies(undone, blocks_of(text_of(undone.text))[number])
+    undone = unit.with_text(apply_edits(unit.source.text, undoing(text, outer, deep=False)))
+    return _out_of_copies(undone, blocks_of(text_of(undone))[number])
 
 
 def _shortfall(
-    source: Source, question: _Question, block: FixBlock, written: StandaloneBlock, *, deep: bool
+    unit: TranslationUnit,
+    question: _Question,
+    block: FixBlock,
+    written: StandaloneBlock,
+    *,
+    deep: bool,
 ) -> str | None:
     record = block.record
-    edits = undoing(text_of(source.text), block, deep=deep)
-    undone = replace(source, text=apply_edits(source.text, edits))
-    options = (
-        replace(question.options, assume_no_overlap=record.no_overlap)
-        if record
-        else question.options
-    )
-    report = analyze_functions(undone, options, frozenset([question.function]))
+    edits = undoing(text_of(unit), block, deep=deep)
+    undone = unit.with_text(apply_edits(unit.source.text, edits))
+    if record:
+        undone = undone.with_options(replace(unit.options, assume_no_overlap=record.no_overlap))
+    report = analyze_functions(undone, frozenset([question.function]))
     if not report.compiles:
         return f"the file would not compile without it ({report.remarks[0].message.rstrip('.')})"
-    context = Context(undone, options, report)
-    start = first_loop(context.text, Range(edits[0].start, len(undone.text)))
+    context = Context(undone, report)
+    start = first_loop(context.text, Range(edits[0].start, len(undone.source.text)))
     loop = context.loop_at(context.text.position(start or 0))
     if loop is None:
         return "its original loop is gone"

@@ -51,20 +51,20 @@ def _outcome(context: Context, proposals: Sequence[Proposal]) -> FixedFile:
         edits = combined_edits(context, proposals)
     except NameTaken as taken:
         raise Refusal(f"the file has its own '{taken}', which the new code would need") from None
-    source = replace(context.source, text=apply_edits(context.source.text, edits))
+    edited = context.unit.with_text(apply_edits(context.text.data, edits))
     changed = {proposal.loop for proposal in proposals if proposal.check}
     functions = frozenset(
         each.function for each in context.report.loops if each.span.start in changed
     )
-    after = Context(source, context.options, analyze_functions(source, context.options, functions))
+    after = Context(edited, analyze_functions(edited, functions))
     errors = [remark for remark in after.report.remarks if remark.code is Code.COMPILE_ERROR]
     if not errors and after.directives:
-        errors = list(openmp_errors(source, context.options))
-        if errors and len(errors) <= len(openmp_errors(context.source, context.options)):
+        errors = list(openmp_errors(edited))
+        if errors and len(errors) <= len(openmp_errors(context.unit)):
             errors = []
     if errors:
         raise Refusal(f"the edited file would not compile ({errors[0].message.rstrip('.')})")
-    if reason := new_error(context, source):
+    if reason := new_error(context, edited):
         raise Refusal(reason)
     outcome = FixedFile(context, after, edits)
     races = {remark.span.start for remark in after.report.remarks if remark.code is Code.DATA_RACE}

@@ -12,10 +12,11 @@ from pathlib import Path
 
 from scoplens.measure.errors import ProgramFailure
 from scoplens.measure.scratch import Finished, Scratch
-from scoplens.results.inputs import Options, ScoplensError, Source
+from scoplens.results.inputs import Options, ScoplensError
 from scoplens.toolchain.compilers import Family
 from scoplens.toolchain.discovery import NEWEST_VERSION, OLDEST_VERSION, find_clang
 from scoplens.toolchain.flags import STAND_IN_HEADERS, clang_flags, dialect
+from scoplens.workspace import TranslationUnit
 
 _LEVELS = ("-O", "-O1", "-O2", "-O3", "-Os")
 _GCC_VERSIONS = range(16, 8, -1)
@@ -32,18 +33,18 @@ _UNDEFINED = re.compile(
 
 
 class Builder:
-    def __init__(
-        self, scratch: Scratch, source: Source, options: Options, compiler: str | None
-    ) -> None:
+    def __init__(self, scratch: Scratch, unit: TranslationUnit, compiler: str | None) -> None:
         self._scratch = scratch
-        self._folder = source.path.parent if source.path.parent.is_dir() else scratch.folder
+        self._folder = (
+            unit.source.path.parent if unit.source.path.parent.is_dir() else scratch.folder
+        )
         self._runner = scratch.folder / "runner.o"
         self._numbers = count()
-        own = clang_flags((*options.flags, "-fno-openmp"))
+        own = clang_flags((*unit.options.flags, "-fno-openmp"))
         own = tuple(each for each in own if str(STAND_IN_HEADERS) not in each)
-        self.flags = (*own, *_optimisation(options.flags), "-fopenmp")
+        self.flags = (*own, *_optimisation(unit.options.flags), "-fopenmp")
         failures = []
-        for command in [_named(compiler)] if compiler else _candidates(options):
+        for command in [_named(compiler)] if compiler else _candidates(unit.options):
             self._command = command
             if (failure := self._try_out()) is None:
                 return

@@ -22,15 +22,16 @@ from scoplens.measure.subjects import MeasuredFix, find_subject
 from scoplens.measure.timing import alternate
 from scoplens.measure.tracing import trace_call
 from scoplens.measure.tuning import Tuner, Variant
-from scoplens.results.inputs import Options, ScoplensError, Source
+from scoplens.results.inputs import ScoplensError
 from scoplens.results.measurements import Measurement, MeasureRequest, Progress
+from scoplens.toolchain.ways import first_way, ways_of
+from scoplens.workspace import TranslationUnit
 
 _Report = Callable[[str, float], None]
 
 
 def measure(
-    source: Source,
-    options: Options,
+    unit: TranslationUnit,
     request: MeasureRequest,
     on_progress: Callable[[Progress], None] | None = None,
 ) -> Measurement:
@@ -44,11 +45,17 @@ def measure(
         if on_progress:
             on_progress(Progress(message, fraction))
 
+    if including := [way.inclusions[0].path for way in ways_of(unit).options if way.inclusions]:
+        raise ScoplensError(
+            f"'{unit.source.path}' cannot be measured, because '{including[0]}' includes it. "
+            "To measure it on its own, add that file to 'exclude' in .scoplens.yaml."
+        )
+    unit = first_way(unit)
     report("Making the fix", 0)
-    subject = find_subject(source, options, request)
+    subject = find_subject(unit, request)
     try:
         with deep_recursion(), open_scratch(request.time_limit) as scratch:
-            return _measure(scratch, source, options, request, subject, report)
+            return _measure(scratch, unit, request, subject, report)
     except NoInputs as error:
         reason = str(error)
     except RecursionError:
@@ -58,21 +65,20 @@ def measure(
 
 def _measure(
     scratch: Scratch,
-    source: Source,
-    options: Options,
+    unit: TranslationUnit,
     request: MeasureRequest,
     subject: MeasuredFix,
     report: _Report,
 ) -> Measurement:
     report("Choosing inputs", 0.05)
-    traced = trace_call(source, options, subject.loop)
+    traced = trace_call(unit, subject.loop)
     model = build_model(traced)
     sizer = Sizer(model, subject.conditions, given_values(model, request.parameters))
 
     report("Building", 0.1)
-    builder = Builder(scratch, source, options, request.compiler)
+    builder = Builder(scratch, unit, request.compiler)
     harness = Harness(scratch, builder, traced, model)
-    original = harness.build(source.text, "original")
+    original = harness.build(unit.source.text, "original")
     best = Variant(subject.request.tuning, subject.change, harness.build(subject.change.text))
     inputs, expected = calibrate(
         harness, original, sizer, lambda values: report(f"Trying {listed(values) or 'it'}", 0.2)
@@ -82,7 +88,7 @@ def _measure(
         harness,
         inputs,
         None if subject.may_differ else expected,
-        lambda tuning: fix(source, options, replace(subject.request, tuning=tuning)),
+        lambda tuning: fix(unit, replace(subject.request, tuning=tuning)),
     )
     done = 0.3
     if request.tune_seconds is not None:
@@ -91,7 +97,7 @@ def _measure(
     rounds = alternate(harness, original, best.version, inputs, _part(report, done, 0.95))
 
     report("Checking the fix's run-time tests", 0.95)
-    guards = failed_guards(harness, source.text, best.change.text, inputs)
+    guards = failed_guards(harness, unit.source.text, best.change.text, inputs)
     return Measurement(
         function=subject.loop.function,
         request=replace(subject.request, tuning=best.tuning),

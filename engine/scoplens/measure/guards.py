@@ -11,7 +11,7 @@ from scoplens.measure.harness import Harness, Inputs
 from scoplens.results.changes import Edit
 from scoplens.syntax.edits import apply_edits
 from scoplens.syntax.generated import ORIGINAL_NOTE
-from scoplens.syntax.text import text_of
+from scoplens.syntax.text import Text
 from scoplens.syntax.tokens import Token, TokenKind, joined, matching, words
 
 _DECLARATION = b"int scoplens_guard(int, int);\n"
@@ -24,7 +24,7 @@ def failed_guards(harness: Harness, original: bytes, fixed: bytes, inputs: Input
     )
     if not guards:
         return []
-    start = text_of(fixed).line_start(0)
+    start = Text(fixed).line_start(0)
     edits = [Edit(start, start, _DECLARATION)]
     for number, tokens in enumerate(guards):
         first, end = tokens[0].start, tokens[-1].end
@@ -34,7 +34,7 @@ def failed_guards(harness: Harness, original: bytes, fixed: bytes, inputs: Input
 
 
 def _guards(data: bytes) -> Iterator[list[Token]]:
-    text = text_of(data)
+    text = Text(data)
     for token in text.tokens:
         if token.kind is TokenKind.DIRECTIVE:
             yield from _if_clause(words(data, token.start, token.end))

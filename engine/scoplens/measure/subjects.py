@@ -8,11 +8,12 @@ from scoplens.checking.files import analyze
 from scoplens.fixes.driver import fix
 from scoplens.results.changes import Action, Change, FixRequest
 from scoplens.results.conditions import Condition
-from scoplens.results.inputs import Options, ScoplensError, Source
+from scoplens.results.inputs import ScoplensError
 from scoplens.results.measurements import MEASURED_ACTIONS, MeasureRequest, NothingToMeasure
 from scoplens.results.places import Position
 from scoplens.results.reports import FileReport, LoopReport
 from scoplens.toolchain.flags import dialect
+from scoplens.workspace import TranslationUnit
 
 _DEFAULT_ACTIONS = (Action.OPTIMIZE, Action.PARALLELIZE, Action.SIMD)
 
@@ -27,25 +28,25 @@ class MeasuredFix:
     may_differ: bool
 
 
-def find_subject(source: Source, options: Options, request: MeasureRequest) -> MeasuredFix:
+def find_subject(unit: TranslationUnit, request: MeasureRequest) -> MeasuredFix:
     actions = _actions(request)
-    report = analyze(source, options)
+    report = analyze(unit)
     if not report.compiles:
         error = report.remarks[0]
         raise ScoplensError(
-            f"'{source.path}' does not compile: line {error.span.start.line}: {error.message}"
+            f"'{unit.source.path}' does not compile: line {error.span.start.line}: {error.message}"
         )
     loop = _loop_at(report, request.line, request.column)
     start = loop.span.start
     nest = (each for each in report.loops if each.span.start in loop.span)
     conditions = tuple(dict.fromkeys(each for inner in nest for each in inner.conditions))
-    reassociates = request.reassociate or dialect(options.flags).reassociates
+    reassociates = request.reassociate or dialect(unit.options.flags).reassociates
     refusals = []
     for action in actions:
         asked = FixRequest(
             action, start.line, start.column, request.reassociate, request.min_work, request.tuning
         )
-        change = fix(source, options, asked)
+        change = fix(unit, asked)
         if change.edits:
             return MeasuredFix(
                 loop, conditions, asked, change, reassociates or action is Action.REPAIR

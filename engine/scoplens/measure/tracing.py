@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from scoplens.evolution.atoms import Carried, Load
 from scoplens.evolution.execution import execute
@@ -15,11 +15,11 @@ from scoplens.ir.module import Module
 from scoplens.ir.program import Call
 from scoplens.measure.errors import CHAIN, NoInputs
 from scoplens.measure.glue import CALLER, Caller, write_caller
-from scoplens.results.inputs import Options, Source
 from scoplens.results.reports import LoopReport
 from scoplens.syntax.directives import with_openmp
 from scoplens.syntax.tree import read_function
 from scoplens.toolchain.compiling import emit_ir
+from scoplens.workspace import TranslationUnit
 
 _UNDEFINED = re.compile(r'^@"?([^"\s]+)"? = external ', re.M)
 
@@ -49,14 +49,14 @@ class _Inlining(Program):
         return super().helper(call, in_loop)
 
 
-def trace_call(source: Source, options: Options, loop: LoopReport) -> Traced:
-    name, options = loop.function, with_openmp(options)
-    function = read_function(source, options, name)
+def trace_call(unit: TranslationUnit, loop: LoopReport) -> Traced:
+    name, unit = loop.function, with_openmp(unit)
+    function = read_function(unit, name)
     if function is None or function.definition.type is None:
         raise NoInputs("its definition cannot be read in a build with OpenMP")
     returns = not re.match(r"void \((?!\*)", function.definition.type.resolved)
     caller = write_caller(function, returns)
-    compiled = emit_ir(replace(source, text=source.text + caller.text), options)
+    compiled = emit_ir(unit.with_text(unit.source.text + caller.text))
     if compiled.ir is None:
         problem = compiled.errors[0].message.rstrip(".")
         raise NoInputs(f"a call of it at the end of the file does not compile ({problem})")

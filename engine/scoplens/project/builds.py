@@ -59,7 +59,7 @@ def find_build(file: Path, root: Path, named: Path | None, disk: Disk) -> Build 
 
 def _borrowed(databases: list[Database], file: Path, within: Path, disk: Disk) -> Build | None:
     for database in databases:
-        if command := nearest_command(database, file, within):
+        if command := nearest_command(disk.workspace, database, file, within):
             origin = f"{database.path} (the command for {command.file.name})"
             layer = read_layer(origin, command.arguments(), command.folder, disk)
             # That one file may round differently is no leave for a fix to make another do so.

@@ -9,7 +9,7 @@ import sysconfig
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cache, lru_cache
+from functools import cache
 from pathlib import Path
 
 from scoplens.project.arguments import split_command
@@ -18,6 +18,7 @@ from scoplens.results.inputs import ScoplensError
 from scoplens.toolchain.compilers import Family, compiler_named
 from scoplens.toolchain.flags import COMPILER, dialect
 from scoplens.toolchain.languages import CXX_SOURCES, is_cxx
+from scoplens.workspace import Workspace, query
 
 _MAYBE_CXX = re.compile(r"\+\+[\w.-]*+(?!/)")
 _FRONT_END_FLAGS = {"-triple": "--target", "-relaxed-aliasing": "-fno-strict-aliasing"}
@@ -105,8 +106,8 @@ class Database:
     """All the commands for each C or C++ file, likewise."""
 
 
-@lru_cache(maxsize=64)
-def nearest_command(database: Database, file: Path, within: Path) -> Command | None:
+@query(keep=64)
+def nearest_command(_: Workspace, database: Database, file: Path, within: Path) -> Command | None:
     """The command to borrow for a file that has none, such as a header."""
 
     def likeness(other: Path) -> tuple[bool, int, int]:

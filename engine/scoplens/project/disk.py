@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 import stat
 from collections.abc import Callable, Iterator
-from functools import lru_cache
 from itertools import takewhile
 from operator import eq
 from pathlib import Path
@@ -13,6 +12,7 @@ from typing import NamedTuple, TypeVar, cast
 
 from scoplens.limits import LARGEST_FILE
 from scoplens.results.inputs import ScoplensError
+from scoplens.workspace import Workspace, query
 
 _Parsed = TypeVar("_Parsed")
 _S = TypeVar("_S")
@@ -42,7 +42,8 @@ class FolderListing(NamedTuple):
 class Disk:
     """One look at the disk. Each path is examined once, so take a new one to see changes."""
 
-    def __init__(self) -> None:
+    def __init__(self, workspace: Workspace) -> None:
+        self.workspace = workspace
         self.stamps: dict[Path, Stamp | None] = {}
         """Every path that was examined, missing ones included."""
         self._surveys: dict[object, object] = {}
@@ -62,12 +63,12 @@ class Disk:
 
     def listing(self, folder: Path) -> FolderListing:
         """Sorted, without hidden names or links to folders; empty if it cannot be read."""
-        return _listing(folder, self.stamp(folder))
+        return _listing(self.workspace, folder, self.stamp(folder))
 
     def survey(self, look: Callable[[_S, Disk], _Parsed], subject: _S) -> _Parsed:
         """What `look` finds, once. It reads too many files for them to go into `stamps`."""
         if (look, subject) not in self._surveys:
-            self._surveys[look, subject] = look(subject, Disk())
+            self._surveys[look, subject] = look(subject, Disk(self.workspace))
         return cast("_Parsed", self._surveys[look, subject])
 
     def parsed(self, path: Path, parse: Callable[[Path, str], _Parsed]) -> _Parsed:
@@ -75,7 +76,7 @@ class Disk:
         if not self.is_file(path):
             reason = "it is not a regular file" if self.stamp(path) else "there is no such file"
             raise ScoplensError(f"Cannot read '{path}': {reason}.")
-        return cast("_Parsed", _parsed(path, self.stamp(path), parse))
+        return cast("_Parsed", _parsed(self.workspace, path, self.stamp(path), parse))
 
     def parsed_source(self, path: Path, parse: Callable[[Path, str], _Parsed]) -> _Parsed:
         """The same for a source file, which is not read if it is too large to analyse."""
@@ -99,16 +100,18 @@ def shared_depth(first: Path, second: Path) -> int:
     return len(list(takewhile(bool, map(eq, first.parts, second.parts))))
 
 
-@lru_cache(maxsize=4096)
-def _parsed(path: Path, _: Stamp | None, parse: Callable[[Path, str], object]) -> object:
+@query(keep=4096)
+def _parsed(
+    _: Workspace, path: Path, __: Stamp | None, parse: Callable[[Path, str], object]
+) -> object:
     try:
         return parse(path, path.read_text("utf-8-sig", "surrogateescape"))
     except OSError as error:
         raise ScoplensError(f"Cannot read '{path}': {error.strerror}.") from error
 
 
-@lru_cache(maxsize=16384)
-def _listing(folder: Path, _: Stamp | None) -> FolderListing:
+@query(keep=16384)
+def _listing(_: Workspace, folder: Path, __: Stamp | None) -> FolderListing:
     entries = sorted(_visible(folder))
     return FolderListing(
         tuple(name for name, is_folder in entries if is_folder),

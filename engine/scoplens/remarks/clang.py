@@ -7,14 +7,14 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from scoplens.remarks.suppression import with_suppressions
-from scoplens.results.inputs import Options, Source
 from scoplens.results.places import Position
 from scoplens.results.reports import Code, FileReport, LoopReport, Related, Remark
 from scoplens.syntax.directives import Directive, read_directives
 from scoplens.syntax.text import Text, text_of
 from scoplens.toolchain.compiling import optimization_record
 from scoplens.toolchain.record import RecordedRemark, read_record
-from scoplens.toolchain.ways import ways_of
+from scoplens.toolchain.ways import first_way
+from scoplens.workspace import TranslationUnit
 
 _PASSES = ("loop-vectorize", "loop-unroll", "loop-idiom")
 _LEVELS = ("-O2", "-O3", "-Os")
@@ -32,15 +32,13 @@ class _CopyOutcome:
     reasons: tuple[RecordedRemark, ...] = ()
 
 
-def clang_remarks(
-    source: Source, options: Options, loops: Sequence[LoopReport]
-) -> tuple[Remark, ...]:
+def clang_remarks(unit: TranslationUnit, loops: Sequence[LoopReport]) -> tuple[Remark, ...]:
     """Runs the optimizer, which takes as long as a build. All the remarks are quiet."""
-    options = ways_of(source, options).options[0]
-    asked = [flag for flag in options.flags if flag.startswith("-O")]
+    unit = first_way(unit)
+    asked = [flag for flag in unit.options.flags if flag.startswith("-O")]
     level = asked[-1] if asked and asked[-1] in _LEVELS else "-O3"
-    entries = read_record(optimization_record(source, options, level, _PASSES))
-    text, directives = text_of(source.text), read_directives(source, options)
+    entries = read_record(optimization_record(unit, level, _PASSES))
+    text, directives = text_of(unit), read_directives(unit)
     outcomes: dict[Position, list[_CopyOutcome]] = {loop.span.start: [] for loop in loops}
     for outcome in _outcomes(entries):
         if outcome.position and (loop := _loop_at(outcome.position, loops, directives)):
@@ -50,7 +48,7 @@ def clang_remarks(
         for loop in loops
         for remark in _merged(text, loop, outcomes.pop(loop.span.start, []), f"clang {level}")
     )
-    report = with_suppressions(text, FileReport(str(source.path), tuple(loops), remarks))
+    report = with_suppressions(text, FileReport(str(unit.source.path), tuple(loops), remarks))
     return tuple(each for each in report.remarks if each.code is not Code.INVALID_SUPPRESSION)
 
 

@@ -5,14 +5,15 @@ from __future__ import annotations
 from bisect import bisect_right
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 from scoplens.results.places import Position, Span
 from scoplens.results.reports import FileReport, LoopReport, Remark
 from scoplens.syntax.functions import function_ranges
-from scoplens.syntax.text import Text, text_of
+from scoplens.syntax.text import Text
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Snapshot:
     """A report, with the text that it is about."""
 
@@ -23,9 +24,13 @@ class Snapshot:
         """To be shown, never to be acted on: a macro or a callee may have changed."""
         if text == self.text:
             return self.report
-        moves = _Moves(text_of(self.text), Text(text))
+        moves = _Moves(self._tokenized, Text(text))
         loops, remarks = moves.loops(self.report.loops), moves.remarks(self.report.remarks)
         return FileReport(self.report.path, tuple(loops), tuple(remarks))
+
+    @cached_property
+    def _tokenized(self) -> Text:
+        return Text(self.text)
 
 
 class _Moves:

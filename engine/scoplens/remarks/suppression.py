@@ -8,7 +8,6 @@ from dataclasses import dataclass, replace
 from difflib import get_close_matches
 
 from scoplens.results.changes import Edit
-from scoplens.results.inputs import Options, Source
 from scoplens.results.places import Position, Span
 from scoplens.results.reports import Code, FileReport, Remark, Severity
 from scoplens.syntax.directives import pragmas_before
@@ -18,6 +17,7 @@ from scoplens.syntax.generated import blocks_of
 from scoplens.syntax.text import Text, text_of
 from scoplens.syntax.tokens import Token, TokenKind
 from scoplens.toolchain.flags import dialect
+from scoplens.workspace import TranslationUnit
 
 _ADDRESSED = re.compile(r"/[/*][\s/*!]*scoplens\s*:\s*(?=ignore|disable|suppress)")
 _REQUEST = re.compile(r"ignore(?P<file>-file)?(?:\s*\[(?P<codes>[^\]]*)\]|(?![\w-]|\s*[\[(=]))")
@@ -75,14 +75,14 @@ def _read(text: Text, report: FileReport) -> tuple[list[_Suppression], list[Rema
     return suppressions, faults
 
 
-def suppressing_edit(source: Source, options: Options, remark: Remark) -> Edit:
+def suppressing_edit(unit: TranslationUnit, remark: Remark) -> Edit:
     """A comment for the remark's code, above its loop and that loop's directives."""
-    text = text_of(source.text)
+    text = text_of(unit)
     start = text.offset(remark.loop or remark.span.start)
     request = f"scoplens: ignore[{remark.code}]"
     if not _has_own_line(text, start):
         return insertion(start, f"/* {request} */ ")
-    comment = f"// {request}" if dialect(options.flags).has_c99 else f"/* {request} */"
+    comment = f"// {request}" if dialect(unit.options.flags).has_c99 else f"/* {request} */"
     line = text.indentation(start) + comment + text.newline(start)
     for pragma in reversed(pragmas_before(text, start)):
         is_adjacent = not text.data[pragma.end : start].strip()

@@ -7,16 +7,17 @@ import re
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from functools import lru_cache
 from itertools import takewhile
 from pathlib import Path
 
-from scoplens.results.inputs import Options, Source
+from scoplens.results.inputs import Source
+from scoplens.syntax.directives import with_openmp
 from scoplens.syntax.text import Range, Text
 from scoplens.syntax.tokens import Token, TokenKind, encode, joined
 from scoplens.syntax.written import Sort, Written, WrittenFile, read_written
 from scoplens.toolchain.compiling import preprocess
 from scoplens.toolchain.flags import STAND_IN_HEADERS
+from scoplens.workspace import TranslationUnit, Workspace, query
 
 _OWN_HEADER = re.compile(rb'^# 1 "([^<"][^"]*)" 1$', re.MULTILINE)
 _INCLUDED = re.compile(r'include\w*\s*[<"]([^>"\0]+)')
@@ -79,22 +80,22 @@ class _File:
 class Conditionals:
     """Without include guards, or the `#ifndef X` around a default `#define X`."""
 
-    def __init__(self, source: Source, options: Options) -> None:
-        self._source, self._options = source, options
-        names = _OWN_HEADER.findall(preprocess(source, options) or b"")
-        paths = (_normal(source.path.parent / os.fsdecode(name)) for name in names)
+    def __init__(self, unit: TranslationUnit) -> None:
+        self._unit = unit
+        names = _OWN_HEADER.findall(preprocess(unit) or b"")
+        paths = (_normal(unit.source.path.parent / os.fsdecode(name)) for name in names)
         self._headers = [e for e in dict.fromkeys(paths) if not e.is_relative_to(STAND_IN_HEADERS)]
         self._files: dict[Text, _File] = {}
         self._settings: dict[str, list[Order]] = {}
         self._sure: dict[str | None, list[Order]] = {}
         """Where each macro is defined outside any `#if`."""
         self._undefined: set[str] = set()
-        self._answers: dict[tuple[int, Options, IfGroup], int | None] = {}
-        self.main = read_written(source.text)
-        self._walk(source.path, self.main, (), ())
+        self._answers: dict[tuple[int, bool, IfGroup], int | None] = {}
+        self.main = read_written(unit.workspace, unit.source.text)
+        self._walk(unit.source.path, self.main, (), ())
         # Those that a flag or a macro names.
         for path in self._headers:
-            if (header := _read(path)) and header.text not in self._files:
+            if (header := _read(self._unit.workspace, path)) and header.text not in self._files:
                 self._walk(path, header, (-1,), ())
 
     @property
@@ -148,21 +149,21 @@ class Conditionals:
         return None
 
     def passed(
-        self, branches: Iterable[IfGroup], offset: int, options: Options | None = None
+        self, branches: Iterable[IfGroup], offset: int, *, openmp: bool = False
     ) -> dict[IfGroup, int | None]:
         """How many of each one's tests hold at that offset of the file; None after an error."""
-        options, branches = options or self._options, list(branches)
+        unit, branches = with_openmp(self._unit) if openmp else self._unit, list(branches)
         directives = (t for t in self.main.text.tokens if t.kind is TokenKind.DIRECTIVE)
         # Nothing changes between one preprocessor line and the next.
         run = sum(token.start < offset for token in directives)
-        if new := [e for e in branches if e and (run, options, e) not in self._answers]:
-            data = self._source.text
+        if new := [e for e in branches if e and (run, openmp, e) not in self._answers]:
+            data = self._unit.source.text
             probe = encode("".join(_probe(*each) for each in enumerate(new)))
-            probed = replace(self._source, text=data[:offset] + probe + data[offset:])
-            found = {int(n): int(k) for n, k in _ANSWER.findall(preprocess(probed, options) or b"")}
+            probed = unit.with_text(data[:offset] + probe + data[offset:])
+            found = {int(n): int(k) for n, k in _ANSWER.findall(preprocess(probed) or b"")}
             for number, branch in enumerate(new):
-                self._answers[run, options, branch] = found.get(number)
-        return {each: self._answers[run, options, each] if each else 0 for each in branches}
+                self._answers[run, openmp, branch] = found.get(number)
+        return {each: self._answers[run, openmp, each] if each else 0 for each in branches}
 
     def _walk(self, path: Path, written: WrittenFile, order: Order, entry: IfGroup) -> None:
         text = written.text
@@ -201,7 +202,9 @@ class Conditionals:
             file.starts.append(token.start)
             file.branches.append(branch)
             included = _INCLUDED.search(token.text) if name.text.startswith("include") else None
-            if included and (header := _read(found := self._find(included[1], path))):
+            if included and (
+                header := _read(self._unit.workspace, found := self._find(included[1], path))
+            ):
                 file.includes[token.start] = header.text
                 self._walk(found, header, place, branch)
 
@@ -212,18 +215,18 @@ class Conditionals:
         return beside if beside in self._headers else next(seen, beside)
 
 
-@lru_cache(maxsize=4)
-def read_conditionals(source: Source, options: Options) -> Conditionals:
-    return Conditionals(source, options)
+@query(keep=4)
+def read_conditionals(unit: TranslationUnit) -> Conditionals:
+    return Conditionals(unit)
 
 
 def _normal(path: Path) -> Path:
     return Path(os.path.abspath(path))
 
 
-def _read(path: Path) -> WrittenFile | None:
+def _read(workspace: Workspace, path: Path) -> WrittenFile | None:
     try:
-        return read_written(path.read_bytes()) if path.is_file() else None
+        return read_written(workspace, path.read_bytes()) if path.is_file() else None
     except OSError:
         return None
 

@@ -11,10 +11,8 @@ import re
 import sys
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
-from functools import lru_cache
 from itertools import chain
 
-from scoplens.results.inputs import Options, Source
 from scoplens.results.places import Position, Span
 from scoplens.syntax.attributes import openmp_attributes
 from scoplens.syntax.clauses import Clause, Pragma, is_declarative, parse_pragma
@@ -28,6 +26,7 @@ from scoplens.syntax.tokens import (
     words,
 )
 from scoplens.toolchain.compiling import preprocess
+from scoplens.workspace import TranslationUnit, query
 
 __all__ = [
     "Clause",
@@ -73,14 +72,14 @@ class Directive:
         return max((int(each) if each.isdecimal() else sys.maxsize for each in counts), default=1)
 
 
-@lru_cache(maxsize=32)
-def read_directives(source: Source, options: Options) -> tuple[Directive, ...]:
+@query(keep=32)
+def read_directives(unit: TranslationUnit) -> tuple[Directive, ...]:
     """The directives in the code that is compiled, in order."""
-    if not _SIGN.search(source.text):
+    if not _SIGN.search(unit.source.text):
         return ()
-    text = text_of(source.text)
-    pieces, marked = _with_markers(source)
-    output = preprocess(marked, with_openmp(options)) or preprocess(marked, options) or b""
+    text = text_of(unit)
+    pieces, marked = _with_markers(unit)
+    output = preprocess(with_openmp(marked)) or preprocess(marked) or b""
     expanded = _Output(pieces, _MARKER.split(output))
     found = [*_pragmas(text, expanded)]
     if _NAMESPACE.search(output):
@@ -88,15 +87,15 @@ def read_directives(source: Source, options: Options) -> tuple[Directive, ...]:
     return tuple(_with_delimited_statements(found))
 
 
-def with_openmp(options: Options) -> Options:
-    return replace(options, flags=(*options.flags, "-fopenmp"))
+def with_openmp(unit: TranslationUnit) -> TranslationUnit:
+    return unit.with_options(replace(unit.options, flags=(*unit.options.flags, "-fopenmp")))
 
 
-def ignores_openmp(source: Source, options: Options) -> bool:
+def ignores_openmp(unit: TranslationUnit) -> bool:
     """Whether the preprocessor makes the same of it with `-fopenmp` and without."""
-    _, marked = _with_markers(source)
-    output = preprocess(marked, with_openmp(options))
-    return output is not None and output == preprocess(marked, options)
+    _, marked = _with_markers(unit)
+    output = preprocess(with_openmp(marked))
+    return output is not None and output == preprocess(marked)
 
 
 def pragmas_before(text: Text, offset: int) -> tuple[Range, ...]:
@@ -143,11 +142,11 @@ class _Output:
         return Expansion(origin, self.parts[index])
 
 
-@lru_cache(maxsize=1)
-def _with_markers(source: Source) -> tuple[list[_TokenGroup], Source]:
-    text = text_of(source.text)
+@query(keep=1)
+def _with_markers(unit: TranslationUnit) -> tuple[list[_TokenGroup], TranslationUnit]:
+    text = text_of(unit)
     pieces = _pieces(text)
-    return pieces, replace(source, text=_marked(text, pieces))
+    return pieces, unit.with_text(_marked(text, pieces))
 
 
 def _pieces(text: Text) -> list[_TokenGroup]:

@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-from functools import lru_cache
-
 from scoplens.syntax.text import Range, Text
 from scoplens.syntax.tokens import TokenKind
+from scoplens.workspace import query
 
 
-@lru_cache(maxsize=8)
+@query(keep=8)
 def function_ranges(text: Text) -> tuple[Range, ...]:
     """Each outermost pair of braces, from the start of its declaration. Types are among them."""
     found = []

@@ -9,7 +9,6 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import lru_cache
 
 from scoplens.results.changes import Action, FixRequest
 from scoplens.results.places import Position, Span
@@ -24,6 +23,7 @@ from scoplens.syntax.extents import (
 from scoplens.syntax.records import Record, read_record
 from scoplens.syntax.text import Range, Text
 from scoplens.syntax.tokens import Token, TokenKind, matching
+from scoplens.workspace import query
 
 MARK = "/* scoplens:"
 """Opens the comment in which `optimize` says what it has done."""
@@ -59,7 +59,7 @@ class FixBlock:
         return self.copy and Range(self.start, self.copy.start)
 
 
-@lru_cache(maxsize=16)
+@query(keep=16)
 def blocks_of(text: Text) -> tuple[FixBlock, ...]:
     return read_blocks(text)
 

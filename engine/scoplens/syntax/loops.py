@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from scoplens.results.inputs import Options, Source
 from scoplens.results.places import Position
 from scoplens.syntax.nodes import LOOPS, Node, NodeKind, StorageClass, Variable
 from scoplens.syntax.text import Range
 from scoplens.syntax.tokens import TokenKind, matching
 from scoplens.syntax.tree import Function, read_function
+from scoplens.workspace import TranslationUnit
 
 _LABELS = (NodeKind.LABEL, NodeKind.CASE)
 
@@ -228,11 +228,9 @@ class LoopStatement:
         return depth != 0
 
 
-def find_loop(
-    source: Source, options: Options, function: str, position: Position
-) -> LoopStatement | None:
+def find_loop(unit: TranslationUnit, function: str, position: Position) -> LoopStatement | None:
     """The loop whose keyword is at the position, or the first that a macro there makes."""
-    found = read_function(source, options, function)
+    found = read_function(unit, function)
     if found is None:
         return None
     offset = found.text.offset(position)

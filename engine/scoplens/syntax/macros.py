@@ -4,19 +4,18 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Mapping
-from functools import lru_cache
 
-from scoplens.results.inputs import Options, Source
 from scoplens.syntax.tokens import decode
 from scoplens.toolchain.compiling import macro_definitions
+from scoplens.workspace import TranslationUnit, query
 
 _DEFINITION = re.compile(r"^[ \t]*#[ \t]*define[ \t]+(\w+)((?:\\\r?\n|.)*)", re.MULTILINE)
 _WORD = re.compile(r"\w+|##")
 
 
-def words_behind(source: Source, options: Options, names: Iterable[str]) -> set[str]:
+def words_behind(unit: TranslationUnit, names: Iterable[str]) -> set[str]:
     """The names, and each word and `##` in the macros that they lead to, in any definition."""
-    definitions = _definitions(source, options)
+    definitions = _definitions(unit)
     found, waiting = set(), list(names)
     while waiting:
         word = waiting.pop()
@@ -26,9 +25,9 @@ def words_behind(source: Source, options: Options, names: Iterable[str]) -> set[
     return found
 
 
-@lru_cache(maxsize=8)
-def _definitions(source: Source, options: Options) -> Mapping[str, str]:
+@query(keep=8)
+def _definitions(unit: TranslationUnit) -> Mapping[str, str]:
     found: dict[str, str] = {}
-    for name, rest in _DEFINITION.findall(decode(macro_definitions(source, options) + source.text)):
+    for name, rest in _DEFINITION.findall(decode(macro_definitions(unit) + unit.source.text)):
         found[name] = f"{found.get(name, '')} {rest}"
     return found

@@ -9,12 +9,11 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
 
-from scoplens.results.inputs import Options, Source
 from scoplens.syntax.tokens import CLOSERS, OPENERS, Token, TokenKind, matching, split, tokenize
 from scoplens.toolchain.buffers import MAIN_FILE
 from scoplens.toolchain.compiling import preprocess
+from scoplens.workspace import TranslationUnit, Workspace, query
 
 _PACK = re.compile(rb"#\s*pragma\s+pack\b")
 _ALIAS = ("alias", "weakref")
@@ -94,15 +93,15 @@ class Outline:
         return first != second and bool(both) and not any(record.is_union for record in both)
 
 
-@lru_cache(maxsize=16)
-def read_outline(source: Source, options: Options) -> Outline | None:
+@query(keep=16)
+def read_outline(unit: TranslationUnit) -> Outline | None:
     """None if the preprocessor fails."""
-    output = preprocess(source, options)
+    output = preprocess(unit)
     if output is None:
         return None
     # The headers are most of the text, and are the same after an edit.
     cut = max((found.start() for found in _AFTER_INCLUDE.finditer(output)), default=0)
-    head = _of_headers(output[:cut])
+    head = _of_headers(unit.workspace, output[:cut])
     if head is None:
         return _outline(_tokens(output))
     rest = _outline(_tokens(output[cut:]))
@@ -114,16 +113,16 @@ def read_outline(source: Source, options: Options) -> Outline | None:
     )
 
 
-def may_be_misaligned(source: Source, options: Options, member: str) -> bool:
+def may_be_misaligned(unit: TranslationUnit, member: str) -> bool:
     """Whether a packed structure has a member of that name. Under `#pragma pack`, any may."""
-    outline = read_outline(source, options)
-    if outline is None or _PACK.search(preprocess(source, options) or b""):
+    outline = read_outline(unit)
+    if outline is None or _PACK.search(preprocess(unit) or b""):
         return True
     return any(record.is_packed and member in record.mentions for record in outline.records)
 
 
-@lru_cache(maxsize=16)
-def _of_headers(output: bytes) -> Outline | None:
+@query(keep=16)
+def _of_headers(_: Workspace, output: bytes) -> Outline | None:
     """None if they end inside a declaration."""
     tokens = _tokens(output)
     is_balanced = not sum((each.text in OPENERS) - (each.text in CLOSERS) for each in tokens)

@@ -4,16 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import lru_cache
 
 from scoplens.limits import OutputLimitError
-from scoplens.results.inputs import Options, Source
 from scoplens.syntax.c_types import Type
 from scoplens.syntax.dump import parse_locations
-from scoplens.syntax.text import Range, Text, text_of
+from scoplens.syntax.text import Range, Text, shared_text
 from scoplens.syntax.tokens import TokenKind
 from scoplens.toolchain.buffers import MAIN_FILE
 from scoplens.toolchain.compiling import dump_ast
+from scoplens.workspace import TranslationUnit, query
 
 _ANY_MEMBER = "::"
 """clang filters by qualified names, which in C only members have."""
@@ -48,26 +47,28 @@ class DeclaratorSite:
         return any(token.text == name for each in others for token in text.code_in(each))
 
 
-@lru_cache(maxsize=64)
-def read_sites(
-    source: Source, options: Options, name: str, *, is_member: bool
-) -> tuple[DeclaratorSite, ...]:
+@query(keep=64)
+def read_sites(unit: TranslationUnit, name: str, *, is_member: bool) -> tuple[DeclaratorSite, ...]:
     """Those of every member of that name, or else of the global. Empty if one cannot be read."""
     sites = []
     try:
-        dump = _members(source, options) if is_member else dump_ast(source, options, name)
+        dump = _members(unit) if is_member else dump_ast(unit, name)
         for each in parse_locations(dump, name, is_member=is_member):
             is_own = each.file == MAIN_FILE
-            data = source.text if is_own else (source.path.parent / each.file).read_bytes()
-            sites.append(DeclaratorSite(text_of(data), each.start, each.name, each.type))
+            data = (
+                unit.source.text if is_own else (unit.source.path.parent / each.file).read_bytes()
+            )
+            sites.append(
+                DeclaratorSite(shared_text(unit.workspace, data), each.start, each.name, each.type)
+            )
     except (OSError, RecursionError, OutputLimitError):
         return ()
     return tuple(sites)
 
 
-@lru_cache(maxsize=1)
-def _members(source: Source, options: Options) -> str:
-    return dump_ast(source, options, _ANY_MEMBER)
+@query(keep=1)
+def _members(unit: TranslationUnit) -> str:
+    return dump_ast(unit, _ANY_MEMBER)
 
 
 def _branches(text: Text) -> Iterator[Range]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from bisect import bisect_left, bisect_right
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cached_property
 
 from scoplens.results.places import Position, Span
 from scoplens.syntax.tokens import (
@@ -17,6 +17,7 @@ from scoplens.syntax.tokens import (
     tokenize,
     words,
 )
+from scoplens.workspace import TranslationUnit, Workspace, query
 
 _LINE_END = re.compile(rb"\r\n|\r|\n")
 _BLANKS = re.compile(rb"[ \t]*")
@@ -40,8 +41,9 @@ class Range:
 class Text:
     """Lines end at LF, CRLF or CR. Columns count bytes, a byte-order mark's too, as in clang."""
 
-    def __init__(self, data: bytes) -> None:
+    def __init__(self, data: bytes, workspace: Workspace | None = None) -> None:
         self.data = data
+        self.workspace = workspace or Workspace()
         self._line_starts = [0, *(match.end() for match in _LINE_END.finditer(data))]
 
     def __getitem__(self, part: Range) -> str:
@@ -242,7 +244,11 @@ class Text:
                 return last
 
 
-@lru_cache(maxsize=16)
-def text_of(data: bytes) -> Text:
-    """A shared `Text`, so that a file is split into tokens once."""
-    return Text(data)
+def text_of(unit: TranslationUnit) -> Text:
+    return shared_text(unit.workspace, unit.source.text)
+
+
+@query(keep=16)
+def shared_text(workspace: Workspace, data: bytes) -> Text:
+    """So that a file is split into tokens once."""
+    return Text(data, workspace)

@@ -5,7 +5,6 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Sequence
 from enum import Enum
-from functools import lru_cache
 from typing import NamedTuple
 
 BYTE_ORDER_MARK = b"\xef\xbb\xbf"
@@ -150,7 +149,6 @@ def _scan(data: bytes, start: int, end: int) -> Iterator[Token | None]:
             yield None
 
 
-@lru_cache(maxsize=8192)
 def _spelling(written: bytes) -> str:
-    text = decode(_SPLICES.sub(b"", written))
+    text = decode(_SPLICES.sub(b"", written) if b"\\" in written else written)
     return _DIGRAPHS.get(text, text)

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cached_property
 
 from scoplens.limits import OutputLimitError
-from scoplens.results.inputs import Options, Source
 from scoplens.syntax.dump import parse_declarations
 from scoplens.syntax.nodes import Node, NodeKind, Variable
 from scoplens.syntax.text import Range, Text, text_of
 from scoplens.toolchain.compiling import dump_ast
+from scoplens.workspace import TranslationUnit, query
 
 _END_IN_A_STATEMENT = (
     *(NodeKind.IF, NodeKind.FOR, NodeKind.WHILE, NodeKind.SWITCH),
@@ -96,22 +96,22 @@ class Function:
         return {child: node for node in self.definition.walk() for child in node.children}
 
 
-@lru_cache(maxsize=256)
-def read_declarations(source: Source, options: Options, name: str) -> tuple[Node, ...]:
+@query(keep=256)
+def read_declarations(unit: TranslationUnit, name: str) -> tuple[Node, ...]:
     """Every declaration of the function or global variable of that name, in order."""
     try:
-        return parse_declarations(dump_ast(source, options, name), name, text_of(source.text))
+        return parse_declarations(dump_ast(unit, name), name, text_of(unit))
     except (RecursionError, OutputLimitError):
         return ()
 
 
-@lru_cache(maxsize=256)
-def read_function(source: Source, options: Options, name: str) -> Function | None:
+@query(keep=256)
+def read_function(unit: TranslationUnit, name: str) -> Function | None:
     """None if the file and its headers do not define it, or if it is too large or deep to read."""
-    declarations = read_declarations(source, options, name)
+    declarations = read_declarations(unit, name)
     functions = [node for node in declarations if node.kind is NodeKind.FUNCTION]
     for node in functions:
         if node.children and node.children[-1].kind is NodeKind.BLOCK:
             others = tuple(other for other in functions if other is not node)
-            return Function(text_of(source.text), node, others)
+            return Function(text_of(unit), node, others)
     return None

@@ -14,7 +14,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
-from scoplens.results.inputs import Options, Source
 from scoplens.syntax.c_types import Type
 from scoplens.syntax.macros import words_behind
 from scoplens.syntax.nodes import Node, NodeKind, StorageClass, Variable
@@ -23,6 +22,7 @@ from scoplens.syntax.text import Range, Text
 from scoplens.syntax.tokens import TokenKind, joined
 from scoplens.syntax.tree import Function
 from scoplens.syntax.written_types import WrittenType, written_type
+from scoplens.workspace import TranslationUnit
 
 _TESTS = ("<", ">", "<=", ">=", "==", "!=", "&&", "||", "!")
 _MEMBERS = (NodeKind.MEMBER, NodeKind.ARROW)
@@ -43,8 +43,7 @@ Typed = Node | Variable
 class TypeSpeller:
     """For code that will stand in the place of `statement`."""
 
-    source: Source
-    options: Options
+    unit: TranslationUnit
     function: Function
     statement: Node
 
@@ -91,7 +90,7 @@ class TypeSpeller:
             each.text.data == self.function.text.data and each.start in own for each in sites
         )
         since = min(each.start for each in sites) if sites and is_local else 0
-        words = words_behind(self.source, self.options, written.names) if written.names else set()
+        words = words_behind(self.unit, written.names) if written.names else set()
         if not words.isdisjoint(self.function.visible(self.statement)):
             return None
         if not self._declared_since(since).isdisjoint({*words, *written.tags}):
@@ -126,7 +125,7 @@ class TypeSpeller:
         for site in self._sites(subject):
             if site.has_alternative(place if site.text.data == self.function.text.data else None):
                 return None
-            found.add(written_type(self.source, self.options, site, type_))
+            found.add(written_type(self.unit, site, type_))
         return found.pop() if len(found) == 1 else None
 
     def _sites(self, subject: Typed) -> tuple[DeclaratorSite, ...]:
@@ -139,11 +138,11 @@ class TypeSpeller:
                 return ()
             return (DeclaratorSite(text, node.range.start, node.name_range, origin.type),)
         if isinstance(origin, Variable):
-            return read_sites(self.source, self.options, origin.name, is_member=False)
+            return read_sites(self.unit, origin.name, is_member=False)
         if origin.kind is NodeKind.CALL and origin.callee:
-            return read_sites(self.source, self.options, origin.callee, is_member=False)
+            return read_sites(self.unit, origin.callee, is_member=False)
         if origin.kind in _MEMBERS and origin.type:
-            sites = read_sites(self.source, self.options, origin.name, is_member=True)
+            sites = read_sites(self.unit, origin.name, is_member=True)
             return tuple(each for each in sites if each.type.is_spelled_like(origin.type))
         if origin.kind is NodeKind.CAST and origin.type and (place := origin.written):
             is_written = text[place].startswith("(")
@@ -194,7 +193,7 @@ class TypeSpeller:
             if each.defines_type and each.range and each.range.start > offset
             for token in function.text.code_in(each.range)
         ]
-        return words_behind(self.source, self.options, names) if names else set()
+        return words_behind(self.unit, names) if names else set()
 
 
 def _bare(subject: Typed) -> Typed:

@@ -5,13 +5,14 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
-from functools import cached_property, lru_cache
+from functools import cached_property
 from itertools import pairwise
 
 from scoplens.syntax.functions import function_ranges
 from scoplens.syntax.outline import called_names, declared_names, plain_names
 from scoplens.syntax.text import Range, Text
 from scoplens.syntax.tokens import Token, TokenKind, matching, split
+from scoplens.workspace import Workspace, query
 
 _NUMBERS = ("char", "short", "int", "long", "unsigned", "float", "double")
 
@@ -77,9 +78,9 @@ class WrittenFile:
         return found
 
 
-@lru_cache(maxsize=256)
-def read_written(data: bytes) -> WrittenFile:
-    text = Text(data)
+@query(keep=256)
+def read_written(workspace: Workspace, data: bytes) -> WrittenFile:
+    text = Text(data, workspace)
     return WrittenFile(text, (*_macros(text), *_declarations(text)))
 
 

@@ -8,14 +8,13 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import lru_cache
 
-from scoplens.results.inputs import Options, Source
 from scoplens.syntax.c_types import Type
 from scoplens.syntax.macros import words_behind
 from scoplens.syntax.sites import DeclaratorSite
 from scoplens.syntax.tokens import Token, TokenKind, decode, joined, matching
 from scoplens.toolchain.compiling import macro_definitions
+from scoplens.workspace import TranslationUnit, query
 
 _BASE = "$"
 _TYPE_WORD = re.compile(
@@ -69,16 +68,14 @@ class WrittenType:
         return replace(self, shape=shape)
 
 
-def written_type(
-    source: Source, options: Options, site: DeclaratorSite, type_: Type
-) -> WrittenType | None:
+def written_type(unit: TranslationUnit, site: DeclaratorSite, type_: Type) -> WrittenType | None:
     """`type_` is the declared type or is derived from it, as an element's is.
 
     None if the text does not show it, as for the element of a typedef's array.
     """
     if not type_.can_be_written or _plain(type_.base) != _plain(site.type.base):
         return None
-    base = _base(source, options, site)
+    base = _base(unit, site)
     before, after = type_.around_base
     sizes = list(_sizes(site))
     count = after.count("[")
@@ -94,15 +91,15 @@ def written_type(
     return replace(written, base=type_.base) if is_same else written
 
 
-def _base(source: Source, options: Options, site: DeclaratorSite) -> str | None:
+def _base(unit: TranslationUnit, site: DeclaratorSite) -> str | None:
     """The specifiers that make the type, if they still expand to what clang has seen."""
     kept: list[str] = []
     expanded: list[str] = []
-    for word in _specifiers(source, options, site):
+    for word in _specifiers(unit, site):
         is_plain = word in site.type.base.split() or _TYPE_WORD.fullmatch(word)
         if _NO_PART_OF_TYPE.fullmatch(word):
             continue
-        parts = [word] if is_plain else _expansion(source, options, word)
+        parts = [word] if is_plain else _expansion(unit, word)
         if parts and (parts[0] in _ATTRIBUTES or all(map(_NO_PART_OF_TYPE.fullmatch, parts))):
             continue
         if not parts:
@@ -112,7 +109,7 @@ def _base(source: Source, options: Options, site: DeclaratorSite) -> str | None:
     return " ".join(kept) if kept and _plain(" ".join(expanded)) == _plain(site.type.base) else None
 
 
-def _specifiers(source: Source, options: Options, site: DeclaratorSite) -> list[str]:
+def _specifiers(unit: TranslationUnit, site: DeclaratorSite) -> list[str]:
     code, at = site.text.code, site.text.index(site.start)
     words: list[Token] = []
     while at + 1 < len(code) and code[at].kind is TokenKind.NAME:
@@ -130,7 +127,7 @@ def _specifiers(source: Source, options: Options, site: DeclaratorSite) -> list[
     # The last word is the name of an earlier declarator, or a macro that makes a declarator.
     *words, last = words
     if following[:1] == ["("]:
-        behind = words_behind(source, options, [last.text])
+        behind = words_behind(unit, [last.text])
         if site.name or any(map(_TYPE_WORD.fullmatch, behind)):
             return []
     return [each.text for each in words]
@@ -164,9 +161,9 @@ def _plain(base: str) -> list[str]:
     return sorted(word for word in words if word not in implied)
 
 
-def _expansion(source: Source, options: Options, name: str) -> list[str]:
+def _expansion(unit: TranslationUnit, name: str) -> list[str]:
     """The tokens that a macro without parameters stands for at the end of the file."""
-    macros = _object_macros(source, options)
+    macros = _object_macros(unit)
 
     def expand(word: str, active: frozenset[str]) -> list[str]:
         if word in active or word not in macros:
@@ -177,6 +174,6 @@ def _expansion(source: Source, options: Options, name: str) -> list[str]:
     return expand(name, frozenset())
 
 
-@lru_cache(maxsize=8)
-def _object_macros(source: Source, options: Options) -> dict[str, str]:
-    return dict(_OBJECT_MACRO.findall(decode(macro_definitions(source, options))))
+@query(keep=8)
+def _object_macros(unit: TranslationUnit) -> dict[str, str]:
+    return dict(_OBJECT_MACRO.findall(decode(macro_definitions(unit))))

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import functools
 import re
 import subprocess
 from collections.abc import Iterator, Sequence
@@ -16,6 +15,7 @@ from scoplens.toolchain.flags import (
     kept_words,
 )
 from scoplens.toolchain.targets import as_gcc
+from scoplens.workspace import Workspace, query
 
 _GCC_HEADERS = re.compile(
     rf"(?:{'|'.join(SEARCH_OPTIONS)})(.*/lib\d*/gcc(?:-cross)?/[^/]+/\d[^/]*/include)/?"
@@ -24,22 +24,26 @@ _C23 = re.compile(r"(?<=^-std=)(c|gnu)23$")
 _PROBE_SECONDS = 20
 
 
-def adapted(clang: Clang, given: Sequence[str]) -> tuple[str, ...]:
+def adapted(workspace: Workspace, clang: Clang, given: Sequence[str]) -> tuple[str, ...]:
     """The user's flags as this clang takes them."""
     flags = clang_flags(given)
-    refused = refused_flags(clang, flags)
+    refused = refused_flags(workspace, clang, flags)
     own = _respelled([flag for flag in flags if flag not in refused])
     return (*as_gcc(kept_words(given)), *own, f"-isystem{STAND_IN_HEADERS / 'first'}")
 
 
-def refused_flags(clang: Clang, flags: Sequence[str]) -> frozenset[str]:
+def refused_flags(workspace: Workspace, clang: Clang, flags: Sequence[str]) -> frozenset[str]:
     """The `-m` flags that this clang does not know for the target, such as gcc's own."""
     targets = tuple(flag for flag in flags if flag.startswith("--target="))
-    return _refused(clang, targets, tuple(flag for flag in flags if flag.startswith("-m")))
+    return _refused(
+        workspace, clang, targets, tuple(flag for flag in flags if flag.startswith("-m"))
+    )
 
 
-@functools.cache
-def _refused(clang: Clang, targets: tuple[str, ...], machine: tuple[str, ...]) -> frozenset[str]:
+@query(keep=64)
+def _refused(
+    _: Workspace, clang: Clang, targets: tuple[str, ...], machine: tuple[str, ...]
+) -> frozenset[str]:
     if not machine or _accepts(clang, (*targets, *machine)):
         return frozenset()
     accepted: list[str] = []

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import functools
 import importlib.util
 import os
 import re
@@ -14,6 +13,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from scoplens.results.inputs import ScoplensError
+from scoplens.workspace import TranslationUnit, Workspace, query
 
 OLDEST_VERSION = 14
 NEWEST_VERSION = 22
@@ -36,14 +36,19 @@ class Clang:
     version: int
 
 
+def clang_of(unit: TranslationUnit) -> Clang:
+    return _remembered(unit.workspace, unit.options.clang)
+
+
+@query(keep=4)
+def _remembered(_: Workspace, name: str | None) -> Clang:
+    return find_clang(name)
+
+
 def find_clang(name: str | None) -> Clang:
     """The clang that the user names, else the newest readable one on the PATH, else the extra's."""
-    return _find(name or os.environ.get("SCOPLENS_CLANG"), os.environ.get("PATH", os.defpath))
-
-
-@functools.cache
-def _find(name: str | None, search_path: str) -> Clang:
-    if name:
+    search_path = os.environ.get("PATH", os.defpath)
+    if name := name or os.environ.get("SCOPLENS_CLANG"):
         return _named(name, search_path)
     installed = _installed(search_path)
     readable = [clang for clang in installed if clang.version in _READABLE]

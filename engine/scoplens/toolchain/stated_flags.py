@@ -12,10 +12,11 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 
-from scoplens.results.inputs import Options, ScoplensError, Source
+from scoplens.results.inputs import Options, ScoplensError
 from scoplens.toolchain.compiling import preprocessed_directives
 from scoplens.toolchain.contraction import HAS_FMA
 from scoplens.toolchain.surrounding import saved_text
+from scoplens.workspace import TranslationUnit
 
 _OWN_HEADER = re.compile(rb'\n# 1 "([^<"\\\n][^"\\\n]*)"(?: 1)?(?=\n)')
 _STRINGS = rb'(?:[\s\\(,]*+"[^"\n]*")+'
@@ -32,15 +33,15 @@ _OPTIONS = (
 _MAY_HAVE_FMA = re.compile(rb"fma|arch=|avx512|avx10")
 
 
-def with_stated_flags(source: Source, options: Options) -> Options:
+def with_stated_flags(unit: TranslationUnit) -> Options:
     """Those of its own headers and its includers count too."""
-    texts = [source.text]
-    for name in dict.fromkeys(_OWN_HEADER.findall(preprocessed_directives(source, options))):
-        if (path := source.path.parent / os.fsdecode(name)).is_file():
+    texts = [unit.source.text]
+    for name in dict.fromkeys(_OWN_HEADER.findall(preprocessed_directives(unit))):
+        if (path := unit.source.path.parent / os.fsdecode(name)).is_file():
             with suppress(ScoplensError):
                 texts.append(saved_text(path))
     stated = dict.fromkeys(flag for text in texts for flag in _stated(text))
-    return replace(options, flags=(*options.flags, *stated))
+    return replace(unit.options, flags=(*unit.options.flags, *stated))
 
 
 def _stated(text: bytes) -> Iterator[str]:

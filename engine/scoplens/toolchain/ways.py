@@ -6,7 +6,6 @@ import os
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import lru_cache
 from pathlib import Path
 
 from scoplens.limits import MOST_INCLUSIONS
@@ -16,6 +15,7 @@ from scoplens.toolchain.flags import SEARCH_OPTIONS
 from scoplens.toolchain.running import past_limit
 from scoplens.toolchain.stated_flags import with_stated_flags
 from scoplens.toolchain.surrounding import saved_text
+from scoplens.workspace import TranslationUnit, query
 
 _MARKER = re.compile(rb'\n# ([0-9]+) "((?:[^"\\\n]|\\.)*)" ([12])')
 """The preprocessor enters a file (1), or comes back to one (2) at the line after its `#include`."""
@@ -29,47 +29,54 @@ class Ways:
     """The files that may include it, but that the preprocessor fails on."""
 
 
-@lru_cache(maxsize=4)
-def ways_of(source: Source, options: Options) -> Ways:
-    check_file_size(source)
-    alone = replace(options, units=())
+@query(keep=4)
+def ways_of(unit: TranslationUnit) -> Ways:
+    check_file_size(unit.source)
+    alone = replace(unit.options, units=())
     found: list[Options] = []
     unread: list[Path] = []
     seen: set[object] = set()
-    for unit in options.units:
-        built = replace(alone, flags=unit.flags)
-        whole = whole_unit(unit, source)
-        if not unit.is_built and not stands_alone(whole, built):
+    for main in unit.options.units:
+        built = replace(alone, flags=main.flags)
+        whole = unit.workspace.unit(whole_unit(main, unit.source), built)
+        if not main.is_built and not stands_alone(whole):
             continue
-        if whole is source:
+        if whole.source is unit.source:
             found.append(built)
-        if (output := preprocess(whole, built)) is not None:
+        if (output := preprocess(whole)) is not None:
             # A static and a shared library often differ only in macros that change nothing.
-            others = (e for e in unit.flags if not e.startswith(("-D", "-U", *SEARCH_OPTIONS)))
-            if (meaning := (unit.path, output, *others)) not in seen:
+            others = (e for e in main.flags if not e.startswith(("-D", "-U", *SEARCH_OPTIONS)))
+            if (meaning := (main.path, output, *others)) not in seen:
                 seen.add(meaning)
-                found += (replace(built, inclusions=e) for e in _chains(output, unit, source.path))
-        elif whole is not source:
-            unread.append(unit.path)
+                found += (
+                    replace(built, inclusions=e) for e in _chains(output, main, unit.source.path)
+                )
+        elif whole.source is not unit.source:
+            unread.append(main.path)
     if len(found := list(dict.fromkeys(found))) > MOST_INCLUSIONS:
         raise past_limit(f"it is included in more than {MOST_INCLUSIONS} ways")
-    return Ways(tuple(with_stated_flags(source, way) for way in found or [alone]), tuple(unread))
+    ways = (with_stated_flags(unit.with_options(way)) for way in found or [alone])
+    return Ways(tuple(ways), tuple(unread))
 
 
-def whole_unit(unit: Unit, source: Source) -> Source:
+def first_way(unit: TranslationUnit) -> TranslationUnit:
+    return unit.with_options(ways_of(unit).options[0])
+
+
+def whole_unit(main: Unit, source: Source) -> Source:
     """The unit's main file, which may be the included one itself."""
-    if os.path.realpath(unit.path) == os.path.realpath(source.path):
+    if os.path.realpath(main.path) == os.path.realpath(source.path):
         return source
-    return Source(unit.path, saved_text(unit.path), source.revision)
+    return Source(main.path, saved_text(main.path), source.revision)
 
 
-def _chains(output: bytes, unit: Unit, file: Path) -> Iterator[tuple[Inclusion, ...]]:
+def _chains(output: bytes, main: Unit, file: Path) -> Iterator[tuple[Inclusion, ...]]:
     """A directive's line is known only once its file has ended, so chains grow outwards."""
     wanted = os.path.realpath(file)
-    entered: list[tuple[Path, list[tuple[Inclusion, ...]]]] = [(unit.path, [])]
+    entered: list[tuple[Path, list[tuple[Inclusion, ...]]]] = [(main.path, [])]
     for line, name, flag in _MARKER.findall(output):
         if flag == b"1":
-            path = unit.path.parent / os.fsdecode(name.decode("unicode_escape").encode("latin-1"))
+            path = main.path.parent / os.fsdecode(name.decode("unicode_escape").encode("latin-1"))
             is_wanted = path.suffix == file.suffix and os.path.realpath(path) == wanted
             entered.append((path, [()] if is_wanted else []))
         elif len(entered) > 1:

@@ -18,37 +18,38 @@ from scoplens.results.inputs import Options, ScoplensError, Source
 from scoplens.results.reports import FileReport
 from scoplens.results.terms import Terms
 from scoplens.toolchain.diagnostics import limit_report
+from scoplens.workspace import Workspace
 from scoplens_lsp.worker.jobs import Analyze, Describe, Draw, Fix, Job, ListOffers, Suppress
 from scoplens_lsp.worker.serving import Send, serve
 
 _NO_TERMS = Terms()
 
 
-def _perform(job: Job[Any], _: Send) -> object:
+def _perform(job: Job[Any], workspace: Workspace, _: Send) -> object:
     match job:
         case Analyze(source, options):
-            return _for_display(source, options)
+            return _for_display(source, options, workspace)
         case Describe(source, options, position):
-            return describe(source, options, position)
+            return describe(source, options, position, workspace=workspace)
         case Draw(source, options, position):
-            return draw(source, options, position)
+            return draw(source, options, position, workspace=workspace)
         case ListOffers(source, options, span, compiles=True):
-            return offers(source, options, span)
+            return offers(source, options, span, workspace=workspace)
         case ListOffers(source, options, span):
             with suppress(ScoplensError):
-                return offers(source, options, span)
+                return offers(source, options, span, workspace=workspace)
             return ()
-        case Fix(source, options, request, given):
-            return fix_in_project(source, options, given, request)
-        case Suppress(source, options, remark):
-            return suppressing_edit(source, options, remark)
+        case Fix(_, _, request, given):
+            return fix_in_project(job.unit(workspace), given, request)
+        case Suppress(_, _, remark):
+            return suppressing_edit(job.unit(workspace), remark)
     raise TypeError(f"unknown job {type(job).__name__}")
 
 
-def _for_display(source: Source, options: Options) -> FileReport:
+def _for_display(source: Source, options: Options, workspace: Workspace) -> FileReport:
     """Without what only a fix needs, which would take most of the time that sending it does."""
     try:
-        report = analyze(source, options)
+        report = analyze(source, options, workspace=workspace)
     except FileLimitError as error:
         return limit_report(source, error)
     loops = (replace(each, conditions=(), terms=_NO_TERMS) for each in report.loops)

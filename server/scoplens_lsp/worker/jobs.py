@@ -15,6 +15,7 @@ from scoplens.results.measurements import Measurement, MeasureRequest
 from scoplens.results.pictures import Picture
 from scoplens.results.places import Position, Span
 from scoplens.results.reports import FileReport, LoopReport, Remark
+from scoplens.workspace import TranslationUnit, Workspace
 
 Result = TypeVar("Result")
 
@@ -34,6 +35,9 @@ class EngineFailure(Exception):
 class Job(Generic[Result]):
     source: Source
     options: Options
+
+    def unit(self, workspace: Workspace) -> TranslationUnit:
+        return workspace.unit(self.source, self.options)
 
 
 @dataclass(frozen=True)

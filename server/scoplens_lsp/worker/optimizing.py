@@ -12,4 +12,6 @@ _NICENESS = 5
 
 if __name__ == "__main__":
     os.nice(_NICENESS)
-    serve(lambda job, _: clang_remarks(job.source, job.options, job.loops), float(sys.argv[1]))
+    serve(
+        lambda job, workspace, _: clang_remarks(job.unit(workspace), job.loops), float(sys.argv[1])
+    )

@@ -14,11 +14,12 @@ from queue import SimpleQueue
 from typing import Any, BinaryIO
 
 from scoplens.results.inputs import ScoplensError
+from scoplens.workspace import Workspace
 from scoplens_lsp.worker.jobs import LENGTH, Answer, EngineFailure, Job, frame
 
 Send = Callable[[object], None]
-_Perform = Callable[[Any, Send], object]
-"""Is given a job, and a way to send its progress."""
+_Perform = Callable[[Any, Workspace, Send], object]
+"""Is given a job, the worker's workspace, and a way to send its progress."""
 
 
 def serve(perform: _Perform, time_limit: float | None) -> None:
@@ -36,12 +37,13 @@ def serve(perform: _Perform, time_limit: float | None) -> None:
     faulthandler.enable()
     # A crash, of this process or of a clang, would dump its core into the opened folder.
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    workspace = Workspace()
     while True:
         job = jobs.get()
         if time_limit is not None:
             # If the server is killed while isl holds the GIL for good, only this ends the process.
             faulthandler.dump_traceback_later(2 * time_limit, exit=True)
-        reply = _reply(perform, job, send)
+        reply = _reply(perform, job, workspace, send)
         faulthandler.cancel_dump_traceback_later()
         send(Answer(reply, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss))
 
@@ -69,9 +71,9 @@ def _end() -> None:
     os.killpg(os.getpid(), signal.SIGKILL)
 
 
-def _reply(perform: _Perform, job: Job[Any], send: Send) -> object:
+def _reply(perform: _Perform, job: Job[Any], workspace: Workspace, send: Send) -> object:
     try:
-        return perform(job, send)
+        return perform(job, workspace, send)
     except ScoplensError as error:
         return ScoplensError(str(error))
     except Exception as error:

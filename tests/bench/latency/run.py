@@ -17,6 +17,7 @@ from scoplens.project.resolution import Given, resolve
 from scoplens.results.inputs import Options, Source
 from scoplens.toolchain.discovery import find_clang
 from scoplens.toolchain.flags import clang_flags
+from scoplens.workspace import Workspace
 from tests.bench.latency.mixed import mixed_file
 from tests.bench.latency.session import Session
 
@@ -32,7 +33,9 @@ def _seconds(*command, cwd=None):
 
 
 def _clang(path):
-    flags = resolve(Source(path, path.read_bytes()), Given("", Options()), Disk()).options.flags
+    flags = resolve(
+        Source(path, path.read_bytes()), Given("", Options()), Disk(Workspace())
+    ).options.flags
     command = (*find_clang(None).command, *clang_flags(flags), "-w", "-O3", "-g", "-c")
     return _seconds(*command, path, "-o", os.devnull)
 

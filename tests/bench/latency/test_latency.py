@@ -8,10 +8,11 @@ from scoplens.checking.units import builds_of
 from scoplens.results.inputs import Options, Source
 from tests.bench.latency import run
 from tests.bench.latency.mixed import mixed_file
+from tests.engine import unit_of
 
 
 def test_the_mixed_file_has_150_functions_and_300_loops():
-    build = builds_of(Source(Path("mixed.c"), mixed_file(5).encode()), Options()).plain
+    build = builds_of(unit_of(Source(Path("mixed.c"), mixed_file(5).encode()), Options())).plain
     own = [each for each in build.listing.functions.values() if build.listing.line(each)]
     assert (len(own), sum(map(len, build.loops.values()))) == (150, 300)
 

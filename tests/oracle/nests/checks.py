@@ -5,8 +5,8 @@ from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory, mkdtemp
 
-from scoplens import api
 from scoplens.results.changes import Action
+from tests import engine
 from tests.oracle import native
 from tests.oracle.comparison import Comparison
 from tests.oracle.findings import Fault, Findings
@@ -26,7 +26,7 @@ _FAILED_CHECK = re.compile("would not compile|would have a data race")
 
 def optimize(text, request):
     """The new text, and the notes on it."""
-    change = api.fix(source(text), options(text), request)
+    change = engine.fix(source(text), options(text), request)
     return change.text.decode(), (*change.notes, *change.skipped)
 
 

@@ -5,12 +5,12 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Set
 from enum import StrEnum
-from functools import cache, lru_cache
 
 from scoplens.results.changes import Edit
 from scoplens.syntax.edits import indent_unit, insertion
 from scoplens.syntax.text import Range, Text
 from scoplens.syntax.tokens import BYTE_ORDER_MARK, Token, TokenKind, encode, words
+from scoplens.workspace import query
 
 
 class Helper(StrEnum):
@@ -108,7 +108,7 @@ def redefined(text: Text, part: Range) -> Helper | None:
     return next((each for each in used if each in _edited(text)), None)
 
 
-@lru_cache(maxsize=1)
+@query(keep=1)
 def _edited(text: Text) -> frozenset[Helper]:
     lines = (token for token in text.tokens if token.kind is TokenKind.DIRECTIVE)
     heads = ((line, [word.text for word in text.directive_words(line)[:2]]) for line in lines)
@@ -178,7 +178,6 @@ def _is(text: Text, token: Token, helper: Helper) -> bool:
     return tuple(word.text for word in text.directive_words(token)) == _words_of(helper)
 
 
-@cache
 def _words_of(helper: Helper) -> tuple[str, ...]:
     return tuple(word.text for word in words(encode("\n".join(_DEFINITIONS[helper]))))[1:]
 

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
-from functools import lru_cache
 from math import gcd
 from typing import Literal
 
@@ -107,7 +106,6 @@ def within(inner: Limits, outer: Limits) -> bool:
     return outer[0] <= inner[0] and inner[1] <= outer[1]
 
 
-@lru_cache(maxsize=4096)
 def split(value: Sum) -> tuple[int, Sum, int]:
     """`value` as `multiple * core + constant`, with one core for all sums of that family."""
     terms = [Term(t.coefficient, _in_order(t.factors)) for t in add(value).terms]

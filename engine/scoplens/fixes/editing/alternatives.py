@@ -106,7 +106,7 @@ class Alternatives:
         if _MEANS_MORE.fullmatch(name):
             return False
         is_reserved = not token.is_identifier or name.startswith("_") or name.endswith("_t")
-        return is_reserved or (name.isupper() and is_macro(context.source, context.options, name))
+        return is_reserved or (name.isupper() and is_macro(context.unit, name))
 
 
 def _text(tokens: Sequence[Token], at: int) -> str:

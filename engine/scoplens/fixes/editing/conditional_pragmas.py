@@ -16,7 +16,7 @@ from scoplens.fixes.context import Context, Proposal
 from scoplens.results.changes import Edit
 from scoplens.syntax.edits import apply_edits, in_order, insertion
 from scoplens.syntax.generated import is_openmp
-from scoplens.syntax.text import Range, Text, text_of
+from scoplens.syntax.text import Range, Text, shared_text
 from scoplens.syntax.tokens import Token, TokenKind
 
 _KNOWN_WITH_SIMD = re.compile(r"#\s*pragma\s+omp\s+(?:parallel\s+for|for|simd|declare)\b")
@@ -30,7 +30,7 @@ def with_conditional_pragmas(context: Context, proposal: Proposal) -> Proposal:
     if not warns or dialect.openmp or not all(_conditions(text)):
         return proposal
     edits = in_order(proposal.edits)
-    after = text_of(apply_edits(text.data, edits))
+    after = shared_text(text.workspace, apply_edits(text.data, edits))
     result, shift = [], 0
     for edit in edits:
         new = Range(edit.start + shift, edit.start + shift + len(edit.text))

@@ -27,7 +27,6 @@ from scoplens.fixes.editing.selections import IfClause, Selection
 from scoplens.fixes.editing.variables import assigned, written_names
 from scoplens.results.changes import Action, Edit, FixRequest
 from scoplens.syntax.conditionals import IfTest, read_conditionals
-from scoplens.syntax.directives import with_openmp
 from scoplens.syntax.edits import apply_edits, edited, insertion, replacement
 from scoplens.syntax.generated import is_openmp
 from scoplens.syntax.loops import LoopStatement, find_loop
@@ -82,7 +81,7 @@ def _confine_repair(context: Context, proposal: Proposal) -> Proposal:
     text, report = context.text, context.loop_at(proposal.loop)
     loop: LoopStatement | None = None
     if report:
-        loop = find_loop(context.source, context.options, report.function, proposal.loop)
+        loop = find_loop(context.unit, report.function, proposal.loop)
     if report is None or loop is None:
         return proposal
     added = {word.text for edit in proposal.edits for word in words(edit.text)}
@@ -108,8 +107,8 @@ def _confine_repair(context: Context, proposal: Proposal) -> Proposal:
 def _check_under_openmp(context: Context, clauses: Sequence[IfClause], offset: int) -> None:
     if context.dialect.openmp:
         return
-    unit, options = read_conditionals(context.source, context.options), context.options
-    counts = unit.passed([each.tests for each in clauses], offset, with_openmp(options))
+    tests = [each.tests for each in clauses]
+    counts = read_conditionals(context.unit).passed(tests, offset, openmp=True)
     for clause in clauses:
         count = counts[clause.tests]
         if count is not None and (count == len(clause.tests)) != clause.holds:

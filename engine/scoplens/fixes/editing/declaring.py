@@ -13,7 +13,7 @@ _JUMP_WARNINGS = ("jump-misses-init", "c++-compat")
 
 
 def speller(context: Context, loop: LoopStatement) -> TypeSpeller:
-    return TypeSpeller(context.source, context.options, loop.function, loop.node)
+    return TypeSpeller(context.unit, loop.function, loop.node)
 
 
 def type_at(context: Context, loop: LoopStatement, subject: Typed, name: str) -> WrittenType:
@@ -59,5 +59,5 @@ def needs_own_block(context: Context, loop: LoopStatement) -> bool:
 
 def may_be_cxx(context: Context) -> bool:
     """Whether the file may also be compiled as C++, as any header may."""
-    is_header = context.source.path.suffix == ".h"
-    return is_header or context.dialect.is_also_cxx or b"__cplusplus" in context.source.text
+    is_header = context.unit.source.path.suffix == ".h"
+    return is_header or context.dialect.is_also_cxx or b"__cplusplus" in context.unit.source.text

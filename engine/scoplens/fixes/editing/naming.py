@@ -31,5 +31,5 @@ class Namer:
     def _of(self, function: Function) -> FreshNames:
         if function.name not in self._names:
             context = self._context
-            self._names[function.name] = FreshNames(context.source, context.options, function)
+            self._names[function.name] = FreshNames(context.unit, function)
         return self._names[function.name]

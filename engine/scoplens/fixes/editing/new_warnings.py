@@ -8,30 +8,29 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Iterator
-from dataclasses import replace
-from functools import lru_cache
 
 from scoplens.fixes.arithmetic.helpers import NameTaken, definitions
 from scoplens.fixes.context import Context, Proposal
-from scoplens.results.inputs import Options, Source
+from scoplens.results.inputs import Source
 from scoplens.syntax.edits import apply_edits
 from scoplens.toolchain.compilers import Family
 from scoplens.toolchain.compiling import diagnostics
 from scoplens.toolchain.flags import dialect
+from scoplens.workspace import TranslationUnit, query
 
 _ERROR = re.compile(r"\berror: (.*) \[(?:-Werror,)?(-W[^],=]+)[^]]*\]$", re.MULTILINE)
 _SIMD = re.compile(rb"\bomp\b.*\bsimd\b")
 _CHECK_ONLY = ("-fsyntax-only",)
 
 
-def new_error(context: Context, edited: Source) -> str | None:
+def new_error(context: Context, edited: TranslationUnit) -> str | None:
     """A clause that names the warning. One that the file draws already does not count."""
     flags = context.dialect.warnings.flags
     if not any(flag.startswith(("-Werror", "-pedantic-errors")) for flag in flags):
         return None
-    for mode in _modes(context, edited):
-        for flag, message in _errors(edited, context.options, mode).items():
-            if flag not in _errors(context.source, context.options, mode):
+    for mode in _modes(context, edited.source):
+        for flag, message in _errors(edited, mode).items():
+            if flag not in _errors(context.unit, mode):
                 return f"the edit would draw {flag}, which the build makes an error ({message})"
     return None
 
@@ -45,8 +44,8 @@ def fails_to_vectorize(context: Context, proposal: Proposal) -> bool:
         edits = [*definitions(text, proposal.helpers, before=first), *proposal.edits]
     except NameTaken:
         return False
-    edited = replace(context.source, text=apply_edits(text.data, edits))
-    return "-Wpass-failed" in _errors(edited, context.options, _code_mode(context))
+    edited = context.unit.with_text(apply_edits(text.data, edits))
+    return "-Wpass-failed" in _errors(edited, _code_mode(context))
 
 
 def _needs_code(context: Context, text: bytes) -> bool:
@@ -57,7 +56,7 @@ def _needs_code(context: Context, text: bytes) -> bool:
 
 
 def _code_mode(context: Context) -> tuple[str, ...]:
-    levels = [flag for flag in context.options.flags if re.fullmatch(r"-O[1-3sz]?", flag)]
+    levels = [flag for flag in context.unit.options.flags if re.fullmatch(r"-O[1-3sz]?", flag)]
     return ("-S", "-emit-llvm", "-o", os.devnull, "-fopenmp", *(levels[-1:] or ["-O2"]))
 
 
@@ -69,9 +68,9 @@ def _modes(context: Context, edited: Source) -> Iterator[tuple[str, ...]]:
         yield (*_CHECK_ONLY, "-fopenmp")
 
 
-@lru_cache(maxsize=8)
-def _errors(source: Source, options: Options, mode: tuple[str, ...]) -> dict[str, str]:
+@query(keep=8)
+def _errors(unit: TranslationUnit, mode: tuple[str, ...]) -> dict[str, str]:
     """The first message for each flag."""
-    flags = (*dialect(options.flags).warnings.flags, "-Wno-fatal-errors")
-    output = diagnostics(source, options, (*flags, "-Wno-unknown-warning-option"), mode)
+    flags = (*dialect(unit.options.flags).warnings.flags, "-Wno-fatal-errors")
+    output = diagnostics(unit, (*flags, "-Wno-unknown-warning-option"), mode)
     return {flag: message for message, flag in reversed(_ERROR.findall(output))}

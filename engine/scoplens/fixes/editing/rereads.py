@@ -175,7 +175,7 @@ def _can_be_replaced(context: Context, loop: LoopStatement, node: Node) -> bool:
     if node.in_argument and node.range:
         # What these do with an argument leaves no trace in the tree.
         names = (token.text for token in context.text.code_in(node.range))
-        if words_behind(context.source, context.options, names) & {"##", "_Generic"}:
+        if words_behind(context.unit, names) & {"##", "_Generic"}:
             return False
     # A macro may also take its argument's address, make a string of it, or name a member by it.
     spelled = joined(loop.function.text.code_in(node.written))
@@ -196,7 +196,7 @@ def _can_be_declared(context: Context, node: Node, type_: Type) -> bool:
     if has_variable_size or "volatile" in type_.qualifiers:
         return False
     # A bit-field is promoted by its width, and a copy would be by its type.
-    outline = read_outline(context.source, context.options) if node.kind in _MEMBERS else None
+    outline = read_outline(context.unit) if node.kind in _MEMBERS else None
     if outline and any(node.name in record.bit_fields for record in outline.records):
         return False
     return "_Atomic" not in type_.resolved

@@ -61,7 +61,7 @@ class Selection:
     """For the loops in `part`, the first of which is `loop`. Its methods raise `Refusal`."""
 
     def __init__(self, context: Context, loop: LoopStatement, part: Range) -> None:
-        self._unit = read_conditionals(context.source, context.options)
+        self._unit = read_conditionals(context.unit)
         self._alternatives = Alternatives(context, self._unit)
         self._text, self._loop, self._part = self._unit.main.text, loop, part
         self._around = set(self._unit.branch(self._text, part.start))

@@ -170,7 +170,7 @@ def _is_only_lent(context: Context, loop: LoopStatement, regions: Regions, addre
         return False
     if not regions.is_defined(call.callee):
         return True
-    callee = read_function(context.source, context.options, call.callee)
+    callee = read_function(context.unit, call.callee)
     index = call.children.index(argument) - 1
     if callee is None or index >= len(callee.parameters):
         return False

@@ -35,7 +35,7 @@ def check_lane_storage(
 ) -> None:
     """Raises `Refusal` if the loop or a helper has such memory. `private` are outer variables."""
     helpers = filter(regions.is_defined, sorted(regions.called_by(loop.node)))
-    functions = (read_function(context.source, context.options, name) for name in helpers)
+    functions = (read_function(context.unit, name) for name in helpers)
     shared = {each for each in loop.outer_variables if each.name not in private}
     for function, body in ((loop.function, loop.body), *((f, f.body) for f in functions if f)):
         for node in body.walk():
@@ -81,7 +81,7 @@ def _stays_fixed(context: Context, function: Function, pointer: Node, room: int)
         return _is_fixed(context, function, user, room)
     if user.callee is None or not room:
         return False
-    callee = read_function(context.source, context.options, user.callee)
+    callee = read_function(context.unit, user.callee)
     if callee is None:
         # Such as `memcpy(&bits, &x, 4)`, which becomes a move or else stays a call.
         return True

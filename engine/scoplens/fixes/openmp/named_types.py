@@ -9,7 +9,6 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
 
 from scoplens.fixes.arithmetic.polynomials import alone, integer_range
 from scoplens.fixes.context import Context, Refusal
@@ -63,7 +62,7 @@ def size_tests(
     if context.folds:
         return []
     first = nests[0]
-    speller = TypeSpeller(context.source, context.options, first.function, first.node)
+    speller = TypeSpeller(context.unit, first.function, first.node)
     visible, sizes = first.function.visible(first.node), {}
     for name in used:
         variable = visible.get(name.text)
@@ -108,8 +107,8 @@ def _structure_size(context: Context, pointer: Type | None) -> int | None:
     if element == "void" or element.endswith("*") or _is_plain(element):
         return None
     probe = encode(f"\n\nchar {_PROBE}[sizeof *({pointer.spelling if pointer else ''})0];\n")
-    source = replace(context.source, text=context.source.text + probe)
-    for node in read_declarations(source, context.options, _PROBE):
+    probed = context.unit.with_text(context.unit.source.text + probe)
+    for node in read_declarations(probed, _PROBE):
         if node.type and (found := re.search(r"\[(\d+)\]", node.type.spelling)):
             return int(found[1])
     raise Refusal(f"it converts a pointer to '{element}', whose size cannot be tested")
@@ -136,7 +135,7 @@ def may_narrow(context: Context, loop: LoopStatement, header: Header) -> bool:
     """Whether an edit may leave the counter too narrow for the bound of a loop that is empty."""
     if context.folds or not any(header.bound.find(NodeKind.LOAD)):
         return False
-    speller = TypeSpeller(context.source, context.options, loop.function, loop.node)
+    speller = TypeSpeller(context.unit, loop.function, loop.node)
     if not (speller.is_named(header.counter) or speller.is_named(header.bound)):
         return False
     subjects: list[Node | Variable] = [header.counter, header.bound]
@@ -161,7 +160,7 @@ def _tests(
 ) -> list[Comparison]:
     if context.folds:
         return []
-    speller = TypeSpeller(context.source, context.options, loop.function, loop.node)
+    speller = TypeSpeller(context.unit, loop.function, loop.node)
     tests: dict[Comparison, None] = {}
     for node in operands:
         span = range_of(context, node.type)

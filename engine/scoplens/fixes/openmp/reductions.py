@@ -192,7 +192,7 @@ def _can_be_atomic(context: Context, loop: LoopStatement, update: Node) -> bool:
         return False
     # clang would call libatomic, which the build does not link.
     members = target.find(NodeKind.MEMBER, NodeKind.ARROW)
-    if any(may_be_misaligned(context.source, context.options, each.name) for each in members):
+    if any(may_be_misaligned(context.unit, each.name) for each in members):
         return False
     if update.name != "=":
         return update.name in ("++", "--") or update.name[:-1] in _ATOMIC_OPERATORS

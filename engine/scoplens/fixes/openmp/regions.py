@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Iterator
-from functools import cached_property, lru_cache
+from functools import cached_property
 
 from scoplens.fixes.context import Context, Refusal
 from scoplens.fixes.editing.layout import check_no_macro_before
@@ -20,6 +20,7 @@ from scoplens.syntax.text import Range
 from scoplens.syntax.tokens import TokenKind, decode
 from scoplens.syntax.tree import read_function
 from scoplens.toolchain.compiling import preprocess
+from scoplens.workspace import query
 
 _LOOP_PRAGMA = re.compile(
     r"\b(omp|acc|loop|(no)?unroll\w*|ivdep|(no)?vector\w*|simd|(no)?parallel|loop_count)\b"
@@ -34,7 +35,7 @@ class Regions:
     def __init__(self, context: Context) -> None:
         self._context = context
         self._state = ThreadState(context)
-        outline = read_outline(context.source, context.options)
+        outline = read_outline(context.unit)
         definitions = outline.definitions if outline else ()
         self._mentions = {each.name: each.mentions for each in definitions}
         self._functions = {each.name for each in definitions if each.is_function}
@@ -60,7 +61,7 @@ class Regions:
         """Whether it, or a function that it calls, calls one that is not defined here."""
         context = self._context
         names = sorted(self.reach([function]) & self._functions)
-        found = (read_function(context.source, context.options, name) for name in names)
+        found = (read_function(context.unit, name) for name in names)
         calls = (call for each in found if each for call in each.body.find(NodeKind.CALL))
         return any(call.callee not in self._functions for call in calls)
 
@@ -170,7 +171,7 @@ class Regions:
     @cached_property
     def _thread_locals(self) -> set[str]:
         context = self._context
-        expanded = decode(preprocess(context.source, context.options) or b"")
+        expanded = decode(preprocess(context.unit) or b"")
         declarations = (re.sub(r"=[^,]*", "", found) for found in _THREAD_LOCAL.findall(expanded))
         names = {name for found in declarations for name in re.findall(r"\w+", found)}
         for directive in context.directives:
@@ -195,7 +196,7 @@ class Regions:
         if later and _governs(directive, later[0].span):
             return later[0].function
         if later:
-            function = read_function(self._context.source, self._context.options, later[0].function)
+            function = read_function(self._context.unit, later[0].function)
             if function and function.body.range and offset in function.body.range:
                 return function.name
         return next((name for at, name in reversed(self._definitions) if at < offset), "")
@@ -209,12 +210,12 @@ class Regions:
         )
 
     def _called_in(self, function: str, place: Range) -> set[str]:
-        found = read_function(self._context.source, self._context.options, function)
+        found = read_function(self._context.unit, function)
         calls = found.body.find(NodeKind.FUNCTION_NAME) if found else ()
         return {node.name for node in calls if place.covers(node.range or Range(0, 0))}
 
 
-@lru_cache(maxsize=1)
+@query(keep=1)
 def own_regions(context: Context) -> Regions:
     """The file's own, to which nothing may be added."""
     return Regions(context)

@@ -199,7 +199,7 @@ def title(context: Context, report: LoopReport, verb: str) -> str:
     if terms:
         text += f" if {' and '.join(terms)}"
     asides = ["changes floating-point rounding"] * bool(rounded(context, report))
-    asides += ["assumes that pointers do not overlap"] * context.options.assume_no_overlap
+    asides += ["assumes that pointers do not overlap"] * context.unit.options.assume_no_overlap
     return f"{text} ({'; '.join(asides)})" if asides else text
 
 
@@ -242,10 +242,9 @@ def _check(planned: DirectivePlan, outcome: FixedFile) -> str | None:
         return "the directive would not reach the loop"
     if reason := _compare(planned, loop):
         return reason
-    if after.dialect.openmp or b"_OPENMP" not in after.source.text:
+    if after.dialect.openmp or b"_OPENMP" not in after.unit.source.text:
         return None
-    options = with_openmp(after.options)
-    others = [each for each in analyze(after.source, options).loops if each.span == loop.span]
+    others = [each for each in analyze(with_openmp(after.unit)).loops if each.span == loop.span]
     if others and (_compare(planned, others[0]) or others[0].conditions != loop.conditions):
         return "the loop is another one where _OPENMP is defined"
     return None

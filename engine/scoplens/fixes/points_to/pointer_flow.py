@@ -19,11 +19,11 @@ from scoplens.fixes.points_to.pointees import (
     VariableRoot,
 )
 from scoplens.fixes.points_to.unseen import allocates
-from scoplens.results.inputs import Options, Source
 from scoplens.syntax.nodes import TRANSPARENT, Node, NodeKind, StorageClass, Variable
 from scoplens.syntax.outline import Outline
 from scoplens.syntax.tree import Function, read_declarations, read_function
 from scoplens.toolchain.compiling import library_of
+from scoplens.workspace import TranslationUnit
 
 MOST_FUNCTIONS = 80
 MOST_FRAMES = 1500
@@ -65,13 +65,12 @@ class CallContext:
 
 
 class PointerFlow:
-    def __init__(self, source: Source, options: Options, outline: Outline, subject: str) -> None:
-        self._source = source
-        self._options = options
+    def __init__(self, unit: TranslationUnit, outline: Outline, subject: str) -> None:
+        self._unit = unit
         self._outline = outline
         self._subject = subject
         self._defined = {each.name for each in outline.definitions if each.is_function}
-        self._library = library_of(source, options)
+        self._library = library_of(unit)
         self._wanted: set[str] = set()
         self._read: set[str] = set()
         self._frames: dict[tuple[CallContext | None, Node | None, str], CallContext] = {}
@@ -104,7 +103,7 @@ class PointerFlow:
         if name in self._defined:
             self._enter_from_outside(None, None, name)
         elif self._outline.find(name):
-            declarations = read_declarations(self._source, self._options, name)
+            declarations = read_declarations(self._unit, name)
             self._initialisers += [node for node in declarations if node.kind is NodeKind.VARIABLE]
         for user in self._outline.users(name):
             self._want(user.name)
@@ -133,7 +132,7 @@ class PointerFlow:
             self._read.add(name)
             if len(self._read) > MOST_FUNCTIONS or len(self._frames) >= MOST_FRAMES:
                 raise CannotFollow("too many functions of this file take part in them")
-            function = read_function(self._source, self._options, name)
+            function = read_function(self._unit, name)
             if function is None:
                 raise CannotFollow(f"'{name}' could not be read")
             frame = CallContext(function, caller, call, caller.subject if caller else None)
@@ -384,7 +383,7 @@ class PointerFlow:
         if not call.callee or not _is_pointer(call):
             return frame, call
         is_new = self._library_name(call.callee) in (*_ALLOCATORS, "memalign", "mmap")
-        is_new = is_new or allocates(self._source, self._options, call.callee)
+        is_new = is_new or allocates(self._unit, call.callee)
         return (frame, call) if is_new else call.callee
 
     def _library_name(self, callee: str) -> str:

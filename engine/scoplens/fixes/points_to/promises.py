@@ -8,7 +8,6 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
-from functools import lru_cache
 
 from scoplens.fixes.points_to.pointees import Anywhere, PointsToGraph, VariableRoot
 from scoplens.fixes.points_to.pointer_flow import (
@@ -19,11 +18,11 @@ from scoplens.fixes.points_to.pointer_flow import (
     PointerFlow,
 )
 from scoplens.fixes.points_to.unseen import is_called_in_a_parameter, second_names, unseen_calls
-from scoplens.results.inputs import Options, Source
 from scoplens.syntax.nodes import Node, NodeKind, StorageClass
 from scoplens.syntax.outline import Outline, read_outline
 from scoplens.syntax.tokens import joined
 from scoplens.syntax.tree import Function, read_function
+from scoplens.workspace import TranslationUnit, query
 
 _LONGEST_QUOTE = 60
 
@@ -36,17 +35,17 @@ class Promises:
     """The parameters through which the function or a callee may write."""
 
 
-@lru_cache(maxsize=128)
-def check_promises(source: Source, options: Options, function: Function) -> Promises:
+@query(keep=128)
+def check_promises(unit: TranslationUnit, function: Function) -> Promises:
     names = [each.name for each in function.parameters if each.type.is_pointer]
     try:
-        outline = read_outline(source, options)
+        outline = read_outline(unit)
         if outline is None:
             raise CannotFollow("the file could not be preprocessed")
-        _require_direct_calls(source, options, outline, function.name)
-        _require_seen_calls(source, options, outline, function.name)
-        outline = replace(outline, aliased=outline.aliased | second_names(source, options, outline))
-        flow = PointerFlow(source, options, outline, function.name)
+        _require_direct_calls(unit, outline, function.name)
+        _require_seen_calls(unit, outline, function.name)
+        outline = replace(outline, aliased=outline.aliased | second_names(unit, outline))
+        flow = PointerFlow(unit, outline, function.name)
         calls = sorted(flow.calls(), key=_order)
     except (CannotFollow, RecursionError) as error:
         why = error if isinstance(error, CannotFollow) else "they are nested too deeply"
@@ -62,9 +61,9 @@ def check_promises(source: Source, options: Options, function: Function) -> Prom
     return Promises(reasons, frozenset(name for each in writes for name in each.pointer.based_on))
 
 
-def _require_direct_calls(source: Source, options: Options, outline: Outline, name: str) -> None:
+def _require_direct_calls(unit: TranslationUnit, outline: Outline, name: str) -> None:
     for user in outline.users(name):
-        function = read_function(source, options, user.name) if user.is_function else None
+        function = read_function(unit, user.name) if user.is_function else None
         if function is None:
             raise CannotFollow(f"'{user.name}' may hold its address")
         called = {call.children[0].bare for call in function.body.find(NodeKind.CALL)}
@@ -73,17 +72,17 @@ def _require_direct_calls(source: Source, options: Options, outline: Outline, na
                 raise CannotFollow(f"its address is taken {_where(function, node)}")
 
 
-def _require_seen_calls(source: Source, options: Options, outline: Outline, name: str) -> None:
+def _require_seen_calls(unit: TranslationUnit, outline: Outline, name: str) -> None:
     """In all that leads to the function, and in all that it leads to."""
     mentions = {each.name: each.mentions for each in outline.definitions if each.is_function}
     callers = _closure(name, lambda each: (user.name for user in outline.users(each)))
     callees = _closure(name, lambda each: sorted(mentions.get(each, frozenset()) & mentions.keys()))
-    if is_called_in_a_parameter(source, options, callers):
+    if is_called_in_a_parameter(unit, callers):
         raise CannotFollow("the size of an array parameter may call it")
     involved = [each for each in dict.fromkeys([*callers, *callees]) if each in mentions]
     # With more, `PointerFlow` gives up.
     for each in involved[: MOST_FUNCTIONS + 1]:
-        function = read_function(source, options, each)
+        function = read_function(unit, each)
         if function and (callee := next(unseen_calls(function, outline), None)):
             raise CannotFollow(f"an attribute or an array's size in '{each}' may call '{callee}'")
 

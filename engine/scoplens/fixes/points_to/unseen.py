@@ -11,12 +11,12 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from scoplens.results.inputs import Options, Source
 from scoplens.syntax.nodes import NodeKind
 from scoplens.syntax.outline import Outline
 from scoplens.syntax.tokens import decode, encode, split, words
 from scoplens.syntax.tree import Function, read_declarations
 from scoplens.toolchain.compiling import preprocess
+from scoplens.workspace import TranslationUnit
 
 _RENAMING = re.compile(rb"#\s*pragma\s+(?:weak\s+(\w+)\s*=|redefine_extname\s+(\w+))\s*(\w+)")
 _LABEL = re.compile(rb'\b(?:asm|__asm|__asm__)\s*\(((?:\s*"[^"\n]*")+)\s*\)')
@@ -24,9 +24,9 @@ _ALLOCATES = ("Restrict", "AllocSize")
 """clang's names for the attributes `malloc` and `alloc_size`."""
 
 
-def second_names(source: Source, options: Options, outline: Outline) -> set[str]:
+def second_names(unit: TranslationUnit, outline: Outline) -> set[str]:
     """At least the globals that share their symbol by a `#pragma` or an `asm` label."""
-    text = preprocess(source, options) or b""
+    text = preprocess(unit) or b""
     found = {decode(name) for names in _RENAMING.findall(text) for name in names if name}
     declarators = defaultdict(list)
     for label in _LABEL.finditer(text):
@@ -59,9 +59,9 @@ def unseen_calls(function: Function, outline: Outline) -> Iterator[str]:
     return (name for name in defined if has_cleanup or name in in_sizes or name not in seen)
 
 
-def is_called_in_a_parameter(source: Source, options: Options, names: Sequence[str]) -> bool:
+def is_called_in_a_parameter(unit: TranslationUnit, names: Sequence[str]) -> bool:
     """As in `void g(float rows[count(a, a)])`, which the outline takes for no function's call."""
-    text = preprocess(source, options) or b""
+    text = preprocess(unit) or b""
     callee = b"|".join(re.escape(encode(name)) for name in names)
     calls = re.finditer(rb"\[[^][;{}]*\b(?:%s)\s*\(" % callee, text)
     starts = {call.start() for call in calls}
@@ -73,9 +73,9 @@ def is_called_in_a_parameter(source: Source, options: Options, names: Sequence[s
     return False
 
 
-def allocates(source: Source, options: Options, name: str) -> bool:
+def allocates(unit: TranslationUnit, name: str) -> bool:
     """Whether a function in another file is taken to return new memory each time."""
     if "alloc" in name.lower():
         return True
-    declarations = read_declarations(source, options, name)
+    declarations = read_declarations(unit, name)
     return any(not each.attributes.isdisjoint(_ALLOCATES) for each in declarations)

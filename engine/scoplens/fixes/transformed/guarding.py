@@ -79,7 +79,7 @@ def _fails_today(test: Test) -> bool:
 
 
 def _is_macro(context: Context, name: str) -> bool:
-    return not context.folds and is_macro(context.source, context.options, name)
+    return not context.folds and is_macro(context.unit, name)
 
 
 def _may_go_below_zero(program: LoopAst) -> bool:

@@ -91,4 +91,4 @@ class Meanings:
 
     def _behind(self, tokens: Iterable[Token]) -> set[str]:
         context = self._context
-        return words_behind(context.source, context.options, (each.text for each in tokens))
+        return words_behind(context.unit, (each.text for each in tokens))

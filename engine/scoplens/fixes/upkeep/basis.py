@@ -13,17 +13,16 @@ import re
 from bisect import bisect_right
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
 from itertools import pairwise, takewhile
 from typing import Literal
 
 from scoplens.fixes.upkeep.originals import digest, spelling, without_fixes
-from scoplens.results.inputs import Options, Source
 from scoplens.syntax.constants import HAS_WIDTH
 from scoplens.syntax.functions import function_ranges
 from scoplens.syntax.text import Range, Text, text_of
 from scoplens.syntax.tokens import CLOSERS, OPENERS, Token, TokenKind, encode, split, words
 from scoplens.toolchain.compiling import preprocess
+from scoplens.workspace import TranslationUnit, Workspace, query
 
 _HEADER = re.compile(rb'^# [0-9]+ "([^"<\\][^"\\]*)" 1$', re.MULTILINE)
 _ARITHMETIC = re.compile(
@@ -56,15 +55,15 @@ _Index = Mapping[str, Sequence[_IndexedName]]
 
 
 class Basis:
-    def __init__(self, source: Source, options: Options) -> None:
-        self._text = without_fixes(text_of(source.text))
-        defined = (flag[2:].replace("=", " ", 1) for flag in options.flags if flag[:2] == "-D")
+    def __init__(self, unit: TranslationUnit) -> None:
+        self._text = without_fixes(text_of(unit))
+        defined = (flag[2:].replace("=", " ", 1) for flag in unit.options.flags if flag[:2] == "-D")
         given = encode("".join(f"#define {each}\n" for each in defined))
-        others = [given, *_headers(source, options)]
-        self._indices = [_index(self._text), *map(_header_index, others)]
+        others = [given, *_headers(unit)]
+        self._indices = [_index(self._text), *(_header_index(unit.workspace, e) for e in others)]
         state = {t.text for t in self._text.code if _THREAD_STATE.fullmatch(t.text)}
         lines = (t for t in self._text.tokens if _MEANING_PRAGMA.match(t.text))
-        self._shared = [*filter(_MEANING_FLAG.fullmatch, options.flags), *sorted(state)]
+        self._shared = [*filter(_MEANING_FLAG.fullmatch, unit.options.flags), *sorted(state)]
         self._shared += (word for line in lines for word in spelling(self._text, line))
         self._digests: dict[str, str] = {}
 
@@ -147,9 +146,9 @@ class Basis:
         )
 
 
-@lru_cache(maxsize=2)
-def basis_of(source: Source, options: Options) -> Basis:
-    return Basis(source, options)
+@query(keep=2)
+def basis_of(unit: TranslationUnit) -> Basis:
+    return Basis(unit)
 
 
 def _is_literal(token: Token) -> bool:
@@ -157,18 +156,20 @@ def _is_literal(token: Token) -> bool:
     return text in _OPERATORS or bool(_INTEGER.fullmatch(text) or _ARITHMETIC.fullmatch(text))
 
 
-def _headers(source: Source, options: Options) -> Iterator[bytes]:
+def _headers(unit: TranslationUnit) -> Iterator[bytes]:
     """Those that are not the system's."""
-    if b"include" not in source.text and not any("include" in flag for flag in options.flags):
+    if b"include" not in unit.source.text and not any(
+        "include" in flag for flag in unit.options.flags
+    ):
         return
-    for name in dict.fromkeys(_HEADER.findall(preprocess(source, options) or b"")):
-        path = source.path.parent / os.fsdecode(name)
+    for name in dict.fromkeys(_HEADER.findall(preprocess(unit) or b"")):
+        path = unit.source.path.parent / os.fsdecode(name)
         if path.is_file():
             yield path.read_bytes()
 
 
-@lru_cache(maxsize=128)
-def _header_index(data: bytes) -> _Index:
+@query(keep=128)
+def _header_index(_: Workspace, data: bytes) -> _Index:
     return _index(Text(data))
 
 

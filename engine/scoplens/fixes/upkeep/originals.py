@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cached_property
 from hashlib import blake2b
 from itertools import pairwise
 
@@ -16,6 +16,7 @@ from scoplens.syntax.generated import FixBlock, is_openmp, outermost, read_block
 from scoplens.syntax.records import Rewrite
 from scoplens.syntax.text import Range, Text
 from scoplens.syntax.tokens import Token, TokenKind, encode, matching, tokenize, words
+from scoplens.workspace import Workspace, query
 
 _LINE_BREAK = re.compile(r"(\r\n|\r|\n)")
 _MADE_FOR_COUNT = re.compile(r"(count|\w+_start|\w+_step)\d*")
@@ -32,7 +33,7 @@ class StandaloneBlock:
 
     @staticmethod
     def of(text: Text, block: FixBlock) -> StandaloneBlock | None:
-        return _written(isolated(text, block.range).data)
+        return _written(text.workspace, isolated(text, block.range).data)
 
     @staticmethod
     def read(text: Text) -> StandaloneBlock | None:
@@ -210,8 +211,8 @@ class StandaloneBlock:
         return self._dedented(edited(text, copy, edits) + self.last_comment, copy.start)
 
 
-@lru_cache(maxsize=512)
-def _written(data: bytes) -> StandaloneBlock | None:
+@query(keep=512)
+def _written(_: Workspace, data: bytes) -> StandaloneBlock | None:
     """An edit leaves most blocks as they were."""
     return StandaloneBlock.read(Text(data))
 

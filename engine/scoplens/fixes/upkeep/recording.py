@@ -29,7 +29,7 @@ def recorded(context: Context, request: FixRequest, proposal: Proposal) -> Propo
     drafts = list(_drafts(edits))
     if not drafts or loop is None:
         return proposal
-    basis = basis_of(context.source, context.options).of(loop.function)
+    basis = basis_of(context.unit).of(loop.function)
     written = drafted(context, request, proposal)
     inner = [each for each in written.inner if each.record and each.record.replaces]
     comments = {}
@@ -39,7 +39,7 @@ def recorded(context: Context, request: FixRequest, proposal: Proposal) -> Propo
             raise Refusal("macros hide where its statements end")
         record = _with_undoing(own.flat, context.text) if own is written else block.record
         digests = Digests(*_as(own.flat, record).digests, basis)
-        promised = context.options.assume_no_overlap and proposal.relies_on_verdict
+        promised = context.unit.options.assume_no_overlap and proposal.relies_on_verdict
         final = replace(record, digests=digests, no_overlap=promised, replaces=None)
         width = LINE_WIDTH - len(own.indentation.expandtabs(4))
         # Code that follows a wrapped comment on its last line would seem to be indented.

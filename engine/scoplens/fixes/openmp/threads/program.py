@@ -8,12 +8,13 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cache, cached_property, lru_cache
+from functools import cache, cached_property
 
 from scoplens.results.inputs import Source
 from scoplens.syntax.text import Range
 from scoplens.syntax.tokens import decode, matching
 from scoplens.syntax.written import Sort, Written, WrittenFile, is_called, is_member, read_written
+from scoplens.workspace import Workspace, query
 
 _WORD = re.compile(rb"[A-Za-z_\x80-\xff][\w$\x80-\xff]*")
 _OWN_UNIT = (".c", ".cc", ".cpp", ".cxx", ".c++", ".C", ".cu", ".m")
@@ -23,8 +24,9 @@ _RUNS_UNCALLED = ("constructor", "destructor")
 class Mentions:
     """The first of the files is the one that is being fixed."""
 
-    def __init__(self, files: Sequence[Source]) -> None:
+    def __init__(self, workspace: Workspace, files: Sequence[Source]) -> None:
         self._own = files[0]
+        self._workspace = workspace
         self._files = files
         self._sources: dict[Written, Source] = {}
         self._read: dict[Source, WrittenFile] = {}
@@ -151,14 +153,14 @@ class Mentions:
 
     def _written(self, source: Source) -> WrittenFile:
         if source not in self._read:
-            self._read[source] = written = read_written(source.text)
+            self._read[source] = written = read_written(self._workspace, source.text)
             for each in written.definitions:
                 self._sources.setdefault(each, source)
         return self._read[source]
 
     def _defines_main(self, source: Source) -> bool:
         """One under an `#if`, as a library's self-test is, does not count."""
-        if "main" not in _words(source.text):
+        if "main" not in _words(self._workspace, source.text):
             return False
         written = self._written(source)
         for main in written.named("main"):
@@ -174,16 +176,16 @@ class Mentions:
         found: dict[str, list[Source]] = {}
         for source in self._files:
             if source is self._own or not (is_program and self._has_main(source)):
-                for word in _words(source.text):
+                for word in _words(self._workspace, source.text):
                     found.setdefault(word, []).append(source)
         return found
 
 
-@lru_cache(maxsize=4096)
-def _words(data: bytes) -> frozenset[str]:
+@query(keep=4096)
+def _words(_: Workspace, data: bytes) -> frozenset[str]:
     return frozenset(map(decode, set(_WORD.findall(data))))
 
 
-@lru_cache(maxsize=2)
-def read_program(files: tuple[Source, ...]) -> Mentions:
-    return Mentions(files)
+@query(keep=2)
+def read_program(workspace: Workspace, files: tuple[Source, ...]) -> Mentions:
+    return Mentions(workspace, files)

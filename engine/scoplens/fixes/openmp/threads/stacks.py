@@ -71,7 +71,7 @@ def growth_tests(context: Context, variable: Variable, most: int) -> list[Compar
 
 def size_of(context: Context, variable: Variable) -> DeclaredSize | None:
     """None for a number, a pointer, or a structure of those."""
-    type_, outline = variable.type, read_outline(context.source, context.options)
+    type_, outline = variable.type, read_outline(context.unit)
     holds_array = outline is not None and outline.holds_array(type_.base)
     is_indirect = "*" in type_.resolved.partition("[")[0]
     if not type_.is_array and (is_indirect or not holds_array):
@@ -93,7 +93,7 @@ def stack_tests(
     context: Context, loop: LoopStatement, helpers: Set[str], *, with_own: bool = True
 ) -> list[Expression]:
     """For what the loop and its helpers declare. Raises `Refusal` if no test will do."""
-    functions = (read_function(context.source, context.options, name) for name in sorted(helpers))
+    functions = (read_function(context.unit, name) for name in sorted(helpers))
     roots = [loop.node, *(each.definition for each in functions if each)]
     if any(
         "alloca" in each.name.split("_") for e in roots for each in e.find(NodeKind.FUNCTION_NAME)
@@ -143,7 +143,7 @@ def _test(
     """The declaration's own words must mean the same before the loop."""
     function, written = loop.function, [each for part in size.lengths or () for each in part]
     names = plain_names(written)
-    words = words_behind(context.source, context.options, names)
+    words = words_behind(context.unit, names)
     visible = function.visible(loop.node)
     used = {name: visible[name] for name in words & visible.keys()}
     inside = {each.name for each in loop.declared}
@@ -168,14 +168,14 @@ def _test(
 
 
 def _lengths(context: Context, variable: Variable) -> tuple[Sequence[Token], ...] | None:
-    source, options, is_global = context.source, context.options, not variable.function
-    function = None if is_global else read_function(source, options, variable.function)
+    unit, is_global = context.unit, not variable.function
+    function = None if is_global else read_function(unit, variable.function)
     declaration = function.declaration(variable) if function else None
     if declaration and declaration.name_range:
         return _brackets(context.text.code, context.text.index(declaration.name_range.end))
     # In a header, the first `name[` of the definition is its declarator.
     found = []
-    for each in read_conditionals(source, options).definitions(variable.function or variable.name):
+    for each in read_conditionals(unit).definitions(variable.function or variable.name):
         if each.sort is (Sort.VARIABLE if is_global else Sort.FUNCTION):
             code = each.head if is_global else each.body
             places = (n for n, e in enumerate(code) if e.text == variable.name)

@@ -101,8 +101,7 @@ class ThreadState:
         )
 
     def _nodes(self, loop: LoopStatement, helpers: Set[str]) -> list[Node]:
-        source, options = self._context.source, self._context.options
-        functions = (read_function(source, options, name) for name in sorted(helpers))
+        functions = (read_function(self._context.unit, name) for name in sorted(helpers))
         roots = [loop.node, *(each.definition for each in functions if each)]
         return [node for root in roots for node in root.walk()]
 
@@ -126,7 +125,7 @@ class ThreadState:
 
     @cached_property
     def _accesses_environment(self) -> bool:
-        files = read_conditionals(self._context.source, self._context.options).files
+        files = read_conditionals(self._context.unit).files
         texts = (each.text for each in files if b"FENV_" in each.text.data.upper())
         tokens = (t for text in texts for t in text.tokens if t.kind is not TokenKind.COMMENT)
         return any(_FENV_ACCESS.search(token.text) for token in tokens)
@@ -134,12 +133,12 @@ class ThreadState:
     @cached_property
     def _program(self) -> Mentions:
         context = self._context
-        headers = read_conditionals(context.source, context.options).headers
-        files = (context.source, *headers, *context.project)
+        headers = read_conditionals(context.unit).headers
+        files = (context.unit.source, *headers, *context.project)
         distinct: dict[bytes, Source] = {}
         for each in files:
             distinct.setdefault(each.text, each)
-        return read_program(tuple(distinct.values()))
+        return read_program(context.workspace, tuple(distinct.values()))
 
     @cached_property
     def _errno(self) -> Errno:
