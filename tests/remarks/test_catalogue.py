@@ -8,6 +8,7 @@ from scoplens.remarks.clang import clang_remarks
 from scoplens.results.inputs import Options
 from scoplens.results.reports import Code
 from tests.analysis.checking import source_of
+from tests.engine import unit_of
 
 
 def codes_of(example, wanted):
@@ -15,7 +16,9 @@ def codes_of(example, wanted):
     report = analyze(source, Options())
     assert report.compiles or wanted is Code.COMPILE_ERROR
     is_clangs = wanted.startswith("clang-")
-    remarks = clang_remarks(source, Options(), report.loops) if is_clangs else report.remarks
+    remarks = (
+        clang_remarks(unit_of(source, Options()), report.loops) if is_clangs else report.remarks
+    )
     return {remark.code for remark in remarks if not remark.suppressed}
 
 

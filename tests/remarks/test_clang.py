@@ -2,11 +2,12 @@ from scoplens.api import analyze
 from scoplens.remarks.clang import clang_remarks
 from scoplens.results.inputs import Options
 from tests.analysis.checking import source_of
+from tests.engine import unit_of
 
 
 def remarks_on(text, *flags, clang=None):
     source, options = source_of(text), Options(clang, flags)
-    return clang_remarks(source, options, analyze(source, options).loops)
+    return clang_remarks(unit_of(source, options), analyze(source, options).loops)
 
 
 def messages_by_line(text, *flags, clang=None):

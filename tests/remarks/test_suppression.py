@@ -9,6 +9,7 @@ from scoplens.results.inputs import Options, Source
 from scoplens.results.reports import Code
 from scoplens.syntax.edits import apply_edits
 from tests.analysis.checking import source_of
+from tests.engine import unit_of
 
 CALLS = """\
 void g(int); {file}
@@ -119,7 +120,7 @@ def test_the_edit_puts_a_comment_where_it_works(marked, flag):
     tail = after + "for (i = 1; i < n; i++) a[i] = a[i - 1]; }"
     source, options = Source(Path("a.c"), (head + tail).encode()), Options(flags=(flag,))
     (race,) = analyze(source, options).races
-    edited = apply_edits(source.text, [suppressing_edit(source, options, race)])
+    edited = apply_edits(source.text, [suppressing_edit(unit_of(source, options), race)])
     comment = comment.replace("COMMENT", "scoplens: ignore[data-race]")
     assert edited.decode() == head + comment + tail
     report = analyze(Source(source.path, edited), options)
