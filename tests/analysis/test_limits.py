@@ -23,7 +23,7 @@ def test_a_nest_that_is_too_deep():
 
 
 def test_a_failure_in_one_function(monkeypatch):
-    follow = functions.follow
+    follow = functions.execute
 
     def failing(program, name, start):
         if name == "broken":
