@@ -86,3 +86,17 @@ def test_a_function_stops_once_eight_loops_have_used_up_their_work(monkeypatch):
     report = check(f"void f(int n, int *a) {{\n{loops * 9}}}\nvoid g(int n, int *a) {{\n{loops}}}")
     skipped = ["8 earlier loops" in each.summary for each in report.loops]
     assert skipped == [False] * 8 + [True, False]
+
+
+def test_a_bound_with_many_remainders_is_refused_before_isl_chokes_on_it():
+    report = check("""
+        int *data;
+        void f(int n, int m, int *out) {
+          for (int *p = data; p < data + n; p++) {  // unknown
+            p[0] = p[1];
+            for (unsigned char j = (p - data) + 1; j < m - (p - data); j += 6)  // unknown
+              out[(p - data) * m + j] = 1;
+          }
+        }
+    """)
+    assert "remainders" in report.loops[0].summary

@@ -9,6 +9,7 @@ import islpy as isl
 
 from scoplens.evolution.atoms import Applied, Divided, Select, Wrap
 from scoplens.evolution.polynomials import Monomial, Poly
+from scoplens.limits import TooComplexError
 from scoplens.scop.affinator import Affinator, parameter_names
 
 _MOST_STEPS = 150
@@ -18,6 +19,8 @@ _NEAREST_PIECEWISE = 4
 """Past that, so many are kept. With fewer facts, more is possible, which proves nothing false."""
 _PIECEWISE_IN_EXAMPLES = 64
 """An example must satisfy every fact, so past this none is looked for."""
+_MOST_QUOTIENTS = 6
+"""In one piece of a union. isl's numbers grow with them, so that a few operations take minutes."""
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -50,6 +53,8 @@ class Facts:
 
 def _fact(values: isl.Set) -> Fact:
     if values.n_basic_set() > 1:
+        if any(each.dim(isl.dim_type.div) > _MOST_QUOTIENTS for each in values.get_basic_sets()):
+            raise TooComplexError(f"one of its bounds takes more than {_MOST_QUOTIENTS} remainders")
         values = values.coalesce()
     values = values.drop_unused_params()
     pieces = (
