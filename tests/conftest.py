@@ -11,8 +11,9 @@ settings.load_profile("untimed")
 
 
 @pytest.fixture(autouse=True)
-def _new_workspace():
+def _nothing_remembered(tmp_path_factory, monkeypatch):
     engine.forget()
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.mktemp("cache")))
 
 
 @pytest.fixture(params=[*compilers.INSTALLED_CLANGS, "extra"])

@@ -12,6 +12,8 @@ CLANG_MEMORY = 2048 * MEGABYTE
 LARGEST_OUTPUT = 128 * MEGABYTE
 """Of IR, or of preprocessed text."""
 LARGEST_AST = 512 * MEGABYTE
+LARGEST_CACHE = 256 * MEGABYTE
+"""On disk. Past it, the reports that were used longest ago are dropped."""
 
 MOST_INSTRUCTIONS = 200_000
 MOST_LOOPS = 500

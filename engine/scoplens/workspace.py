@@ -11,6 +11,7 @@ from dataclasses import dataclass, replace
 from functools import lru_cache, wraps
 from typing import Any, Protocol, TypeVar, cast
 
+from scoplens.disk_cache import user_cache
 from scoplens.results.inputs import Options, Source
 
 _Query = TypeVar("_Query", bound=Callable[..., Any])
@@ -22,7 +23,9 @@ class Workspace:
     It does not watch headers: give `Source.revision` a new number when one may have changed.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, *, disk_cache: bool = False) -> None:
+        """With `disk_cache`, it shares the command's and the server's cache of reports."""
+        self.disk_cache = user_cache() if disk_cache else None
         self._answers: dict[Callable[..., Any], Callable[..., Any]] = {}
 
     @property

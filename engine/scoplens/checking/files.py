@@ -4,58 +4,49 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
-from pathlib import Path
 
 from scoplens.analysis.constructs import is_loop_directive
+from scoplens.checking.kept import kept_reports
 from scoplens.checking.reporting import FunctionReport, function_report
-from scoplens.checking.reuse import CacheKey, cache_keys
+from scoplens.checking.reuse import cache_keys
 from scoplens.checking.units import CompiledUnit, CompiledUnits, builds_of
-from scoplens.limits import FileLimitError
 from scoplens.remarks.suppression import with_suppressions
-from scoplens.results.inputs import Options
 from scoplens.results.reports import FileReport
-from scoplens.toolchain.diagnostics import limit_report
-from scoplens.workspace import TranslationUnit, Workspace, query
+from scoplens.workspace import TranslationUnit, query
 
 Work = Callable[[Sequence[str]], list[FunctionReport]]
 Sharer = Callable[[Work, Sequence[str]], list[FunctionReport]]
 """Does the work on those functions, perhaps some of them in other processes."""
 
-_Kept = dict[bytes, tuple[CacheKey, FunctionReport]]
-
 
 @query(keep=8)
 def analyze(unit: TranslationUnit) -> FileReport:
-    return analyze_again(unit, None)
+    return analyze_again(unit)
 
 
-def analyze_again(unit: TranslationUnit, only: frozenset[str] | None) -> FileReport:
+def analyze_again(
+    unit: TranslationUnit,
+    only: frozenset[str] | None = None,
+    share: Sharer = lambda work, names: work(names),
+) -> FileReport:
     """Reuses the reports of the last call for this file and these functions; None is for all."""
-    kept = _kept(unit.workspace, unit.source.path, unit.options, only)
+    kept = kept_reports(unit, only)
     used: set[bytes] = set()
 
     def reports(build: CompiledUnit, names: Sequence[str]) -> list[FunctionReport]:
         names = [name for name in names if only is None or name in only]
         now = cache_keys(build)
-        changed = [name for name in names if now[name].key not in kept]
-        for name, report in zip(changed, _new(build, only is None, changed), strict=True):
-            kept[now[name].key] = now[name], report
-        used.update(now[name].key for name in names)
-        found = ((*kept[now[name].key], now[name]) for name in names)
-        return [before.carried(report, after) for before, report, after in found]
+        changed = [name for name in names if now[name] not in kept]
+        new = share(partial(_new, build, only is None), changed)
+        for name, report in zip(changed, new, strict=True):
+            kept.add(now[name], report)
+        used.update(now[name].digest for name in names)
+        return [kept.report(now[name]) for name in names]
 
     report = _file_report(unit, reports)
-    for key in kept.keys() - used if report.compiles else ():
-        del kept[key]
+    if report.compiles:
+        kept.retain(used, unit.source)
     return report
-
-
-def analyze_shared(unit: TranslationUnit, share: Sharer) -> FileReport:
-    """For a batch, which keeps nothing, and in which a file past a limit gets a report too."""
-    try:
-        return _file_report(unit, lambda build, names: share(partial(_new, build, True), names))
-    except FileLimitError as error:
-        return limit_report(unit.source, error)
 
 
 def analyze_functions(unit: TranslationUnit, functions: frozenset[str]) -> FileReport:
@@ -64,12 +55,6 @@ def analyze_functions(unit: TranslationUnit, functions: frozenset[str]) -> FileR
         unit,
         lambda build, names: _new(build, False, [n for n in names if n in functions]),
     )
-
-
-@query(keep=64)
-def _kept(_: Workspace, path: Path, options: Options, only: frozenset[str] | None) -> _Kept:
-    """The reports on the functions of the file's last version."""
-    return {}
 
 
 def _new(build: CompiledUnit, seeks_transforms: bool, names: Sequence[str]) -> list[FunctionReport]:

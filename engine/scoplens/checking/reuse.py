@@ -22,12 +22,12 @@ _PLACELESS = frozenset((str, bool, type(None), Condition, Sum))
 class CacheKey:
     """All that a function's report is made from: its IR and text, and those of what it uses."""
 
-    key: bytes
+    digest: bytes
     starts: tuple[int, ...]
-    """The first line of each function among those, in order. Only this is left out of the key."""
+    """The first line of each function among those, in order. The digest leaves only this out."""
 
     def carried(self, report: _T, to: CacheKey) -> _T:
-        """A report on this footing, for one with the same key."""
+        """The report for this key, moved to one with the same digest."""
         if self.starts == to.starts:
             return report
 

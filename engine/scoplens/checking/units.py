@@ -13,11 +13,11 @@ from scoplens.ir.listing import Listing
 from scoplens.ir.module import Module
 from scoplens.results.reports import Remark
 from scoplens.schedule.transforms import Finder
-from scoplens.syntax.directives import Directive, ignores_openmp, read_directives, with_openmp
+from scoplens.syntax.directives import Directive, ignores_openmp, read_directives
 from scoplens.syntax.generated import meets_optimized
 from scoplens.syntax.text import Text, text_of
 from scoplens.toolchain.background import in_background
-from scoplens.toolchain.compiling import Compiled, check_file_size, emit_ir
+from scoplens.toolchain.compiling import Compiled, check_file_size, emit_ir, with_openmp
 from scoplens.toolchain.flags import dialect
 from scoplens.workspace import TranslationUnit, query
 

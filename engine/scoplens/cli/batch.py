@@ -2,19 +2,17 @@
 
 from __future__ import annotations
 
-import traceback
 from collections.abc import Generator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
 from functools import partial
-from pathlib import Path
+from importlib import import_module
 
-from scoplens.checking.files import Work, analyze_shared
-from scoplens.checking.inclusions import each_way, united
-from scoplens.checking.reporting import FunctionReport
+from scoplens.checking.cached import cached_report
+from scoplens.checking.uniting import united
 from scoplens.cli.inputs import Input, Origin
 from scoplens.cli.output import failure_message
-from scoplens.cli.processes import Crash, as_finished
+from scoplens.cli.processes import Crash, as_finished, crashed
 from scoplens.cli.progress import FileProgress
 from scoplens.cli.reading import read_source
 from scoplens.limits import FileLimitError
@@ -25,15 +23,13 @@ from scoplens.results.inputs import ScoplensError
 from scoplens.results.reports import FileReport
 from scoplens.syntax.generated import blocks_of
 from scoplens.syntax.text import text_of
+from scoplens.toolchain.background import in_background
+from scoplens.toolchain.compiling import emit_ir
 from scoplens.toolchain.diagnostics import limit_report
 from scoplens.toolchain.flags import dialect
 from scoplens.toolchain.languages import is_cxx
 from scoplens.toolchain.ways import ways_of
 from scoplens.workspace import TranslationUnit
-
-_HANDS_A_CORE = 2
-_LEAST_FUNCTIONS = 4
-"""For which a process is worth starting."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -75,13 +71,15 @@ def analyse_all(
 ) -> Generator[FileOutcome, None, None]:
     """An outcome for each file, in their order, as soon as those before it have one."""
     prepared = [_prepare(file, disk) for file in files]
+    if len(files) > 1:
+        import_module("scoplens.cli.sharing")  # Once, and not in each file's process.
     early: dict[int, FileOutcome] = {}
     due = 0
     run = partial(_run, jobs if len(files) == 1 else 1)
     with FileProgress(len(files)) as bar, closing(as_finished(run, prepared, jobs)) as results:
         for index, result in results:
             if isinstance(result, Crash):
-                result = Failed(failure_message(_crashed(files[index].path, result)))
+                result = Failed(failure_message(crashed(files[index].path, result)))
             early[index] = result
             with bar.step():
                 while due in early:
@@ -118,7 +116,8 @@ def _is_included(job: _Job) -> bool:
 
 def _report(job: _Job, cores: int) -> FileReport:
     try:
-        report = united(each_way(job.unit, partial(_analyze, cores)))
+        ways = ways_of(job.unit).options
+        report = united({way: _analyze(cores, job.unit.with_options(way)) for way in ways})
     except FileLimitError as error:
         return limit_report(job.unit.source, error)
     if not (report.loops and any(code.is_clangs for code in job.filter.select)):
@@ -130,7 +129,10 @@ def _report(job: _Job, cores: int) -> FileReport:
 
 
 def _analyze(cores: int, unit: TranslationUnit) -> FileReport:
-    report = analyze_shared(unit, partial(_share, unit.source.path, cores))
+    try:
+        report = cached_report(unit, partial(_analyze_afresh, cores, unit))
+    except FileLimitError as error:
+        return limit_report(unit.source, error)
     if not blocks_of(text_of(unit)):
         return report
     from scoplens.fixes.staleness import with_fixes
@@ -138,28 +140,11 @@ def _analyze(cores: int, unit: TranslationUnit) -> FileReport:
     return with_fixes(unit, report)
 
 
-def _share(path: Path, cores: int, work: Work, names: Sequence[str]) -> list[FunctionReport]:
-    """Deals the functions out, in more hands than there are cores, since some take far longer."""
-    count = min(_HANDS_A_CORE * cores, len(names) // _LEAST_FUNCTIONS)
-    if cores == 1 or count < 2:
-        return work(names)
-    hands = [names[first::count] for first in range(count)]
+def _analyze_afresh(cores: int, unit: TranslationUnit) -> FileReport:
+    # Loading the engine takes about as long as clang does.
+    with in_background() as clang:
+        compiled = clang.submit(emit_ir, unit)
+        from scoplens.cli.sharing import analyze_on
 
-    def attempt(hand: Sequence[str]) -> list[FunctionReport] | Exception:
-        try:
-            return work(hand)
-        except Exception as error:
-            error.add_note(traceback.format_exc())  # Its own does not survive the pipe.
-            return error
-
-    reports: dict[str, FunctionReport] = {}
-    with closing(as_finished(attempt, hands, cores)) as results:
-        for index, result in results:
-            if isinstance(result, Crash | Exception):
-                raise _crashed(path, result) if isinstance(result, Crash) else result
-            reports.update(zip(hands[index], result, strict=True))
-    return [reports[name] for name in names]
-
-
-def _crashed(path: Path, crash: Crash) -> ScoplensError:
-    return ScoplensError(f"The analysis of '{path}' ended abruptly, with status {crash.status}.")
+        compiled.result()
+    return analyze_on(cores, unit)

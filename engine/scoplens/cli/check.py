@@ -71,6 +71,7 @@ def check(
     ignore: tuple[frozenset[Code], ...],
     jobs: int | None,
     given: Given,
+    workspace: Workspace,
 ) -> ExitStatus:
     """Report which loops are parallel, and what blocks the others.
 
@@ -84,7 +85,7 @@ def check(
         raise click.UsageError("Missing argument 'PATH...', or the option -p.")
     chosen = Level.ALL if with_quiet else Level(level) if level else None
     given = replace(given, choice=FilterChoice(chosen, _united(select), _united(ignore)))
-    disk = Disk(Workspace())
+    disk = Disk(workspace)
     files = files_to_check(paths, given, disk)
     find_clang(given.options.clang)  # Without one, say so once instead of for each file.
 

@@ -28,7 +28,7 @@ _MOST_ERRORS = 5
 
 @click.command(cls=EngineCommand)
 @click.argument("file", default=".", type=click.Path(readable=False, path_type=Path))
-def doctor(file: Path, given: Given) -> ExitStatus:
+def doctor(file: Path, given: Given, workspace: Workspace) -> ExitStatus:
     """Say which clang and flags a file gets, and what to do if it does not compile.
 
     For a folder, by default the current one, it tries the C library's headers with the flags that a
@@ -36,19 +36,20 @@ def doctor(file: Path, given: Given) -> ExitStatus:
     """
     clang = find_clang(given.options.clang)
     _row("clang", [f"{clang.command[0]} (version {clang.version}; {_why(clang, given)})"])
-    disk = Disk(Workspace())
+    disk = Disk(workspace)
     is_probe = disk.is_folder(file)
     source = Source(file / "new.c", _PROBE) if is_probe else read_source(file)
     resolved = resolve(source, given, disk)
     _row("project", [str(resolved.project.root)])
     _row("configuration", [str(resolved.configuration or "none")])
+    _row("cache", [str(workspace.disk_cache.path) if workspace.disk_cache else "off"])
     _row("remarks", [_filter(resolved)])
-    _row("flags", list(_flags(disk.workspace, resolved, clang)) or ["none"])
+    _row("flags", list(_flags(workspace, resolved, clang)) or ["none"])
 
     from scoplens.toolchain.compiling import emit_ir
     from scoplens.toolchain.ways import ways_of
 
-    unit = disk.workspace.unit(source, resolved.options)
+    unit = workspace.unit(source, resolved.options)
     ways = ways_of(unit).options
     places = ([f"{shortened(e.path)}:{e.line}" for e in way.inclusions] for way in ways)
     _row("included at", [", then ".join(each) for each in places if each])

@@ -9,10 +9,11 @@ import click
 
 from scoplens.project.resolution import Given
 from scoplens.results.inputs import Options
+from scoplens.workspace import Workspace
 
 
 class EngineCommand(click.Command):
-    """A command whose callback gets those arguments as one parameter, `given`."""
+    """A command whose callback gets those arguments as `given`, and a `workspace`."""
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
@@ -33,6 +34,9 @@ class EngineCommand(click.Command):
                 is_flag=True,
                 help="Promise that distinct pointers never overlap.",
             ),
+            click.Option(
+                ["--no-cache"], is_flag=True, help="Neither read nor write the cache of reports."
+            ),
         ]
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
@@ -46,6 +50,7 @@ class EngineCommand(click.Command):
                 assume_no_overlap=ctx.params.pop("assume_no_overlap"),
             )
             ctx.params["given"] = Given("the command line", options, ctx.params.pop("build"))
+            ctx.params["workspace"] = Workspace(disk_cache=not ctx.params.pop("no_cache"))
         return rest
 
     def collect_usage_pieces(self, ctx: click.Context) -> list[str]:

@@ -13,6 +13,7 @@ from scoplens.cli.writing import write_fixed
 from scoplens.project.resolution import Given
 from scoplens.remarks.formats.diff import render_diff
 from scoplens.results.changes import Action, FixRequest, Tuning
+from scoplens.workspace import Workspace
 
 
 @click.command(cls=EngineCommand)
@@ -60,6 +61,7 @@ def fix(
     diff: bool,
     output: Path | None,
     given: Given,
+    workspace: Workspace,
 ) -> ExitStatus:
     """Apply a fix to a file, in place unless given --diff or -o.
 
@@ -67,7 +69,7 @@ def fix(
     """
     if diff and output:
         raise click.UsageError("--diff and -o cannot be used together.")
-    unit = read_unit(file, given)
+    unit = read_unit(file, given, workspace)
     source = unit.source
     request = FixRequest(Action(action), line, None, reassociate, min_work, Tuning(tile_size))
 

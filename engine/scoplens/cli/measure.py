@@ -24,7 +24,7 @@ from scoplens.results.measurements import (
     MeasureRequest,
     NothingToMeasure,
 )
-from scoplens.workspace import TranslationUnit
+from scoplens.workspace import TranslationUnit, Workspace
 
 _SECONDS = click.IntRange(1, 86_400)
 _BUDGET = 30
@@ -95,6 +95,7 @@ def measure(
     time_limit: int,
     format_: str,
     given: Given,
+    workspace: Workspace,
 ) -> ExitStatus:
     """Time a loop's function with and without a fix, on generated inputs.
 
@@ -102,7 +103,7 @@ def measure(
     did not apply it, and with 2 if the function cannot be run.
     """
     at = read_place(place)
-    unit = read_unit(at.file, given)
+    unit = read_unit(at.file, given, workspace)
     request = MeasureRequest(
         line=at.line,
         column=at.column,

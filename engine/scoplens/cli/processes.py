@@ -12,7 +12,10 @@ from contextlib import suppress
 from dataclasses import dataclass
 from multiprocessing.connection import Connection, wait
 from multiprocessing.process import BaseProcess
+from pathlib import Path
 from typing import TypeVar
+
+from scoplens.results.inputs import ScoplensError
 
 _Item = TypeVar("_Item")
 _Result = TypeVar("_Result")
@@ -84,3 +87,7 @@ def _collect(reader: Connection, process: BaseProcess) -> _Result | Crash:
             return Crash(process.exitcode)
     process.join()
     return result
+
+
+def crashed(path: Path, crash: Crash) -> ScoplensError:
+    return ScoplensError(f"The analysis of '{path}' ended abruptly, with status {crash.status}.")

@@ -23,7 +23,7 @@ def read_source(path: Path) -> Source:
         raise ScoplensError(f"Cannot read '{path}': {error.strerror}.") from error
 
 
-def read_unit(path: Path, given: Given) -> TranslationUnit:
+def read_unit(path: Path, given: Given, workspace: Workspace) -> TranslationUnit:
     """The file, with the given options and its project's flags."""
-    source, workspace = read_source(path), Workspace()
+    source = read_source(path)
     return workspace.unit(source, resolve(source, given, Disk(workspace)).options)

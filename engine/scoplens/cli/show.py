@@ -14,6 +14,7 @@ from scoplens.project.resolution import Given
 from scoplens.remarks.formats.description import render_description
 from scoplens.results.inputs import Source
 from scoplens.results.places import Position
+from scoplens.workspace import Workspace
 
 _WHOLE_LINE = 0
 
@@ -26,14 +27,14 @@ _WHOLE_LINE = 0
     metavar="OUT",
     help="Draw the loop's iteration space into OUT (- for standard output) instead.",
 )
-def show(place: str, svg: Path | None, given: Given) -> ExitStatus:
+def show(place: str, svg: Path | None, given: Given, workspace: Workspace) -> ExitStatus:
     """Print a loop's verdict, its SCoP in isl notation, and its AST.
 
     LINE picks the first loop that starts there, else the innermost one around it. A COLUMN on an
     access also prints that access's relation. Exits with 1 if there is no loop, or no picture.
     """
     at = read_place(place)
-    unit = read_unit(at.file, given)
+    unit = read_unit(at.file, given, workspace)
     source = unit.source
     position = Position(at.line, at.column or _WHOLE_LINE)
 

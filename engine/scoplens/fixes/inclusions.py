@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from scoplens.checking.inclusions import Reports, reports_of, united
+from scoplens.checking.inclusions import reports_of
+from scoplens.checking.uniting import Reports, united
 from scoplens.fixes import actions
 from scoplens.fixes.agreement import agrees
 from scoplens.fixes.staleness import with_fixes

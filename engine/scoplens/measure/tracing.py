@@ -16,9 +16,8 @@ from scoplens.ir.program import Call
 from scoplens.measure.errors import CHAIN, NoInputs
 from scoplens.measure.glue import CALLER, Caller, write_caller
 from scoplens.results.reports import LoopReport
-from scoplens.syntax.directives import with_openmp
 from scoplens.syntax.tree import read_function
-from scoplens.toolchain.compiling import emit_ir
+from scoplens.toolchain.compiling import emit_ir, with_openmp
 from scoplens.workspace import TranslationUnit
 
 _UNDEFINED = re.compile(r'^@"?([^"\s]+)"? = external ', re.M)

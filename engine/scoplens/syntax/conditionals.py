@@ -11,11 +11,10 @@ from itertools import takewhile
 from pathlib import Path
 
 from scoplens.results.inputs import Source
-from scoplens.syntax.directives import with_openmp
 from scoplens.syntax.text import Range, Text
 from scoplens.syntax.tokens import Token, TokenKind, encode, joined
 from scoplens.syntax.written import Sort, Written, WrittenFile, read_written
-from scoplens.toolchain.compiling import preprocess
+from scoplens.toolchain.compiling import preprocess, with_openmp
 from scoplens.toolchain.flags import STAND_IN_HEADERS
 from scoplens.workspace import TranslationUnit, Workspace, query
 

@@ -25,7 +25,7 @@ from scoplens.syntax.tokens import (
     tokenize,
     words,
 )
-from scoplens.toolchain.compiling import preprocess
+from scoplens.toolchain.compiling import preprocess, with_openmp
 from scoplens.workspace import TranslationUnit, query
 
 __all__ = [
@@ -85,10 +85,6 @@ def read_directives(unit: TranslationUnit) -> tuple[Directive, ...]:
     if _NAMESPACE.search(output):
         found = sorted([*found, *_attributes(text, expanded)], key=lambda each: each.span.start)
     return tuple(_with_delimited_statements(found))
-
-
-def with_openmp(unit: TranslationUnit) -> TranslationUnit:
-    return unit.with_options(replace(unit.options, flags=(*unit.options.flags, "-fopenmp")))
 
 
 def ignores_openmp(unit: TranslationUnit) -> bool:

@@ -79,6 +79,7 @@ def check_file_size(source: Source) -> None:
         raise past_limit(f"it is larger than {LARGEST_FILE // MEGABYTE} MB")
 
 
+@query(keep=2)
 def emit_ir(unit: TranslationUnit, rewrite: TextFilter | None = None) -> Compiled:
     """The unoptimised IR of every function in the buffer, with debug information."""
     check_file_size(unit.source)
@@ -115,6 +116,10 @@ def emit_ir(unit: TranslationUnit, rewrite: TextFilter | None = None) -> Compile
     return as_written if others.errors else others
 
 
+def with_openmp(unit: TranslationUnit) -> TranslationUnit:
+    return unit.with_options(replace(unit.options, flags=(*unit.options.flags, "-fopenmp")))
+
+
 def library_of(unit: TranslationUnit) -> Library:
     declared = declared_by_standard_headers(preprocessed_directives(unit))
     return Library(declared, dialect(unit.options.flags).has_c99)
@@ -142,6 +147,12 @@ def preprocess(unit: TranslationUnit) -> bytes | None:
 def macro_definitions(unit: TranslationUnit) -> bytes:
     """A `#define` line for each macro that is in force at the end of the file."""
     return _run(("-E", "-dM"), unit, is_whole=False).stdout
+
+
+def expansion(unit: TranslationUnit) -> bytes | None:
+    """As `preprocess`, with the definition of each macro, those that name clang's version too."""
+    result = _run(("-E", "-dD"), unit)
+    return result.stdout if result.returncode == 0 else None
 
 
 def stands_alone(unit: TranslationUnit) -> bool:

@@ -9,6 +9,7 @@ import shutil
 import subprocess
 import sys
 import sysconfig
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -34,6 +35,14 @@ _ADVICE = (
 class Clang:
     command: tuple[str, ...]
     version: int
+
+    @property
+    def identity(self) -> object:
+        """Changes when another build takes its place."""
+        with suppress(OSError):
+            status = os.stat(self.command[0])
+            return self, status.st_size, status.st_mtime_ns
+        return self
 
 
 def clang_of(unit: TranslationUnit) -> Clang:

@@ -17,7 +17,7 @@ from scoplens.toolchain.stated_flags import with_stated_flags
 from scoplens.toolchain.surrounding import saved_text
 from scoplens.workspace import TranslationUnit, query
 
-_MARKER = re.compile(rb'\n# ([0-9]+) "((?:[^"\\\n]|\\.)*)" ([12])')
+LINE_MARKER = re.compile(rb'\n# ([0-9]+) "((?:[^"\\\n]|\\.)*)" ([12])')
 """The preprocessor enters a file (1), or comes back to one (2) at the line after its `#include`."""
 
 
@@ -70,13 +70,18 @@ def whole_unit(main: Unit, source: Source) -> Source:
     return Source(main.path, saved_text(main.path), source.revision)
 
 
+def marked_name(quoted: bytes) -> str:
+    """The file that a line marker names."""
+    return os.fsdecode(quoted.decode("unicode_escape").encode("latin-1"))
+
+
 def _chains(output: bytes, main: Unit, file: Path) -> Iterator[tuple[Inclusion, ...]]:
     """A directive's line is known only once its file has ended, so chains grow outwards."""
     wanted = os.path.realpath(file)
     entered: list[tuple[Path, list[tuple[Inclusion, ...]]]] = [(main.path, [])]
-    for line, name, flag in _MARKER.findall(output):
+    for line, name, flag in LINE_MARKER.findall(output):
         if flag == b"1":
-            path = main.path.parent / os.fsdecode(name.decode("unicode_escape").encode("latin-1"))
+            path = main.path.parent / marked_name(name)
             is_wanted = path.suffix == file.suffix and os.path.realpath(path) == wanted
             entered.append((path, [()] if is_wanted else []))
         elif len(entered) > 1:

@@ -32,8 +32,8 @@ from scoplens.fixes.openmp.regions import Regions
 from scoplens.results.changes import Edit
 from scoplens.results.conditions import Comparison, Disjoint, Sum, Test
 from scoplens.results.reports import LoopReport, Verdict
-from scoplens.syntax.directives import with_openmp
 from scoplens.syntax.edits import edited
+from scoplens.toolchain.compiling import with_openmp
 
 _MOST_CONDITIONS_IN_A_TITLE = 2
 _LONGEST_TEST = 220

@@ -1,0 +1,110 @@
+"""Results that outlive a process, in one SQLite database in the user's cache folder.
+
+Nothing depends on it: whatever goes wrong, a value is simply not found, or not kept.
+"""
+
+from __future__ import annotations
+
+import os
+import pickle
+import sqlite3
+import sys
+import time
+import zlib
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
+from hashlib import blake2b
+from importlib.util import find_spec
+from pathlib import Path
+
+from scoplens.limits import LARGEST_CACHE
+
+_SCHEMA = """
+    PRAGMA synchronous = OFF;
+    CREATE TABLE IF NOT EXISTS entries (key BLOB PRIMARY KEY, used REAL, size INT, value BLOB);
+    CREATE INDEX IF NOT EXISTS by_use ON entries (used, size);
+"""
+_EVICT = """
+    DELETE FROM entries WHERE rowid IN (
+        SELECT rowid FROM (SELECT rowid, sum(size) OVER (ORDER BY used DESC) AS total FROM entries)
+        WHERE total > ?
+    )
+"""
+_LOCK_SECONDS = 1
+_UNAVAILABLE = tuple(f"SQLITE_{e}" for e in ("BUSY", "CANTOPEN", "FULL", "IOERR", "READONLY"))
+"""Any other error means that the database is damaged."""
+
+
+def user_cache() -> DiskCache:
+    named = Path(os.environ.get("XDG_CACHE_HOME", ""))
+    # A relative path would lie in the project, and the XDG specification says to ignore it.
+    home = named if named.is_absolute() else Path(os.path.expanduser("~/.cache"))
+    return DiskCache(home / "scoplens")
+
+
+class DiskCache:
+    """Keeps the most recently used values. No connection stays open, so a process may fork."""
+
+    def __init__(self, folder: Path, most_bytes: int = LARGEST_CACHE) -> None:
+        self.path = folder / "results-1.sqlite"
+        self._most_bytes = most_bytes
+        self._version = _version()
+
+    def get(self, key: object) -> object | None:
+        """A key is known by its `repr`."""
+        digest = self._digest(key)
+        with self._tolerating_faults(), closing(self._connect()) as database:
+            database.executescript(_SCHEMA)
+            row = database.execute("SELECT value FROM entries WHERE key = ?", [digest]).fetchone()
+            # zlib has a checksum, which SQLite has not.
+            if row and (data := zlib.decompress(row[0])).startswith(digest):
+                with suppress(sqlite3.OperationalError):
+                    now = time.time()
+                    database.execute("UPDATE entries SET used = ? WHERE key = ?", [now, digest])
+                value: object = pickle.loads(data.removeprefix(digest))
+                return value
+        return None
+
+    def put(self, key: object, value: object) -> None:
+        digest = self._digest(key)
+        with self._tolerating_faults(), closing(self._connect()) as database:
+            database.executescript(_SCHEMA)
+            data = zlib.compress(digest + pickle.dumps(value), 1)
+            row = [digest, time.time(), len(data), data]
+            database.execute("REPLACE INTO entries VALUES (?, ?, ?, ?)", row)
+            if database.execute("SELECT sum(size) FROM entries").fetchone()[0] > self._most_bytes:
+                database.execute(_EVICT, [self._most_bytes * 3 // 4])
+
+    def _digest(self, key: object) -> bytes:
+        return blake2b(self._version + ascii(key).encode(), digest_size=32).digest()
+
+    def _connect(self) -> sqlite3.Connection:
+        folder = self.path.parent
+        if folder.is_absolute():
+            folder.mkdir(0o700, parents=True, exist_ok=True)
+            # Reading a pickle runs what its writer wants.
+            if folder.stat().st_uid == os.getuid():
+                return sqlite3.connect(self.path, _LOCK_SECONDS, isolation_level=None)
+        raise PermissionError(folder)
+
+    @contextmanager
+    def _tolerating_faults(self) -> Iterator[None]:
+        try:
+            yield
+        except (OSError, RecursionError):
+            pass
+        except Exception as error:
+            if not getattr(error, "sqlite_errorname", "").startswith(_UNAVAILABLE):
+                with suppress(OSError):
+                    self.path.unlink()
+
+
+def _version() -> bytes:
+    """Of our own code, which changes between releases too, and of the libraries that it uses."""
+    digest = blake2b(sys.version.encode())
+    for module in sorted(map(str, Path(__file__).parent.rglob("*.py"))):
+        digest.update(Path(module).read_bytes())
+    for library in filter(None, map(find_spec, ("islpy", "llvmlite"))):
+        installed = Path(str(library.origin)).parents[1].glob(f"{library.name}-*.dist-info")
+        digest.update(ascii(sorted(each.name for each in installed)).encode())
+    return digest.digest()
