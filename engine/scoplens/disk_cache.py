@@ -13,6 +13,7 @@ import time
 import zlib
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
+from glob import escape, glob
 from hashlib import blake2b
 from importlib.util import find_spec
 from pathlib import Path
@@ -102,8 +103,9 @@ class DiskCache:
 def _version() -> bytes:
     """Of our own code, which changes between releases too, and of the libraries that it uses."""
     digest = blake2b(sys.version.encode())
-    for module in sorted(map(str, Path(__file__).parent.rglob("*.py"))):
-        digest.update(Path(module).read_bytes())
+    for module in sorted(glob(f"{escape(os.path.dirname(__file__))}/**/*.py", recursive=True)):
+        with open(module, "rb", buffering=0) as file:
+            digest.update(file.read())
     for library in filter(None, map(find_spec, ("islpy", "llvmlite"))):
         installed = Path(str(library.origin)).parents[1].glob(f"{library.name}-*.dist-info")
         digest.update(ascii(sorted(each.name for each in installed)).encode())

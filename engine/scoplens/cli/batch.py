@@ -21,6 +21,7 @@ from scoplens.project.resolution import resolve
 from scoplens.results.filters import Filter
 from scoplens.results.inputs import ScoplensError
 from scoplens.results.reports import FileReport
+from scoplens.syntax.directives import ignores_openmp, read_directives
 from scoplens.syntax.generated import blocks_of
 from scoplens.syntax.text import text_of
 from scoplens.toolchain.background import in_background
@@ -141,10 +142,16 @@ def _analyze(cores: int, unit: TranslationUnit) -> FileReport:
 
 
 def _analyze_afresh(cores: int, unit: TranslationUnit) -> FileReport:
-    # Loading the engine takes about as long as clang does.
+    # Loading the engine takes about as long as clang does, whose answers the workspace keeps.
     with in_background() as clang:
-        compiled = clang.submit(emit_ir, unit)
+        runs = [clang.submit(emit_ir, unit), clang.submit(_read_directives, unit)]
         from scoplens.cli.sharing import analyze_on
 
-        compiled.result()
+        for run in runs:
+            run.result()
     return analyze_on(cores, unit)
+
+
+def _read_directives(unit: TranslationUnit) -> None:
+    if read_directives(unit):
+        ignores_openmp(unit)
