@@ -1,3 +1,4 @@
+import os
 import platform
 
 import pytest
@@ -9,6 +10,7 @@ from tests.project.resolving import database
 def test_without_a_file_it_tries_the_c_library():
     output = scoplens("doctor").stdout
     assert "(version " in output.splitlines()[0]
+    assert f"{os.environ['XDG_CACHE_HOME']}/scoplens/" in output
     assert "C library's headers compiles." in output
 
 
@@ -17,7 +19,7 @@ def test_it_says_where_each_flag_comes_from(tmp_path):
     write(".scoplens.yaml", "version: 1\noverrides: [{paths: [a.c], flags: ['-DB=1 + 1']}]")
     output = scoplens("doctor", write("a.c", AXPY), "--", "-DC").stdout
     lines = [line[15:].replace(f"{tmp_path}/", "") for line in output.splitlines()]
-    assert lines[4:] == [
+    assert lines[5:] == [
         "from build/compile_commands.json",
         "  used: --compiler=gcc -DA",
         "  dropped: -fPIC",
