@@ -6,7 +6,6 @@ import hashlib
 import os
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import count
 from pathlib import Path
 from urllib.parse import unquote_to_bytes, urlsplit
 
@@ -23,8 +22,8 @@ class Document:
     """The unit in which the client counts columns."""
     fix_notes: dict[bytes, tuple[str, ...]] = field(default_factory=dict, compare=False)
     """The notes of fixes that the client holds ready, by the text that each one leaves."""
-    revision: int = field(default_factory=count(1).__next__, init=False)
-    """New for every copy, so that the engine reads the headers again."""
+    revision: int = 0
+    """A new one makes the engine read the headers again."""
 
     @cached_property
     def source(self) -> Source:

@@ -5,7 +5,10 @@ from __future__ import annotations
 import asyncio
 import logging
 from collections.abc import Iterable
+from functools import partial
 from importlib.metadata import version
+from itertools import count
+from typing import Any
 
 from lsprotocol import types
 from pygls.lsp.server import LanguageServer
@@ -18,6 +21,8 @@ from scoplens_lsp.projects import Projects
 from scoplens_lsp.protocol import Protocol
 from scoplens_lsp.settings import Settings
 from scoplens_lsp.worker.jobs import EngineFailure, Job, Result
+from scoplens_lsp.worker.pool import Pool
+from scoplens_lsp.worker.process import Workers
 from scoplens_lsp.worker.supervisor import Supervisor
 
 _log = logging.getLogger(__name__)
@@ -32,16 +37,20 @@ class Server(LanguageServer):
         super().__init__("scoplens", version("scoplens"), whole_texts, protocol_cls=Protocol)
         self.settings = Settings()
         self.projects = Projects()
-        self.worker = Supervisor("scoplens_lsp.worker", time_limit)
-        self.optimizer = Supervisor("scoplens_lsp.worker.optimizing", time_limit)
+        self.workers = Workers()
+        supervisor = partial(Supervisor, self.workers, time_limit=time_limit)
+        self.engine = Pool(partial(supervisor, "scoplens_lsp.worker"))
+        self.optimizer = Pool(partial(supervisor, "scoplens_lsp.worker.optimizing"), size=1)
+        self.revisions = count(1)
         self.analyses: dict[str, Analysis] = {}
         """The newest analysis of each open file, by URI."""
+        self._questions: dict[asyncio.Task[Any], Document] = {}
         self._said: set[str] = set()
 
     async def ask(self, job: Job[Result]) -> Result | None:
         """The engine's answer; or None, once the user has been told why there is none."""
         try:
-            return await self.worker.run(job)
+            return await self.engine.run(job)
         except ScoplensError as error:
             _log.error("%s", error)
             self.say_once(str(error), types.MessageType.Error)
@@ -50,6 +59,24 @@ class Server(LanguageServer):
             _log.error(message)
             self.say_once(message, types.MessageType.Warning)
         return None
+
+    async def ask_unless_edited(self, document: Document, job: Job[Result]) -> Result | None:
+        """As `ask`. If the document is edited or closed, the job is stopped and gives None."""
+        if not self.is_current(document):
+            return None
+        question = asyncio.create_task(self.ask(job))
+        self._questions[question] = document
+        try:
+            await asyncio.wait([question])
+        finally:
+            question.cancel()
+            del self._questions[question]
+        return None if question.cancelled() else question.result()
+
+    def cancel_outdated_questions(self) -> None:
+        for question, document in self._questions.items():
+            if not self.is_current(document):
+                question.cancel()
 
     async def finished(self, uri: str) -> Analysis | None:
         """The file's newest analysis, once it has ended. None if the file is closed."""

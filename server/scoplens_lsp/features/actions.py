@@ -58,7 +58,8 @@ async def _list_actions(server: Server, params: types.CodeActionParams) -> list[
     actions = []
     if not only or _includes(only, types.CodeActionKind.QuickFix):
         span = document.lines.span_of(params.range)
-        offers = await server.ask(ListOffers(document.source, analysis.options, span, bool(usable)))
+        job = ListOffers(document.source, analysis.options, span, bool(usable))
+        offers = await server.ask_unless_edited(document, job)
         actions += [_quick_fix(analysis, report, offer) for offer in offers or ()]
         for each in suppression.suppressions(
             analysis, params.context.diagnostics if usable else []
@@ -162,9 +163,8 @@ async def _compute(server: Server, analysis: Analysis, ticket: _Ticket) -> Chang
     source = analysis.document.source
     with showing_if_slow(server, f"Checking a fix for {source.path.name}"):
         if ticket.request is not None:
-            return await server.ask(
-                Fix(source, analysis.options, ticket.request, server.settings.given)
-            )
+            job = Fix(source, analysis.options, ticket.request, server.settings.given)
+            return await server.ask_unless_edited(analysis.document, job)
         if ticket.suppressed is not None:
             return await suppression.suppress(server, analysis, ticket.suppressed)
         return await fix_all.fix_all(server, analysis)

@@ -31,21 +31,26 @@ def refresh(server: Server, document: Document, delay: float = 0) -> None:
     if stale and stale.options != options and not follows_edit:
         history.forget()
     history.owes_optimizing |= not follows_edit
+    document = replace(document, revision=next(server.revisions))
     task = asyncio.create_task(_analyze(server, document, options, delay))
     server.analyses[document.uri] = Analysis(document, options, task, wanted, history, follows_edit)
+    server.cancel_outdated_questions()
     if stale and not follows_edit:
         _ask_to_redraw(server)
 
 
 def renew(server: Server, uri: str) -> None:
-    """Analyses the same text again. A copy has a new revision, so its headers are read anew."""
+    """Analyses the same text again, and reads its headers anew."""
     if analysis := server.analyses.get(uri):
-        refresh(server, replace(analysis.document))
+        refresh(server, analysis.document)
 
 
 def withdraw(server: Server, uri: str) -> None:
     if stale := _cancel(server, uri):
         stale.history.forget()
+        server.cancel_outdated_questions()
+        server.engine.forget(stale.document.source.path)
+        server.optimizer.forget(stale.document.source.path)
     server.projects.forget(uri)
     publishing.clear(server, uri)
 

@@ -17,14 +17,16 @@ _ACTIONS = (Action.REPAIR, Action.PARALLELIZE, Action.SIMD)
 
 
 async def fix_all(server: Server, analysis: Analysis) -> Change | None:
-    """None if the engine failed."""
+    """None if the engine failed, or if the file has changed."""
     original = source = analysis.document.source
     options = replace(analysis.options, assume_no_overlap=False)
     given = replace(server.settings, assume_no_overlap=False).given
     notes: list[str] = []
     for action in _ACTIONS:
         request = FixRequest(action, unattended=True)
-        change = await server.ask(Fix(source, options, request, given))
+        change = await server.ask_unless_edited(
+            analysis.document, Fix(source, options, request, given)
+        )
         if change is None:
             return None
         if change.edits:

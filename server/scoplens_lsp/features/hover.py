@@ -35,7 +35,8 @@ async def _hover(server: Server, params: types.HoverParams) -> types.Hover | Non
     document = analysis.document
     position = document.lines.position_of(params.position)
     if analysis.usable_report() is not None:
-        description = await server.ask(Describe(document.source, analysis.options, position))
+        job = Describe(document.source, analysis.options, position)
+        description = await server.ask_unless_edited(document, job)
     else:
         description = _remembered(analysis, position)
     if description is None:

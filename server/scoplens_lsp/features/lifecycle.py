@@ -13,7 +13,6 @@ from lsprotocol import types
 from scoplens_lsp import transport
 from scoplens_lsp.features import configuration, publishing
 from scoplens_lsp.server import Server
-from scoplens_lsp.worker.process import kill_workers
 
 _POLL_SECONDS = 1.0
 
@@ -26,7 +25,7 @@ def register(server: Server) -> None:
 
 async def serve(server: Server) -> NoReturn:
     for number in (signal.SIGHUP, signal.SIGINT, signal.SIGTERM):
-        asyncio.get_running_loop().add_signal_handler(number, _end, 128 + number)
+        asyncio.get_running_loop().add_signal_handler(number, _end, server, 128 + number)
     server.protocol.set_writer(transport.Output(on_loss=partial(_exit, server)))
     async for body in transport.incoming():
         server.protocol.receive(body)
@@ -64,10 +63,10 @@ def _shut_down(server: Server, _: None) -> None:
 
 
 def _exit(server: Server, _: None = None) -> NoReturn:
-    _end(0 if server.protocol.is_shut_down else 1)
+    _end(server, 0 if server.protocol.is_shut_down else 1)
 
 
-def _end(status: int) -> NoReturn:
+def _end(server: Server, status: int) -> NoReturn:
     """No task is waited for, so none can hold the end up. There is nothing to save."""
-    kill_workers()
+    server.workers.kill_all()
     os._exit(status)

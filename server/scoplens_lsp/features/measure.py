@@ -23,7 +23,7 @@ from scoplens_lsp.progress import showing_progress
 from scoplens_lsp.protocol import request_failed
 from scoplens_lsp.server import Server
 from scoplens_lsp.worker.jobs import EngineFailure, Measure, Measured, outcome
-from scoplens_lsp.worker.process import Worker
+from scoplens_lsp.worker.process import Workers
 
 COMMAND = "scoplens.measureFix"
 
@@ -95,19 +95,21 @@ async def _run(server: Server, job: Measure, token: types.ProgressToken | None) 
     name = job.source.path.name
     try:
         async with showing_progress(server, f"Measuring {name}:{job.request.line}", token) as show:
-            return await _in_new_worker(job, show)
+            return await _in_new_worker(server.workers, job, show)
     except ScoplensError as error:
         raise request_failed(str(error)) from None
     except EngineFailure as failure:
         raise request_failed(f"scoplens gave up on {name}: {failure}.") from None
 
 
-async def _in_new_worker(job: Measure, on_progress: Callable[[Progress], None]) -> Measured:
-    worker = await Worker.start("scoplens_lsp.worker.measuring")
+async def _in_new_worker(
+    workers: Workers, job: Measure, on_progress: Callable[[Progress], None]
+) -> Measured:
+    worker = await workers.start("scoplens_lsp.worker.measuring")
     try:
         return outcome(job, await worker.ask(job, on_progress))
     finally:
-        worker.kill()
+        workers.kill(worker)
 
 
 async def _present(server: Server, document: Document, measured: Measured) -> None:

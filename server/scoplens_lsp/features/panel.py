@@ -8,6 +8,7 @@ from pygls.exceptions import JsonRpcInvalidParams
 
 from scoplens.results.descriptions import Description, ScopDescription, TransformDescription
 from scoplens.results.reports import FileReport
+from scoplens_lsp.analyses import Analysis
 from scoplens_lsp.documents import Document
 from scoplens_lsp.protocol import request_failed
 from scoplens_lsp.server import Server
@@ -24,21 +25,26 @@ def register(server: Server) -> None:
     @server.command(COMMAND)
     async def describe_loop(params: types.ExecuteCommandParams) -> _Object | None:
         place = _place(params)
-        analysis = await server.finished(place.text_document.uri)
-        if analysis is None:
-            return None
-        report, document = analysis.usable_report(), analysis.document
-        if report is None:
-            raise request_failed("The file does not compile, or cannot be analysed.")
-        position = document.lines.position_of(place.position)
-        description = await server.ask(Describe(document.source, analysis.options, position))
-        if description is None:
-            return None
-        picture = await server.ask(Draw(document.source, analysis.options, position))
-        return _loop(document, report, description) | {
-            "svg": picture and picture.svg,
-            "whyNoSvg": picture and picture.obstacle,
-        }
+        while analysis := await server.finished(place.text_document.uri):
+            loop = await _describe(server, analysis, place.position)
+            if server.is_current(analysis.document):
+                return loop
+        return None
+
+
+async def _describe(server: Server, analysis: Analysis, place: types.Position) -> _Object | None:
+    report, document = analysis.usable_report(), analysis.document
+    if report is None:
+        raise request_failed("The file does not compile, or cannot be analysed.")
+    subject = document.source, analysis.options, document.lines.position_of(place)
+    description = await server.ask_unless_edited(document, Describe(*subject))
+    if description is None:
+        return None
+    picture = await server.ask_unless_edited(document, Draw(*subject))
+    return _loop(document, report, description) | {
+        "svg": picture and picture.svg,
+        "whyNoSvg": picture and picture.obstacle,
+    }
 
 
 def _place(params: types.ExecuteCommandParams) -> types.TextDocumentPositionParams:

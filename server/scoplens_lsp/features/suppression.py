@@ -35,8 +35,9 @@ def suppressions(analysis: Analysis, diagnostics: Sequence[types.Diagnostic]) ->
 
 
 async def suppress(server: Server, analysis: Analysis, remark: Remark) -> Change | None:
-    """None if the engine failed."""
+    """None if the engine failed, or if the file has changed."""
     source = analysis.document.source
-    if (edit := await server.ask(Suppress(source, analysis.options, remark))) is None:
+    job = Suppress(source, analysis.options, remark)
+    if (edit := await server.ask_unless_edited(analysis.document, job)) is None:
         return None
     return Change(source.text[: edit.start] + edit.text + source.text[edit.end :], (edit,))

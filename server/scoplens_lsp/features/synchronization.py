@@ -37,6 +37,7 @@ def _did_change(server: Server, params: types.DidChangeTextDocumentParams) -> No
     for change in params.content_changes:
         document = replace(document, text=_changed(document, change))
     server.show_notes(before.fix_notes.get(document.source.text, ()))
+    server.engine.edited = document.source.path
     diagnostics.refresh(server, document, 0 if analysis.task.done() else _DEBOUNCE_SECONDS)
 
 

@@ -1,1 +1,1 @@
-"""Runs the engine in a process of its own, because isl holds the GIL and can crash."""
+"""Runs the engine in processes of its own, because isl holds the GIL and can crash."""

@@ -31,6 +31,10 @@ class EngineFailure(Exception):
     """The engine crashed or hung. The message completes "scoplens gave up on a.c: ..."."""
 
 
+class Crash(EngineFailure):
+    """The job was cut short from outside, or by its worker's death. It may be tried again."""
+
+
 @dataclass(frozen=True)
 class Job(Generic[Result]):
     source: Source

@@ -13,36 +13,16 @@ from collections.abc import Callable
 from typing import Any
 
 from scoplens.results.measurements import Progress
-from scoplens_lsp.worker.jobs import LENGTH, Answer, EngineFailure, Job, frame
+from scoplens_lsp.worker.jobs import LENGTH, Answer, Crash, EngineFailure, Job, frame
 
 SETTLING_JOBS = 100
 """After these, a worker has the size that the open files need."""
-
-_alive: set[Worker] = set()
-
-
-class Crash(EngineFailure):
-    def __init__(self) -> None:
-        super().__init__("the engine crashed (see the log)")
 
 
 class Worker:
     def __init__(self, process: Process) -> None:
         self._process = process
         self._answers = self._settled_memory = self._peak_memory = 0
-        _alive.add(self)
-
-    @classmethod
-    async def start(cls, module: str, *arguments: str) -> Worker:
-        # Without -P, as under multiprocessing, Python would import from the opened folder.
-        command = (sys.executable, "-P", "-m", module, *arguments)
-        try:
-            process = await asyncio.create_subprocess_exec(
-                *command, stdin=PIPE, stdout=PIPE, start_new_session=True
-            )
-        except OSError as error:
-            raise EngineFailure(f"the engine could not be started ({error.strerror})") from error
-        return cls(process)
 
     @property
     def has_grown(self) -> bool:
@@ -66,13 +46,19 @@ class Worker:
                     return message.reply
                 on_progress(message)
         except (asyncio.IncompleteReadError, ConnectionError):
-            raise Crash from None
+            raise Crash("the engine crashed (see the log)") from None
+
+    def interrupt(self) -> None:
+        """Ends its clang, and has it leave its job with an early answer."""
+        self._signal(signal.SIGTERM)
 
     def kill(self) -> None:
-        _alive.discard(self)
+        self._signal(signal.SIGKILL)
+
+    def _signal(self, number: signal.Signals) -> None:
         # macOS denies permission for a group that holds only zombies.
         with contextlib.suppress(ProcessLookupError, PermissionError):
-            os.killpg(self._process.pid, signal.SIGKILL)
+            os.killpg(self._process.pid, number)
 
     def _note_memory(self, peak: int) -> None:
         self._answers += 1
@@ -81,7 +67,30 @@ class Worker:
             self._settled_memory = peak
 
 
-def kill_workers() -> None:
-    """They end by themselves when the server does, but not while isl holds the GIL."""
-    for worker in list(_alive):
+class Workers:
+    """All the workers of a server."""
+
+    def __init__(self) -> None:
+        self._alive: set[Worker] = set()
+
+    async def start(self, module: str, *arguments: str) -> Worker:
+        # Without -P, as under multiprocessing, Python would import from the opened folder.
+        command = (sys.executable, "-P", "-m", module, *arguments)
+        try:
+            process = await asyncio.create_subprocess_exec(
+                *command, stdin=PIPE, stdout=PIPE, start_new_session=True
+            )
+        except OSError as error:
+            raise EngineFailure(f"the engine could not be started ({error.strerror})") from error
+        worker = Worker(process)
+        self._alive.add(worker)
+        return worker
+
+    def kill(self, worker: Worker) -> None:
+        self._alive.discard(worker)
         worker.kill()
+
+    def kill_all(self) -> None:
+        """They end by themselves when the server does, but not while isl holds the GIL."""
+        while self._alive:
+            self._alive.pop().kill()

@@ -15,7 +15,8 @@ from typing import Any, BinaryIO
 
 from scoplens.results.inputs import ScoplensError
 from scoplens.workspace import Workspace
-from scoplens_lsp.worker.jobs import LENGTH, Answer, EngineFailure, Job, frame
+from scoplens_lsp.worker.interruption import Interrupted, InterruptibleWorkspace
+from scoplens_lsp.worker.jobs import LENGTH, Answer, Crash, EngineFailure, Job, frame
 
 Send = Callable[[object], None]
 _Perform = Callable[[Any, Workspace, Send], object]
@@ -37,9 +38,11 @@ def serve(perform: _Perform, time_limit: float | None) -> None:
     faulthandler.enable()
     # A crash, of this process or of a clang, would dump its core into the opened folder.
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-    workspace = Workspace()
+    workspace = InterruptibleWorkspace()
+    signal.signal(signal.SIGTERM, lambda *_: workspace.interrupt())
     while True:
         job = jobs.get()
+        workspace.is_interrupted = False
         if time_limit is not None:
             # If the server is killed while isl holds the GIL for good, only this ends the process.
             faulthandler.dump_traceback_later(2 * time_limit, exit=True)
@@ -74,6 +77,8 @@ def _end() -> None:
 def _reply(perform: _Perform, job: Job[Any], workspace: Workspace, send: Send) -> object:
     try:
         return perform(job, workspace, send)
+    except Interrupted:
+        return Crash("the engine was interrupted")
     except ScoplensError as error:
         return ScoplensError(str(error))
     except Exception as error:
