@@ -10,6 +10,7 @@ from scoplens.results.filters import Filter, Level
 from scoplens.results.inputs import Options
 from scoplens.results.reports import FileReport, Remark
 from scoplens_lsp.documents import Document
+from scoplens_lsp.projects import Setup
 
 
 @dataclass(eq=False)
@@ -38,13 +39,20 @@ class History:
 @dataclass(frozen=True, eq=False)
 class Analysis:
     document: Document
-    options: Options
+    setup: Setup
     task: asyncio.Task[FileReport | None]
     """Gives None if the engine could not run, and is cancelled once the analysis is stale."""
-    filter: Filter
     history: History
     follows_edit: bool
     """If not, the file was opened or saved, or something outside it has changed."""
+
+    @property
+    def options(self) -> Options:
+        return self.setup.options
+
+    @property
+    def filter(self) -> Filter:
+        return self.setup.filter
 
     def usable_report(self) -> FileReport | None:
         """Once the task is done. None if there is no report, or if the file does not compile."""
@@ -62,7 +70,9 @@ class Analysis:
     def shown_remarks(self) -> list[Remark]:
         """Those that are diagnostics."""
         clangs = self.clang_remarks() if self.filter.level is Level.ALL else ()
-        return list(filter(self.filter.shows, (*self.latest_report().remarks, *clangs)))
+        return [
+            each for each in (*self.latest_report().remarks, *clangs) if self.filter.shows(each)
+        ]
 
     def _carried(self, snapshot: Snapshot | None) -> FileReport:
         source = self.document.source

@@ -19,6 +19,7 @@ async def test_a_changed_header_refreshes_only_the_files_that_use_it(editor):
     editor.write("include/lag.h", '#include "deep.h"\n')
     editor.write("include/deep.h", "#define LAG 0\n")
     other = editor.open("int x;\n", "src/other.c")
+    await other.diagnostics()
     assert PARALLEL in codes(await editor.open(SHIFT, "src/a.c").diagnostics())
     editor.write("include/deep.h", "#define LAG (1)\n")
     assert SEQUENTIAL in codes(await editor.next_diagnostics())
@@ -29,6 +30,16 @@ async def test_a_changed_header_refreshes_only_the_files_that_use_it(editor):
     editor.write("include/deep.h", "#define LAG 0 \n")
     editor.configure(inlayHints=True)
     assert PARALLEL in codes(await editor.next_diagnostics())
+
+
+@pytest.mark.asyncio
+async def test_an_edit_sees_a_header_that_has_just_changed(editor):
+    editor.write("lag.h", "#define LAG 0\n")
+    buffer = editor.open(SHIFT)
+    assert PARALLEL in codes(await buffer.diagnostics())
+    editor.write("lag.h", "#define LAG (1)\n")
+    buffer.change(SHIFT)
+    assert SEQUENTIAL in codes(await buffer.diagnostics())
 
 
 @pytest.mark.asyncio

@@ -25,15 +25,16 @@ def refresh(server: Server, document: Document, delay: float = 0) -> None:
     setup = server.projects.setup(document.uri, document.source, server.settings.given)
     if setup.fault:
         server.say_once(setup.fault, MessageType.Error)
-    options, wanted = setup.options, setup.filter
     history = stale.history if stale else History()
     follows_edit = stale is not None and stale.document.version != document.version
-    if stale and stale.options != options and not follows_edit:
+    if stale and stale.options != setup.options and not follows_edit:
         history.forget()
     history.owes_optimizing |= not follows_edit
-    document = replace(document, revision=next(server.revisions))
-    task = asyncio.create_task(_analyze(server, document, options, delay))
-    server.analyses[document.uri] = Analysis(document, options, task, wanted, history, follows_edit)
+    # A keystroke keeps the revision, and so what the engine has read from the headers.
+    if not (stale and follows_edit and stale.setup == setup):
+        document = replace(document, revision=next(server.revisions))
+    task = asyncio.create_task(_analyze(server, document, setup.options, delay))
+    server.analyses[document.uri] = Analysis(document, setup, task, history, follows_edit)
     server.cancel_outdated_questions()
     if stale and not follows_edit:
         _ask_to_redraw(server)

@@ -98,7 +98,7 @@ class Pool:
     def _dispatch(self) -> None:
         self._waiting = [order for order in self._waiting if not order.reply.cancelled()]
         # Among equals the newest goes first, as the user is likeliest to be looking at its file.
-        for order in sorted(reversed(self._waiting), key=self._priority, reverse=True):
+        for order in sorted(self._waiting, key=self._priority)[::-1]:
             if supervisor := self._place(order):
                 self._start(order, supervisor)
         if self._timer:
