@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator, Mapping, Sequence
 
 from scoplens.results.descriptions import (
@@ -11,8 +10,8 @@ from scoplens.results.descriptions import (
     TransformDescription,
 )
 from scoplens.schedule import loop_ast, schedule_tree
-from scoplens.schedule.bounds import Linear
-from scoplens.schedule.loop_ast import SYMBOL, Declare, Do, For, If, Let, NewVariable
+from scoplens.schedule.expressions import AstExpression
+from scoplens.schedule.loop_ast import Declare, Do, For, If, Let, NewVariable
 from scoplens.schedule.regions import Affine, RegionStatement
 from scoplens.schedule.transforms import Transform
 from scoplens.scop.wording import say_sum
@@ -70,27 +69,23 @@ def _paths(plan: schedule_tree.ScheduleTree, statement: RegionStatement) -> Iter
 
 
 def _affine(function: Affine, statement: RegionStatement) -> str:
-    terms = {a.name: f for a, f in zip(statement.axes, function.factors, strict=True) if f}
-    return str(Linear(terms, function.constant))
+    return function.of().spelled({f"i{n}": axis.name for n, axis in enumerate(statement.axes)})
 
 
 def _operand(function: Affine, statement: RegionStatement) -> str:
     text = _affine(function, statement)
-    return f"({text})" if re.search(r"[ -]", text) else text
+    return f"({text})" if " " in text or "-" in text else text
 
 
 def _lines(body: Sequence[loop_ast.AstNode], names: _Spellings) -> Iterator[str]:
-    def spelled(expression: str) -> str:
-        return SYMBOL.sub(lambda found: names.get(found[0], found[0]), expression)
+    def spelled(expression: AstExpression | None, unknown: str = "?") -> str:
+        return expression.spelled(names) if expression else unknown
 
     for code in body:
         match code:
             case For():
                 name, inner = _named(code.variable, names)
-                bound = f"{name} {code.comparison} {spelled(code.bound)}"
-                head = (
-                    f"for (int {name} = {spelled(code.start)}; {bound}; {name}{spelled(code.step)})"
-                )
+                head = code.header(name, f"int {name}", spelled)
                 notes = ["parallel"] * (code.is_parallel or code.lanes)
                 notes += ["threaded"] * bool(code.threads) + ["simd"] * code.lanes
                 yield from _nested(head, code.body, inner, ", ".join(notes))
@@ -100,13 +95,13 @@ def _lines(body: Sequence[loop_ast.AstNode], names: _Spellings) -> Iterator[str]
                 yield from _lines(code.body, inner)
             case If():
                 yield from _nested(
-                    f"if ({spelled(' && '.join(code.conditions))})", code.body, names
+                    f"if ({' && '.join(map(spelled, code.conditions))})", code.body, names
                 )
                 yield from _nested("else", code.otherwise, names) if code.otherwise else ()
             case Declare():
                 yield from _lines(code.body, names)
             case Do(copy=None):
-                counters = ", ".join(spelled(each or "") for each in code.counters)
+                counters = ", ".join(spelled(each, "") for each in code.counters)
                 yield f"T{code.statement.number}({counters});"
             case Do(copy=copy) if copy:
                 verb = "load" if copy.is_inward else "store"

@@ -6,14 +6,15 @@ than it needs, since each statement tests for whatever the loops around it do no
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import count
 
 import islpy as isl
 
 from scoplens.schedule import schedule_tree
-from scoplens.schedule.bounds import Arithmetic, Interval, Linear, inequalities
+from scoplens.schedule.bounds import Arithmetic, Interval, inequalities
+from scoplens.schedule.expressions import AstExpression, Linear, Operation, compare
 from scoplens.schedule.loop_ast import (
     AstNode,
     Copy,
@@ -28,7 +29,11 @@ from scoplens.schedule.loop_ast import (
     NewVariable,
     Threads,
 )
-from scoplens.schedule.orders import points, values
+from scoplens.schedule.orders import (
+    multiples,
+    points,
+    values,
+)
 from scoplens.schedule.regions import Affine, Region, RegionStatement, UnsuitableError
 from scoplens.schedule.schedule_tree import (
     PartialSchedule,
@@ -42,6 +47,7 @@ from scoplens.schedule.tidying import collapsed, hoisted, joined, without_unused
 from scoplens.scop.affinator import union
 
 _Generated = tuple[AstNode, ...]
+_ONE = Linear.of(1)
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,13 +61,15 @@ class _LoopScope:
     """The ends of the blocks that are known to be full."""
     copy: tuple[LocalArray, bool] | None = None
 
-    def knowing(self, *constraints: str) -> _LoopScope:
-        known = self.context.intersect(values(" and ".join(constraints) or "true"))
-        return replace(self, context=known)
+    def knowing(self, known: isl.Set) -> _LoopScope:
+        return replace(self, context=self.context.intersect(known))
 
-    def where(self, constraints: Mapping[int, str]) -> _LoopScope:
-        pieces = {n: s.intersect(points(s.n_dim(), constraints[n])) for n, s in self.pieces.items()}
+    def where(self, tests: Callable[[int], Sequence[Operation]]) -> _LoopScope:
+        pieces = {n: s.intersect(points(s.n_dim(), *tests(n))) for n, s in self.pieces.items()}
         return replace(self, pieces=pieces)
+
+    def at(self, functions: PartialSchedule, symbol: str) -> _LoopScope:
+        return self.where(lambda number: [compare(functions[number].of(), "==", symbol)])
 
 
 def generate(
@@ -69,13 +77,17 @@ def generate(
 ) -> LoopAst:
     generator = _Generator(region, homes)
     pieces = {each.number: each.domain for each in region.statements}
-    body = without_unused(generator.code(plan, _LoopScope(pieces, values(region.context))))
+    body = without_unused(generator.code(plan, _LoopScope(pieces, values(*region.context))))
     sizes = {symbol: size for size, symbol in generator.sizes.items()}
     return LoopAst(body, sizes, generator.arithmetic.bits)
 
 
-def _for(variable: NewVariable, start: str, end: str, step: str, body: _Generated) -> For:
-    return For(variable, start, "<", end, step, body)
+def _for(variable: NewVariable, start: AstExpression, end: AstExpression, body: _Generated) -> For:
+    return For(variable, start, "<", end, _ONE, body)
+
+
+def _not_negative(sums: Iterable[Linear]) -> isl.Set:
+    return values(*(compare(each, ">=", 0) for each in sums))
 
 
 def _offset_name(counter: str) -> str:
@@ -131,17 +143,17 @@ class _Generator:
         symbol = self.sizes.setdefault(tile.size, f"s{len(self.sizes)}")
         return self.arithmetic.bind(symbol, Linear({}, tile.size.value))
 
-    def _extents(self, tiles: Sequence[Tile]) -> tuple[str, ...]:
-        return tuple(str(self._size(tile)) for tile in tiles)
+    def _extents(self, tiles: Sequence[Tile]) -> tuple[Linear, ...]:
+        return tuple(map(self._size, tiles))
 
-    def _text(self, value: Linear, scope: _LoopScope) -> str:
+    def _used(self, value: Linear, scope: _LoopScope) -> Linear:
         for end, full in scope.ends.items():
             value += (full - Linear.of(end)) * value.terms.get(end, 0)
-        return self.arithmetic.text(value)
+        return self.arithmetic.used(value)
 
     def _shadow(self, functions: PartialSchedule, symbol: str, scope: _LoopScope) -> isl.Set:
         """The values that the functions take, as those of a new parameter."""
-        pieces = scope.where({n: f"{functions[n].text()} = {symbol}" for n in scope.pieces}).pieces
+        pieces = scope.at(functions, symbol).pieces
         live = (e for e in pieces.values() if not e.intersect_params(scope.context).is_empty())
         return union([each.params() for each in live])
 
@@ -156,8 +168,8 @@ class _Generator:
         stride = abs(axis.step) if axis else 1
         start, end = interval.start, interval.end
         self.arithmetic.bind(symbol, start - stride, end + stride)
-        inner = scope.where({n: f"{plan.values[n].text()} = {symbol}" for n in scope.pieces})
-        inner = inner.knowing(*(f"{each} >= 0" for each in (*interval.lower, *interval.upper)))
+        inner = scope.at(plan.values, symbol)
+        inner = inner.knowing(_not_negative((*interval.lower, *interval.upper)))
         length = self._length_from_zero(plan, interval, scope) if stride == 1 else None
         offset = NewVariable(next(self._symbols), _offset_name(axis.name if axis else "row"))
         value = (
@@ -168,47 +180,47 @@ class _Generator:
         inner = replace(inner, loops=(*scope.loops, (plan.values, value)))
         first = end - 1 if plan.descends else start
         if stride > 1:
-            inner = self._strided(inner, f"({symbol} - ({first})) mod {stride} = 0")
+            inner = self._strided(inner, symbol, first, stride)
         variable = (
             NewVariable(symbol, axis.name, axis.depth) if axis else NewVariable(symbol, "diagonal")
         )
         body = self.code(plan.body, inner)
         if length:
-            body = (Let(variable, self.arithmetic.text(value), body),)
-            found = _for(offset, "0", length, "++", body)
+            body = (Let(variable, self.arithmetic.used(value), body),)
+            found = _for(offset, Linear(), length, body)
             return hoisted(replace(found, is_parallel=plan.is_parallel, lanes=plan.lanes))
-        if str(end - start) == "1":
-            return (Let(variable, self._text(start, scope), body),)
-        sign = "-" if plan.descends else "+"
-        step = sign * 2 if stride == 1 else f" {sign}= {stride}"
+        if end - start == _ONE:
+            return (Let(variable, self._used(start, scope), body),)
+        step = Linear.of(-stride if plan.descends else stride)
         comparison, bound = (">=", start) if plan.descends else ("<", end)
         if comparison == "<" and end.constant == 1 and end.terms:
             comparison, bound = "<=", end - 1
-        ends = self._text(first, scope), comparison, self._text(bound, scope)
+        ends = self._used(first, scope), comparison, self._used(bound, scope)
         threads = self._threads(plan.values, scope, False) if plan.threads else None
         found = For(variable, *ends, step, body, plan.is_parallel, threads, plan.lanes)
         return hoisted(collapsed(found))
 
     def _length_from_zero(
         self, plan: schedule_tree.BandNode, interval: Interval, scope: _LoopScope
-    ) -> str | None:
+    ) -> Linear | None:
         """For a loop that is best counted from zero.
 
         Only then do compilers keep a block in registers. And clang counts a `simd` loop with any
         other start in an unsigned type, which turns its loads into gathers.
         """
-        length = self._text(interval.end - interval.start, scope)
-        is_wanted = length in self.sizes.values() or (plan.lanes and interval.start.terms)
+        length = self._used(interval.end - interval.start, scope)
+        is_size = length in map(Linear.of, self.sizes.values())
+        is_wanted = is_size or (plan.lanes and interval.start.terms)
         return (
-            length if is_wanted and length != "1" and not (plan.descends or plan.threads) else None
+            length if is_wanted and length != _ONE and not (plan.descends or plan.threads) else None
         )
 
-    def _strided(self, scope: _LoopScope, alignment: str) -> _LoopScope:
-        if "," not in alignment:
-            aligned = values(alignment)
+    def _strided(self, scope: _LoopScope, symbol: str, first: Linear, stride: int) -> _LoopScope:
+        if all(isinstance(each, str) for each in first.terms):
+            aligned = multiples(Linear.of(symbol), first, stride)
             found = (each.params().intersect(scope.context) for each in scope.pieces.values())
             if all(each.is_subset(aligned) for each in found):
-                return scope.knowing(alignment)
+                return scope.knowing(aligned)
         raise UnsuitableError("a loop with a stride would start at a different place")
 
     def _threads(self, functions: PartialSchedule, scope: _LoopScope, is_coarse: bool) -> Threads:
@@ -223,7 +235,7 @@ class _Generator:
             interval = self._interval({hottest.number: hottest.counter(axis)}, symbol, own)
             length = interval.end - interval.start
             lengths.append(
-                self.arithmetic.text(length - length.constant if length.terms else length)
+                self.arithmetic.used(length - length.constant if length.terms else length)
             )
         domain = own.pieces[hottest.number]
         moving = functions[hottest.number].dimensions
@@ -240,19 +252,17 @@ class _Generator:
 
     def _tile(
         self, tile: Tile, interval: Interval, scope: _LoopScope
-    ) -> tuple[_LoopScope, NewVariable, str]:
+    ) -> tuple[_LoopScope, NewVariable, Linear]:
         """What is known inside the tile, and the declaration of its end."""
         size, origin = self._size(tile), Linear.of(tile.origin)
         self.arithmetic.bind(tile.origin, interval.start, interval.end + size)
         end = self.arithmetic.extreme("min", [origin + size, interval.end])
         last = self.arithmetic.bind(tile.end, end) - 1
         bounds = (e + (last - origin) * e.terms[tile.origin] for e in interval.upper)
-        inner = scope.where({n: tile.holds(n) for n in scope.pieces})
-        inner = inner.knowing(
-            *(f"{each} >= 0" for each in (*interval.lower, *bounds, last - origin))
-        )
+        inner = scope.where(tile.holds)
+        inner = inner.knowing(_not_negative((*interval.lower, *bounds, last - origin)))
         wish = f"{self._origin(tile).wish if tile.is_block else tile.counter}_end"
-        return inner, NewVariable(tile.end, wish), str(end)
+        return inner, NewVariable(tile.end, wish), end
 
     def _origin(self, tile: Tile) -> NewVariable:
         name = tile.counter
@@ -264,8 +274,8 @@ class _Generator:
         interval = self._interval(tile.values, tile.origin, scope)
         inner, end, value = self._tile(tile, interval, scope)
         body = (Let(end, value, self.code(plan.body, inner)),)
-        ends = self._text(interval.start, scope), self._text(interval.end, scope)
-        found = _for(self._origin(tile), *ends, f" += {self._size(tile)}", body)
+        start, stop = self._used(interval.start, scope), self._used(interval.end, scope)
+        found = For(self._origin(tile), start, "<", stop, self._size(tile), body)
         threads = self._threads(tile.values, scope, not tile.is_block) if plan.threads else None
         if threads and len(threads.work) <= 2 and not threads.is_uneven:
             # Such tiles are too light to be handed out one by one.
@@ -278,33 +288,38 @@ class _Generator:
         wave, index = (NewVariable(next(self._symbols), wish) for wish in ("wave", "tile"))
         counts = [NewVariable(next(self._symbols), f"{each.counter}_tiles") for each in tiles]
         intervals = [self._interval(each.values, each.origin, scope) for each in tiles]
-        offsets = index.symbol, f"({wave.symbol} - {index.symbol})"
-        outer: list[tuple[NewVariable, str]] = []
-        inner: list[tuple[NewVariable, str]] = []
+        offsets = Linear.of(index.symbol), Operation.of("()", Linear.of(wave.symbol) - index.symbol)
+        outer: list[tuple[NewVariable, AstExpression]] = []
+        inner: list[tuple[NewVariable, AstExpression]] = []
         lengths = []
         for tile, interval, total, offset in zip(tiles, intervals, counts, offsets, strict=True):
             size = self._size(tile)
             lengths.append(interval.end - interval.start + size - 1)
-            outer.append((total, f"({arithmetic.text(lengths[-1])}) / {size}"))
-            scope, end, value = self._tile(tile, interval, scope)
-            origin = f"{arithmetic.text(interval.start)} + {offset} * {size}".removeprefix("0 + ")
-            inner += [(self._origin(tile), origin), (end, value)]
+            rounded_up = Operation.of("()", arithmetic.used(lengths[-1]))
+            outer.append((total, Operation.of("/", rounded_up, size)))
+            scope, end, stop = self._tile(tile, interval, scope)
+            origin = Operation.of("*", offset, size)
+            if arithmetic.used(interval.start) != Linear():
+                origin = Operation.of("+", interval.start, origin)
+            inner += [(self._origin(tile), origin), (end, stop)]
         if plan.corner:
             least = arithmetic.extreme("min", [Linear.of(each.origin) for each in tiles])
             arithmetic.bind(plan.corner, least)
-            inner.append((NewVariable(plan.corner, "corner"), str(least)))
-            scope = scope.knowing(plan.known)
-        arithmetic.bind(wave.symbol, Linear({arithmetic.text(each): 2 for each in lengths}))
+            inner.append((NewVariable(plan.corner, "corner"), least))
+            scope = scope.knowing(values(*plan.known))
+        arithmetic.bind(wave.symbol, Linear(dict.fromkeys(lengths, 2)))
         for each in lengths:
             arithmetic.size(each * 4)
         body = self.code(plan.body, scope)
         for variable, value in reversed(inner):
             body = (Let(variable, value, body),)
         rows, columns = (each.symbol for each in counts)
-        ends = f"max(0, {wave.symbol} - {columns} + 1)", f"min({rows}, {wave.symbol} + 1)"
-        threads = replace(threads, conditions=(f"{rows} > 1", f"{columns} > 1"), is_wave=True)
-        body = (replace(_for(index, *ends, "++", body), is_parallel=True, threads=threads),)
-        body = (_for(wave, "0", f"{rows} + {columns} - 1", "++", body),)
+        after = Linear.of(wave.symbol) + 1
+        ends = Operation.of("max", 0, after - columns), Operation.of("min", rows, after)
+        several = compare(rows, ">", 1), compare(columns, ">", 1)
+        threads = replace(threads, conditions=several, is_wave=True)
+        body = (replace(_for(index, *ends, body), is_parallel=True, threads=threads),)
+        body = (_for(wave, Linear(), Linear.of(rows) + columns - 1, body),)
         for variable, value in reversed(outer):
             body = (Let(variable, value, body),)
         return body
@@ -312,21 +327,21 @@ class _Generator:
     def _full(self, plan: schedule_tree.Full, scope: _LoopScope) -> _Generated:
         ends = {each.end: Linear.of(each.origin) + self._size(each) for each in plan.blocks}
         corners = list(self._corners((*plan.blocks, *plan.others), scope))
-        whole = scope.knowing(*(f"{each} >= 0" for each in corners))
-        conditions = [f"{end} == {self.arithmetic.text(full)}" for end, full in ends.items()]
-        conditions += self.arithmetic.conditions(whole.context, scope.context)
+        whole = scope.knowing(_not_negative(corners))
+        are_full = (compare(end, "==", self.arithmetic.used(full)) for end, full in ends.items())
+        conditions = (*are_full, *self.arithmetic.conditions(whole.context, scope.context))
         partial = self.code(plan.partial, scope)
         body = self.code(plan.whole, replace(whole, ends={**scope.ends, **ends}))
-        return (If(tuple(conditions), body, partial),) if body else partial
+        return (If(conditions, body, partial),) if body else partial
 
     def _corners(self, tiles: Sequence[Tile], scope: _LoopScope) -> Iterator[Linear]:
         """Sums that are not negative where the statements fill these tiles."""
         symbols = [next(self._symbols) for _ in tiles]
         for number, piece in scope.pieces.items():
             placed = (
-                f"{t.values[number].text()} = {s}" for t, s in zip(tiles, symbols, strict=True)
+                compare(t.values[number].of(), "==", s) for t, s in zip(tiles, symbols, strict=True)
             )
-            shadow = piece.intersect(points(piece.n_dim(), " and ".join(placed))).params()
+            shadow = piece.intersect(points(piece.n_dim(), *placed)).params()
             for each in inequalities(shadow.gist(scope.context).remove_divs().simple_hull()):
                 for tile, symbol in zip(tiles, symbols, strict=True):
                     factor = each.terms.get(symbol, 0)
@@ -373,18 +388,20 @@ class _Generator:
             cells = {
                 each: cell for each, cell in cells.items() if each.holds in statement.temporaries
             }
-        counters = tuple(None if each is None else self.arithmetic.text(each) for each in known)
+        counters = tuple(None if each is None else self.arithmetic.used(each) for each in known)
         body = (Do(statement, counters, tuple(cells.values()), copy),)
         conditions = self.arithmetic.conditions(
             scope.pieces[statement.number].params(), scope.context
         )
         return (If(tuple(conditions), body),) if conditions else body
 
-    def _index(self, tile: Tile, statement: RegionStatement, known: list[Linear | None]) -> str:
+    def _index(
+        self, tile: Tile, statement: RegionStatement, known: list[Linear | None]
+    ) -> Linear | None:
         function = tile.values[statement.number]
         if any(known[dimension] is None for dimension in function.dimensions):
-            return "?"
-        return self.arithmetic.text(_evaluated(function, known) - Linear.of(tile.origin))
+            return None
+        return self.arithmetic.used(_evaluated(function, known) - Linear.of(tile.origin))
 
 
 def _evaluated(function: Affine, counters: Sequence[Linear | None]) -> Linear:

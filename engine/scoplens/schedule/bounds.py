@@ -1,54 +1,19 @@
-"""Turns isl's constraints on parameters into C: loop bounds and conditions."""
+"""Turns isl's constraints on parameters into loop bounds and conditions."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from functools import reduce
 
 import islpy as isl
 
+from scoplens.schedule.expressions import AstExpression, Linear, Operation, Summand, compare
 from scoplens.schedule.regions import UnsuitableError
 
 _PARAMETER, _DIVISION = isl.dim_type.param, isl.dim_type.div
 _LEAST_BITS = 16
 _MOST_BITS = 30
-
-
-@dataclass(frozen=True, slots=True)
-class Linear:
-    """A sum of multiples of operands, each a symbol or a call."""
-
-    terms: Mapping[str, int] = field(default_factory=dict)
-    constant: int = 0
-
-    @staticmethod
-    def of(operand: str) -> Linear:
-        return Linear({operand: 1})
-
-    def __add__(self, other: Linear | int) -> Linear:
-        other = Linear({}, other) if isinstance(other, int) else other
-        names = dict.fromkeys((*self.terms, *other.terms))
-        terms = {name: self.terms.get(name, 0) + other.terms.get(name, 0) for name in names}
-        return Linear({n: f for n, f in terms.items() if f}, self.constant + other.constant)
-
-    def __mul__(self, factor: int) -> Linear:
-        terms = {name: each * factor for name, each in self.terms.items() if factor}
-        return Linear(terms, self.constant * factor)
-
-    def __sub__(self, other: Linear | int) -> Linear:
-        return self + other * -1
-
-    def __str__(self) -> str:
-        parts = [
-            (f, name if abs(f) == 1 else f"{abs(f)} * {name}") for name, f in self.terms.items()
-        ]
-        parts.sort(key=lambda part: part[0] < 0)
-        if self.constant or not parts:
-            is_first = self.constant > 0 and bool(parts) and parts[0][0] < 0
-            parts.insert(0 if is_first else len(parts), (self.constant, str(abs(self.constant))))
-        text = "".join(f" {'-' if factor < 0 else '+'} {each}" for factor, each in parts)
-        return text[3:] if text[1] == "+" else f"-{text[3:]}"
 
 
 @dataclass(frozen=True, slots=True)
@@ -62,7 +27,7 @@ class Interval:
 
 
 class Arithmetic:
-    """Writes expressions, and keeps track of how large any part of them can get."""
+    """Makes expressions, and keeps track of how large any part of them can get."""
 
     def __init__(self) -> None:
         self._sizes: dict[str, float] = {}
@@ -80,28 +45,29 @@ class Arithmetic:
 
     def size(self, value: Linear) -> float:
         total: float = abs(value.constant) / 2**_LEAST_BITS
-        total += sum(abs(f) * self._sizes.get(name, 1.0) for name, f in value.terms.items())
+        total += sum(abs(f) * self._sizes.get(str(e), 1.0) for e, f in value.terms.items())
         self._largest = max(self._largest, total)
         return total
 
-    def text(self, value: Linear) -> str:
+    def used(self, value: Linear) -> Linear:
+        """Notes that the new code computes it."""
         self.size(value)
-        return str(value)
+        return value
 
-    def bind(self, symbol: str, *extremes: Linear) -> Linear:
+    def bind(self, symbol: Summand, *extremes: Linear) -> Linear:
         """Notes that the symbol's values lie between these."""
-        self._sizes[symbol] = max(map(self.size, extremes))
+        self._sizes[str(symbol)] = max(map(self.size, extremes))
         return Linear.of(symbol)
 
     def extreme(self, function: str, values: Sequence[Linear]) -> Linear:
         """`function` is `min` or `max`."""
-        distinct = {str(each): each for each in values}.values()
-        return reduce(lambda a, b: self.bind(f"{function}({a}, {b})", a, b), distinct)
+        distinct = {each: each for each in values}.values()
+        return reduce(lambda a, b: self.bind(Operation(function, (a, b)), a, b), distinct)
 
     def floor(self, dividend: Linear, divisor: int) -> Linear:
         if divisor == 1:
             return dividend
-        return self.bind(f"floord({dividend}, {divisor})", dividend, dividend - divisor)
+        return self.bind(Operation.of("floord", dividend, divisor), dividend, dividend - divisor)
 
     def interval(self, values: isl.Set, variable: str, context: isl.Set) -> Interval:
         """Ends between which the variable stays. They need not be reached."""
@@ -128,16 +94,17 @@ class Arithmetic:
             return self.floor(rest * -1 + (factor - 1), factor)
         return self.floor(rest, -factor) + 1
 
-    def conditions(self, values: isl.Set, context: isl.Set) -> list[str]:
+    def conditions(self, values: isl.Set, context: isl.Set) -> list[AstExpression]:
         """The operands of `&&` that test for these values."""
         needed = values.compute_divs().coalesce().gist(context).compute_divs().coalesce()
         cases = [[self._comparison(c) for c in each.get_constraints()] for each in _convex(needed)]
         if len(cases) == 1 or not all(cases):
-            return min(cases, key=len)
-        alternatives = (f"({' && '.join(each)})" if len(each) > 1 else each[0] for each in cases)
-        return [f"({' || '.join(alternatives)})" if cases else "0"]
+            shortest = min(cases, key=len)
+            return list(shortest)
+        alternatives = [_grouped("&&", each) if len(each) > 1 else each[0] for each in cases]
+        return [_grouped("||", alternatives) if cases else Linear()]
 
-    def _comparison(self, constraint: isl.Constraint) -> str:
+    def _comparison(self, constraint: isl.Constraint) -> Operation:
         value, is_equality = self._linear(constraint.get_aff()), constraint.is_equality()
         left = Linear({name: f for name, f in value.terms.items() if f > 0})
         right = left - value
@@ -148,7 +115,7 @@ class Arithmetic:
             relation, right = ">", right - 1
         else:
             relation = "==" if is_equality else ">="
-        return f"{self.text(left)} {relation} {self.text(right)}"
+        return compare(self.used(left), relation, self.used(right))
 
     def _linear(self, value: isl.Aff) -> Linear:
         total = _plain(value)
@@ -163,13 +130,17 @@ class Arithmetic:
         return total
 
 
+def _grouped(operator: str, operands: Sequence[Operation]) -> Operation:
+    return Operation.of("()", Operation.of(operator, *operands))
+
+
 def _convex(values: isl.Set) -> list[isl.BasicSet]:
     return list(values.get_basic_sets())
 
 
 def _plain(value: isl.Aff) -> Linear:
     factors = (value.get_coefficient_val(_PARAMETER, n) for n in range(value.dim(_PARAMETER)))
-    terms = {
+    terms: dict[Summand, int] = {
         value.get_dim_name(_PARAMETER, n) or "": int(factor.to_python())
         for n, factor in enumerate(factors)
         if not factor.is_zero()

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import product
 
@@ -28,22 +28,28 @@ class Dependence:
 
 def dependences_of(region: Region) -> list[Dependence]:
     """A temporary's relation has an element for each of its copies, so only its values count."""
-    context = values(region.context)
+    context = values(*region.context)
+    uses = {each: _distinct(each.uses) for each in region.statements}
     return [
         each
         for source, target in product(region.statements, repeat=2)
-        for each in _between(source, target, context)
+        for each in _between(source, target, product(uses[source], uses[target]), context)
     ]
 
 
 def _between(
-    source: RegionStatement, target: RegionStatement, context: isl.Set
+    source: RegionStatement,
+    target: RegionStatement,
+    uses: Iterable[tuple[MemoryUse, MemoryUse]],
+    context: isl.Set,
 ) -> Iterator[Dependence]:
-    for first, second in product(_distinct(source.uses), _distinct(target.uses)):
+    order = None
+    for first, second in uses:
         if first.memory is second.memory and (first.writes or second.writes):
             assert first.relation is not None and second.relation is not None
-            meeting = first.relation.apply_range(second.relation.reverse())
-            pairs = meeting.intersect(earlier(source, target)).intersect_params(context)
+            if order is None:
+                order = earlier(source, target).intersect_params(context)
+            pairs = first.relation.apply_range(second.relation.reverse()).intersect(order)
             if not pairs.is_empty():
                 yield Dependence(source, target, first, second, pairs.coalesce())
 

@@ -14,7 +14,10 @@ from math import prod
 import islpy as isl
 
 from scoplens.schedule.dependences import Dependence
-from scoplens.schedule.orders import pairs
+from scoplens.schedule.orders import (
+    stepping,
+    within_iteration,
+)
 from scoplens.schedule.regions import Axis, RegionStatement, Temporary
 from scoplens.schedule.schedule_tree import PartialSchedule, Tile
 
@@ -44,10 +47,9 @@ def _directions(instances: isl.Map, axes: Sequence[Axis], known: Direction) -> I
     if not axes:
         yield known
         return
-    axis, counts = axes[0], (instances.dim(isl.dim_type.in_), instances.dim(isl.dim_type.out))
-    gap = f"{axis.sign}*(o{axis.depth} - i{axis.depth})"
-    for step, comparison in ((0, "="), (1, ">"), (-1, "<"))[: 2 + any(known.values())]:
-        part = instances.intersect(pairs(*counts, f"{gap} {comparison} 0"))
+    axis = axes[0]
+    for step in (0, 1, -1) if any(known.values()) else (0, 1):
+        part = stepping(instances, axis.depth, step * axis.sign)
         yield from _directions(part, axes[1:], {**known, axis: step})
 
 
@@ -108,8 +110,7 @@ class Group:
 
     def pairs_of(self, link: Link) -> isl.Map:
         """Those that the loops around the group have not yet put in order."""
-        equal = " and ".join(f"i{axis.depth} = o{axis.depth}" for axis in self.fixed) or "true"
-        return link.pairs.intersect(pairs(len(link.source.axes), len(link.target.axes), equal))
+        return within_iteration(link.pairs, (axis.depth for axis in self.fixed))
 
     def free(self, statement: RegionStatement) -> list[Axis]:
         return [axis for axis in statement.axes if axis not in self.fixed]

@@ -23,7 +23,10 @@ from scoplens.schedule.cost_model import (
     packed,
 )
 from scoplens.schedule.groups import Group, Link
-from scoplens.schedule.orders import occurs, pairs
+from scoplens.schedule.orders import (
+    occurs,
+    stepping,
+)
 from scoplens.schedule.regions import Axis, RegionStatement
 from scoplens.schedule.schedule_tree import (
     BandNode,
@@ -244,6 +247,5 @@ def _skew(choices: Decisions, group: Group) -> ScheduleTree | None:
 
 def _advances(group: Group, link: Link, rows: Axis, diagonal: PartialSchedule) -> bool:
     """Whether whatever passes from one row to another goes to a later diagonal."""
-    count = len(link.source.axes)
-    across = group.pairs_of(link).intersect(pairs(count, count, f"i{rows.depth} < o{rows.depth}"))
+    across = stepping(group.pairs_of(link), rows.depth, 1)
     return not occurs(across, diagonal[link.source.number], ">=", diagonal[link.target.number])

@@ -9,7 +9,12 @@ from itertools import combinations
 import islpy as isl
 
 from scoplens.schedule.dependences import Dependence
-from scoplens.schedule.orders import occurs, pairs, points, values
+from scoplens.schedule.orders import (
+    occurs,
+    points,
+    values,
+    where,
+)
 from scoplens.schedule.regions import FaultError, Region, Temporary
 from scoplens.schedule.schedule_tree import (
     BandNode,
@@ -48,9 +53,17 @@ def _compares(dependence: Dependence, functions: PartialSchedule, comparison: st
     return occurs(dependence.pairs, source, comparison, target)
 
 
-def _narrowed(dependence: Dependence, constraint: str) -> Dependence:
-    counts = len(dependence.source.axes), len(dependence.target.axes)
-    return replace(dependence, pairs=dependence.pairs.intersect(pairs(*counts, constraint)))
+def _level(dependence: Dependence, functions: PartialSchedule) -> Dependence:
+    """Its pairs whose instances have the same value."""
+    source, target = functions[dependence.source.number], functions[dependence.target.number]
+    return replace(dependence, pairs=where(dependence.pairs, source, "==", target))
+
+
+def _between(dependence: Dependence, instances: _Instances) -> Dependence:
+    source, target = instances[dependence.source.number], instances[dependence.target.number]
+    return replace(
+        dependence, pairs=dependence.pairs.intersect_domain(source).intersect_range(target)
+    )
 
 
 def _left(dependences: Iterable[Dependence]) -> list[Dependence]:
@@ -81,7 +94,7 @@ class _Checker:
                 self._order(plan, plan.second.values, ">", open_)
                 inside = self._tile(plan, plan.first, False, instances, open_)
                 held, left = self._tile(plan, plan.second, False, *inside)
-                held = {n: each.intersect_params(values(plan.known)) for n, each in held.items()}
+                held = {n: each.intersect_params(values(*plan.known)) for n, each in held.items()}
                 self.visit(plan.body, held, left)
             case Full():
                 for branch in dict.fromkeys((plan.whole, plan.partial)):
@@ -107,13 +120,7 @@ class _Checker:
     def _loop(self, plan: BandNode, instances: _Instances, open_: Sequence[Dependence]) -> None:
         is_parallel = plan.is_parallel or plan.threads or plan.lanes
         self._order(plan, plan.values, "!=" if is_parallel else "><"[plan.descends], open_)
-        functions = plan.values
-        same = (
-            _narrowed(
-                e, f"{functions[e.source.number].text()} = {functions[e.target.number].text('o')}"
-            )
-            for e in open_
-        )
+        same = (_level(each, plan.values) for each in open_)
         self.visit(plan.body, instances, open_ if is_parallel else _left(same))
 
     def _tile(
@@ -125,12 +132,9 @@ class _Checker:
         open_: Sequence[Dependence],
     ) -> tuple[_Instances, Sequence[Dependence]]:
         self._order(plan, tile.values, "!=" if is_parallel else ">", open_)
-        held = {n: s.intersect(points(s.n_dim(), tile.holds(n))) for n, s in instances.items()}
-        inside = (
-            _narrowed(e, f"{tile.holds(e.source.number)} and {tile.holds(e.target.number, 'o')}")
-            for e in open_
-        )
-        return held, list(inside)
+        inside = {n: points(each.n_dim(), *tile.holds(n)) for n, each in instances.items()}
+        held = {n: each.intersect(inside[n]) for n, each in instances.items()}
+        return held, [_between(each, inside) for each in open_]
 
     def _steps(
         self, plan: SequenceNode, instances: _Instances, open_: Sequence[Dependence]
@@ -166,9 +170,9 @@ class _Checker:
 
 
 def _share(part: ScheduleTree, instances: _Instances) -> _Instances:
-    where = part.where if isinstance(part, FilterNode) else {}
+    chosen = part.where if isinstance(part, FilterNode) else {}
     return {
-        n: instances[n].intersect(where[n]) if n in where else instances[n]
+        n: instances[n].intersect(chosen[n]) if n in chosen else instances[n]
         for n in statements_in(part)
     }
 

@@ -11,8 +11,9 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 
 from scoplens.results.conditions import Comparison, Condition, Sum
-from scoplens.schedule.bounds import Linear, inequalities
+from scoplens.schedule.bounds import inequalities
 from scoplens.schedule.choices import Length
+from scoplens.schedule.expressions import Linear, compare
 from scoplens.schedule.groups import Group
 from scoplens.schedule.orders import points, values
 from scoplens.schedule.regions import Region, RegionStatement
@@ -43,8 +44,8 @@ def length_tests(region: Region, lengths: Iterable[Length]) -> list[Condition]:
 def _excesses(region: Region, statement: RegionStatement, length: Length) -> Iterator[Linear]:
     """Sums that are not negative where the loop gets that long."""
     depth, step = length.axis.depth, abs(length.axis.step)
-    reached = points(len(statement.axes), f"i{depth} >= {(length.trips - 1) * step}")
-    context = values(region.context).intersect(statement.domain.params())
+    reached = points(len(statement.axes), compare(f"i{depth}", ">=", (length.trips - 1) * step))
+    context = values(*region.context).intersect(statement.domain.params())
     wanted = spans(statement.domain, depth).intersect(reached).params().intersect(context)
     if wanted.is_empty():
         yield Linear({}, -1)
@@ -57,8 +58,8 @@ def _sum(value: Linear, parameters: Mapping[str, Sum]) -> Sum:
     """Without its constant."""
     return Sum(
         tuple(
-            replace(term, coefficient=term.coefficient * factor)
-            for name, factor in sorted(value.terms.items(), key=lambda each: each[1] < 0)
+            replace(term, coefficient=term.coefficient * value.terms[name])
+            for name in value.symbols
             for term in parameters[name].terms
         )
     )

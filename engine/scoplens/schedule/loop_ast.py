@@ -1,20 +1,13 @@
-"""A plan as loops with bounds, ready to be printed.
-
-Expressions are C, of type `int`. In them `p0`, `p1`, ... are the region's parameters, and the
-program's symbols stand for names that a printer chooses. They may use `min(a, b)`, `max(a, b)` and
-`floord(a, b)`, a division that rounds down.
-"""
+"""A schedule tree as loops with bounds, ready to be printed. Its expressions are of type `int`."""
 
 from __future__ import annotations
 
-import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 
+from scoplens.schedule.expressions import AstExpression, Linear
 from scoplens.schedule.regions import MemoryUse, RegionStatement, Temporary
 from scoplens.schedule.schedule_tree import Tunable
-
-SYMBOL = re.compile(r"\b(?:[ptvs]\d+|min|max|floord)\b")
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,11 +21,11 @@ class NewVariable:
 
 @dataclass(frozen=True, slots=True)
 class Threads:
-    work: tuple[str, ...]
+    work: tuple[Linear, ...]
     """Factors whose product is about the number of iterations that the team would share."""
     operations: int
     """In each of those."""
-    conditions: tuple[str, ...] = ()
+    conditions: tuple[AstExpression, ...] = ()
     """What else makes a team worth starting."""
     is_repeated: bool = False
     is_uneven: bool = False
@@ -46,27 +39,33 @@ class Threads:
 @dataclass(frozen=True, slots=True)
 class For:
     variable: NewVariable
-    start: str
+    start: AstExpression
     comparison: str
-    bound: str
-    step: str
-    """Such as `++` or ` += s0`."""
+    bound: AstExpression
+    step: Linear
     body: tuple[AstNode, ...]
     is_parallel: bool = False
     threads: Threads | None = None
     lanes: bool = False
 
+    def header(self, name: str, declarator: str, spell: Callable[[AstExpression], str]) -> str:
+        """As C, with that name for its variable."""
+        sign, stride = ("-", self.step * -1) if self.step.constant < 0 else ("+", self.step)
+        step = sign * 2 if stride == Linear.of(1) else f" {sign}= {spell(stride)}"
+        test = f"{name} {self.comparison} {spell(self.bound)}"
+        return f"for ({declarator} = {spell(self.start)}; {test}; {name}{step})"
+
 
 @dataclass(frozen=True, slots=True)
 class Let:
     variable: NewVariable
-    value: str
+    value: AstExpression
     body: tuple[AstNode, ...]
 
 
 @dataclass(frozen=True, slots=True)
 class If:
-    conditions: tuple[str, ...]
+    conditions: tuple[AstExpression, ...]
     body: tuple[AstNode, ...]
     otherwise: tuple[AstNode, ...] = ()
 
@@ -78,7 +77,7 @@ class LocalArray:
     holds: Temporary | MemoryUse
     statement: RegionStatement
     """One that uses it."""
-    extents: tuple[str, ...]
+    extents: tuple[Linear, ...]
 
 
 @dataclass(frozen=True, slots=True)
@@ -90,7 +89,8 @@ class Declare:
 @dataclass(frozen=True, slots=True)
 class LocalElement:
     storage: LocalArray
-    indices: tuple[str, ...]
+    indices: tuple[Linear | None, ...]
+    """None for one that needs a counter which no loop around it settles."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -104,7 +104,7 @@ class Do:
     """Runs the statement, or else copies one of its operands."""
 
     statement: RegionStatement
-    counters: tuple[str | None, ...]
+    counters: tuple[Linear | None, ...]
     """Their values. A copy has None for those that its operand does not need."""
     cells: tuple[LocalElement, ...]
     """What stands in for its temporaries and operands, the outermost first."""

@@ -1,50 +1,107 @@
-"""Relations between the instances of two statements: the original order, and a level's."""
+"""Builds isl's sets and relations from constraints, and the order of two statements' instances."""
 
 from __future__ import annotations
 
-import re
-from collections.abc import Sequence
-from functools import lru_cache
+from collections.abc import Iterable, Mapping, Sequence
 
 import islpy as isl
 
+from scoplens.schedule.expressions import Linear, Operation, Summand
 from scoplens.schedule.regions import Affine, RegionStatement
-from scoplens.scop.affinator import counters
 from scoplens.scop.quota import CONTEXT
 
-_NAME = re.compile(r"\b[ptv]\d+\b")
+_PARAMETER, _IN, _OUT = isl.dim_type.param, isl.dim_type.in_, isl.dim_type.out
+_Dimensions = Mapping[Summand, tuple[isl.dim_type, int]]
 
 
-def _parameters(constraint: str) -> str:
-    return f"[{', '.join(dict.fromkeys(_NAME.findall(constraint)))}]"
-
-
-@lru_cache(maxsize=4096)
-def points(count: int, constraint: str) -> isl.Set:
+def points(count: int, *constraints: Operation) -> isl.Set:
     """A set of counters `i0`, `i1` and so on."""
-    space = f"[{', '.join(counters(count))}]"
-    return isl.Set.read_from_str(
-        CONTEXT, f"{_parameters(constraint)} -> {{ {space} : {constraint} }}"
-    )
+    space = isl.Space.set_alloc(CONTEXT, 0, count)
+    return _set(space, {f"i{n}": (_OUT, n) for n in range(count)}, constraints)
 
 
-@lru_cache(maxsize=4096)
-def values(constraint: str) -> isl.Set:
+def values(*constraints: Operation) -> isl.Set:
     """A set of parameters."""
-    return isl.Set.read_from_str(CONTEXT, f"{_parameters(constraint)} -> {{ : {constraint} }}")
+    return _set(isl.Space.params_alloc(CONTEXT, 0), {}, constraints)
 
 
-@lru_cache(maxsize=4096)
-def pairs(sources: int, targets: int, constraint: str) -> isl.Map:
-    """A relation from counters `i0`, ... to counters `o0`, ...."""
-    space = f"[{', '.join(counters(sources))}] -> [{', '.join(counters(targets, 'o'))}]"
-    return isl.Map.read_from_str(
-        CONTEXT, f"{_parameters(constraint)} -> {{ {space} : {constraint} }}"
+def multiples(value: Linear, start: Linear, divisor: int) -> isl.Set:
+    """The parameters for which `value - start` is a multiple of the divisor."""
+    test = Operation(">=", (value, start))
+    space, dimensions = _with_parameters(isl.Space.params_alloc(CONTEXT, 0), {}, test.symbols)
+    function = _constraint(space, dimensions, test).get_aff()
+    return isl.Set.from_basic_set(function.mod_val(divisor).zero_basic_set())
+
+
+def _set(space: isl.Space, counters: _Dimensions, constraints: Sequence[Operation]) -> isl.Set:
+    symbols = (name for each in constraints for name in each.symbols)
+    space, dimensions = _with_parameters(space, counters, symbols)
+    found = isl.Set.universe(space)
+    for each in constraints:
+        found = found.add_constraint(_constraint(space, dimensions, each))
+    return found
+
+
+def _with_parameters(
+    space: isl.Space, counters: _Dimensions, symbols: Iterable[str]
+) -> tuple[isl.Space, _Dimensions]:
+    """They come in the order in which they are read, which becomes that of a bound's terms."""
+    names = [each for each in dict.fromkeys(symbols) if each not in counters]
+    space = space.add_dims(_PARAMETER, len(names))
+    for n, name in enumerate(names):
+        space = space.set_dim_name(_PARAMETER, n, name)
+    return space, {**counters, **{name: (_PARAMETER, n) for n, name in enumerate(names)}}
+
+
+def _constraint(space: isl.Space, dimensions: _Dimensions, test: Operation) -> isl.Constraint:
+    left, right = map(Linear.of, test.operands)
+    excess = right - left if test.operator in ("<", "<=") else left - right
+    make = (
+        isl.Constraint.equality_alloc if test.operator == "==" else isl.Constraint.inequality_alloc
     )
+    found = make(isl.LocalSpace.from_space(space))
+    for name, factor in excess.terms.items():
+        found = found.set_coefficient_val(*dimensions[name], factor)
+    constant = excess.constant - (test.operator in ("<", ">"))
+    return found.set_constant_val(constant) if constant else found
+
+
+def pairs(sources: int, targets: int) -> isl.Map:
+    """Every pair of instances."""
+    return isl.Map.universe(isl.Space.alloc(CONTEXT, 0, sources, targets))
+
+
+def where(relation: isl.Map, source: Affine, comparison: str, target: Affine) -> isl.Map:
+    """The pairs whose values compare so."""
+    if comparison == "!=":
+        return where(relation, source, "<", target).union(where(relation, source, ">", target))
+    counters: dict[Summand, tuple[isl.dim_type, int]] = {}
+    counters.update((f"i{n}", (_IN, n)) for n in source.dimensions)
+    counters.update((f"o{n}", (_OUT, n)) for n in target.dimensions)
+    test = Operation(comparison, (source.of("i"), target.of("o")))
+    return relation.add_constraint(_constraint(relation.get_space(), counters, test))
+
+
+def occurs(relation: isl.Map, source: Affine, comparison: str, target: Affine) -> bool:
+    return not where(relation, source, comparison, target).is_empty()
+
+
+def stepping(relation: isl.Map, depth: int, sign: int) -> isl.Map:
+    """The pairs in which the counter at that depth goes up (1), goes down (-1) or stays (0)."""
+    if not sign:
+        return relation.equate(_IN, depth, _OUT, depth)
+    return (relation.order_lt if sign > 0 else relation.order_gt)(_IN, depth, _OUT, depth)
+
+
+def within_iteration(relation: isl.Map, depths: Iterable[int]) -> isl.Map:
+    """The pairs that agree in the counters at those depths."""
+    for depth in depths:
+        relation = stepping(relation, depth, 0)
+    return relation
 
 
 def same_prefix(sources: int, targets: int, depth: int) -> isl.Map:
-    return pairs(sources, targets, " and ".join(f"i{n} = o{n}" for n in range(depth)) or "true")
+    return within_iteration(pairs(sources, targets), range(depth))
 
 
 def prefixes(domain: isl.Set, depth: int) -> isl.Set:
@@ -60,14 +117,9 @@ def earlier(first: RegionStatement, second: RegionStatement) -> isl.Map:
 
 def in_order(sources: int, targets: int, signs: Sequence[int], ties: bool) -> isl.Map:
     """Lexicographic order on the shared counters. `ties` says whether equal ones count."""
-    equal = [f"i{n} = o{n}" for n in range(len(signs))]
-    cases = [[*equal[:n], f"{sign}*(o{n} - i{n}) > 0"] for n, sign in enumerate(signs)]
-    cases += [equal or ["true"]] * ties
-    return pairs(sources, targets, " or ".join(f"({' and '.join(c)})" for c in cases) or "false")
-
-
-def occurs(relation: isl.Map, source: Affine, comparison: str, target: Affine) -> bool:
-    """Whether some pair has values that compare so."""
-    constraint = f"{source.text()} {comparison} {target.text('o')}"
-    wanted = pairs(len(source.factors), len(target.factors), constraint)
-    return not relation.intersect(wanted).is_empty()
+    equal = pairs(sources, targets)
+    found = isl.Map.empty(equal.get_space())
+    for depth, sign in enumerate(signs):
+        found = found.union_disjoint(stepping(equal, depth, sign))
+        equal = stepping(equal, depth, 0)
+    return found.union_disjoint(equal) if ties else found

@@ -13,6 +13,7 @@ from scoplens.ir.metadata import TypeCategory
 from scoplens.results.conditions import Condition, Sum
 from scoplens.results.places import Position, Span
 from scoplens.results.terms import InvariantLoad
+from scoplens.schedule.expressions import Linear, Operation, compare
 from scoplens.syntax.text import Range
 
 LARGEST_PARAMETER = 1 << 30
@@ -43,9 +44,9 @@ class Affine:
     def scaled(self, by: int) -> Affine:
         return Affine(tuple(by * each for each in self.factors), by * self.constant)
 
-    def text(self, letter: str = "i") -> str:
-        terms = [f"{factor}*{letter}{n}" for n, factor in enumerate(self.factors) if factor]
-        return f"({' + '.join([*terms, str(self.constant)])})"
+    def of(self, letter: str = "i") -> Linear:
+        terms = enumerate(self.factors)
+        return Linear({f"{letter}{n}": factor for n, factor in terms if factor}, self.constant)
 
     def plus(self, other: Affine) -> Affine:
         factors = zip(self.factors, other.factors, strict=True)
@@ -190,6 +191,6 @@ class Region:
         return self.work is not None and (self.work.present or LEAST_WORK) < LEAST_WORK
 
     @property
-    def context(self) -> str:
+    def context(self) -> list[Operation]:
         """What is known of the parameters where the guard has passed."""
-        return " and ".join(f"{name} >= 0" for name in self.parameters) or "true"
+        return [compare(name, ">=", 0) for name in self.parameters]

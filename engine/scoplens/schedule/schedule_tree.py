@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 import islpy as isl
 
+from scoplens.schedule.expressions import Operation, compare
 from scoplens.schedule.regions import Affine, Axis, MemoryUse
 
 PartialSchedule = Mapping[int, Affine]
@@ -33,8 +34,9 @@ class Tile:
     is_block: bool = False
     """Whether it is meant for registers, and not for a cache."""
 
-    def holds(self, statement: int, letter: str = "i") -> str:
-        return f"{self.origin} <= {self.values[statement].text(letter)} < {self.end}"
+    def holds(self, statement: int) -> list[Operation]:
+        value = self.values[statement].of()
+        return [compare(self.origin, "<=", value), compare(value, "<", self.end)]
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -86,7 +88,7 @@ class Wavefront:
     """A parameter for the lesser of the two origins."""
 
     @property
-    def known(self) -> str:
+    def known(self) -> list[Operation]:
         return before_both(self.corner, self.first, self.second)
 
 
@@ -115,8 +117,8 @@ class Local:
 ScheduleTree = LeafNode | SequenceNode | FilterNode | BandNode | Tiles | Wavefront | Full | Local
 
 
-def before_both(corner: str | None, first: Tile, second: Tile) -> str:
-    return f"{corner} <= {first.origin} and {corner} <= {second.origin}" if corner else "true"
+def before_both(corner: str | None, first: Tile, second: Tile) -> list[Operation]:
+    return [compare(corner, "<=", each.origin) for each in (first, second)] if corner else []
 
 
 def children(plan: ScheduleTree) -> tuple[ScheduleTree, ...]:

@@ -24,9 +24,13 @@ from scoplens.schedule.cost_model import (
     jumps,
     operands,
 )
+from scoplens.schedule.expressions import compare
 from scoplens.schedule.groups import Group
 from scoplens.schedule.kernels import kernel, loop, runs, wanted_tiles
-from scoplens.schedule.orders import pairs, points
+from scoplens.schedule.orders import (
+    points,
+    where,
+)
 from scoplens.schedule.regions import Axis, UnsuitableError
 from scoplens.schedule.schedule_tree import (
     FilterNode,
@@ -278,10 +282,8 @@ def _bulk_first(choices: Decisions, group: Group, band: Band) -> ScheduleTree | 
         return None
     pieces = {}
     for each in group.statements:
-        inside = [tile.holds(each.number) for tile in band.tiles]
-        held = points(
-            len(each.axes), " and ".join([*inside, before_both(band.corner, *band.tiles)])
-        )
+        inside = [test for tile in band.tiles for test in tile.holds(each.number)]
+        held = points(len(each.axes), *inside, *before_both(band.corner, *band.tiles))
         bulk = band.bulk.get(each)
         pieces[each] = [held] if bulk is None else [held.intersect(bulk), held.subtract(bulk)]
     parts = group.divided(pieces).components()
@@ -311,22 +313,24 @@ def _split_at_pivot(
         return None
     choices.note(Transformation.PIVOT, axis.name)
     parts: list[ScheduleTree] = []
-    for comparison in ("<", "=", ">")[:: axis.sign]:
-        where = points(len(group.statements[0].axes), f"i{axis.depth} {comparison} i{pivot.depth}")
-        part = group.divided({each: [where] for each in group.statements})
+    for comparison in ("<", "==", ">")[:: axis.sign]:
+        test = compare(f"i{axis.depth}", comparison, f"i{pivot.depth}")
+        side = points(len(group.statements[0].axes), test)
+        part = group.divided({each: [side] for each in group.statements})
         if not part.statements:
             continue
-        if comparison == "=":
+        if comparison == "==":
             body = kernel(choices, part, KernelShape(KernelKind.PLAIN), threads=False)
         else:
             body = plan_of(choices, part)
-        parts.append(FilterNode({each.number: where for each in group.statements}, body))
+        parts.append(FilterNode({each.number: side for each in group.statements}, body))
     return SequenceNode(tuple(parts))
 
 
 def _turns_on(group: Group, axis: Axis, pivot: Axis) -> bool:
-    own, outer = axis.depth, pivot.depth
-    constraint = f"i{own} != o{own} and i{own} != i{outer} and o{own} != o{outer}"
-    count = len(group.statements[0].axes)
-    apart: isl.Map = pairs(count, count, constraint)
+    own, outer = (group.statements[0].counter(each) for each in (axis, pivot))
+    count = len(own.factors)
+    beside = points(count, compare(own.of(), "<", outer.of()))
+    beside = beside.union(points(count, compare(own.of(), ">", outer.of())))
+    apart = where(isl.Map.from_domain_and_range(beside, beside), own, "!=", own)
     return all(group.pairs_of(link).intersect(apart).is_empty() for link in group.links)

@@ -2,17 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
-from scoplens.schedule.loop_ast import SYMBOL, AstNode, Declare, Do, For, If, Let, walk
+from scoplens.schedule.expressions import AstExpression
+from scoplens.schedule.loop_ast import AstNode, Declare, Do, For, If, Let, walk
 
 _Nodes = tuple[AstNode, ...]
 _MOST_COLLAPSED = 3
 
 
-def _mentions(text: str, symbols: set[str]) -> bool:
-    return not symbols.isdisjoint(SYMBOL.findall(text))
+def _mentions(expressions: Iterable[AstExpression], symbols: set[str]) -> bool:
+    return not all(symbols.isdisjoint(each.symbols) for each in expressions)
 
 
 def hoisted(loop: For) -> _Nodes:
@@ -21,7 +22,7 @@ def hoisted(loop: For) -> _Nodes:
         case ():
             return ()
         case (If(conditions, body, ()),):
-            outer = tuple(e for e in conditions if not _mentions(e, {loop.variable.symbol}))
+            outer = tuple(e for e in conditions if not _mentions([e], {loop.variable.symbol}))
             inner = tuple(each for each in conditions if each not in outer)
             found = replace(loop, body=(If(inner, body),) if inner else body)
             return (If(outer, (found,)),) if outer else (found,)
@@ -59,7 +60,7 @@ def collapsed(loop: For) -> For:
         if (
             not isinstance(inner, For)
             or not is_free
-            or _mentions(f"{inner.start} {inner.bound}", outer)
+            or _mentions((inner.start, inner.bound), outer)
         ):
             body = _wrapped(more, body)
             break
@@ -92,16 +93,14 @@ def without_unused(body: _Nodes) -> _Nodes:
         if isinstance(code, If):
             otherwise = without_unused(code.otherwise)
             found += [If(code.conditions, inner, otherwise)] * bool(inner or otherwise)
-        elif isinstance(code, Let) and not any(
-            _mentions(each, {code.variable.symbol}) for each in _expressions(inner)
-        ):
+        elif isinstance(code, Let) and not _mentions(_expressions(inner), {code.variable.symbol}):
             found += inner
         elif inner:
             found.append(replace(code, body=inner))
     return tuple(found)
 
 
-def _expressions(body: _Nodes) -> Iterator[str]:
+def _expressions(body: _Nodes) -> Iterator[AstExpression]:
     for code in walk(body):
         match code:
             case For():
@@ -114,6 +113,6 @@ def _expressions(body: _Nodes) -> Iterator[str]:
             case Do():
                 yield from filter(None, code.counters)
                 cells = (*code.cells, code.copy.cell) if code.copy else code.cells
-                yield from (index for cell in cells for index in cell.indices)
+                yield from (index for cell in cells for index in cell.indices if index)
             case Declare():
                 pass

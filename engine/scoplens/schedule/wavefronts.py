@@ -15,8 +15,15 @@ import islpy as isl
 
 from scoplens.schedule.choices import Decisions, Transformation
 from scoplens.schedule.cost_model import SHORT
+from scoplens.schedule.expressions import compare
 from scoplens.schedule.groups import Group, Link
-from scoplens.schedule.orders import occurs, pairs, points
+from scoplens.schedule.orders import (
+    occurs,
+    pairs,
+    points,
+    stepping,
+    where,
+)
 from scoplens.schedule.regions import Affine, Axis, RegionStatement
 from scoplens.schedule.schedule_tree import PartialSchedule, Tile
 
@@ -115,8 +122,8 @@ def _bulk(
     others = [axis for axis in group.free(statement) if axis.depth not in owning]
     if len(owning - {None}) != 2 or len(others) != 1:
         return None
-    step = statement.counter(others[0], others[0].sign).text()
-    return points(len(statement.axes), f"{step} < {corner}")
+    step = statement.counter(others[0], others[0].sign).of()
+    return points(len(statement.axes), compare(step, "<", corner))
 
 
 def _by_time(
@@ -144,10 +151,8 @@ def _skewed(group: Group, time: Axis, place: PartialSchedule) -> PartialSchedule
     """`slope * time + place + shift`, with the least slope and shifts that no dependence defies."""
     lags = []
     for link in group.links:
-        for steps, comparison in enumerate(("=", "<")):
-            constraint = f"i{time.depth} {comparison} o{time.depth}"
-            counts = len(link.source.axes), len(link.target.axes)
-            part = group.pairs_of(link).intersect(pairs(*counts, constraint))
+        for steps in (0, 1):
+            part = stepping(group.pairs_of(link), time.depth, steps)
             if not part.is_empty():
                 if (lag := _greatest_lag(link, part, place)) is None:
                     return None
@@ -172,5 +177,6 @@ def _greatest_lag(link: Link, instances: isl.Map, place: PartialSchedule) -> int
     source, target = place[link.source.number], place[link.target.number]
     lag = Affine((*source.factors, *target.scaled(-1).factors), source.constant - target.constant)
     flat = instances.wrap().flatten().project_out_all_params()
-    greatest: isl.Val = flat.apply(pairs(len(lag.factors), 1, f"o0 = {lag.text()}")).dim_max_val(0)
+    measure = where(pairs(len(lag.factors), 1), lag, "==", Affine((1,)))
+    greatest: isl.Val = flat.apply(measure).dim_max_val(0)
     return int(greatest.to_python()) if greatest.is_int() else None

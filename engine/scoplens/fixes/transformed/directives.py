@@ -9,6 +9,7 @@ from math import ceil, prod
 
 from scoplens.fixes.editing.layout import LINE_WIDTH
 from scoplens.fixes.openmp.cost import LONE_WORK, NEST_WORK, REPEATED_WORK
+from scoplens.schedule.expressions import AstExpression
 from scoplens.schedule.loop_ast import For, Threads
 
 _WAVE_WORK = 20_000_000
@@ -26,12 +27,12 @@ class Directives:
     def of(
         self,
         loop: For,
-        expression: Callable[[str], str],
+        expression: Callable[[AstExpression], str],
         private: Sequence[str],
         copies: Sequence[str],
     ) -> str | None:
         threads = loop.threads if self.allows_threads else None
-        tests = self._tests(threads, loop.lanes) if threads else None
+        tests = self._tests(threads, loop.lanes, expression) if threads else None
         own = [f"private({', '.join(private)})"] if private else []
         if threads is None or tests is None:
             return (
@@ -44,25 +45,27 @@ class Directives:
             words.append("schedule(dynamic)" if threads.is_coarse else "schedule(static, 1)")
         words += own
         words += [f"firstprivate({', '.join(copies)})"] * bool(copies)
-        words += [f"if({expression(' && '.join(tests))})"] if tests else []
+        words += [f"if({' && '.join(tests)})"] if tests else []
         return " ".join(words)
 
-    def _tests(self, threads: Threads, is_innermost: bool) -> list[str] | None:
+    def _tests(
+        self, threads: Threads, is_innermost: bool, spell: Callable[[AstExpression], str]
+    ) -> list[str] | None:
         """None if the work is known to be too little."""
         if self.min_work == 0:
             return []
         nest = REPEATED_WORK if threads.is_repeated else NEST_WORK
         default = _WAVE_WORK if threads.is_wave else LONE_WORK if is_innermost else nest
         least = self.min_work or default
-        known = threads.operations * prod(int(each) for each in threads.work if each.isdigit())
-        factors = [
-            f"({each})" if " " in each else each for each in threads.work if not each.isdigit()
-        ]
+        numbers = [each for each in threads.work if not each.terms and each.constant >= 0]
+        known = threads.operations * prod(each.constant for each in numbers)
+        others = (each for each in threads.work if each not in numbers)
+        factors = [f"({spell(each)})" if " " in str(each) else spell(each) for each in others]
         if not factors:
-            return list(threads.conditions) if known >= least else None
+            return list(map(spell, threads.conditions)) if known >= least else None
         limit = min(int(float(f"{ceil(least / max(known, 1)):.2g}")), 2**31 - 1)
         work = f"{'(double)' * (len(factors) > 1)}{' * '.join(factors)} >= {limit}"
-        return [work, *threads.conditions]
+        return [work, *map(spell, threads.conditions)]
 
 
 def continued(text: str, newline: str) -> str:

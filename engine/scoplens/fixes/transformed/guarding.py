@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence, Set
 
 from scoplens.fixes.arithmetic.guards import Guard
 from scoplens.fixes.arithmetic.integers import (
@@ -21,13 +21,12 @@ from scoplens.fixes.editing.variables import assigned, is_sealed, leftovers
 from scoplens.fixes.openmp.cost import work_test
 from scoplens.fixes.openmp.named_types import size_tests, type_tests
 from scoplens.results.conditions import AllOf, Comparison, Name, Sum, Test
+from scoplens.schedule.expressions import AstExpression, Linear
 from scoplens.schedule.loop_ast import For, If, Let, LoopAst, walk
 from scoplens.schedule.regions import LEAST_WORK, Region
 from scoplens.syntax.loops import LoopStatement
 from scoplens.syntax.names import is_macro
 from scoplens.syntax.nodes import Node, NodeKind
-
-_PARAMETER = re.compile(r"\bp\d+\b")
 
 
 def guard_of(
@@ -69,7 +68,7 @@ def guard_of(
     if stale := sorted(words & leftovers(nests[0])):
         raise Refusal(f"a test would read what another loop left in '{stale[0]}'")
     # An edit may make a macro unsigned, which matters only beside a negative value.
-    cast = "(int)" if _may_go_below_zero(program) else ""
+    cast = "(int)" if _may_go_below_zero(program, region.parameters.keys()) else ""
     named = {p: name.text for p, name in plain.items()}
     return guard, {p: cast + e if _is_macro(context, e) else e for p, e in named.items()}, values
 
@@ -82,17 +81,20 @@ def _is_macro(context: Context, name: str) -> bool:
     return not context.folds and is_macro(context.unit, name)
 
 
-def _may_go_below_zero(program: LoopAst) -> bool:
-    texts: list[str] = []
+def _may_go_below_zero(program: LoopAst, parameters: Set[str]) -> bool:
+    values: list[AstExpression] = []
     for code in walk(program.body):
         match code:
+            case For() if parameters.isdisjoint(code.bound.symbols):
+                values.append(code.start)
             case For():
-                texts += code.start, *([code.bound] if _PARAMETER.search(code.bound) else ())
+                values += code.start, code.bound
             case Let():
-                texts.append(code.value)
+                values.append(code.value)
             case If():
-                texts += code.conditions
-    return any("-" in each for each in texts)
+                values += code.conditions
+    sums = (part for each in values for part in each.walk() if isinstance(part, Linear))
+    return any(number < 0 for each in sums for number in (each.constant, *each.terms.values()))
 
 
 def _add_conditions(context: Context, guard: Guard, region: Region, min_work: int | None) -> None:

@@ -15,8 +15,8 @@ from scoplens.fixes.editing.layout import Place
 from scoplens.fixes.transformed.bindings import Bindings
 from scoplens.fixes.transformed.directives import Directives
 from scoplens.fixes.transformed.statements import SIGNED, Leaf, Setting, Speller, stored
+from scoplens.schedule.expressions import AstExpression, Linear, Operation
 from scoplens.schedule.loop_ast import (
-    SYMBOL,
     AstNode,
     Declare,
     Do,
@@ -85,11 +85,11 @@ class Printer:
         """Any declarations come first, as C89 wants."""
         return self._body(body, scope).statements
 
-    def _expression(self, scope: Scope, text: str) -> str:
-        if "?" in text:
+    def _expression(self, scope: Scope, value: AstExpression | None) -> str:
+        if value is None:
             raise Refusal("a copy of an operand would need another counter")
-        self.used.update(SYMBOL.findall(text))
-        return SYMBOL.sub(lambda found: _FUNCTIONS.get(found[0]) or scope[found[0]], text)
+        self.used.update(value.symbols)
+        return value.spelled({each: _FUNCTIONS.get(each) or scope[each] for each in value.symbols})
 
     def _cell(self, scope: Scope, cell: LocalElement) -> str:
         indices = (f"[{self._expression(scope, each)}]" for each in cell.indices)
@@ -162,9 +162,11 @@ class Printer:
                 self._assigned.append(name)
                 return self._preceded(Setting(f"{name} = {value};", False), body)
             case If():
-                conditions = [self._expression(scope, each) for each in code.conditions]
-                if len(conditions) == 1 and " || " in conditions[0]:
-                    conditions = [conditions[0][1:-1]]
+                tests = code.conditions
+                match tests:
+                    case [Operation("()", alone)]:
+                        tests = alone
+                conditions = [self._expression(scope, each) for each in tests]
                 text = place.when(conditions or ["1"], *self.statements(code.body, scope))
                 if code.otherwise:
                     otherwise = place.block(*self.statements(code.otherwise, scope))
@@ -176,15 +178,12 @@ class Printer:
     def _loop(self, loop: For, scope: Scope, collapsed: int = 1) -> _Piece:
         """It starts a perfect nest of `collapsed` loops, whose declarations C89 wants before it."""
         name, type_ = self._name(loop.variable, loop.body, scope)
-        start, bound, step = (
-            self._expression(scope, e) for e in (loop.start, loop.bound, loop.step)
-        )
         declarations = [f"{type_.declare(name)};"] if type_ and not self._has_c99 else []
         first = type_.declare(name) if type_ and self._has_c99 else name
         if not type_:
             self._assigned.append(name)
         outside = len(self._assigned)
-        head = f"for ({first} = {start}; {name} {loop.comparison} {bound}; {name}{step})"
+        head = loop.header(name, first, partial(self._expression, scope))
         inner = {**scope, loop.variable.symbol: name}
         depth = loop.threads.collapse if loop.threads else collapsed
         if depth > 1:
@@ -231,7 +230,7 @@ class Printer:
             if counter.name == wish
         ]
         counters = [counter for _, counter in namesakes]
-        is_same = bool(namesakes) and all(value == variable.symbol for value, _ in namesakes)
+        is_same = {value for value, _ in namesakes} == {Linear.of(variable.symbol)}
         is_taken = wish in scope.values() or wish in bindings.kept or wish in bindings.defined
         if is_same and not is_taken and all(each.type.unqualified in SIGNED for each in counters):
             if all(map(bindings.is_spare, counters)):

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 from scoplens.fixes.context import Refusal
 from scoplens.fixes.transformed.bindings import HIDDEN, Bindings
+from scoplens.schedule.expressions import AstExpression
 from scoplens.schedule.loop_ast import Do, LocalArray, LocalElement
 from scoplens.schedule.regions import MemoryUse, Temporary
 from scoplens.syntax.edits import edited, replacement
@@ -49,7 +50,7 @@ class Speller:
         self,
         bindings: Bindings,
         do: Do,
-        expression: Callable[[str], str],
+        expression: Callable[[AstExpression], str],
         cell: Callable[[LocalElement], str],
         indentation: str,
     ) -> None:

@@ -13,6 +13,7 @@ from math import prod
 
 from scoplens.fixes.context import Context
 from scoplens.fixes.editing.declaring import may_be_cxx, speller, type_at
+from scoplens.schedule.expressions import Linear
 from scoplens.schedule.loop_ast import AstNode, Declare, Do, If, LocalArray, LoopAst
 from scoplens.schedule.storage import MOST_BYTES
 from scoplens.syntax.loops import LoopStatement
@@ -44,16 +45,14 @@ class TypeTests:
 
     def limit_stack(self, program: LoopAst, held: Callable[[LocalArray], Typed]) -> None:
         """That the new variables fit the stack, where a named type or size could overfill it."""
-        sizes = {symbol: size.value for symbol, size in program.sizes.items()}
+        sizes = {Linear.of(symbol): size.value for symbol, size in program.sizes.items()}
         is_named = speller(self.context, self.nest).is_named
         for together in _in_scope_together(program.body):
             today = fixed = most = 0
             named: Counter[str] = Counter()
             for storage in together:
                 subject, size = held(storage), storage.holds.size or 0
-                count = prod(
-                    sizes[each] if each in sizes else int(each) for each in storage.extents
-                )
+                count = prod(sizes[each] for each in storage.extents)
                 today += count * size
                 if not is_named(subject):
                     fixed += count * size
