@@ -12,7 +12,7 @@ from pathlib import Path
 
 from scoplens.results.inputs import Source
 from scoplens.syntax.text import Range, Text
-from scoplens.syntax.tokens import Token, TokenKind, encode, joined
+from scoplens.syntax.tokens import Token, encode, joined
 from scoplens.syntax.written import Sort, Written, WrittenFile, read_written
 from scoplens.toolchain.compiling import preprocess, with_openmp
 from scoplens.toolchain.flags import STAND_IN_HEADERS
@@ -152,9 +152,8 @@ class Conditionals:
     ) -> dict[IfGroup, int | None]:
         """How many of each one's tests hold at that offset of the file; None after an error."""
         unit, branches = with_openmp(self._unit) if openmp else self._unit, list(branches)
-        directives = (t for t in self.main.text.tokens if t.kind is TokenKind.DIRECTIVE)
         # Nothing changes between one preprocessor line and the next.
-        run = sum(token.start < offset for token in directives)
+        run = sum(token.start < offset for token in self.main.text.directives)
         if new := [e for e in branches if e and (run, openmp, e) not in self._answers]:
             data = self._unit.source.text
             probe = encode("".join(_probe(*each) for each in enumerate(new)))
@@ -175,7 +174,7 @@ class Conditionals:
                 return
         file = self._files[text] = _File(path, written, order, entry)
         open_: list[IfGroup] = []
-        lines = [token for token in text.tokens if token.kind is TokenKind.DIRECTIVE]
+        lines = text.directives
         for number, token in enumerate(lines):
             name, *words = text.directive_words(token) or [token]
             place = (*order, token.start)

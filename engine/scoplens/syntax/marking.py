@@ -116,7 +116,7 @@ class Marking:
             name, _, value = each.partition("=")
             tokens = words(encode(f"{name} {value or 1}"))
             self.constants.macros.setdefault(tokens[0].text, []).append(Macro.of(tokens))
-        for token in (each for each in lines.text.tokens if each.kind is TokenKind.DIRECTIVE):
+        for token in lines.text.directives:
             keyword, *rest = lines.text.directive_words(token) or [token]
             if keyword.text not in ("define", "undef") or not rest:
                 continue

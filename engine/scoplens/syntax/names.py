@@ -7,7 +7,7 @@ from itertools import count
 
 from scoplens.syntax.outline import plain_names, read_outline
 from scoplens.syntax.text import Range
-from scoplens.syntax.tokens import KEYWORDS, TokenKind, decode
+from scoplens.syntax.tokens import KEYWORDS, decode
 from scoplens.syntax.tree import Function
 from scoplens.toolchain.compiling import macro_definitions
 from scoplens.workspace import TranslationUnit, query
@@ -24,8 +24,8 @@ class FreshNames:
         text = function.text
         whole = function.definition.range or Range(0, len(text.data))
         self._taken = {*KEYWORDS, *plain_names(text.code_in(whole))}
-        for token in text.tokens:
-            if token.kind is TokenKind.DIRECTIVE and text.directive_name(token) == "define":
+        for token in text.directives:
+            if text.directive_name(token) == "define":
                 self._taken.update(word.text for word in text.directive_words(token)[1:2])
         if outline := read_outline(unit):
             self._taken |= outline.global_names

@@ -74,8 +74,8 @@ def _members(unit: TranslationUnit) -> str:
 def _branches(text: Text) -> Iterator[Range]:
     """The branches of each `#if`, the inner before the outer."""
     starts: list[int] = []
-    for token in text.tokens:
-        name = text.directive_name(token) if token.kind is TokenKind.DIRECTIVE else ""
+    for token in text.directives:
+        name = text.directive_name(token)
         if name.startswith(("el", "endif")) and starts:
             yield Range(starts.pop(), token.start)
         if name.startswith(("if", "el")):

@@ -21,6 +21,7 @@ from scoplens.workspace import TranslationUnit, Workspace, query
 
 _LINE_END = re.compile(rb"\r\n|\r|\n")
 _BLANKS = re.compile(rb"[ \t]*")
+_DIRECTIVE_NAME = re.compile(r"#[ \t]*([a-z]+)(?:[ \t]|\Z)")
 _MEMBER = (".", "->")
 
 
@@ -110,6 +111,11 @@ class Text:
         skipped = (TokenKind.COMMENT, TokenKind.DIRECTIVE)
         return tuple(token for token in self.tokens if token.kind not in skipped)
 
+    @cached_property
+    def directives(self) -> tuple[Token, ...]:
+        """The preprocessor lines."""
+        return tuple(token for token in self.tokens if token.kind is TokenKind.DIRECTIVE)
+
     def index(self, offset: int) -> int:
         """The index in `code` of the token at the offset, or else of the next one."""
         return bisect_right(self.code, offset, key=lambda token: token.end)
@@ -139,6 +145,8 @@ class Text:
 
     def directive_name(self, directive: Token) -> str:
         """Such as `pragma` or `endif`."""
+        if plain := _DIRECTIVE_NAME.match(directive.text):
+            return plain[1]
         return next((word.text for word in self.directive_words(directive)), "")
 
     def token_span(self, position: Position) -> Span:

@@ -51,11 +51,12 @@ class Token(NamedTuple):
 
 _SPLICE = rb"(?:\\[ \t]*(?:\r\n|\r|\n))"
 # clang takes a no-break space, which text from a web page often has, for white space.
-_LETTER = rb"(?:[\w$\x80-\xc1\xc3-\xff]|\xc2(?!\xa0)|\\[uU])"
+_LETTER = rb"(?:[\w$\x80-\xc1\xc3-\xff]++|\xc2(?!\xa0)|\\[uU])"
 _PATTERN = re.compile(
-    rb"""(?:[ \t\f\v\0]|SPLICE|\xc2\xa0)*+(?:
+    rb"""(?:[ \t\f\v\0]++|SPLICE|\xc2\xa0)*+(?:
       (?P<newline>\r\n|\r|\n|\Z)
-    | (?P<comment>/SPLICE*+(?:\*.*?(?:\*SPLICE*+/|\Z)|/(?:SPLICE|[^\r\n])*+))
+    | (?P<comment>/SPLICE*+(?:\*[^*]*+(?:\*[^*]*+)*?(?:\*SPLICE*+/|\Z)
+                            |/(?:[^\\\r\n]++|SPLICE|\\)*+))
     | (?P<literal>(?:u8|[uUL])?(?:"(?:SPLICE|\\SPLICE*+[^\r\n]|[^"\r\n])*+"?
                                  |'(?:SPLICE|\\SPLICE*+[^\r\n]|[^'\r\n])*+'))
     | (?P<number>\.?[0-9](?:SPLICE*+(?:[eEpP][+-]|'\w|[\w.]))*+)
@@ -139,14 +140,19 @@ def joined(tokens: Sequence[Token]) -> str:
     )
 
 
-def _scan(data: bytes, start: int, end: int) -> Iterator[Token | None]:
-    """Tokens, with None for the end of each logical line."""
+def _scan(data: bytes, start: int, end: int) -> list[Token | None]:
+    """Tokens, with None for the end of each logical line. Headers make this a hot loop."""
+    found: list[Token | None] = []
+    spellings: dict[bytes, str] = {}
     for match in _PATTERN.finditer(data, start, end):
         group = match.lastindex or 0
         if kind := _KINDS.get(group):
-            yield Token(kind, match.start(group), match.end(), _spelling(match[group]))
+            written = match[group]
+            text = spellings.get(written) or spellings.setdefault(written, _spelling(written))
+            found.append(tuple.__new__(Token, (kind, *match.span(group), text)))
         else:
-            yield None
+            found.append(None)
+    return found
 
 
 def _spelling(written: bytes) -> str:

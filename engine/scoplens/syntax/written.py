@@ -93,8 +93,8 @@ def is_member(tokens: Sequence[Token], at: int) -> bool:
 
 
 def _macros(text: Text) -> Iterator[Written]:
-    for token in text.tokens:
-        if token.kind is not TokenKind.DIRECTIVE or "define" not in token.text:
+    for token in text.directives:
+        if "define" not in token.text:
             continue
         match text.directive_words(token):
             case [Token(text="define"), name, *rest]:

@@ -234,8 +234,8 @@ class Place:
     @property
     def _indents_pragmas(self) -> bool:
         """True unless the file keeps its OpenMP directives at the margin."""
-        text, directive = self.text, TokenKind.DIRECTIVE
-        found = [t.start for t in text.tokens if t.kind is directive and is_openmp(t)]
+        text = self.text
+        found = [each.start for each in text.directives if is_openmp(each)]
         return not found or any(text.indentation(start) for start in found)
 
     @cached_property

@@ -13,6 +13,7 @@ import re
 from bisect import bisect_right
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache
 from itertools import pairwise, takewhile
 from typing import Literal
 
@@ -21,6 +22,7 @@ from scoplens.syntax.constants import HAS_WIDTH
 from scoplens.syntax.functions import function_ranges
 from scoplens.syntax.text import Range, Text, text_of
 from scoplens.syntax.tokens import CLOSERS, OPENERS, Token, TokenKind, encode, split, words
+from scoplens.syntax.written import read_written
 from scoplens.toolchain.compiling import preprocess
 from scoplens.workspace import TranslationUnit, Workspace, query
 
@@ -66,6 +68,7 @@ class Basis:
         self._shared = [*filter(_MEANING_FLAG.fullmatch, unit.options.flags), *sorted(state)]
         self._shared += (word for line in lines for word in spelling(self._text, line))
         self._digests: dict[str, str] = {}
+        self._definitions = cache(self._find_definitions)
 
     def of(self, function: str) -> str:
         if function not in self._digests:
@@ -120,7 +123,7 @@ class Basis:
                     waiting += found[token.text]
         return found
 
-    def _definitions(self, name: str) -> list[_IndexedName]:
+    def _find_definitions(self, name: str) -> list[_IndexedName]:
         """One that is repeated counts once."""
         found = (each for index in self._indices for each in index.get(name, ()))
         return list({(e.conditions, *(t.text for t in e.tokens)): e for e in found}.values())
@@ -169,8 +172,8 @@ def _headers(unit: TranslationUnit) -> Iterator[bytes]:
 
 
 @query(keep=128)
-def _header_index(_: Workspace, data: bytes) -> _Index:
-    return _index(Text(data))
+def _header_index(workspace: Workspace, data: bytes) -> _Index:
+    return _index(read_written(workspace, data).text)
 
 
 def _index(text: Text) -> _Index:
@@ -178,8 +181,8 @@ def _index(text: Text) -> _Index:
     found: dict[str, list[_IndexedName]] = {}
     branches: list[str] = []
     changes: list[tuple[int, tuple[str, ...]]] = [(0, ())]
-    for token in text.tokens:
-        line = text.directive_words(token) if token.kind is TokenKind.DIRECTIVE else []
+    for token in text.directives:
+        line = text.directive_words(token)
         word = line[0].text if line else ""
         if word.startswith(("if", "el", "endif")):
             earlier = "" if word.startswith("if") or not branches else branches.pop()
@@ -193,7 +196,9 @@ def _index(text: Text) -> _Index:
             )
             found.setdefault(line[1].text, []).append(macro)
     for part, is_function in _declarations(text):
-        tokens = tuple(words(text.data, part.start, part.end))
+        tokens = text.code_in(part)
+        if any(each.kind is TokenKind.DIRECTIVE for each in text.tokens_in(part)):
+            tokens = tuple(words(text.data, part.start, part.end))
         conditions = changes[bisect_right(changes, part.start, key=lambda each: each[0]) - 1][1]
         definition = _IndexedName(tokens, "function" if is_function else "declaration", conditions)
         if not is_function and any(each.text == "enum" for each in tokens[:2]):
