@@ -78,6 +78,8 @@ _INFIX = (
 _SPELL_A_TYPE = (NodeKind.VARIABLE, NodeKind.CAST, NodeKind.COMPOUND_LITERAL, NodeKind.OTHER)
 _DOCUMENT = re.compile(r"^\{$", re.MULTILINE)
 _TOP_LEVEL_NAME = re.compile(r'^  "name": (".*?"),?$', re.MULTILINE)
+_FUNCTION = re.compile(r'"FunctionDecl",\n( *)"loc"')
+_NAME = re.compile(r'\s*"name": (".*")')
 _LABEL = re.compile(r'"name": (".*"),\s*"declId": "(\w+)"')
 
 
@@ -85,6 +87,34 @@ def parse_declarations(dump: str, name: str, text: Text) -> tuple[Node, ...]:
     """The functions and variables of that name in a dump, which holds one document for each."""
     documents = (each for each in _documents(dump) if _top_level_name(each) == name)
     return tuple(filter(None, (_DumpReader(text, name, each).read() for each in documents)))
+
+
+class FileDump:
+    """The dump of a whole translation unit. Only the functions that are asked for are decoded."""
+
+    def __init__(self, dump: str) -> None:
+        self._dump = dump
+        self._functions: dict[str, list[re.Match[str]]] = {}
+        for found in _FUNCTION.finditer(dump):
+            at = dump.find(f'\n{found[1]}"name": ', found.end())
+            if named := _NAME.match(dump, at):
+                self._functions.setdefault(json.loads(named[1]), []).append(found)
+
+    def functions(self, name: str, text: Text) -> tuple[Node, ...]:
+        """Every declaration of that function, in order."""
+        dump, nodes = self._dump, []
+        for found in self._functions.get(name, ()):
+            start, closer = dump.rfind("{", 0, found.start()), f"\n{found[1][2:]}}}"
+            document = dump[start : dump.find(closer, start) + len(closer)]
+            nodes.append(_DumpReader(text, name, document).read(self._file_before(start)))
+        return tuple(filter(None, nodes))
+
+    def _file_before(self, offset: int) -> str:
+        """That of the last location, and not the one that includes it."""
+        while (offset := self._dump.rfind('"file": ', 0, offset)) >= 0:
+            if self._dump[self._dump.rfind("\n", 0, offset) - 1] != "{":
+                return str(json.JSONDecoder().raw_decode(self._dump, offset + len('"file": '))[0])
+        return ""
 
 
 @dataclass(frozen=True, slots=True)
@@ -129,9 +159,7 @@ def _top_level_name(document: str) -> str | None:
     return str(json.loads(named[1])) if named else None
 
 
-def _decoded(document: str) -> _Json:
-    file = ""
-
+def _decoded(document: str, file: str = "") -> _Json:
     def note_file(raw: _Json) -> _Json:
         # A location names its file only if that differs from the one printed before.
         nonlocal file
@@ -170,8 +198,9 @@ class _DumpReader:
         self._visible: dict[str, Variable] = {}
         self._labels = {key: json.loads(name) for name, key in _LABEL.findall(document)}
 
-    def read(self) -> Node | None:
-        raw = _decoded(self._document)
+    def read(self, file: str = "") -> Node | None:
+        """`file` is that of the last location before the document."""
+        raw = _decoded(self._document, file)
         if raw["kind"] not in ("FunctionDecl", "VarDecl") or raw.get("isImplicit"):
             return None
         if raw["kind"] == "VarDecl":

@@ -7,12 +7,13 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from scoplens.limits import OutputLimitError
-from scoplens.syntax.dump import parse_declarations
+from scoplens.syntax.dump import FileDump, parse_declarations
 from scoplens.syntax.nodes import Node, NodeKind, Variable
 from scoplens.syntax.text import Range, Text, text_of
 from scoplens.toolchain.compiling import dump_ast
 from scoplens.workspace import TranslationUnit, query
 
+_MOST_SINGLE_DUMPS = 3
 _END_IN_A_STATEMENT = (
     *(NodeKind.IF, NodeKind.FOR, NodeKind.WHILE, NodeKind.SWITCH),
     *(NodeKind.CASE, NodeKind.LABEL, NodeKind.ANNOTATED),
@@ -105,10 +106,39 @@ def read_declarations(unit: TranslationUnit, name: str) -> tuple[Node, ...]:
         return ()
 
 
+class _FunctionReader:
+    """A dump of the whole file takes as long as a few of one function each."""
+
+    def __init__(self, unit: TranslationUnit) -> None:
+        self._unit = unit
+        self._asked = 0
+
+    def declarations(self, name: str) -> tuple[Node, ...]:
+        self._asked += 1
+        if self._asked <= _MOST_SINGLE_DUMPS or self._whole is None:
+            return read_declarations(self._unit, name)
+        try:
+            return self._whole.functions(name, text_of(self._unit))
+        except RecursionError:
+            return ()
+
+    @cached_property
+    def _whole(self) -> FileDump | None:
+        try:
+            return FileDump(dump_ast(self._unit, None))
+        except OutputLimitError:
+            return None
+
+
+@query(keep=1)
+def _function_reader(unit: TranslationUnit) -> _FunctionReader:
+    return _FunctionReader(unit)
+
+
 @query(keep=256)
 def read_function(unit: TranslationUnit, name: str) -> Function | None:
     """None if the file and its headers do not define it, or if it is too large or deep to read."""
-    declarations = read_declarations(unit, name)
+    declarations = _function_reader(unit).declarations(name)
     functions = [node for node in declarations if node.kind is NodeKind.FUNCTION]
     for node in functions:
         if node.children and node.children[-1].kind is NodeKind.BLOCK:

@@ -203,7 +203,7 @@ def dump_ast(unit: TranslationUnit, name_filter: str | None) -> str:
     mode = ["-fsyntax-only", "-Xclang", "-ast-dump=json"]
     if name_filter:
         mode += ["-Xclang", f"-ast-dump-filter={name_filter}"]
-    result = _run(mode, unit, LARGEST_AST)
+    result = _run(mode, unit, LARGEST_AST if name_filter else LARGEST_OUTPUT)
     return result.stdout.decode(errors="replace")
 
 
