@@ -6,7 +6,7 @@ import re
 from dataclasses import replace
 
 from scoplens.fixes.agreement import agrees
-from scoplens.fixes.inclusions import analyze, fix
+from scoplens.fixes.inclusions import fix, outline
 from scoplens.project.disk import Disk
 from scoplens.project.neighbours import neighbours
 from scoplens.project.resolution import Given, other_options
@@ -50,7 +50,7 @@ def _other_build(
     source = unit.source
     for options, origin in other_options(source, given, Disk(unit.workspace)).items():
         build = unit.with_options(options)
-        report = analyze(build)
+        report = outline(build)
         lines = {loop.span.start.line for loop in report.loops}
         # The line of a `refresh` may be any of its block.
         line = None if request.action is Action.REFRESH else request.line

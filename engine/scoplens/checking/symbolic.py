@@ -11,7 +11,7 @@ from __future__ import annotations
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from scoplens.analysis.findings import Judgement
 from scoplens.analysis.pins import Pin, pins_of
@@ -24,12 +24,13 @@ from scoplens.ir.listing import Listing
 from scoplens.ir.module import Module
 from scoplens.limits import TooComplexError
 from scoplens.results.conditions import Condition
+from scoplens.results.inputs import Source
 from scoplens.results.places import Span
 from scoplens.syntax.marking import Marking
 from scoplens.syntax.text import text_of
 from scoplens.toolchain.compiling import emit_ir
 from scoplens.toolchain.flags import clang_flags
-from scoplens.workspace import TranslationUnit
+from scoplens.workspace import TranslationUnit, Workspace, query
 
 _T = TypeVar("_T")
 _MOST_COMPILATIONS = 4
@@ -58,19 +59,31 @@ class SymbolicBuild:
         flags = clang_flags(unit.options.flags)
         self._marking = Marking([each[2:] for each in flags if each.startswith("-D")])
         self._last: tuple[str, Program] | None = None
+        self._excerpts: dict[str, str] = {}
 
     def settle(
-        self, subject: FixedNests, use: Callable[[list[Judgement]], _T | None]
+        self, subject: FixedNests, question: Hashable, use: Callable[[list[Judgement]], _T | None]
     ) -> tuple[_T, tuple[Condition, ...]]:
         """What `use` first accepts, with the tests of the constants that had to be pinned.
 
         It is given the judgements on the nests, and returns None if they prove too little.
+        `question` stands for all else that it goes by. The answer also serves the file's other
+        builds, where they have the same code.
         """
-        with deep_recursion():
+        unit = self._unit
+        answers = _answers(unit.workspace, unit.source)
+        key = self._code(subject.function), unit.options.assume_no_overlap, subject, question
+        if key not in answers:
             try:
-                return self._settle(subject, use)
+                with deep_recursion():
+                    answers[key] = self._settle(subject, use)
             except TooComplexError as error:
-                raise FrozenError(f"with its constants as names, {error}") from None
+                answers[key] = f"with its constants as names, {error}"
+            except FrozenError as error:
+                answers[key] = str(error)
+        if isinstance(answer := answers[key], str):
+            raise FrozenError(answer)
+        return answer
 
     def _settle(
         self, subject: FixedNests, use: Callable[[list[Judgement]], _T | None]
@@ -117,16 +130,29 @@ class SymbolicBuild:
             raise FrozenError("it could not be found again once its constants were names")
         return trace, [starts[each.start] for each in subject.nests], symbols
 
-    def _program(self, function: str) -> Program:
-        if self._last is None or self._last[0] != function:
+    def _code(self, function: str) -> Hashable:
+        """The function's marked IR, with what the marks mean."""
+        if function not in self._excerpts:
             listing = self._listing
             if listing is None or function not in listing.functions:
                 raise FrozenError(_UNMARKED)
             lines = [part.line for part in listing.reach([function]).values()]
             if any(line in each for line in lines for each in self._marking.unmarked):
                 raise FrozenError(_UNMARKED)
-            self._last = function, Program(Module(listing.excerpt([function]), listing.main_file))
+            self._excerpts[function] = listing.excerpt([function])
+        return self._excerpts[function], self._meanings
+
+    def _program(self, function: str) -> Program:
+        if self._last is None or self._last[0] != function:
+            assert self._listing
+            module = Module(self._excerpts[function], self._listing.main_file)
+            self._last = function, Program(module)
         return self._last[1]
+
+    @cached_property
+    def _meanings(self) -> str:
+        marking = self._marking
+        return repr((marking.marks, marking.changes, marking.ambiguous, self._alike))
 
     @cached_property
     def _listing(self) -> Listing | None:
@@ -142,6 +168,19 @@ class SymbolicBuild:
     @cached_property
     def _alike(self) -> list[frozenset[str]]:
         return self._marking.constants.alike_types()
+
+
+@query(keep=2)
+def symbolic_build(unit: TranslationUnit) -> SymbolicBuild:
+    return SymbolicBuild(unit)
+
+
+@query(keep=1)
+def _answers(
+    _: Workspace, source: Source
+) -> dict[Hashable, tuple[Any, tuple[Condition, ...]] | str]:
+    """A text is the reason for a `FrozenError`."""
+    return {}
 
 
 _UNMARKED = "its function uses a constant in a way that a fix could not keep by name"

@@ -12,7 +12,8 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Protocol
 
-from scoplens.checking.symbolic import SymbolicBuild
+from scoplens.checking.selective import LoopChoice
+from scoplens.checking.symbolic import SymbolicBuild, symbolic_build
 from scoplens.fixes.arithmetic.helpers import Helper
 from scoplens.fixes.arithmetic.integers import Target
 from scoplens.fixes.arithmetic.widths import widths
@@ -21,7 +22,7 @@ from scoplens.results.inputs import Source
 from scoplens.results.places import Position
 from scoplens.results.reports import FileReport, LoopReport, Verdict
 from scoplens.syntax.directives import Directive, read_directives
-from scoplens.syntax.edits import moved_offset
+from scoplens.syntax.edits import moved_offset, moved_range
 from scoplens.syntax.loops import LoopLayout, LoopStatement, find_loop
 from scoplens.syntax.text import Text, text_of
 from scoplens.syntax.tree import read_function
@@ -30,6 +31,11 @@ from scoplens.workspace import TranslationUnit, Workspace
 
 PARALLEL = (Verdict.PARALLEL, Verdict.CONDITIONAL)
 _CONVERSION_WARNINGS = ("conversion", "sign-conversion", "shorten-64-to-32")
+
+
+def must_pay(request: FixRequest) -> bool:
+    """Whether a fix is made only where it is expected to gain: in a whole file, with thresholds."""
+    return request.line is None and request.min_work != 0
 
 
 class Refusal(Exception):
@@ -50,6 +56,8 @@ class FixedFile:
     before: Context
     after: Context
     edits: tuple[Edit, ...]
+    judged: LoopChoice
+    """The loops of `after` that have verdicts: the edited ones, and those under directives."""
 
     def moved(self, position: Position) -> Position:
         """Where a place is now; the start of the new text, if an edit replaced it."""
@@ -58,13 +66,8 @@ class FixedFile:
 
     def loops_from(self, loop: LoopReport) -> list[LoopReport]:
         """The loops that now stand in the text of that one, in source order."""
-        start = self.moved(loop.span.start)
-        end = self.before.text.offset(loop.span.end)
-        stop = self.after.text.position(moved_offset(end - 1, self.edits))
-        replaced = [edit for edit in self.edits if edit.start < end <= edit.end]
-        if replaced:
-            stop = self.moved(self.before.text.position(replaced[0].end))
-        return [each for each in self.after.report.loops if start <= each.span.start < stop]
+        span = self.after.text.span(moved_range(self.before.text.range(loop.span), self.edits))
+        return [each for each in self.after.report.loops if each.span.start in span]
 
 
 @dataclass(frozen=True, slots=True)
@@ -123,9 +126,9 @@ class Context:
     def folded(self) -> Context:
         return replace(self, folds=True)
 
-    @cached_property
+    @property
     def symbolic(self) -> SymbolicBuild:
-        return SymbolicBuild(self.unit)
+        return symbolic_build(self.unit)
 
     @property
     def text(self) -> Text:

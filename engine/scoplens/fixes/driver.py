@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from scoplens.checking.files import analyze
+from scoplens.checking.selective import loops_of, verdicts_of
 from scoplens.fixes import hoist, optimize, parallelize, repair, restrict, simd
 from scoplens.fixes.context import PARALLEL, ActionModule, Context, Proposal, Refusal, Refused
 from scoplens.fixes.editing.conditional_pragmas import with_conditional_pragmas
@@ -17,7 +18,8 @@ from scoplens.fixes.verification import combined_edits, failures
 from scoplens.results.changes import Action, Change, FixRequest, Offer
 from scoplens.results.inputs import ScoplensError
 from scoplens.results.places import Span
-from scoplens.results.reports import Code, LoopReport
+from scoplens.results.reports import Code, FileReport, LoopReport
+from scoplens.syntax.directives import read_directives
 from scoplens.syntax.edits import apply_edits, in_order
 from scoplens.syntax.generated import meets_optimized
 from scoplens.syntax.tree import read_function
@@ -40,7 +42,7 @@ _RELIES_ON_PROMISE = "This fix relies on your promise that distinct pointers nev
 
 def offers(unit: TranslationUnit, span: Span) -> tuple[Offer, ...]:
     """For the loops whose header or remarks touch the span, and then for those around them."""
-    context = _context(unit).folded
+    context = _whole_file(unit).folded
     touched = list(_touched(context, span))
     around = [outer for loop in touched for outer in context.enclosing(loop)]
     if parallel := [loop for loop in (*touched, *around) if loop.verdict in PARALLEL]:
@@ -65,9 +67,7 @@ def offers(unit: TranslationUnit, span: Span) -> tuple[Offer, ...]:
 
 def fix(unit: TranslationUnit, request: FixRequest) -> Change:
     """The edits that have passed their check, with notes on them and on what was left alone."""
-    context = _context(unit)
-    if request.project:
-        context = replace(context, project=request.project)
+    context = replace(_context_for(unit, request), project=request.project)
     loops = _requested(context, request)
     if request.line is not None and not loops:
         return Change(unit.source.text, (), (f"No loop starts on line {request.line}.",))
@@ -131,9 +131,28 @@ def _unfit(context: Context, request: FixRequest, proposals: Sequence[Proposal])
     return found
 
 
+def _context_for(unit: TranslationUnit, request: FixRequest) -> Context:
+    """With verdicts in the functions that the request could change."""
+    if request.unattended:
+        return _whole_file(unit)  # `_unfit` asks for offers, which go by all the remarks.
+    loops = loops_of(unit).loops
+    if request.line is not None:
+        loops = tuple(each for each in loops if each.span.start.line == request.line)
+    elif request.action is Action.REPAIR:
+        starts = {each.statement.start for each in read_directives(unit) if each.statement}
+        loops = tuple(each for each in loops if each.span.start in starts)
+    functions = {each.function for each in loops}
+    optimizes = request.action is Action.OPTIMIZE
+    report = verdicts_of(unit, lambda function, _: function in functions, keeps_models=optimizes)
+    return _context(unit, report)
+
+
 @query(keep=1)
-def _context(unit: TranslationUnit) -> Context:
-    report = analyze(unit)
+def _whole_file(unit: TranslationUnit) -> Context:
+    return _context(unit, analyze(unit))
+
+
+def _context(unit: TranslationUnit, report: FileReport) -> Context:
     for remark in report.remarks:
         if remark.code is Code.COMPILE_ERROR:
             place = f"{unit.source.path}:{remark.span.start.line}:{remark.span.start.column}"

@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 
 from scoplens.checking.inclusions import reports_of
+from scoplens.checking.selective import loops_of
 from scoplens.checking.uniting import Reports, united
 from scoplens.fixes import actions
 from scoplens.fixes.agreement import agrees
@@ -16,7 +17,7 @@ from scoplens.results.reports import FileReport
 from scoplens.syntax.tree import read_function
 from scoplens.toolchain.compiling import compiles_with
 from scoplens.toolchain.ways import first_way, ways_of, whole_unit
-from scoplens.workspace import TranslationUnit
+from scoplens.workspace import TranslationUnit, query
 
 
 def analyze(unit: TranslationUnit) -> FileReport:
@@ -31,7 +32,7 @@ def offers(unit: TranslationUnit, span: Span) -> tuple[Offer, ...]:
     """For the loops whose header or remarks touch the span, and then for those around them."""
     if not unit.options.units:
         return actions.offers(first_way(unit), span)
-    reports = _usable(unit)
+    reports = _usable(unit, reports_of(unit))
     lists = {way: actions.offers(unit.with_options(way), span) for way in reports}
     found: dict[FixRequest, Offer] = {}
     for offer in (each for listed in lists.values() for each in listed):
@@ -48,7 +49,7 @@ def fix(unit: TranslationUnit, request: FixRequest) -> Change:
     """The edits that have passed their check, with notes on them and on what was left alone."""
     if not unit.options.units:
         return actions.fix(first_way(unit), request)
-    reports = _usable(unit)
+    reports = _usable(unit, _outlines(unit))
     ways = _concerned(reports, request) or list(reports)
     ways.sort(key=lambda way: -len(reports[way].loops))
     if any(_is_fragment(unit.with_options(way), reports[way]) for way in ways):
@@ -58,8 +59,17 @@ def fix(unit: TranslationUnit, request: FixRequest) -> Change:
     return _refused(unit.source, reason) if reason else change
 
 
-def _usable(unit: TranslationUnit) -> Reports:
-    reports = reports_of(unit)
+def outline(unit: TranslationUnit) -> FileReport:
+    """Only where its loops are, or its errors."""
+    return united(_outlines(unit)) if unit.options.units else loops_of(first_way(unit))
+
+
+@query(keep=2)
+def _outlines(unit: TranslationUnit) -> Reports:
+    return {way: loops_of(unit.with_options(way)) for way in ways_of(unit).options}
+
+
+def _usable(unit: TranslationUnit, reports: Reports) -> Reports:
     if not (whole := united(reports)).compiles:
         error = whole.remarks[0]
         place = f"{unit.source.path}:{error.span.start.line}:{error.span.start.column}"
@@ -89,7 +99,7 @@ def _is_fragment(way: TranslationUnit, report: FileReport) -> bool:
 def _objection(
     unit: TranslationUnit, request: FixRequest, change: Change, others: list[Options]
 ) -> str | None:
-    reports = reports_of(unit)
+    reports = _outlines(unit)
     failing = [way.inclusions[0].path for way, report in reports.items() if not report.compiles]
     for path in (*ways_of(unit).unread, *failing):
         return (

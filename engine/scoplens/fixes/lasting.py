@@ -31,7 +31,7 @@ def lasting_loop(context: Context, loop: LoopReport) -> LoopReport:
     if context.folds:
         return loop
     try:
-        report, pins = context.symbolic.settle(_subject(context, loop), use)
+        report, pins = context.symbolic.settle(_subject(context, loop), loop, use)
     except FrozenError as error:
         raise Refusal(str(error)) from None
     return replace(report, span=loop.span, conditions=(*pins, *report.conditions))
@@ -53,7 +53,7 @@ def lasting_loads(context: Context, loop: LoopReport) -> Sequence[InvariantLoad]
     if context.folds or not wanted:
         return loop.terms.loads
     try:
-        found, pins = context.symbolic.settle(_subject(context, loop), use)
+        found, pins = context.symbolic.settle(_subject(context, loop), tuple(wanted), use)
     except FrozenError as error:
         raise Refusal(str(error)) from None
     return [
@@ -81,11 +81,11 @@ def lasting_transform(context: Context, transform: Transform, tuning: Tuning) ->
         return transform
     subject = replace(_subject(context, first), nests=nests, judges_inner_loops=True)
     try:
-        found, pins = context.symbolic.settle(subject, use)
+        found, pins = context.symbolic.settle(subject, (tuning, *steps), use)
     except FrozenError as error:
         raise Refusal(str(error)) from None
-    found.region.conditions = (*pins, *found.region.conditions)
-    return found
+    conditions = (*pins, *found.region.conditions)
+    return replace(found, region=replace(found.region, conditions=conditions))
 
 
 def _subject(context: Context, loop: LoopReport) -> FixedNests:

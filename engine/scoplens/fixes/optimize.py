@@ -34,9 +34,10 @@ from dataclasses import dataclass, field, replace
 from functools import lru_cache
 
 from scoplens.checking.functions import deep_recursion
+from scoplens.checking.selective import finder_of
 from scoplens.checking.units import examine
 from scoplens.fixes import parallelize
-from scoplens.fixes.context import PARALLEL, Context, Proposal, Refusal, Refused
+from scoplens.fixes.context import PARALLEL, Context, Proposal, Refusal, Refused, must_pay
 from scoplens.fixes.editing.naming import Namer
 from scoplens.fixes.lasting import lasting_transform
 from scoplens.fixes.openmp.contraction import as_rounding, fuses_at_will, with_leave
@@ -80,7 +81,7 @@ def propose(
 ) -> Iterator[Proposal | Refused]:
     @lru_cache(maxsize=1)
     def finder(function: str) -> Finder:
-        return examine(context.unit, function).transforms.tuned(request.tuning)
+        return finder_of(context.unit, function).tuned(request.tuning)
 
     attempts = _Attempts(context, request, finder, Regions(context), Namer(context))
     if request.line is None:
@@ -121,7 +122,7 @@ class _Attempts:
                     transform = transform.where_it_pays()
                 made = proposal(context, transform, self.regions, self.namer, request.min_work)
         except (Refusal, UnsuitableError) as refusal:
-            is_minor = request.line is None and request.min_work != 0 and _is_minor(context, loop)
+            is_minor = must_pay(request) and _is_minor(context, loop)
             answer = None if is_minor else self._threads(loop)
             is_said = isinstance(refusal, Refusal | FaultError) or request.line is not None
             if is_said and not isinstance(answer, Proposal):
@@ -131,8 +132,11 @@ class _Attempts:
         return with_leave(request, made) if _may_round(context, transform) else made
 
     def _threads(self, loop: LoopReport) -> Proposal | Refused | None:
-        must_pay = self.request.line is None and self.request.min_work != 0
-        if must_pay and loop.verdict in PARALLEL and (loss := _loss(self.context, loop)):
+        if (
+            must_pay(self.request)
+            and loop.verdict in PARALLEL
+            and (loss := _loss(self.context, loop))
+        ):
             self.done.add(loop.span)
             return Refused(loop.span.start, f"{loss} ('parallelize' adds threads anyway)")
         answer = parallelize.attempt(self.context, self.request, loop, self.regions, self.namer)

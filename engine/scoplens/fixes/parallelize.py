@@ -23,7 +23,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 
 from scoplens.fixes.arithmetic.integers import Expression
-from scoplens.fixes.context import PARALLEL, Context, Proposal, Refusal, Refused
+from scoplens.fixes.context import PARALLEL, Context, Proposal, Refusal, Refused, must_pay
 from scoplens.fixes.editing.layout import Place, is_original_copy
 from scoplens.fixes.editing.naming import Namer
 from scoplens.fixes.editing.variables import is_stable, written_names
@@ -123,18 +123,17 @@ def _plan(
         raise Refusal("the loop is the copy that runs where an earlier fix's guard fails")
     regions.check_threads(place.loop, place.layout, tests_stack=True)
     check_rounding(context, loop, request.reassociate)
-    must_pay = request.line is None and request.min_work != 0
     # Today's values are quicker to show that it does not pay.
-    _threshold(context, loop, place, request, must_pay)
+    _threshold(context, loop, place, request)
     loop = lasting_loop(context, loop)
-    threshold = _threshold(context, loop, place, request, must_pay)
+    threshold = _threshold(context, loop, place, request)
     planned = plan(context, loop, place, regions, namer, "parallel for", threshold)
-    if must_pay and planned.sharing.edits and not _is_nest(context, loop):
+    if must_pay(request) and planned.sharing.edits and not _is_nest(context, loop):
         raise Refusal("its updates would have to be atomic, which costs more than threads gain")
-    if must_pay and request.action is Action.PARALLELIZE:
+    if must_pay(request) and request.action is Action.PARALLELIZE:
         check_readable(planned)
     _collapse(context, planned, regions, request.min_work == 0)
-    if must_pay and not planned.collapsed and _trips(loop) in (0, 1):
+    if must_pay(request) and not planned.collapsed and _trips(loop) in (0, 1):
         raise Refusal("the loop has too few iterations to share")
     in_body = set(place.loop.body.variables())
     shared = (each.name for each in worth_copying([place.loop]) if each in in_body)
@@ -157,23 +156,23 @@ def _trips(loop: LoopReport) -> int | None:
 
 
 def _threshold(
-    context: Context, loop: LoopReport, place: Place, request: FixRequest, must_pay: bool
+    context: Context, loop: LoopReport, place: Place, request: FixRequest
 ) -> Threshold | None:
     if request.min_work == 0:
         return None
     is_nest, depth = _is_nest(context, loop), len(place.loop.enclosing)
     # A sweep in each time step may be long. A row of something larger seldom is.
     is_sweep = [each.verdict for each in context.enclosing(loop)] == [Verdict.SEQUENTIAL]
-    if must_pay and not is_nest and depth and not is_sweep:
+    if must_pay(request) and not is_nest and depth and not is_sweep:
         raise Refusal("the innermost loop of this nest is unlikely to be long enough for threads")
     work = loop.terms.work
     if work is None:
-        if must_pay:
+        if must_pay(request):
             raise Refusal("the work in the loop cannot be estimated before it runs")
         return None
     default = (REPEATED_WORK if depth else NEST_WORK) if is_nest else LONE_WORK
     test = work_test(context.target, work, request.min_work or default)
-    if test is False and must_pay:
+    if test is False and must_pay(request):
         raise Refusal("the loop has too little work for threads")
     # Entering a region costs as much as a small nest, and `optimize` must never slow one.
     is_repeated = depth > is_nest or (depth > 0 and request.action is Action.OPTIMIZE)

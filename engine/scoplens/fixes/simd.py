@@ -22,7 +22,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from scoplens.fixes.context import PARALLEL, Context, Proposal, Refusal, Refused
+from scoplens.fixes.context import PARALLEL, Context, Proposal, Refusal, Refused, must_pay
 from scoplens.fixes.editing.layout import Place, is_original_copy
 from scoplens.fixes.editing.naming import Namer
 from scoplens.fixes.editing.variables import assigned, set_by
@@ -107,18 +107,20 @@ def _plan(context: Context, loop: LoopReport, request: FixRequest, namer: Namer)
         raise Refusal("the loop is the copy that runs where an earlier fix's guard fails")
     regions.check_lanes(place.loop, place.layout)
     check_rounding(context, loop, request.reassociate)
+    if must_pay(request):
+        _check_suits_vectors(loop, place.loop, regions)
     loop = lasting_loop(context, loop)
     planned = plan(context, loop, place, regions, namer, "simd")
-    if request.line is None and request.min_work != 0:
-        _check_pays(planned, regions)
+    if must_pay(request):
+        _check_guard(planned)
     if loop.verdict is Verdict.SEQUENTIAL:
         planned.clauses.append(f"safelen({min(loop.terms.distance or 1, 2**15)})")
     return planned
 
 
-def _check_pays(planned: DirectivePlan, regions: Regions) -> None:
+def _check_suits_vectors(report: LoopReport, loop: LoopStatement, regions: Regions) -> None:
     """clang warns of a `simd` loop that it cannot vectorize, and both obey where it is slower."""
-    loop, terms = planned.place.loop, planned.report.terms
+    terms = report.terms
     trips = terms.iterations.present if terms.iterations is not None else None
     if trips is not None and trips < _FEWEST_TRIPS:
         raise Refusal("the loop has too few iterations to fill a vector")
@@ -130,6 +132,9 @@ def _check_pays(planned: DirectivePlan, regions: Regions) -> None:
         raise Refusal("a 'switch' or a 'goto' would keep it from being vectorized")
     if _walks_columns(loop):
         raise Refusal("the loop's elements are not adjacent, so vectors would gain little")
+
+
+def _check_guard(planned: DirectivePlan) -> None:
     check_readable(planned)
     tests = planned.guard.parts
     is_long = planned.place.original.count("\n") >= _MOST_COPIED_LINES

@@ -4,17 +4,22 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import chain
 
-from scoplens.checking.files import analyze_functions
+from scoplens.checking.selective import LoopChoice, verdicts_of
 from scoplens.fixes.arithmetic.helpers import NameTaken, definitions
 from scoplens.fixes.context import Context, FixedFile, Proposal, Refusal, Refused
 from scoplens.fixes.editing.conditional_pragmas import with_conditional_pragmas
 from scoplens.fixes.editing.new_warnings import new_error
 from scoplens.fixes.hiding import hidden_name
 from scoplens.results.changes import Edit
-from scoplens.results.reports import Code
-from scoplens.syntax.edits import apply_edits, in_order
+from scoplens.results.places import Span
+from scoplens.results.reports import Code, LoopReport
+from scoplens.syntax.directives import read_directives
+from scoplens.syntax.edits import apply_edits, in_order, moved_range
+from scoplens.syntax.text import text_of
 from scoplens.toolchain.compiling import openmp_errors
+from scoplens.workspace import TranslationUnit
 
 
 def combined_edits(context: Context, proposals: Sequence[Proposal]) -> tuple[Edit, ...]:
@@ -53,10 +58,10 @@ def _outcome(context: Context, proposals: Sequence[Proposal]) -> FixedFile:
         raise Refusal(f"the file has its own '{taken}', which the new code would need") from None
     edited = context.unit.with_text(apply_edits(context.text.data, edits))
     changed = {proposal.loop for proposal in proposals if proposal.check}
-    functions = frozenset(
-        each.function for each in context.report.loops if each.span.start in changed
-    )
-    after = Context(edited, analyze_functions(edited, functions))
+    loops = [each for each in context.report.loops if each.span.start in changed]
+    functions = {each.function for each in loops}
+    judged = _affected(context, edited, edits, loops)
+    after = Context(edited, verdicts_of(edited, judged))
     errors = [remark for remark in after.report.remarks if remark.code is Code.COMPILE_ERROR]
     if not errors and after.directives:
         errors = list(openmp_errors(edited))
@@ -66,12 +71,29 @@ def _outcome(context: Context, proposals: Sequence[Proposal]) -> FixedFile:
         raise Refusal(f"the edited file would not compile ({errors[0].message.rstrip('.')})")
     if reason := new_error(context, edited):
         raise Refusal(reason)
-    outcome = FixedFile(context, after, edits)
+    outcome = FixedFile(context, after, edits, judged)
     races = {remark.span.start for remark in after.report.remarks if remark.code is Code.DATA_RACE}
-    loops = {each.span.start for each in context.report.loops if each.function in functions}
-    earlier = [r for r in context.report.remarks if r.code is Code.DATA_RACE and r.loop in loops]
+    starts = {each.span.start for each in context.report.loops if each.function in functions}
+    earlier = [r for r in context.report.remarks if r.code is Code.DATA_RACE and r.loop in starts]
     known = {outcome.moved(remark.span.start) for remark in earlier}
     # A race inside replaced text has no place to be found at, so it is counted instead.
     if len(races - known) > len(known - races):
         raise Refusal("the edited file would have a data race")
     return outcome
+
+
+def _affected(
+    context: Context, edited: TranslationUnit, edits: Sequence[Edit], loops: Sequence[LoopReport]
+) -> LoopChoice:
+    """What has become of those loops, and every loop of their functions that could have a race."""
+    text, functions = text_of(edited), {each.function for each in loops}
+    spans = [text.span(moved_range(context.text.range(each.span), edits)) for each in loops]
+
+    def is_affected(function: str, loop: Span) -> bool:
+        governed = (each.statement for each in read_directives(edited) if each.statement)
+        around = chain(spans, governed)
+        return function in functions and any(
+            loop.start in e or loop.start == e.start for e in around
+        )
+
+    return is_affected

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from itertools import pairwise
 
 from scoplens.results.changes import Edit
@@ -54,6 +54,22 @@ def moved_offset(offset: int, edits: Iterable[Edit]) -> int:
             return min(edit.start, offset) + shift
         shift += len(edit.text) - (edit.end - edit.start)
     return offset + shift
+
+
+def moved_range(part: Range, edits: Sequence[Edit]) -> Range:
+    """Where a statement is after the edits, with all of an edit that replaces one of its ends."""
+    replaced = next((edit for edit in edits if edit.start < part.end <= edit.end), None)
+    end = replaced.end if replaced else part.end - 1
+    return Range(moved_offset(part.start, edits), moved_offset(end, edits))
+
+
+def vicinity(text: Text, edits: Sequence[Edit]) -> Range:
+    """A range around the edits that has the same tokens if it is read on its own."""
+    first, last = min(each.start for each in edits), max(each.end for each in edits)
+    earlier = reversed(text.tokens_in(Range(0, first)))
+    start = next((text.line_start(e.start) for e in earlier if text.starts_line(e.start)), 0)
+    following = text.code[text.index(last) + 1 :][:1]
+    return Range(start, following[0].end if following else len(text.data))
 
 
 def indented(statement: str, extra: str) -> str:

@@ -14,10 +14,11 @@ from dataclasses import replace
 
 from scoplens.fixes.context import Context, Proposal
 from scoplens.results.changes import Edit
-from scoplens.syntax.edits import apply_edits, in_order, insertion
+from scoplens.syntax.edits import apply_edits, edited, in_order, insertion, vicinity
 from scoplens.syntax.generated import is_openmp
-from scoplens.syntax.text import Range, Text, shared_text
-from scoplens.syntax.tokens import Token, TokenKind
+from scoplens.syntax.text import Range, Text
+from scoplens.syntax.tokens import Token, encode
+from scoplens.workspace import query
 
 _KNOWN_WITH_SIMD = re.compile(r"#\s*pragma\s+omp\s+(?:parallel\s+for|for|simd|declare)\b")
 """To gcc under `-fopenmp-simd`, which leaves `_OPENMP` undefined."""
@@ -27,11 +28,12 @@ def with_conditional_pragmas(context: Context, proposal: Proposal) -> Proposal:
     """A file that has a bare directive already gets no `#ifdef`."""
     dialect, text = context.dialect, context.text
     warns = any(map(dialect.warnings.is_on, ("unknown-pragmas", "source-uses-openmp")))
-    if not warns or dialect.openmp or not all(_conditions(text)):
+    if not warns or dialect.openmp or not proposal.edits or _has_bare_directive(text):
         return proposal
     edits = in_order(proposal.edits)
-    after = shared_text(text.workspace, apply_edits(text.data, edits))
-    result, shift = [], 0
+    part = vicinity(text, edits)
+    after = Text(encode(edited(text, part, edits)))
+    result, shift = [], -part.start
     for edit in edits:
         new = Range(edit.start + shift, edit.start + shift + len(edit.text))
         shift += len(edit.text) - (edit.end - edit.start)
@@ -45,14 +47,16 @@ def with_conditional_pragmas(context: Context, proposal: Proposal) -> Proposal:
     return replace(proposal, edits=tuple(result))
 
 
-def _conditions(text: Text) -> Iterator[int]:
-    """For each OpenMP directive, how many `#if`s lie around it."""
+@query(keep=2)
+def _has_bare_directive(text: Text) -> bool:
+    """Whether an OpenMP directive lies outside every `#if`."""
     depth = 0
-    for token in text.tokens:
-        name = text.directive_name(token) if token.kind is TokenKind.DIRECTIVE else ""
+    for token in text.directives:
+        name = text.directive_name(token)
         depth += name.startswith("if") - (name == "endif")
-        if is_openmp(token):
-            yield depth
+        if is_openmp(token) and not depth:
+            return True
+    return False
 
 
 def _new_pragmas(before: Text, edit: Edit, after: Text, new: Range) -> Iterator[Token]:

@@ -27,7 +27,7 @@ from scoplens.fixes.editing.selections import IfClause, Selection
 from scoplens.fixes.editing.variables import assigned, written_names
 from scoplens.results.changes import Action, Edit, FixRequest
 from scoplens.syntax.conditionals import IfTest, read_conditionals
-from scoplens.syntax.edits import apply_edits, edited, insertion, replacement
+from scoplens.syntax.edits import apply_edits, edited, insertion, replacement, vicinity
 from scoplens.syntax.generated import is_openmp
 from scoplens.syntax.loops import LoopStatement, find_loop
 from scoplens.syntax.records import TAG
@@ -69,7 +69,7 @@ def _confine(context: Context, proposal: Proposal) -> Proposal:
     if proposal.adds_pragma:
         _check_under_openmp(context, clauses, whole.start)
     opening, newline = _opening(clauses, place.newline), place.newline
-    if _have_same_code(Text(apply_edits(text.data, edits)), text):
+    if _keep_code(text, edits):
         edits = tuple(_around_directives(each, opening, newline) for each in edits)
     else:
         edits = _around_branch(place, edits, opening)
@@ -142,9 +142,11 @@ def _noted(proposal: Proposal, line: int, clauses: Sequence[IfClause]) -> Propos
     return replace(proposal, notes=(*proposal.notes, note))
 
 
-def _have_same_code(first: Text, second: Text) -> bool:
-    """Whether they differ only in comments and preprocessor lines."""
-    return [each.text for each in first.code] == [each.text for each in second.code]
+def _keep_code(text: Text, edits: Sequence[Edit]) -> bool:
+    """Whether they change only comments and preprocessor lines."""
+    part = vicinity(text, edits)
+    after = Text(encode(edited(text, part, edits)))
+    return [each.text for each in after.code] == [each.text for each in text.code_in(part)]
 
 
 def _around_directives(edit: Edit, opening: str, newline: str) -> Edit:

@@ -10,7 +10,7 @@ import re
 from dataclasses import dataclass, field
 from functools import partial
 
-from scoplens.checking.files import analyze
+from scoplens.checking.selective import verdicts_of
 from scoplens.fixes.arithmetic.guards import Guard
 from scoplens.fixes.arithmetic.integers import Expression, TooWide
 from scoplens.fixes.arithmetic.polynomials import alone, names_in
@@ -244,7 +244,8 @@ def _check(planned: DirectivePlan, outcome: FixedFile) -> str | None:
         return reason
     if after.dialect.openmp or b"_OPENMP" not in after.unit.source.text:
         return None
-    others = [each for each in analyze(with_openmp(after.unit)).loops if each.span == loop.span]
+    threaded = verdicts_of(with_openmp(after.unit), outcome.judged)
+    others = [each for each in threaded.loops if each.span == loop.span]
     if others and (_compare(planned, others[0]) or others[0].conditions != loop.conditions):
         return "the loop is another one where _OPENMP is defined"
     return None

@@ -1,0 +1,108 @@
+"""Judges only the loops that a fix asks about, and each function once for all builds of its file.
+
+A fix is made again for every other build and inclusion, in which most functions have the same IR.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable, Iterable
+
+from scoplens.checking.reporting import FunctionReport, function_report
+from scoplens.checking.reuse import cache_keys
+from scoplens.checking.units import CompiledUnit, CompiledUnits, builds_of, examine
+from scoplens.results.inputs import Source
+from scoplens.results.places import Span
+from scoplens.results.reports import FileReport, LoopReport, Verdict
+from scoplens.schedule.transforms import Finder
+from scoplens.workspace import TranslationUnit, Workspace, query
+
+LoopChoice = Callable[[str, Span], bool]
+"""Whether to judge that loop of that function. With a loop, it must take all those inside it."""
+
+_MOST_MODELS = 100
+_UNASKED = "The loop was not analysed."
+
+
+def verdicts_of(
+    unit: TranslationUnit, is_wanted: LoopChoice, *, keeps_models: bool = False
+) -> FileReport:
+    """The verdicts, remarks and races of those loops, without transforms. All others are unknown.
+
+    `keeps_models` spares `finder_of` a second analysis.
+    """
+    builds = builds_of(unit)
+    if not isinstance(builds, CompiledUnits):
+        return FileReport(str(unit.source.path), (), builds)
+    plain = audited = _reports(unit, builds.plain, builds.plain.loops, is_wanted, keeps_models)
+    if (threaded := builds.threaded) is not builds.plain:
+        names = (name for name in threaded.loops if _has_directive(threaded, name))
+        audited = _reports(unit, threaded, names, is_wanted, keeps_models=False)
+    loops = [loop for each in plain for loop in each.loops]
+    loops += (
+        LoopReport(name, span, None, Verdict.UNKNOWN, _UNASKED)
+        for name, spans in builds.plain.loops.items()
+        for span in spans
+        if not is_wanted(name, span)
+    )
+    remarks = [*(r for e in plain for r in e.remarks), *(r for e in audited for r in e.audit)]
+    return FileReport(
+        str(unit.source.path),
+        tuple(sorted(loops, key=lambda loop: loop.span.start)),
+        tuple(sorted(remarks, key=lambda each: (each.span.start, each.code, each.message))),
+        tuple(sorted((r for e in audited for r in e.repairs), key=lambda each: each.directive)),
+    )
+
+
+def loops_of(unit: TranslationUnit) -> FileReport:
+    """Only where its loops are, or its errors."""
+    return verdicts_of(unit, lambda _name, _span: False)
+
+
+def finder_of(unit: TranslationUnit, function: str) -> Finder:
+    """For a function that has a loop in the file's report."""
+    builds = builds_of(unit)
+    assert isinstance(builds, CompiledUnits)
+    key = _keys(unit, builds.plain)[function], *builds.plain.loops[function]
+    return _finders(unit.workspace, unit.source).get(key) or examine(unit, function).transforms
+
+
+def _reports(
+    unit: TranslationUnit,
+    build: CompiledUnit,
+    names: Iterable[str],
+    is_wanted: LoopChoice,
+    keeps_models: bool,
+) -> list[FunctionReport]:
+    chosen = ((name, [e for e in build.loops[name] if is_wanted(name, e)]) for name in names)
+    part = CompiledUnit(build.text, build.listing, build.directives, unit.options.assume_no_overlap)
+    part.loops = {name: spans for name, spans in chosen if spans}
+    keys = {name: (_keys(unit, build)[name], *spans) for name, spans in part.loops.items()}
+    known = _known(unit.workspace, unit.source)
+    for each in part.examine_all([name for name, key in keys.items() if key not in known]):
+        known[keys[each.name]] = function_report(part, each, seeks_transforms=False)
+        if keeps_models and len(finders := _finders(unit.workspace, unit.source)) < _MOST_MODELS:
+            finders[keys[each.name]] = each.transforms
+    return [known[key] for key in keys.values()]
+
+
+def _has_directive(build: CompiledUnit, function: str) -> bool:
+    statements = [each.statement for each in build.directives if each.statement]
+    return any(loop.start in each for loop in build.loops[function] for each in statements)
+
+
+@query(keep=2)
+def _keys(unit: TranslationUnit, build: CompiledUnit) -> dict[str, Hashable]:
+    """They also tell apart the builds for two processors, and those with and without a promise."""
+    target = [each for each in build.listing.excerpt([]).split("\n") if each.startswith("target ")]
+    common = (unit.options.assume_no_overlap, *target)
+    return {name: (key, common) for name, key in cache_keys(build).items()}
+
+
+@query(keep=8)
+def _known(_: Workspace, source: Source) -> dict[Hashable, FunctionReport]:
+    return {}
+
+
+@query(keep=1)
+def _finders(_: Workspace, source: Source) -> dict[Hashable, Finder]:
+    return {}
