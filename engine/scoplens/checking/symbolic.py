@@ -162,7 +162,7 @@ class SymbolicBuild:
             if compiled.ir is not None:
                 return Listing(compiled.ir, compiled.main_file)
             lines = [each.span.start.line for each in compiled.errors]
-            self._marking.skipped = [*self._marking.skipped, *lines]
+            self._marking = Marking(self._marking.defined, [*self._marking.skipped, *lines])
         return None
 
     @cached_property

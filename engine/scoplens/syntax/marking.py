@@ -76,7 +76,7 @@ class Mark:
     """Where its own function sets it to a plain number, if it does."""
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, eq=False)
 class Marking:
     """Marks one text, and then tells what was found in it."""
 
