@@ -261,3 +261,27 @@ def test_the_names_of_a_fixs_own_variables_do_not_make_it_stale(action, body):
     body = body.replace("LOOP", "for (int i = 0; i < v->len; i++) y[i] = 2;")
     text = f"struct v {{ int len; }};\nvoid f(int n, struct v *v, float *y) {{\n  {body}\n}}\n"
     assert not stale(edit(made(action, text.encode()), "*y) {", "*y) {\n  y[0] = 7;"))
+
+
+def test_another_fixs_copy_for_some_builds_does_not_make_it_stale():
+    text = made(
+        "simd",
+        """
+        struct view { int len; float *data; } view;
+        int events;
+        static void add(float *to, float x) {
+        #ifdef PROFILE
+          events = events * 3 + 1;
+        #endif
+          *to += x;
+        }
+        int f(float *restrict out, float *restrict a, struct view *work, int *restrict b) {
+          for (unsigned i = 0; i <= view.len; i++)
+            if (i == view.len - 1) add(out, a[i]);
+          for (int i = 0; i < work->len; i++) b[i] += 1;
+          return 0;
+        }
+        """,
+    )
+    assert (text.count(b"scoplens-fix"), text.count(b"#ifndef PROFILE")) == (2, 1)
+    assert not stale(edit(text, "return 0;", "return events;"))

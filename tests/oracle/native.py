@@ -153,10 +153,19 @@ def interleaved(text):
 
 
 def lanes_as_threads(text):
-    """A compiler need not vectorize a `simd` loop, but threads show a wrong order all the same."""
-    return re.sub(
-        r"#pragma omp simd(?!(?:.*\\\n)*.*safelen)", "#pragma omp parallel for simd", text
-    )
+    """A compiler need not vectorize a `simd` loop, but threads show a wrong order all the same.
+
+    gcc 12 loses a variable step of `linear` under `parallel for simd`, which no fix writes.
+    """
+
+    def threads(directive):
+        if "safelen" in directive[1]:
+            return directive[0]
+        return (
+            f"#pragma omp parallel for{'' if 'linear' in directive[1] else ' simd'}{directive[1]}"
+        )
+
+    return re.sub(r"#pragma omp simd((?:.*\\\n)*.*)", threads, text)
 
 
 def execute(folder, requests, build, seconds=5):

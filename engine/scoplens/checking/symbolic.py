@@ -28,7 +28,7 @@ from scoplens.results.inputs import Source
 from scoplens.results.places import Span
 from scoplens.syntax.marking import Marking
 from scoplens.syntax.text import text_of
-from scoplens.toolchain.compiling import emit_ir
+from scoplens.toolchain.compiling import emit_rewritten_ir
 from scoplens.toolchain.flags import clang_flags
 from scoplens.workspace import TranslationUnit, Workspace, query
 
@@ -158,7 +158,7 @@ class SymbolicBuild:
     def _listing(self) -> Listing | None:
         """A function in which a mark is an error is left without any."""
         for _ in range(_MOST_COMPILATIONS):
-            compiled = emit_ir(self._unit, self._marking)
+            compiled = emit_rewritten_ir(self._unit, self._marking)
             if compiled.ir is not None:
                 return Listing(compiled.ir, compiled.main_file)
             lines = [each.span.start.line for each in compiled.errors]

@@ -80,8 +80,12 @@ def check_file_size(source: Source) -> None:
 
 
 @query(keep=2)
-def emit_ir(unit: TranslationUnit, rewrite: TextFilter | None = None) -> Compiled:
+def emit_ir(unit: TranslationUnit) -> Compiled:
     """The unoptimised IR of every function in the buffer, with debug information."""
+    return emit_rewritten_ir(unit, None)
+
+
+def emit_rewritten_ir(unit: TranslationUnit, rewrite: TextFilter | None) -> Compiled:
     check_file_size(unit.source)
     if reason := refusal(unit, preprocess):
         return Compiled(None, (unlocated_error(reason),), MAIN_FILE)

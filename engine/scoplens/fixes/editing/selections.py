@@ -23,6 +23,7 @@ from scoplens.fixes.context import Context, Refusal
 from scoplens.fixes.editing.alternatives import Alternatives, is_empty_statement
 from scoplens.fixes.editing.variables import is_set_before_use
 from scoplens.syntax.conditionals import IfGroup, IfTest, read_conditionals
+from scoplens.syntax.generated import blocks_of
 from scoplens.syntax.loops import LoopStatement
 from scoplens.syntax.nodes import NodeKind
 from scoplens.syntax.outline import plain_names
@@ -196,13 +197,20 @@ class Selection:
     def _words(self, tokens: Iterable[Token]) -> set[str]:
         return self._unit.expanded({each.text for each in tokens})
 
+    def _statements_outside(self, part: Range) -> Iterator[Sequence[Token]]:
+        """Without what other fixes have derived, which does what the user's copy does."""
+        blocks = (each for each in blocks_of(self._text) if part.covers(each.range))
+        derived = [each.derived for each in blocks if each.derived and not each.is_remainder]
+        code = self._text.code_in(part)
+        return _statements([t for t in code if not any(t.start in each for each in derived)])
+
     def _inputs(self) -> Iterator[_Selection]:
         """What declares the loop's variables, gives them their values, or tests those."""
         loop, whole = self._loop, self._loop.function.definition.range or self._part
         nest = loop.enclosing[-1].node.range if loop.enclosing else None
         before = Range(whole.start, self._part.start)
         after = Range(self._part.end, nest.end if nest else self._part.end)
-        statements = [e for part in (before, after) for e in _statements(self._text.code_in(part))]
+        statements = [e for part in (before, after) for e in self._statements_outside(part)]
         used = _identifiers(self._words(self._text.code_in(self._part)))
         used -= {each.name for each in loop.declared}
         for statement in statements:
@@ -251,7 +259,7 @@ class Selection:
         first = whole if any(function.body.find(NodeKind.LABEL)) else nest or self._part
         for part in (Range(first.start, self._part.start), Range(self._part.end, whole.end)):
             restarted = _restarted(self._text, part)
-            for statement in _statements(self._text.code_in(part)):
+            for statement in self._statements_outside(part):
                 place = _extent(statement)
                 for name in sorted(own & self._words(statement)):
                     if not any(each.covers(place) for each in restarted.get(name, ())):
