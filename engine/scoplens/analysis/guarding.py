@@ -14,6 +14,9 @@ from scoplens.results.conditions import AnyOf, Comparison, Condition, ConditionK
 from scoplens.scop.affinator import union
 from scoplens.scop.arrays import Reference, distinct
 from scoplens.scop.assumptions import Disjunction
+from scoplens.scop.constraints import (
+    any_of,
+)
 from scoplens.scop.scop import Scop
 from scoplens.scop.wording import say_test
 
@@ -90,7 +93,7 @@ class Guarding:
         """The parameter values for which the loop itself surely reads it, or its structure."""
         scop = self._scop
         address = scop.evolution.resolve(load.address)
-        sure = [scop.affinator.formula().to_parameters("0 = 1")]
+        sure = [scop.affinator.formula().to_parameters(any_of())]
         array = scop.arrays.by_base.get(address.base)
         offset = address - Poly.of(address.base or 0)
         for reference in distinct(array.references) if array else ():
@@ -120,6 +123,6 @@ class Guarding:
         if self._first_only:
             formula = scop.affinator.formula()
             around = access.enclosing()[scop.loop.depth - 1 :]
-            first = [scop.domains.numbered(formula, loop, "=", 0) for loop in around]
+            first = [scop.domains.beyond(formula, loop, 0).equals(0) for loop in around]
             made = made.intersect(formula.to_set(scop.domains.dimensions(around[-1]), *first))
         return made.params()

@@ -18,6 +18,11 @@ from scoplens.evolution.path_conditions import FALSE, PathCondition
 from scoplens.evolution.trace import Access, Loop
 from scoplens.scop.affinator import counters, union
 from scoplens.scop.arrays import Reference, distinct
+from scoplens.scop.constraints import (
+    all_of,
+    any_of,
+    variable,
+)
 from scoplens.scop.delinearization import Shape
 from scoplens.scop.scop import Scop
 
@@ -91,15 +96,16 @@ def _before(scop: Scop, write: Reference, read: Reference) -> isl.Map:
     """From each instance of `read` to those of `write` that precede it in the same iteration."""
     around = zip(write.access.enclosing(), read.access.enclosing(), strict=False)
     shared = [first for first, second in around if first is second][scop.loop.depth :]
-    cases, same = [], ["o0 = i0"]
+    cases, same = [], [variable("o0").equals(variable("i0"))]
     for n, loop in enumerate(shared, 1):
-        cases.append([*same, f"{scop.domains.stepping(loop).sign}*(i{n} - o{n}) > 0"])
-        same.append(f"o{n} = i{n}")
+        reader, writer = variable(f"i{n}"), variable(f"o{n}")
+        cases.append(all_of(*same, (reader - writer) * scop.domains.stepping(loop).sign > 0))
+        same.append(writer.equals(reader))
     if write.access.order < read.access.order:
-        cases.append(same)
-    text = " or ".join(f"({' and '.join(case)})" for case in cases) or "0 = 1"
+        cases.append(all_of(*same))
     targets = counters(len(scop.domains.dimensions(write.loop)), "o")
-    return scop.affinator.formula().to_map(scop.domains.dimensions(read.loop), targets, f"({text})")
+    sources = scop.domains.dimensions(read.loop)
+    return scop.affinator.formula().to_map(sources, targets, any_of(*cases))
 
 
 def _stale_at_end(scop: Scop, references: list[Reference], shape: Shape) -> isl.Set:

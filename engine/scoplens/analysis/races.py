@@ -20,6 +20,10 @@ from scoplens.evolution.trace import Access
 from scoplens.limits import TooComplexError
 from scoplens.results.reports import Code, Verdict, Witness
 from scoplens.scop.arrays import Reference
+from scoplens.scop.constraints import (
+    any_of,
+    variable,
+)
 from scoplens.scop.quota import quota
 from scoplens.scop.scop import Scop
 from scoplens.scop.wording import say_sum
@@ -91,7 +95,7 @@ def _is_within(scop: Scop, sharing: Sharing, clause: Clause) -> bool:
             and section.first.constant is not None
         ):
             updated = scop.relations.subscript_values(sharing.references, shape, 0)
-            outside = f"(x < {first} or x >= {first} + {length})"
+            outside = any_of(variable("x") < int(first), variable("x") >= int(first) + int(length))
             beyond = updated.intersect(scop.affinator.formula().to_set(["x"], outside))
             return not shape.origin and not scop.assumptions.possible(beyond.params())
     return False
@@ -228,18 +232,16 @@ class _Auditor:
     def _apart(self, scop: Scop) -> isl.Map | None:
         """The pairs of iterations that can run at once, where the clauses narrow them."""
         construct, stepping = self._construct, scop.domains.stepping(scop.loop)
-        formula = scop.affinator.formula()
+        formula, first, second = scop.affinator.formula(), variable("i0"), variable("o")
         if stepping.stride is None:
             return None
         if not construct.has_threads and (length := construct.number("safelen")):
-            return formula.to_map(
-                ["i0"], ["o"], f"{stepping.sign}*(o - i0) < {length * stepping.stride}"
-            )
+            near = (second - first) * stepping.sign < length * stepping.stride
+            return formula.to_map(["i0"], ["o"], near)
         if chunk := construct.chunk:
-            start = formula.expression(stepping.start)
-            first, second = (
-                f"floor({stepping.sign}*({each} - {start}) / {chunk * stepping.stride})"
-                for each in ("i0", "o")
-            )
-            return formula.to_map(["i0"], ["o"], f"{second} = {first} + 1")
+            start, size = formula.expression(stepping.start), chunk * stepping.stride
+            border = formula.unknown() * size
+            before = ((first - start) * stepping.sign).between(border - size, border - 1)
+            after = ((second - start) * stepping.sign).between(border, border + size - 1)
+            return formula.to_map(["i0"], ["o"], before, after)
         return None

@@ -10,6 +10,9 @@ from scoplens.ir.metadata import SourceType
 from scoplens.results.terms import Section
 from scoplens.scop.affinator import union
 from scoplens.scop.arrays import Array, distinct
+from scoplens.scop.constraints import (
+    variable,
+)
 from scoplens.scop.lvalues import Pointer, is_held_as
 from scoplens.scop.scop import Scop
 
@@ -66,7 +69,7 @@ def _only_route(scop: Scop, array: Array) -> Pointer | None:
 def _all_accessed(scop: Scop, array: Array, low: Poly, high: Poly) -> bool:
     assert array.shape
     formula = scop.affinator.formula()
-    between = formula.to_set(["x"], f"{formula.expression(low)} <= x <= {formula.expression(high)}")
+    between = formula.to_set(["x"], variable("x").between(*map(formula.expression, (low, high))))
     sure = union(
         [scop.relations.of(each, array.shape).must.range() for each in distinct(array.writes)]
     )

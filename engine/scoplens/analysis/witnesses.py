@@ -14,6 +14,10 @@ from scoplens.evolution.polynomials import Atom, Poly
 from scoplens.results.reports import Witness
 from scoplens.scop.affinator import Affinator, parameter_names
 from scoplens.scop.arrays import Reference
+from scoplens.scop.constraints import (
+    isl_value,
+    variable,
+)
 from scoplens.scop.delinearization import Shape
 from scoplens.scop.examples import Valuation, example, fixed
 from scoplens.scop.parameter_solver import Facts, ParameterSolver
@@ -73,10 +77,8 @@ def _reachable_example(scop: Scop, conflicting: isl.Set) -> Valuation | None:
     values = _steady_example(scop, facts, conflicting)
     if values is None:
         return None
-    # A notation of its own spares the model parameters that it seldom needs.
-    aside = ParameterSolver(
-        Affinator(scop.loop.depth, scop.failed_speculations.real_wraps, scop.affinator.reader)
-    )
+    # An affinator of its own spares the model parameters that it seldom needs.
+    aside = ParameterSolver(Affinator(scop.loop.depth, scop.failed_speculations.real_wraps))
     around = Facts().plus(*facts_at_entry(scop.evolution, aside.affinator, whole=True))
     if example(aside, around, fixed(aside, values)) is not None:
         return values
@@ -101,7 +103,7 @@ def _steady_example(scop: Scop, facts: Facts, conflicting: isl.Set) -> Valuation
     if all(values[first,] == values[second,] for first, second in twins):
         return values
     name = scop.affinator.parameter
-    equations = (f"{name((first,))} = {name((second,))}" for first, second in twins)
+    equations = (variable(name((a,))).equals(variable(name((b,)))) for a, b in twins)
     steady = scop.affinator.formula().to_parameters(*equations)
     return example(scop.context, facts, conflicting, steady) or values
 
@@ -150,14 +152,10 @@ def _first_meeting(
     is_upwards = scop.domains.stepping(scop.loop).sign > 0
     counters = _coordinates(points.lexmin() if is_upwards else points.lexmax())
     shared = [
-        relation.intersect_params(chosen).fix_val(isl.dim_type.in_, 0, _val(pairs, counter)).range()
+        relation.intersect_params(chosen).fix_val(isl.dim_type.in_, 0, isl_value(counter)).range()
         for relation, counter in zip(touched, counters, strict=True)
     ]
     return counters, _coordinates(shared[0].intersect(shared[1]).lexmin())
-
-
-def _val(like: isl.Map, number: int) -> isl.Val:
-    return isl.Val.read_from_str(like.get_ctx(), str(number))
 
 
 def _coordinates(points: isl.Set) -> list[int]:

@@ -143,7 +143,8 @@ class Algebra:
             is_wider = isinstance(atom, Wrap) and atom.bits >= bits
             return self.modulo(cast(Wrap, atom).operand, bits) if is_wider else Poly.of(atom)
 
-        poly = poly.substitute(unwrapped)
+        if Wrap in map(type, poly.atoms()):
+            poly = poly.substitute(unwrapped)
         half = 1 << bits - 1
         if all(-half <= coefficient < half for coefficient in poly.terms.values()):
             return poly

@@ -211,8 +211,13 @@ class Select(Atom):
     if_false: Poly
 
 
+_COMPOUND = frozenset((Applied, Divided, Wrap, Address, Part, Aggregate, Select))
+
+
 def operands_of(atom: Atom) -> list[Poly]:
     """What `atom` is a function of. Loads and the values that loops carry are primitive."""
+    if type(atom) not in _COMPOUND:
+        return []
     match atom:
         case Applied(operands=operands):
             return list(operands)
@@ -230,7 +235,7 @@ def operands_of(atom: Atom) -> list[Poly]:
 
 def atoms_under(*polys: Poly) -> list[Atom]:
     """Every atom in `polys` and in their operands, each once, outer ones first."""
-    found = dict.fromkeys(atom for poly in polys for atom in poly.atoms())
+    found = {atom: None for poly in polys for atom in poly.atoms()}
     waiting = list(found)
     for atom in waiting:
         for operand in operands_of(atom):

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import reduce
 from math import gcd
+from operator import attrgetter
 
 from scoplens.evolution.steps import take_steps
 
@@ -23,13 +24,15 @@ class Atom:
     low: int = 0
     high: int = 0
     is_pointer: bool = False
+    alone: Poly | None = field(default=None, init=False, repr=False)
+    """It as a polynomial, once it has been used in one. Its depth and mask are then final."""
 
 
 Monomial = tuple[Atom, ...]
 
 
-def _by_index(atom: Atom) -> int:
-    return atom.index
+_by_index = attrgetter("index")
+_atom_of = attrgetter("atom")
 
 
 def monomial_order(monomial: Monomial) -> tuple[int, list[int]]:
@@ -47,26 +50,33 @@ def divide_monomial(monomial: Monomial, divisor: Monomial) -> Monomial | None:
 
 
 class Poly:
-    __slots__ = ("_hash", "depth", "mask", "terms")
+    __slots__ = ("_atoms", "_hash", "atom", "depth", "mask", "terms")
 
     def __init__(self, terms: dict[Monomial, int]) -> None:
         """No coefficient may be zero."""
         take_steps(1 + len(terms) // 4)
         self.terms = terms
         self._hash: int | None = None
+        self._atoms: tuple[Atom, ...] | None = None
+        self.atom: Atom | None = None
+        """The atom, if it is nothing more."""
         depth = mask = 0
         for monomial in terms:
             for atom in monomial:
                 mask |= atom.mask
                 if atom.depth > depth:
                     depth = atom.depth
+        if len(terms) == 1 and len(monomial) == 1 and terms[monomial] == 1:
+            self.atom = atom
         self.depth: int = depth
         self.mask: int = mask
 
     @staticmethod
     def of(value: Atom | int) -> Poly:
         if isinstance(value, Atom):
-            return Poly({(value,): 1})
+            if value.alone is None:
+                value.alone = Poly({(value,): 1})
+            return value.alone
         return Poly({(): value}) if value else ZERO
 
     @staticmethod
@@ -125,18 +135,12 @@ class Poly:
         return self.terms.get((), 0)
 
     @property
-    def atom(self) -> Atom | None:
-        """The atom, if it is nothing more."""
-        if len(self.terms) == 1:
-            ((monomial, coefficient),) = self.terms.items()
-            if coefficient == 1 and len(monomial) == 1:
-                return monomial[0]
-        return None
-
-    @property
     def base(self) -> Atom | None:
         """The pointer from which this address is derived."""
-        return next((m[0] for m in self.terms if len(m) == 1 and m[0].is_pointer), None)
+        for monomial in self.terms:
+            if len(monomial) == 1 and monomial[0].is_pointer:
+                return monomial[0]
+        return None
 
     @property
     def degree(self) -> int:
@@ -150,8 +154,10 @@ class Poly:
     def leading(self) -> Monomial:
         return max(self.terms, key=monomial_order)
 
-    def atoms(self) -> list[Atom]:
-        return sorted({atom for monomial in self.terms for atom in monomial}, key=_by_index)
+    def atoms(self) -> tuple[Atom, ...]:
+        if self._atoms is None:
+            self._atoms = tuple(sorted(set().union(*self.terms), key=_by_index))
+        return self._atoms
 
     def where(self, keep: Callable[[Monomial], bool]) -> Poly:
         return Poly({m: coefficient for m, coefficient in self.terms.items() if keep(m)})
@@ -183,18 +189,24 @@ class Poly:
         return quotient, remainder
 
     def substitute(self, replace: Callable[[Atom], Poly]) -> Poly:
+        take_steps(len(self.terms))
         if atom := self.atom:
             return replace(atom)
         terms: list[tuple[Monomial, int]] = []
         changed = False
         for monomial, coefficient in self.terms.items():
-            factors = list(map(replace, monomial))
-            if tuple([factor.atom for factor in factors]) == monomial:
+            if len(monomial) == 1:
+                product = replace(monomial[0])
+                is_same = product.atom is monomial[0]
+            else:
+                factors = [*map(replace, monomial)]
+                is_same = tuple(map(_atom_of, factors)) == monomial
+                product = ONE if is_same else reduce(Poly.__mul__, factors)
+            if is_same:
                 terms.append((monomial, coefficient))
             else:
                 changed = True
-                product = reduce(Poly.__mul__, factors)
-                terms += ((m, c * coefficient) for m, c in product.terms.items())
+                terms += [(m, c * coefficient) for m, c in product.terms.items()]
         return Poly.total(terms) if changed else self
 
     def interval(self) -> tuple[int, int]:
@@ -203,8 +215,12 @@ class Poly:
         for monomial, coefficient in self.terms.items():
             low = high = coefficient
             for atom in monomial:
-                corners = (low * atom.low, low * atom.high, high * atom.low, high * atom.high)
-                low, high = min(corners), max(corners)
+                if low == high:
+                    low, high = low * atom.low, low * atom.high
+                    low, high = (low, high) if low <= high else (high, low)
+                else:
+                    corners = (low * atom.low, low * atom.high, high * atom.low, high * atom.high)
+                    low, high = min(corners), max(corners)
             least, greatest = least + low, greatest + high
         return least, greatest
 

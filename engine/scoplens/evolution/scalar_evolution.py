@@ -67,6 +67,7 @@ class ScalarEvolution:
         """Says whether a conversion that is made before the loop surely keeps its value."""
         self._changing = changing
         self._resolved: dict[tuple[Atom, int], Poly] = {}
+        self._polys: dict[tuple[int, int], tuple[Poly, Poly]] = {}
         self._guards: dict[tuple[PathCondition, int], PathCondition] = {}
         self._inductions: dict[Carried, Induction | None] = {}
         self._keeps_base: dict[Carried, bool] = {}
@@ -76,7 +77,11 @@ class ScalarEvolution:
 
     def resolve(self, poly: Poly, held: int = 0) -> Poly:
         """What loops no deeper than `held` carry is left as it is."""
-        return poly.substitute(lambda atom: self._atom(atom, held))
+        # By identity: equal polynomials may have their terms in different orders.
+        if (known := self._polys.get((id(poly), held))) is None:
+            known = poly, poly.substitute(lambda atom: self._atom(atom, held))
+            self._polys[id(poly), held] = known
+        return known[1]
 
     def guard(self, guard: PathCondition, held: int = 0) -> PathCondition:
         if (guard, held) not in self._guards:
@@ -87,12 +92,16 @@ class ScalarEvolution:
     def knowing(self, fits: Callable[[Wrap], bool]) -> None:
         self.fits = fits
         self._resolved = {key: poly for key, poly in self._resolved.items() if key[1]}
+        self._polys = {key: pair for key, pair in self._polys.items() if key[1]}
         self._guards = {key: guard for key, guard in self._guards.items() if key[1]}
 
     def _atom(self, atom: Atom, held: int) -> Poly:
-        if (atom, held) not in self._resolved:
-            self._resolved[atom, held] = self._resolve_atom(atom, held)
-        return self._resolved[atom, held]
+        if (resolved := self._resolved.get((atom, held))) is None:
+            resolved = self._resolve_atom(atom, held)
+            if (atom, held) in self._resolved:
+                self._polys.clear()  # It was needed for its own answer, and had a poorer one.
+            self._resolved[atom, held] = resolved
+        return resolved
 
     def _resolve_atom(self, atom: Atom, held: int) -> Poly:
         form: Poly | None = None

@@ -5,29 +5,36 @@ Steps and not seconds are counted, so that a result is the same on every machine
 
 from __future__ import annotations
 
-import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass
 
 from scoplens.limits import MOST_STEPS, SpentError
 
-_left = sys.maxsize
+
+@dataclass(slots=True)
+class _Budget:
+    left: int
+
+
+_BUDGET: ContextVar[_Budget | None] = ContextVar("budget", default=None)
+"""That of the running job. Polynomials are plain values, with no owner that could carry it."""
 
 
 def take_steps(count: int) -> None:
-    global _left
-    _left -= count
-    if _left < 0:
-        raise SpentError(
-            f"following its values and conditions takes more than {MOST_STEPS:,} steps"
-        )
+    if (budget := _BUDGET.get()) is not None:
+        budget.left -= count
+        if budget.left < 0:
+            raise SpentError(
+                f"following its values and conditions takes more than {MOST_STEPS:,} steps"
+            )
 
 
 @contextmanager
 def limited_steps() -> Iterator[None]:
-    global _left
-    outside, _left = _left, MOST_STEPS
+    token = _BUDGET.set(_Budget(MOST_STEPS))
     try:
         yield
     finally:
-        _left = outside
+        _BUDGET.reset(token)

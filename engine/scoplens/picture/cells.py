@@ -44,6 +44,7 @@ class Cells:
         """From the counters of an event in `loop` to its cell."""
         around = self.around(loop)
         following = [n for n, lane in enumerate(self.lanes) if self.order[lane] > order]
+        rest: list[int | str]
         if len(around) > 1 and around[1] in self.lanes:
             rest = [self.lanes.index(around[1]), Placement.INSIDE, "i1"]
         elif following:
@@ -55,7 +56,7 @@ class Cells:
                 else [0, Placement.INSIDE, 0]
             )
         dimensions = self.scop.domains.dimensions(loop)
-        return self.scop.affinator.formula().to_map(dimensions, ["i0", *map(str, rest)])
+        return self.scop.affinator.formula().to_map(dimensions, ["i0", *rest])
 
     def sign(self, loop: Loop) -> int:
         return self.scop.domains.stepping(loop).sign

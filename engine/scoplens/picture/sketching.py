@@ -21,6 +21,10 @@ from scoplens.picture.witnesses import evidence_of
 from scoplens.results.reports import Verdict
 from scoplens.schedule.transforms import Transform
 from scoplens.scop.affinator import union
+from scoplens.scop.constraints import (
+    any_of,
+    variable,
+)
 from scoplens.scop.quota import quota
 from scoplens.scop.wording import listed, quoted
 
@@ -100,7 +104,7 @@ class _Sketcher:
 
     def _busy_cells(self, values: Sample) -> tuple[isl.Set, isl.Set]:
         """Those in which there may be work, and those in which there surely is."""
-        nothing = self._scop.affinator.formula().to_set(["a", "b", "c", "d"], "0 = 1")
+        nothing = self._scop.affinator.formula().to_set(["a", "b", "c", "d"], any_of())
         may, must = [nothing], [nothing]
         for event, domain in self._work.items():
             assert event.loop
@@ -122,10 +126,11 @@ class _Sketcher:
         """With `i += step`, the model also has the values between those of the counter."""
         scop, formula = self._scop, self._scop.affinator.formula()
         stepping, dimensions = scop.domains.stepping(loop), scop.domains.dimensions(loop)
-        skips = "0 = 1"
+        skips = any_of()
         if stepping.stride is None and scop.domains.has_known_start(loop):
             step, start = abs(values.value(stepping.step)), formula.expression(stepping.start)
-            skips = f"({dimensions[-1]} - {start}) mod {step or 1} > 0"
+            rest = variable(dimensions[-1]) - start - formula.unknown() * step
+            skips = rest.between(1, step - 1)
         skipped = values.points(formula.to_set(dimensions, skips))
         if loop is scop.loop:
             return skipped.add_dims(isl.dim_type.set, 3)

@@ -37,7 +37,7 @@ def evidence_of(cells: Cells, shared: Sequence[DrawnMemory], witness: Witness) -
     def touched(memory: DrawnMemory, access: Access, iteration: int) -> isl.Map:
         assert access.loop
         formula = scop.affinator.formula()
-        numbered = scop.domains.numbered(formula, scop.loop, "=", iteration)
+        numbered = scop.domains.beyond(formula, scop.loop, iteration).equals(0)
         instances = formula.to_set(scop.domains.dimensions(access.loop), numbered)
         placing = cells.placing(access.loop, cells.order[access])
         return memory.relations[access].must.intersect_domain(instances).apply_domain(placing)

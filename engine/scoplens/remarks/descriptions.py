@@ -16,6 +16,9 @@ from scoplens.evolution.trace import Access, Loop
 from scoplens.results.descriptions import AccessDescription, ScopDescription, StatementDescription
 from scoplens.results.reports import Verdict
 from scoplens.scop.arrays import Array, Reference
+from scoplens.scop.constraints import (
+    variable,
+)
 from scoplens.scop.delinearization import Shape
 from scoplens.scop.printing import ast_as_c, renamed
 from scoplens.scop.quota import CONTEXT, quota
@@ -225,7 +228,7 @@ class _Describer:
         scop = self._model
         around = [*loop.enclosing(), loop][scop.loop.depth - 1 :]
         bounds = [
-            f"{scop.domains.stepping(each).sign}*i{n} >= 0"
+            variable(f"i{n}") * scop.domains.stepping(each).sign >= 0
             for n, each in enumerate(around)
             if not scop.domains.has_known_start(each)
         ]

@@ -18,6 +18,9 @@ from scoplens.evolution.present import at_present
 from scoplens.evolution.trace import Access, Branch, Event, Loop
 from scoplens.schedule.regions import LARGEST_PARAMETER, UnsuitableError
 from scoplens.scop.affinator import parameter_names
+from scoplens.scop.constraints import (
+    variable,
+)
 from scoplens.scop.scop import Scop
 from scoplens.syntax.structure import (
     StatementPart,
@@ -191,7 +194,7 @@ class _NestReader:
             raise UnsuitableError("a bound or a condition depends on an address")
         named = [name for name, each in monomials.items() if scop.names.has(*each)]
         known = affinator.formula().to_parameters(
-            *(f"0 <= {p} <= {LARGEST_PARAMETER}" for p in named)
+            *(variable(p).between(0, LARGEST_PARAMETER) for p in named)
         )
         domain = domain.intersect_params(known).coalesce().gist_params(known).coalesce()
         if sum(each.dim(isl.dim_type.div) for each in domain.get_basic_sets()) > _MOST_DIVISIONS:

@@ -9,6 +9,13 @@ import islpy as isl
 from scoplens.evolution.scalar_evolution import ScalarEvolution
 from scoplens.scop.affinator import Affinator, Formula, counters, union
 from scoplens.scop.arrays import Reference, distinct
+from scoplens.scop.constraints import (
+    Constraint,
+    Linear,
+    all_of,
+    any_of,
+    variable,
+)
 from scoplens.scop.delinearization import Shape
 from scoplens.scop.domains import Conversion, Domains
 
@@ -51,13 +58,13 @@ class AccessRelations:
         if reference.size.constant != shape.unit:
             width = formula.expression(reference.size.exactly_divided(shape.unit))
             within = formula.unknown()
-            subscripts[-1] = f"({subscripts[-1]} + {within})"
-            constraints.append(f"0 <= {within} < {width}")
+            subscripts[-1] += within
+            constraints.append(within.between(0, width - 1))
         elements = counters(len(subscripts), "x")
         if shape.carries:
             constraints += _carried_over(formula, shape, subscripts, elements)
         else:
-            constraints += (f"{x} = {each}" for x, each in zip(elements, subscripts, strict=True))
+            constraints += map(Linear.equals, map(variable, elements), subscripts)
         touched = formula.to_map(self._domains.dimensions(reference.loop), elements, *constraints)
         if (key := (*reference.key, reference.converted)) not in self._settled:
             self._settled.add(key)
@@ -80,18 +87,18 @@ class AccessRelations:
 
 
 def _carried_over(
-    formula: Formula, shape: Shape, subscripts: list[str], elements: list[str]
-) -> list[str]:
+    formula: Formula, shape: Shape, subscripts: list[Linear], elements: list[str]
+) -> list[Constraint]:
     """Moves a subscript that is up to one row out of bounds into the row that it really is in."""
-    constraints = []
-    carry = "0"
-    inner = zip(shape.sizes or (), subscripts[1:], elements[1:], strict=True)
+    constraints: list[Constraint] = []
+    carry = Linear({})
+    inner = zip(shape.sizes or (), subscripts[1:], map(variable, elements[1:]), strict=True)
     for size, subscript, element in reversed(list(inner)):
         length, next_carry = formula.expression(size), formula.unknown()
-        cases = " or ".join(
-            f"({next_carry} = {rows} and {element} = {subscript} + {carry} - {rows}*{length})"
+        cases = (
+            all_of(next_carry.equals(rows), element.equals(subscript + carry - length * rows))
             for rows in (0, 1, -1)
         )
-        constraints.append(f"0 <= {element} < {length} and ({cases})")
+        constraints += (element.between(0, length - 1), any_of(*cases))
         carry = next_carry
-    return [*constraints, f"{elements[0]} = {subscripts[0]} + {carry}"]
+    return [*constraints, variable(elements[0]).equals(subscripts[0] + carry)]

@@ -7,6 +7,9 @@ import islpy as isl
 from scoplens.evolution.polynomials import Poly
 from scoplens.scop.affinator import union
 from scoplens.scop.arrays import Array, Reference, distinct, when_made
+from scoplens.scop.constraints import (
+    variable,
+)
 from scoplens.scop.delinearization import Shape
 from scoplens.scop.scop import Scop
 
@@ -57,7 +60,7 @@ def _may_skip(scop: Scop, array: Array, shape: Shape, dimension: int, rows: isl.
     sure = sure.project_out(isl.dim_type.set, dimension + 1, len(shape.strides) - dimension - 1)
     above, below = (
         rows.apply(scop.affinator.formula().to_map(["x"], ["y"], order))
-        for order in ("y > x", "y < x")
+        for order in (variable("y") > variable("x"), variable("y") < variable("x"))
     )
     skipped = above.intersect(below).subtract(sure.project_out(isl.dim_type.set, 0, dimension))
     return scop.assumptions.possible(skipped.params())

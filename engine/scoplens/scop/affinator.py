@@ -1,4 +1,4 @@
-"""The affine test, and polynomials and guards in isl's notation.
+"""The affine test, and polynomials and path conditions as isl's sets.
 
 The counter of the analysed loop is `i0`, that of a loop inside it `i1`, and so on. Each product of
 values that are fixed during the loop is a parameter, `p0`, `p1` and so on.
@@ -6,9 +6,9 @@ values that are fixed during the loop is a parameter, `p0`, `p1` and so on.
 
 from __future__ import annotations
 
-import re
 from collections.abc import Sequence
-from functools import lru_cache, partial, reduce
+from functools import reduce
+from itertools import count
 
 import islpy as isl
 
@@ -22,36 +22,35 @@ from scoplens.evolution.atoms import (
 )
 from scoplens.evolution.path_conditions import FALSE, TRUE, PathCondition, Predicate
 from scoplens.evolution.polynomials import Atom, Monomial, Poly, integer_range
+from scoplens.evolution.steps import take_steps
 from scoplens.limits import TooComplexError
-from scoplens.scop.quota import CONTEXT
+from scoplens.scop.constraints import (
+    Constraint,
+    Linear,
+    all_of,
+    any_of,
+    to_set,
+    variable,
+)
 
-_PARAMETER = re.compile(r"\bp\d+\b")
 _WIDEST_KNOWN_RANGE = 1 << 16
-_LONGEST_FORMULA = 20_000
-_MOST_TEXTS = 512
+_MOST_LITERALS = 1_000
+"""On all paths through one condition."""
 _MOST_BEARING = 10
 _MOST_UNKNOWNS = 8
 """Past that, a choice that depends on data is no longer split into its cases."""
 
 
-class IslParser:
-    """isl's parser is slow, and the loops of one function repeat half of their texts."""
-
-    def __init__(self) -> None:
-        self.set = lru_cache(_MOST_TEXTS)(partial(isl.Set.read_from_str, CONTEXT))
-        self.map = lru_cache(_MOST_TEXTS)(partial(isl.Map.read_from_str, CONTEXT))
-
-
 class Affinator:
-    def __init__(self, depth: int, real_wraps: frozenset[Wrap], reader: IslParser) -> None:
+    def __init__(self, depth: int, real_wraps: frozenset[Wrap]) -> None:
         """`real_wraps` are modelled as they are; other conversions are assumed to keep values."""
         self.depth = depth
-        self.reader = reader
         self.parameters: dict[str, Monomial] = {}
         self._real_wraps = real_wraps
         self._names: dict[Monomial, str] = {}
         self._affine: dict[Atom, bool] = {}
         self._structured: dict[Atom, bool] = {}
+        self._wraps: dict[Poly, list[Wrap]] = {}
 
     def varies(self, value: Atom | Poly | PathCondition) -> bool:
         return value.depth >= self.depth
@@ -102,10 +101,14 @@ class Affinator:
         """Inner ones first."""
         if not self.varies(poly):
             return []
-        found = reversed(atoms_under(poly))
-        return [atom for atom in found if isinstance(atom, Wrap) and self.is_assumed(atom)]
+        if poly not in self._wraps:
+            found = reversed(atoms_under(poly))
+            self._wraps[poly] = [e for e in found if isinstance(e, Wrap) and self.is_assumed(e)]
+        return self._wraps[poly]
 
     def unwrapped(self, poly: Poly) -> Poly:
+        if Wrap not in map(type, poly.atoms()):
+            return poly
         return poly.substitute(
             lambda atom: (
                 self.unwrapped(atom.operand)
@@ -133,12 +136,12 @@ def union(sets: Sequence[isl.Set]) -> isl.Set:
 
 
 def parameter_names(values: isl.Set | isl.Map) -> list[str]:
-    count = values.dim(isl.dim_type.param)
-    return [values.get_dim_name(isl.dim_type.param, n) or "" for n in range(count)]
+    kind = isl.dim_type.param
+    return [values.get_dim_name(kind, n) or "" for n in range(values.dim(kind))]
 
 
-def counters(count: int, letter: str = "i") -> list[str]:
-    return [f"{letter}{n}" for n in range(count)]
+def counters(number: int, letter: str = "i") -> list[str]:
+    return [f"{letter}{n}" for n in range(number)]
 
 
 class Formula:
@@ -148,82 +151,80 @@ class Formula:
         self.exact = True
         """False once it has a value of which no more than a range is known."""
         self._affinator = affinator
-        self._unknowns: dict[Monomial, str] = {}
+        self._unknowns: dict[Monomial, Linear] = {}
         self._names: list[str] = []
-        self._definitions: list[str] = []
+        self._definitions: list[Constraint] = []
 
-    def unknown(self) -> str:
+    def unknown(self) -> Linear:
         self._names.append(f"e{len(self._names)}")
-        return self._names[-1]
+        return variable(self._names[-1])
 
-    def expression(self, poly: Poly) -> str:
-        terms = [
-            f"{coefficient}*{self._term(monomial)}" if monomial else str(coefficient)
-            for monomial, coefficient in poly.terms.items()
-        ]
-        return f"({' + '.join(terms) or 0})"
+    def expression(self, poly: Poly) -> Linear:
+        total = Linear({}, poly.offset)
+        for monomial, coefficient in poly.terms.items():
+            if monomial:
+                total = total.plus(self._term(monomial), coefficient)
+        return total
 
-    def _term(self, monomial: Monomial) -> str:
+    def _term(self, monomial: Monomial) -> Linear:
         affinator = self._affinator
         if affinator.is_fixed_term(monomial):
-            return affinator.parameter(monomial)
+            return variable(affinator.parameter(monomial))
         atom = monomial[0] if len(monomial) == 1 else None
         if isinstance(atom, InductionVariable):
-            return f"i{atom.depth - affinator.depth}"
+            return variable(f"i{atom.depth - affinator.depth}")
         if isinstance(atom, Wrap) and affinator.is_assumed(atom):
+            take_steps(len(atom.operand.terms))
             return self.expression(atom.operand)
         if monomial not in self._unknowns:
-            name = self._unknowns[monomial] = self.unknown()
+            value = self._unknowns[monomial] = self.unknown()
             if atom and affinator.is_affine_term(monomial):
-                self._definitions.append(self.definition(name, atom))
+                self._definitions += self.definition(value, atom)
             else:
                 self.exact = False
-                self._definitions.append(self._estimate(name, monomial))
+                self._definitions.append(self._estimate(value, monomial))
         return self._unknowns[monomial]
 
-    def _estimate(self, name: str, monomial: Monomial) -> str:
+    def _estimate(self, value: Linear, monomial: Monomial) -> Constraint:
         atom = monomial[0] if len(monomial) == 1 else None
         if isinstance(atom, Select) and not atom.is_pointer and len(self._names) < _MOST_UNKNOWNS:
             arms = ((atom.condition, atom.if_true), (~atom.condition, atom.if_false))
             cases = (
-                f"({self.bearing_on(taken, atom.if_true, atom.if_false)} "
-                f"and {name} = {self.expression(value)})"
-                for taken, value in arms
+                all_of(
+                    self.bearing_on(taken, atom.if_true, atom.if_false),
+                    value.equals(self.expression(arm)),
+                )
+                for taken, arm in arms
             )
-            return f"({' or '.join(cases)})"
+            return any_of(*cases)
         low, high = Poly({monomial: 1}).interval()
-        return f"{low} <= {name} <= {high}" if high - low <= _WIDEST_KNOWN_RANGE else "0 = 0"
+        return value.between(low, high) if high - low <= _WIDEST_KNOWN_RANGE else all_of()
 
-    def definition(self, name: str, atom: Atom) -> str:
-        """The constraint that makes `name` the value of a piecewise affine atom."""
+    def definition(self, value: Linear, atom: Atom) -> list[Constraint]:
+        """The constraints that make `value` that of a piecewise affine atom."""
         match atom:
             case Divided(divisor=divisor):
                 dividend = self.expression(atom.dividend)
-                quotient = self.unknown() if atom.is_remainder else name
-                rest = f"{dividend} - {divisor}*{quotient}"
-                text = f"0 <= {rest} < {divisor}"
+                rest = dividend - (self.unknown() if atom.is_remainder else value) * divisor
+                rounds = rest.between(0, divisor - 1)
                 if atom.truncates:
-                    negative = f"{dividend} < 0 and -{divisor} < {rest} <= 0"
-                    text = f"(({dividend} >= 0 and {text}) or ({negative}))"
-                return f"{text} and {name} = {rest}" if atom.is_remainder else text
+                    negative = all_of(dividend < 0, rest.between(1 - divisor, 0))
+                    rounds = any_of(all_of(dividend >= 0, rounds), negative)
+                return [rounds, value.equals(rest)] if atom.is_remainder else [rounds]
             case Wrap(bits=bits):
                 low, high = integer_range(bits, atom.signed)
                 first, last = ((end - low) >> bits for end in atom.operand.interval())
                 operand = self.expression(atom.operand)
-                turns = map(str, range(first, last + 1)) if last - first < 3 else [self.unknown()]
-                cases = " or ".join(f"{name} = {operand} - {1 << bits}*({n})" for n in turns)
-                return f"{low} <= {name} <= {high} and ({cases})"
+                turns = range(first, last + 1) if last - first < 3 else [self.unknown()]
+                cases = (value.equals(operand.plus(n, -1 << bits)) for n in turns)
+                return [value.between(low, high), any_of(*cases)]
             case Select():
-                first_arm = (
-                    f"{self.guard(atom.condition)} and {name} = {self.expression(atom.if_true)}"
-                )
-                other = (
-                    f"{self.guard(~atom.condition)} and {name} = {self.expression(atom.if_false)}"
-                )
-                return f"(({first_arm}) or ({other}))"
-        return "0 = 0"
+                arms = ((atom.condition, atom.if_true), (~atom.condition, atom.if_false))
+                cases = (all_of(self.guard(c), value.equals(self.expression(v))) for c, v in arms)
+                return [any_of(*cases)]
+        return []
 
-    def bearing_on(self, guard: PathCondition, *polys: Poly) -> str:
+    def bearing_on(self, guard: PathCondition, *polys: Poly) -> Constraint:
         """What `guard` says of the counters, and of the data that `polys` are made of.
 
         if (0 <= x && x < w) row[x] = 0;   // stays in the row, whatever x is
@@ -237,36 +238,50 @@ class Formula:
         ][:_MOST_BEARING]
         return self.guard(guard.possibly(lambda each: each not in kept))
 
-    def guard(self, guard: PathCondition) -> str:
-        if guard.is_constant:
-            return "0 = 0" if guard is TRUE else "0 = 1"
-        cases = []
-        for holds, arm in ((True, guard.high), (False, guard.low)):
-            if arm is not FALSE:
-                rest = "" if arm is TRUE else f" and {self.guard(arm)}"
-                cases.append(self.literal(guard.predicate, holds) + rest)
-        text = "(" + " or ".join(f"({case})" for case in cases) + ")"
-        if len(text) > _LONGEST_FORMULA:
-            raise TooComplexError("one statement runs under too many different conditions")
-        return text
+    def guard(self, guard: PathCondition) -> Constraint:
+        literals = count(1)
 
-    def literal(self, predicate: Predicate, holds: bool) -> str:
-        relation = (("<", ">="), ("!=", "="))[predicate.is_equality][holds]
-        return f"{self.expression(predicate.poly)} {relation} 0"
+        def paths(node: PathCondition) -> Constraint:
+            if node.is_constant:
+                return all_of() if node is TRUE else any_of()
+            cases = []
+            for holds, arm in ((True, node.high), (False, node.low)):
+                if arm is not FALSE:
+                    if next(literals) > _MOST_LITERALS:
+                        raise TooComplexError(
+                            "one statement runs under too many different conditions"
+                        )
+                    rest = [] if arm is TRUE else [paths(arm)]
+                    cases.append(all_of(self._literal(node.predicate, holds), *rest))
+            return any_of(*cases)
 
-    def to_parameters(self, *constraints: str) -> isl.Set:
-        return self._affinator.reader.set(self._text("", constraints))
+        return paths(guard)
 
-    def to_set(self, dimensions: Sequence[str], *constraints: str) -> isl.Set:
-        return self._affinator.reader.set(self._text(f"[{', '.join(dimensions)}]", constraints))
+    def _literal(self, predicate: Predicate, holds: bool) -> Constraint:
+        value = self.expression(predicate.poly)
+        if predicate.is_equality:
+            return value.equals(0) if holds else any_of(value < 0, value > 0)
+        return value >= 0 if holds else value < 0
 
-    def to_map(self, sources: Sequence[str], targets: Sequence[str], *constraints: str) -> isl.Map:
-        space = f"[{', '.join(sources)}] -> [{', '.join(targets)}]"
-        return self._affinator.reader.map(self._text(space, constraints))
+    def to_parameters(self, *constraints: Constraint) -> isl.Set:
+        return self.to_set([], *constraints).params()
 
-    def _text(self, space: str, constraints: Sequence[str]) -> str:
-        body = " and ".join([*self._definitions, *constraints]) or "0 = 0"
-        if self._names:
-            body = f"exists ({', '.join(self._names)} : {body})"
-        used = sorted(set(_PARAMETER.findall(body)), key=lambda name: int(name[1:]))
-        return f"[{', '.join(used)}] -> {{ {space} : {body} }}"
+    def to_set(self, dimensions: Sequence[str], *constraints: Constraint) -> isl.Set:
+        return to_set(dimensions, self._names, [*self._definitions, *constraints])
+
+    def to_map(
+        self, sources: Sequence[str], targets: Sequence[str | int], *constraints: Constraint
+    ) -> isl.Map:
+        """A target may also be a number, or the name of a source."""
+        names, equations = [], []
+        for n, each in enumerate(targets):
+            if isinstance(each, int) or each in sources:
+                value = each if isinstance(each, int) else variable(each)
+                equations.append(variable(each := f"t{n}").equals(value))
+            names.append(each)
+        pairs = to_set(
+            [*sources, *names], self._names, [*equations, *self._definitions, *constraints]
+        )
+        return isl.Map.from_range(pairs).move_dims(
+            isl.dim_type.in_, 0, isl.dim_type.out, 0, len(sources)
+        )

@@ -68,7 +68,7 @@ class Assumptions:
 
     def negative(self, poly: Poly) -> isl.Set:
         formula = self._context.affinator.formula()
-        return formula.to_parameters(f"{formula.expression(poly)} < 0")
+        return formula.to_parameters(formula.expression(poly) < 0)
 
     def rule_out(self, impossible: isl.Set, unconditionally: bool) -> None:
         """Notes values that cannot occur, given the conditions so far or given none."""
@@ -192,7 +192,7 @@ class Assumptions:
     def runs(self, loop: Loop, times: int) -> isl.Set:
         """The parameter values for which `loop` may get to that many iterations."""
         formula = self._context.affinator.formula()
-        late = self._domains.numbered(formula, loop, ">=", times - 1)
+        late = self._domains.beyond(formula, loop, times - 1) >= 0
         is_last = any(exit_.is_last for exit_ in loop.exits)
         domain = self._domains.heads(loop) if is_last else self._domains.complete(loop)
         return domain.may.intersect(formula.to_set(self._domains.dimensions(loop), late)).params()

@@ -10,6 +10,9 @@ from scoplens.evolution.algebra import Algebra
 from scoplens.evolution.polynomials import Poly
 from scoplens.scop.affinator import Affinator
 from scoplens.scop.assumptions import Assumptions
+from scoplens.scop.constraints import (
+    variable,
+)
 from scoplens.scop.naming import Names
 
 
@@ -47,7 +50,7 @@ class Bounds:
 
     def _bounds(self, bound: Poly, piece: isl.Set) -> bool:
         formula = self.affinator.formula()
-        beyond = formula.to_set(["x"], f"x > {formula.expression(bound)}")
+        beyond = formula.to_set(["x"], variable("x") > formula.expression(bound))
         return not self.assumptions.possible(piece.intersect(beyond).params())
 
     def _own_bound(self, piece: isl.Set, is_low: bool) -> Poly | None:

@@ -12,6 +12,11 @@ from scoplens.evolution.polynomials import Poly
 from scoplens.evolution.scalar_evolution import ScalarEvolution
 from scoplens.evolution.trace import Event, Loop, Site
 from scoplens.scop.affinator import Affinator, Formula, counters
+from scoplens.scop.constraints import (
+    Constraint,
+    Linear,
+    variable,
+)
 
 _MOST_PREDICATES = 10
 """In one guard. Further ones are taken to depend on data."""
@@ -116,21 +121,21 @@ class Domains:
                 return -slope if holds else slope
         return 1
 
-    def later(self, formula: Formula, loop: Loop, first: str, second: str) -> str:
+    def later(self, formula: Formula, loop: Loop, first: str, second: str) -> Constraint:
         """The constraint that `second` is the counter of a later iteration than `first`."""
         stepping = self.stepping(loop)
         is_usable = self._affinator.is_affine(stepping.step) and not self._affinator.varies(
             stepping.step
         )
-        gap = formula.expression(stepping.step * stepping.sign) if is_usable else "1"
-        return f"{stepping.sign}*({second} - {first}) >= {gap}"
+        gap = formula.expression(stepping.step * stepping.sign) if is_usable else 1
+        return (variable(second) - variable(first)) * stepping.sign >= gap
 
-    def numbered(self, formula: Formula, loop: Loop, relation: str, number: int) -> str:
-        """A constraint on how many iterations of `loop` came before."""
+    def beyond(self, formula: Formula, loop: Loop, number: int) -> Linear:
+        """How far the counter is past its value in that iteration, the first being 0."""
         stepping = self.stepping(loop)
         travelled = (Poly.of(stepping.counter) - stepping.start) * stepping.sign
         limit = stepping.step * (stepping.sign * number)
-        return f"{formula.expression(travelled)} {relation} {formula.expression(limit)}"
+        return formula.expression(travelled) - formula.expression(limit)
 
     def is_data(self, predicate: Predicate) -> bool:
         return not self._affinator.is_affine(predicate.poly)
@@ -160,11 +165,10 @@ class Domains:
         exits = grid & self._where(loop, leaves)
         dimensions = self.dimensions(loop)
         sign = self.stepping(loop).sign
-        onwards = self._affinator.formula().to_map(
-            dimensions, [*dimensions[:-1], "o"], f"{sign}*(o - {dimensions[-1]}) > 0"
-        )
         if self.stepping(loop).stride is None:
             return self._with_symbolic_step(loop, grid, leaves)
+        ahead = (variable("o") - variable(dimensions[-1])) * sign > 0
+        onwards = self._affinator.formula().to_map(dimensions, [*dimensions[:-1], "o"], ahead)
         if exits.exact:
             may = grid.may.subtract(exits.may.apply(onwards)).coalesce()
             return Domain(may, may)
@@ -180,11 +184,13 @@ class Domains:
         """`start + k*step` is not affine, so only the first few visits are known to be made."""
         stepping, formula = self.stepping(loop), self._affinator.formula()
         dimensions = self.dimensions(loop)
-        following = f"o = {dimensions[-1]} + {formula.expression(stepping.step)}"
+        following = variable("o").equals(
+            variable(dimensions[-1]) + formula.expression(stepping.step)
+        )
         step = formula.to_map(dimensions, [*dimensions[:-1], "o"], following)
         stays = self._where(loop, ~leaves)
         at_start = self._affinator.formula()
-        first = at_start.to_set(dimensions, self.numbered(at_start, loop, "=", 0))
+        first = at_start.to_set(dimensions, self.beyond(at_start, loop, 0).equals(0))
         may = grid.may.intersect(stays.may).apply(step).union(first).intersect(grid.may).coalesce()
         must = isl.Set.empty(may.get_space())
         if loop.depth == self._affinator.depth and formula.exact and at_start.exact:
@@ -202,12 +208,12 @@ class Domains:
         """The values that the counter would take if the loop never ended."""
         stepping, formula = self.stepping(loop), self._affinator.formula()
         dimensions = self.dimensions(loop)
-        constraints = [self.numbered(formula, loop, ">=", 0)]
+        constraints = [self.beyond(formula, loop, 0) >= 0]
         if stepping.stride is None and self._affinator.varies(stepping.step):
             constraints = []
         elif stepping.stride and stepping.stride > 1:
             travelled = formula.expression(Poly.of(stepping.counter) - stepping.start)
-            constraints.append(f"{travelled} = {stepping.stride}*{formula.unknown()}")
+            constraints.append(travelled.equals(formula.unknown() * stepping.stride))
         may = formula.to_set(dimensions, *constraints)
         is_exact = formula.exact and stepping.stride is not None
         grid = Domain(may, may if is_exact else isl.Set.empty(may.get_space()))

@@ -10,6 +10,10 @@ import islpy as isl
 from scoplens.evolution.atoms import Address, Applied, atoms_under
 from scoplens.evolution.polynomials import Atom, Monomial
 from scoplens.scop.affinator import parameter_names
+from scoplens.scop.constraints import (
+    isl_value,
+    variable,
+)
 from scoplens.scop.parameter_solver import Facts, ParameterSolver
 
 _PARAMETER = isl.dim_type.param
@@ -33,7 +37,7 @@ def example(context: ParameterSolver, facts: Facts, *given: isl.Set) -> Valuatio
 
 def fixed(context: ParameterSolver, values: Valuation) -> isl.Set:
     names = context.affinator.parameter
-    equations = (f"{names(monomial)} = {value}" for monomial, value in values.items())
+    equations = (variable(names(monomial)).equals(value) for monomial, value in values.items())
     return context.affinator.formula().to_parameters(*equations)
 
 
@@ -87,13 +91,13 @@ def _computed(atom: Atom, values: Valuation) -> int | None:
 
 
 def _fix(region: isl.Set, place: int, value: int) -> isl.Set:
-    return region.fix_val(_PARAMETER, place, isl.Val.read_from_str(region.get_ctx(), str(value)))
+    return region.fix_val(_PARAMETER, place, isl_value(value))
 
 
 def _nearest(region: isl.Set, place: int, wanted: int) -> int | None:
     """The least value from `wanted` up, or else the greatest below it."""
     value = isl.Aff.var_on_domain(isl.LocalSpace.from_space(region.get_space()), _PARAMETER, place)
-    bound = isl.Val.int_from_si(region.get_ctx(), wanted)
+    bound = isl_value(wanted)
     found = region.lower_bound_val(_PARAMETER, place, bound).min_val(value)
     if not found.is_int():
         found = region.max_val(value)

@@ -11,6 +11,10 @@ from scoplens.evolution.atoms import Named
 from scoplens.evolution.polynomials import ZERO, Poly
 from scoplens.scop.addresses import assume_modest, assume_short
 from scoplens.scop.arrays import Array, when_made
+from scoplens.scop.constraints import (
+    any_of,
+    variable,
+)
 from scoplens.scop.delinearization import Shape
 from scoplens.scop.present import present_values
 from scoplens.scop.scop import Scop
@@ -65,13 +69,13 @@ def _overrun(scop: Scop, array: Array, shape: Shape, dimension: int, size: Poly)
     plain = replace(shape, carries=False)
     touched = scop.relations.subscript_values(array.references, plain, dimension)
     formula = scop.affinator.formula()
-    length = formula.expression(size)
+    length, x, y = formula.expression(size), variable("x"), variable("y")
     if shape.carries:
         margin = int(dimension < len(shape.strides) - 1)
-        outside = f"(x < {margin} - {length} or x >= 2*{length} - {margin})"
+        outside = any_of(x + length < margin, x >= length * 2 - margin)
         return touched.intersect(formula.to_set(["x"], outside)).params()
     # Where the row starts is unknown. It is enough that no two subscripts are a row apart.
-    apart = formula.to_map(["x"], ["y"], f"(y - x >= {length} or x - y >= {length})")
+    apart = formula.to_map(["x"], ["y"], any_of(y - x >= length, x - y >= length))
     written = scop.relations.subscript_values(array.writes, plain, dimension)
     return apart.intersect_domain(written).intersect_range(touched).params()
 

@@ -11,6 +11,11 @@ from scoplens.evolution.atoms import Applied, Divided, Select, Wrap
 from scoplens.evolution.polynomials import Monomial, Poly
 from scoplens.limits import TooComplexError
 from scoplens.scop.affinator import Affinator, parameter_names
+from scoplens.scop.constraints import (
+    all_of,
+    any_of,
+    variable,
+)
 
 _MOST_STEPS = 150
 _MOST_PIECEWISE = 10
@@ -77,25 +82,28 @@ class ParameterSolver:
     def _define(self, name: str, monomial: Monomial) -> Iterator[Fact]:
         affinator = self.affinator
         low, high = Poly({monomial: 1}).interval()
-        yield _fact(affinator.formula().to_parameters(f"{low} <= {name} <= {high}"))
+        value = variable(name)
+        yield _fact(affinator.formula().to_parameters(value.between(low, high)))
         formula, atom = affinator.formula(), monomial[0]
         if len(monomial) > 1:
-            first, rest = affinator.parameter(monomial[:1]), affinator.parameter(monomial[1:])
-            estimate = (
-                f"(({first} > 0 and {rest} > 0 and {name} >= {first} + {rest} - 1) "
-                f"or ({first} = 0 and {name} = 0) or ({rest} = 0 and {name} = 0) "
-                f"or {first} < 0 or {rest} < 0)"
+            first, rest = (variable(affinator.parameter(m)) for m in (monomial[:1], monomial[1:]))
+            estimate = any_of(
+                all_of(first > 0, rest > 0, value >= first + rest - 1),
+                all_of(first.equals(0), value.equals(0)),
+                all_of(rest.equals(0), value.equals(0)),
+                first < 0,
+                rest < 0,
             )
             yield replace(_fact(formula.to_parameters(estimate)), is_estimate=True)
         elif isinstance(atom, Divided | Wrap | Select) and not atom.is_pointer:
-            yield _fact(formula.to_parameters(formula.definition(name, atom)))
+            yield _fact(formula.to_parameters(*formula.definition(value, atom)))
         elif isinstance(atom, Applied) and atom.opcode in ("/", "%"):
             dividend, divisor = map(formula.expression, atom.operands)
-            bound = f"{name} < {divisor}" if atom.opcode == "%" else f"{name} <= {dividend}"
+            bounds = [value >= 0, value < divisor if atom.opcode == "%" else value <= dividend]
             if atom.opcode == "/" and atom.operands[1].degree == 1:
                 product = formula.expression(Poly.of(atom) * atom.operands[1])
-                bound += f" and {product} <= {dividend} < {product} + {divisor}"
-            estimate = f"(({name} >= 0 and {bound}) or {dividend} < 0 or {divisor} <= 0)"
+                bounds.append(dividend.between(product, product + divisor - 1))
+            estimate = any_of(all_of(*bounds), dividend < 0, divisor <= 0)
             yield _fact(formula.to_parameters(estimate))
 
     def _closure(self, names: frozenset[str]) -> frozenset[str]:
@@ -172,7 +180,7 @@ class ParameterSolver:
         """That every conversion keeps its value, which makes examples far easier to find."""
         formula = self.affinator.formula()
         equations = [
-            f"{name} = {formula.expression(atom.operand)}"
+            variable(name).equals(formula.expression(atom.operand))
             for name, (atom, *others) in list(self.affinator.parameters.items())
             if isinstance(atom, Wrap) and not others
         ]

@@ -6,6 +6,9 @@ import islpy as isl
 
 from scoplens.evolution.polynomials import Poly
 from scoplens.evolution.present import at_present
+from scoplens.scop.constraints import (
+    variable,
+)
 from scoplens.scop.scop import Scop
 
 
@@ -16,7 +19,7 @@ def present_values(scop: Scop) -> isl.Set:
         symbolic = Poly({monomial: 1})
         present = at_present(scop.algebra, symbolic)
         if present != symbolic:
-            equations.append(f"{name} = {formula.expression(present)}")
+            equations.append(variable(name).equals(formula.expression(present)))
     return formula.to_parameters(*equations)
 
 

@@ -7,16 +7,15 @@ nothing can overlap, brings no condition.
 from __future__ import annotations
 
 from functools import cache
-from weakref import WeakKeyDictionary
 
-from scoplens.evolution.algebra import MOST_ITERATIONS, Algebra
+from scoplens.evolution.algebra import MOST_ITERATIONS
 from scoplens.evolution.atoms import Wrap
 from scoplens.evolution.polynomials import Poly, integer_range
 from scoplens.evolution.scalar_evolution import ScalarEvolution
 from scoplens.evolution.trace import Branch, Loop, Trace
 from scoplens.results.places import Position
 from scoplens.scop.access_relations import AccessRelations
-from scoplens.scop.affinator import Affinator, IslParser
+from scoplens.scop.affinator import Affinator
 from scoplens.scop.arrays import Array, Arrays, Reference
 from scoplens.scop.assumptions import Assumptions
 from scoplens.scop.bounds import Bounds
@@ -27,9 +26,6 @@ from scoplens.scop.parameter_solver import Facts, ParameterSolver
 from scoplens.scop.speculation import FailedSpeculations
 from scoplens.scop.surroundings import facts_at_entry
 from scoplens.scop.wrapping import Wrapping
-
-_READERS: WeakKeyDictionary[Algebra, IslParser] = WeakKeyDictionary()
-"""One for each function, so that the operations which isl counts never depend on another."""
 
 
 class Scop:
@@ -42,8 +38,7 @@ class Scop:
         self.evolution = ScalarEvolution(
             trace.algebra, loop, frozenset(failed_speculations.changing)
         )
-        reader = _READERS.get(trace.algebra) or _READERS.setdefault(trace.algebra, IslParser())
-        self.affinator = Affinator(loop.depth, failed_speculations.real_wraps, reader)
+        self.affinator = Affinator(loop.depth, failed_speculations.real_wraps)
         self.context = ParameterSolver(self.affinator)
         known = Facts().plus(*facts_at_entry(self.evolution, self.affinator))
         self.names = Names(self.evolution)
@@ -102,7 +97,7 @@ class Scop:
         """Notes that no loop runs for ever, which rules out `i != n` with `n` behind `i`."""
         for loop in self.loop.nest():
             formula = self.affinator.formula()
-            endless = self.domains.numbered(formula, loop, ">=", MOST_ITERATIONS)
+            endless = self.domains.beyond(formula, loop, MOST_ITERATIONS) >= 0
             reached = formula.to_set(self.domains.dimensions(loop), endless)
             never = self.domains.heads(loop).must.intersect(reached).params()
             if loop.exits and self.assumptions.possible(never):

@@ -41,8 +41,8 @@ def facts_at_entry(
             formula = affinator.formula()
             travelled = formula.expression(Poly.of(counter) - evolution.resolve(counter.start))
             number = formula.unknown()
-            limit = f" <= {_LATEST_ITERATION}" if whole else ""
-            yield formula.to_parameters(f"{travelled} = {step}*{number} and 0 <= {number}{limit}")
+            reached = number.between(0, _LATEST_ITERATION) if whole else number >= 0
+            yield formula.to_parameters(travelled.equals(number * step), reached)
             if whole:
                 formula = affinator.formula()
                 yield formula.to_parameters(formula.guard(_got_here(evolution, each)))

@@ -14,6 +14,10 @@ from scoplens.evolution.polynomials import Poly, integer_range
 from scoplens.scop.affinator import Affinator, union
 from scoplens.scop.assumptions import Assumptions
 from scoplens.scop.bounds import Bounds
+from scoplens.scop.constraints import (
+    any_of,
+    variable,
+)
 from scoplens.scop.delinearization import shapes
 from scoplens.scop.domains import Conversion, Domains
 from scoplens.scop.speculation import FailedSpeculations, Rebuild
@@ -59,8 +63,8 @@ class Wrapping:
         formula = self.affinator.formula()
         value = formula.expression(operand)
         around = [*conversion.loop.enclosing(), conversion.loop][self.affinator.depth - 1 :]
-        early = [self.domains.numbered(formula, each, "<=", MOST_ITERATIONS) for each in around]
-        outside = formula.to_set(dimensions, f"({value} < {low} or {value} > {high})", *early)
+        early = [self.domains.beyond(formula, each, MOST_ITERATIONS) <= 0 for each in around]
+        outside = formula.to_set(dimensions, any_of(value < low, value > high), *early)
         return conversion.where.intersect(outside).params()
 
     def _reach(self, poly: Poly, conversion: Conversion) -> tuple[Poly, Poly, list[Poly]] | None:
@@ -70,7 +74,8 @@ class Wrapping:
         for subscript, stride in zip(shape.subscripts(poly), shape.strides, strict=True):
             formula = self.affinator.formula()
             dimensions = self.domains.dimensions(conversion.loop)
-            values = formula.to_map(dimensions, ["x"], f"x = {formula.expression(subscript)}")
+            value = variable("x").equals(formula.expression(subscript))
+            values = formula.to_map(dimensions, ["x"], value)
             interval = self.bounds.interval(conversion.where.apply(values))
             if interval is None:
                 return None

@@ -13,6 +13,9 @@ from scoplens.results.conditions import Extent, Sum
 from scoplens.scop.addresses import assume_forward, assume_modest
 from scoplens.scop.affinator import union
 from scoplens.scop.arrays import Array, Reference, distinct, when_made
+from scoplens.scop.constraints import (
+    variable,
+)
 from scoplens.scop.delinearization import Shape
 from scoplens.scop.lvalues import Pointer
 from scoplens.scop.scop import Scop
@@ -134,7 +137,7 @@ def is_all_written(scop: Scop, array: Array) -> bool:
         return False
     in_bytes = Shape(ZERO, (ONE,))
     sure = union([scop.relations.of(e, in_bytes).must.range() for e in distinct(array.writes)])
-    left = scop.affinator.formula().to_set(["x"], f"0 <= x < {size}").subtract(sure)
+    left = scop.affinator.formula().to_set(["x"], variable("x").between(0, size - 1)).subtract(sure)
     return not scop.assumptions.possible(left.params(), when_made(scop.domains, array.writes))
 
 
