@@ -186,3 +186,20 @@ def test_no_condition_names_memory_that_the_first_clause_may_write():
           for (i = 0; i < p->n; i++) a[i] = 1;                         // conditional
         }
     """)
+
+
+def test_a_bound_that_a_helper_reads_from_the_global_that_the_loop_sets():
+    report = check("""
+        struct node { struct node *next; } *list;
+        void release(struct node *);
+        static struct node *pop(struct node *top) {
+          if (!top) return 0;
+          struct node *next = top->next;
+          release(top);
+          return next;
+        }
+        void f(void) {
+          while (list) list = pop(list);  // unknown // +non-affine-bound
+        }
+    """)
+    assert report.loops[0].cause == "unhoistable-load"

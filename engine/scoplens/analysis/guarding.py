@@ -105,7 +105,7 @@ class Guarding:
         return union(sure)
 
     def _vouches(self, reference: Reference, offset: Poly, address: Poly) -> bool:
-        if (reference.offset - offset).constant is None or address.base in atoms_under(offset):
+        if reference.offset.constant_above(offset) is None or address.base in atoms_under(offset):
             return False
         # Whoever reads p->n has a whole structure at p, and so p->data too.
         return any(

@@ -79,10 +79,10 @@ def _reachable_example(scop: Scop, conflicting: isl.Set) -> Valuation | None:
         return None
     # An affinator of its own spares the model parameters that it seldom needs.
     aside = ParameterSolver(Affinator(scop.loop.depth, scop.failed_speculations.real_wraps))
-    around = Facts().plus(*facts_at_entry(scop.evolution, aside.affinator, whole=True))
+    around = aside.adding(Facts(), *facts_at_entry(scop.evolution, aside.affinator, whole=True))
     if example(aside, around, fixed(aside, values)) is not None:
         return values
-    whole = facts.plus(*facts_at_entry(scop.evolution, scop.affinator, whole=True))
+    whole = scop.context.adding(facts, *facts_at_entry(scop.evolution, scop.affinator, whole=True))
     return _steady_example(scop, whole, conflicting)
 
 

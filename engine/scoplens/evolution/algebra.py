@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Hashable
 from itertools import count
-from typing import TypeVar, cast
+from typing import cast
 
 from scoplens.evolution.atoms import (
     Address,
@@ -17,15 +17,13 @@ from scoplens.evolution.atoms import (
     Wrap,
 )
 from scoplens.evolution.path_conditions import FALSE, TRUE, PathCondition, Predicate
-from scoplens.evolution.polynomials import ONE, ZERO, Atom, Poly, integer_range
+from scoplens.evolution.polynomials import ONE, ZERO, AnyAtom, Atom, Poly, integer_range
 from scoplens.ir.types import IRType, TypeKind
 
 MOST_ITERATIONS = 1 << 56
 """No loop is taken to run longer, and no address to be greater."""
 
 _SERIAL_BITS = 32
-
-AnyAtom = TypeVar("AnyAtom", bound=Atom)
 
 
 def value_of(atom: Typed) -> Value:
@@ -138,13 +136,10 @@ class Algebra:
 
     def modulo(self, poly: Poly, bits: int) -> Poly:
         """A simpler polynomial that is equal modulo 2 ** bits."""
-
-        def unwrapped(atom: Atom) -> Poly:
-            is_wider = isinstance(atom, Wrap) and atom.bits >= bits
-            return self.modulo(cast(Wrap, atom).operand, bits) if is_wider else Poly.of(atom)
-
-        if Wrap in map(type, poly.atoms()):
-            poly = poly.substitute(unwrapped)
+        poly = poly.substitute_kind(
+            Wrap,
+            lambda wrap: self.modulo(wrap.operand, bits) if wrap.bits >= bits else Poly.of(wrap),
+        )
         half = 1 << bits - 1
         if all(-half <= coefficient < half for coefficient in poly.terms.values()):
             return poly

@@ -30,12 +30,23 @@ class Predicate:
 class PathCondition:
     """`high` if the predicate holds, and `low` if not."""
 
-    __slots__ = ("_conjoined", "_negated", "_tests", "depth", "high", "low", "mask", "predicate")
+    __slots__ = (
+        "_conjoined",
+        "_negated",
+        "_tests",
+        "depth",
+        "high",
+        "is_constant",
+        "low",
+        "mask",
+        "predicate",
+    )
 
     def __init__(
         self, predicate: Predicate, arms: tuple[PathCondition, PathCondition] | None
     ) -> None:
         self.predicate = predicate
+        self.is_constant = arms is None
         self.high, self.low = arms or (self, self)
         self.depth: int = predicate.poly.depth
         self.mask: int = predicate.poly.mask
@@ -45,10 +56,6 @@ class PathCondition:
         self._negated: PathCondition | None = None
         self._tests: list[Predicate] | None = None
         self._conjoined: dict[PathCondition, PathCondition] = {}
-
-    @property
-    def is_constant(self) -> bool:
-        return self.high is self
 
     def __invert__(self) -> PathCondition:
         if self.is_constant:
@@ -69,6 +76,8 @@ class PathCondition:
         return self._conjoined[other]
 
     def __or__(self, other: PathCondition) -> PathCondition:
+        if self is FALSE or other is FALSE:
+            return other if self is FALSE else self
         return ~(~self & ~other)
 
     def choose(self, if_true: PathCondition, if_false: PathCondition) -> PathCondition:

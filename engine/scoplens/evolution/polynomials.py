@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from functools import reduce
 from math import gcd
 from operator import attrgetter
+from typing import TypeVar
 
 from scoplens.evolution.steps import take_steps
 
@@ -25,10 +26,11 @@ class Atom:
     high: int = 0
     is_pointer: bool = False
     alone: Poly | None = field(default=None, init=False, repr=False)
-    """It as a polynomial, once it has been used in one. Its depth and mask are then final."""
+    """It as a polynomial, kept by `Poly.of`. Whoever changes its depth or mask must drop this."""
 
 
 Monomial = tuple[Atom, ...]
+AnyAtom = TypeVar("AnyAtom", bound=Atom)
 
 
 _by_index = attrgetter("index")
@@ -98,10 +100,11 @@ class Poly:
         return bool(self.terms)
 
     def __add__(self, other: Poly | int, sign: int = 1) -> Poly:
-        if not other:
+        addends = other.terms if isinstance(other, Poly) else {(): other} if other else None
+        if not addends:
             return self
         terms = dict(self.terms)
-        for monomial, added in other.terms.items() if isinstance(other, Poly) else [((), other)]:
+        for monomial, added in addends.items():
             if coefficient := terms.get(monomial, 0) + sign * added:
                 terms[monomial] = coefficient
             else:
@@ -130,6 +133,11 @@ class Poly:
         """Its value, if it has no atoms."""
         return self.offset if len(self.terms) == (() in self.terms) else None
 
+    def constant_above(self, other: Poly) -> int | None:
+        """`(self - other).constant`, mostly without making the difference."""
+        take_steps(1)
+        return (self - other).constant if self.mask == other.mask else None
+
     @property
     def offset(self) -> int:
         return self.terms.get((), 0)
@@ -152,12 +160,20 @@ class Poly:
 
     @property
     def leading(self) -> Monomial:
-        return max(self.terms, key=monomial_order)
+        return max(
+            self.terms, key=monomial_order if len(self.terms) > 1 + (() in self.terms) else len
+        )
 
     def atoms(self) -> tuple[Atom, ...]:
         if self._atoms is None:
             self._atoms = tuple(sorted(set().union(*self.terms), key=_by_index))
         return self._atoms
+
+    def substitute_kind(self, kind: type[AnyAtom], replace: Callable[[AnyAtom], Poly]) -> Poly:
+        """Replaces the atoms of one kind, of which most polynomials have none."""
+        if not self.atom and kind not in map(type, self.atoms()):
+            return self
+        return self.substitute(lambda a: replace(a) if isinstance(a, kind) else Poly.of(a))
 
     def where(self, keep: Callable[[Monomial], bool]) -> Poly:
         return Poly({m: coefficient for m, coefficient in self.terms.items() if keep(m)})

@@ -25,8 +25,4 @@ def at_present(algebra: Algebra, poly: Poly) -> Poly:
 
 
 def with_present_rows(address: Poly) -> Poly:
-    if Named not in map(type, address.atoms()):
-        return address
-    return address.substitute(
-        lambda atom: atom.present if isinstance(atom, Named) and atom.is_row else Poly.of(atom)
-    )
+    return address.substitute_kind(Named, lambda a: a.present if a.is_row else Poly.of(a))

@@ -63,6 +63,7 @@ class ScalarEvolution:
         self.algebra = algebra
         self.loop = loop
         self.hoists: dict[Atom, Hoist] = {}
+        self.hoisted_accesses = 0
         self.fits: Callable[[Wrap], bool] | None = None
         """Says whether a conversion that is made before the loop surely keeps its value."""
         self._changing = changing
@@ -84,6 +85,8 @@ class ScalarEvolution:
         return known[1]
 
     def guard(self, guard: PathCondition, held: int = 0) -> PathCondition:
+        if guard.is_constant:
+            return guard
         if (guard, held) not in self._guards:
             resolved = self.algebra.rewritten_guard(guard, lambda poly: self.resolve(poly, held))
             self._guards[guard, held] = resolved
@@ -134,6 +137,7 @@ class ScalarEvolution:
         hoist = self.hoists.setdefault(value, Hoist(value, address))
         if access not in hoist.accesses:
             hoist.accesses.append(access)
+            self.hoisted_accesses += 1
         if value.signed == atom.signed or atom.is_pointer:
             return Poly.of(value)
         return self.algebra.wrap(Poly.of(value), atom.type.bits, atom.signed)

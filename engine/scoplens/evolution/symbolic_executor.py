@@ -328,7 +328,8 @@ class SymbolicExecutor:
             load = Load(address=access.address, access=access, type=type_, signed=signed)
             load.high = int(is_boolean)
             value = value_of(self.algebra.primitive(load, access.address))
-            load.depth = self.depth
+            # The value keeps the depth of its address, but the atom may differ in each iteration.
+            load.depth, load.alone = self.depth, None
             self.state.loads[access.address, type_] = value
         access.value = value
         return value

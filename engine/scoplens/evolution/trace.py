@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import reduce
+from itertools import chain
+from operator import or_
 
 from scoplens.evolution.algebra import Algebra
 from scoplens.evolution.atoms import After, Carried, Load, Object, Value, Within
@@ -139,26 +141,27 @@ class Loop(Event):
     live_after: set[Object] = field(default_factory=set)
     weight: int = 0
     """Roughly how many operations an iteration makes outside inner loops."""
+    _leaves: PathCondition | None = None
+    _events: tuple[Event, ...] | None = None
+    """Like `_leaves`, it is only asked for once the loop has been executed."""
 
     @property
     def leaves(self) -> PathCondition:
         """When an iteration is the last."""
-        guard = FALSE
-        for exit_ in self.exits:
-            guard |= exit_.guard
-        return guard
+        if self._leaves is None:
+            self._leaves = reduce(or_, (each.guard for each in self.exits), FALSE)
+        return self._leaves
 
-    def events(self) -> Iterator[Event]:
+    def events(self) -> tuple[Event, ...]:
         """All that is inside, in order."""
-        for event in self.body:
-            yield event
-            if isinstance(event, Loop):
-                yield from event.events()
+        if self._events is None:
+            parts = ((e, *e.events()) if isinstance(e, Loop) else (e,) for e in self.body)
+            self._events = tuple(chain.from_iterable(parts))
+        return self._events
 
     def nest(self) -> list[Loop]:
         """This loop and those inside it."""
-        inner = (each for event in self.body if isinstance(event, Loop) for each in event.nest())
-        return [self, *inner]
+        return [self, *[each for each in self.events() if isinstance(each, Loop)]]
 
     def surrounds(self, event: Event) -> bool:
         return self in event.enclosing()
@@ -186,8 +189,8 @@ class Neighbours(Loop):
             members=loops,
         )
 
-    def events(self) -> Iterator[Event]:
-        return (event for member in self.members for event in member.events())
+    def events(self) -> tuple[Event, ...]:
+        return tuple(chain.from_iterable(member.events() for member in self.members))
 
     def nest(self) -> list[Loop]:
         return [loop for member in self.members for loop in member.nest()]

@@ -119,10 +119,11 @@ class FunctionReader:
                 instructions.append(instruction)
 
     def _line(self, tokens: Tokens) -> Instruction | None:
-        if tokens.peek().startswith("#dbg_"):
+        first = tokens.peek()
+        if first.startswith("#dbg_"):
             return self._debug_record(tokens)
         result = None
-        if tokens.peek().startswith("%"):
+        if first.startswith("%"):
             result = tokens.take()
             tokens.expect("=")
         instruction = _modelled(self._instruction(tokens.take(), tokens))
@@ -378,9 +379,9 @@ def _modelled(instruction: Instruction) -> Instruction:
     """What computes with a value of a type that is not modelled stands in the way, and no more."""
     if isinstance(instruction, Phi | Terminator | Unsupported):
         return instruction
-    types = (instruction.type, *(each.type for each in instruction.operands))
-    if odd := next((each for each in types if each.unmodelled), None):
-        return _unsupported(odd, instruction.operands, instruction.type)
+    for each in (instruction, *instruction.operands):
+        if each.type.unmodelled:
+            return _unsupported(each.type, instruction.operands, instruction.type)
     return instruction
 
 

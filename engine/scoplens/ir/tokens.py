@@ -29,21 +29,21 @@ class Tokens:
 
     def __init__(self, line: str) -> None:
         self._line = line
-        self._tokens: list[str] = _TOKEN.findall(line)
+        self._tokens: list[str] = [*_TOKEN.findall(line), ""]
         self._at = 0
 
     def peek(self) -> str:
         """The next token, or an empty string at the end."""
-        return self._tokens[self._at] if self._at < len(self._tokens) else ""
+        return self._tokens[self._at]
 
     def take(self) -> str:
-        if self._at >= len(self._tokens):
+        if not (token := self._tokens[self._at]):
             raise self.error()
         self._at += 1
-        return self._tokens[self._at - 1]
+        return token
 
     def accept(self, token: str) -> bool:
-        found = self.peek() == token
+        found = self._tokens[self._at] == token
         self._at += found
         return found
 
@@ -67,16 +67,16 @@ class Tokens:
         return taken
 
     def rest(self) -> list[str]:
-        return self._tokens[self._at :]
+        return self._tokens[self._at : -1]
 
     def attachment(self, name: str) -> int | None:
         """The number of the metadata node that the line attaches under `name`, such as `!dbg`."""
         if name not in self._tokens:
             return None
-        following = self._tokens[self._tokens.index(name) + 1 :]
-        if not following or not following[0][1:].isdecimal():
+        number = self._tokens[self._tokens.index(name) + 1][1:]
+        if not number.isdecimal():
             raise self.error()
-        return int(following[0][1:])
+        return int(number)
 
     def error(self) -> MalformedIRError:
         return MalformedIRError(f"cannot read this line of IR: {self._line.strip()[:200]}")

@@ -107,14 +107,8 @@ class Affinator:
         return self._wraps[poly]
 
     def unwrapped(self, poly: Poly) -> Poly:
-        if Wrap not in map(type, poly.atoms()):
-            return poly
-        return poly.substitute(
-            lambda atom: (
-                self.unwrapped(atom.operand)
-                if isinstance(atom, Wrap) and self.is_assumed(atom)
-                else Poly.of(atom)
-            )
+        return poly.substitute_kind(
+            Wrap, lambda e: self.unwrapped(e.operand) if self.is_assumed(e) else Poly.of(e)
         )
 
     def formula(self) -> Formula:

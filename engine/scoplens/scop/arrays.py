@@ -10,7 +10,7 @@ from scoplens.evolution.atoms import Object
 from scoplens.evolution.polynomials import ZERO, Atom, Poly
 from scoplens.evolution.scalar_evolution import Hoist, ScalarEvolution, is_private_to
 from scoplens.evolution.trace import Access, Loop
-from scoplens.scop.affinator import Affinator, union
+from scoplens.scop.affinator import Affinator
 from scoplens.scop.delinearization import Shape
 from scoplens.scop.domains import Domains
 
@@ -69,8 +69,7 @@ def distinct(references: list[Reference]) -> list[Reference]:
 
 def when_made(domains: Domains, references: list[Reference]) -> isl.Set:
     """The parameter values for which one of these may be made."""
-    accesses = {(each.loop, each.access.guard): each.access for each in references}
-    return union([domains.of(access).may.params() for access in accesses.values()])
+    return domains.when_any(each.access for each in references)
 
 
 class Arrays:

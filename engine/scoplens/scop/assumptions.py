@@ -18,6 +18,7 @@ from scoplens.evolution.polynomials import Atom, Monomial, Poly
 from scoplens.evolution.trace import Access, Loop
 from scoplens.results.conditions import ConditionKind
 from scoplens.results.places import Position
+from scoplens.scop.affinator import union
 from scoplens.scop.domains import Domains
 from scoplens.scop.examples import example
 from scoplens.scop.naming import Names
@@ -62,20 +63,26 @@ class Assumptions:
         self._names = names
         self._loop = loop
         self._busy: tuple[Facts, list[isl.Set]] | None = None
+        self._negative: dict[Poly, isl.Set] = {}
+        self._disjunctions: dict[tuple[Poly, ...], Disjunction] = {}
+        self._runs: dict[tuple[Loop, int], isl.Set] = {}
+        self._has_example: dict[tuple[object, ...], bool] = {}
 
     def possible(self, *given: isl.Set) -> bool:
         return self._context.possible(self.facts, *given)
 
     def negative(self, poly: Poly) -> isl.Set:
-        formula = self._context.affinator.formula()
-        return formula.to_parameters(formula.expression(poly) < 0)
+        if poly not in self._negative:
+            formula = self._context.affinator.formula()
+            self._negative[poly] = formula.to_parameters(formula.expression(poly) < 0)
+        return self._negative[poly]
 
     def rule_out(self, impossible: isl.Set, unconditionally: bool) -> None:
         """Notes values that cannot occur, given the conditions so far or given none."""
         fact = impossible.complement()
-        self.facts = self.facts.plus(fact)
+        self.facts = self._context.adding(self.facts, fact)
         if unconditionally:
-            self.known = self.known.plus(fact)
+            self.known = self._context.adding(self.known, fact)
 
     def exclude(self, bad: isl.Set, kind: ConditionKind, purpose: str, position: Position) -> bool:
         """Adds conditions under which `bad` does not occur. False if none are worth having."""
@@ -89,7 +96,7 @@ class Assumptions:
         if clauses is None or len(self.made) + len(clauses) > MOST_CLAUSES:
             return False
         self.made += (Assumption(kind, clause, purpose, position) for clause in clauses)
-        self.facts = self.facts.plus(*(clause.holds for clause in clauses))
+        self.facts = self._context.adding(self.facts, *(clause.holds for clause in clauses))
         return True
 
     def attempt(self, step: Callable[[], bool]) -> bool:
@@ -122,8 +129,16 @@ class Assumptions:
             if clause is None or len(clauses) == MOST_CLAUSES:
                 return None
             clauses.append(clause)
-            facts = facts.plus(clause.holds)
-        return clauses if not clauses or example(context, facts, *work) is not None else None
+            facts = context.adding(facts, clause.holds)
+        return clauses if not clauses or self._leaves(facts, work) else None
+
+    def _leaves(self, facts: Facts, work: list[isl.Set]) -> bool:
+        """Whether there are true values, products included, that leave this work to be done."""
+        context = self._context
+        key = facts, len(context.affinator.parameters), *map(context.fact, work)
+        if key not in self._has_example:
+            self._has_example[key] = example(context, facts, *work) is not None
+        return self._has_example[key]
 
     def _clause(
         self, region: isl.Set, facts: Facts, work: list[isl.Set], usable: Callable[[Atom], bool]
@@ -156,10 +171,8 @@ class Assumptions:
                 options = [each for each in options if each is not option]
         if not options:
             return None
-        holds = options[0][1]
-        for _, alternative in options[1:]:
-            holds = holds.union(alternative)
-        return Disjunction(tuple(poly for poly, _ in options), holds)
+        polys, sets = zip(*options, strict=True)
+        return self._disjunctions.setdefault(polys, Disjunction(polys, union(sets)))
 
     def needed(self) -> list[Assumption]:
         """The assumptions made, without those that the others imply."""
@@ -184,18 +197,21 @@ class Assumptions:
                 for event in self._loop.events()
                 if isinstance(event, Access) and event.writes and not event.variable
             }
-            made = (self._domains.of(store).may.params() for store in stores.values())
+            made = (self._domains.of(store).when for store in stores.values())
             long = (self.runs(loop, LONG_LOOP) for loop in self._loop.nest())
             self._busy = self.facts, self._attainable(self._attainable(self.lively, made), long)
         return self._busy[1]
 
     def runs(self, loop: Loop, times: int) -> isl.Set:
         """The parameter values for which `loop` may get to that many iterations."""
+        if (loop, times) in self._runs:
+            return self._runs[loop, times]
         formula = self._context.affinator.formula()
         late = self._domains.beyond(formula, loop, times - 1) >= 0
         is_last = any(exit_.is_last for exit_ in loop.exits)
         domain = self._domains.heads(loop) if is_last else self._domains.complete(loop)
-        return domain.may.intersect(formula.to_set(self._domains.dimensions(loop), late)).params()
+        reached = domain.may.intersect(formula.to_set(self._domains.dimensions(loop), late))
+        return self._runs.setdefault((loop, times), reached.params())
 
     def _attainable(self, given: list[isl.Set], wishes: Iterable[isl.Set]) -> list[isl.Set]:
         granted = list(given)

@@ -115,10 +115,13 @@ def to_set(
 
     def points(constraint: Constraint) -> isl.Set:
         if isinstance(constraint, _Comparison):
-            value = zero.set_constant_val(isl_value(constraint.value.constant))
+            constant = constraint.value.constant
+            value = zero.set_constant_val(isl_value(constant)) if constant else zero
             for name, coefficient in constraint.value.terms.items():
                 value = value.set_coefficient_val(*places[name], isl_value(coefficient))
             return value.eq_set(zero) if constraint.is_equality else value.ge_set(zero)
+        if len(constraint.parts) == 1:
+            return points(constraint.parts[0])
         if not constraint.parts:
             return isl.Set.universe(space) if constraint.needs_all else isl.Set.empty(space)
         join = isl.Set.intersect if constraint.needs_all else isl.Set.union

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
 
 import islpy as isl
 
@@ -11,7 +13,7 @@ from scoplens.evolution.path_conditions import FALSE, TRUE, PathCondition, Predi
 from scoplens.evolution.polynomials import Poly
 from scoplens.evolution.scalar_evolution import ScalarEvolution
 from scoplens.evolution.trace import Event, Loop, Site
-from scoplens.scop.affinator import Affinator, Formula, counters
+from scoplens.scop.affinator import Affinator, Formula, counters, union
 from scoplens.scop.constraints import (
     Constraint,
     Linear,
@@ -23,7 +25,7 @@ _MOST_PREDICATES = 10
 _SURE_VISITS = 3
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, eq=False)
 class Domain:
     """Where something may happen, and where it surely does."""
 
@@ -33,6 +35,11 @@ class Domain:
     @property
     def exact(self) -> bool:
         return self.may is self.must
+
+    @cached_property
+    def when(self) -> isl.Set:
+        """The parameter values for which it may happen at all."""
+        return self.may.params()
 
     def __and__(self, other: Domain) -> Domain:
         may = self.may.intersect(other.may).coalesce()
@@ -74,6 +81,7 @@ class Domains:
         self._steppings: dict[Loop, Stepping] = {}
         self._heads: dict[Loop, Domain] = {}
         self._domains: dict[tuple[Loop, PathCondition], Domain] = {}
+        self._whens: dict[tuple[Domain, ...], isl.Set] = {}
 
     def dimensions(self, loop: Loop) -> list[str]:
         return counters(loop.depth - self._affinator.depth + 1)
@@ -81,6 +89,13 @@ class Domains:
     def of(self, event: Event) -> Domain:
         assert event.loop
         return self.under(event.loop, event.guard, event.site)
+
+    def when_any(self, events: Iterable[Event]) -> isl.Set:
+        """The parameter values for which one of these may happen."""
+        domains = tuple(map(self.of, {(each.loop, each.guard): each for each in events}.values()))
+        if domains not in self._whens:
+            self._whens[domains] = union([each.when for each in domains])
+        return self._whens[domains]
 
     def under(self, loop: Loop, guard: PathCondition, site: Site) -> Domain:
         if (loop, guard) not in self._domains:

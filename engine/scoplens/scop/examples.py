@@ -15,21 +15,28 @@ from scoplens.scop.constraints import (
     variable,
 )
 from scoplens.scop.parameter_solver import Facts, ParameterSolver
+from scoplens.scop.points import truncated
 
 _PARAMETER = isl.dim_type.param
 _MOST_REGIONS = 7
 _LEAST_FACTORS = (1, 2, 4, 64, 0)
 
 Valuation = dict[Monomial, int]
+_Places = dict[Monomial, tuple[int, int]]
+"""The part of a region that has each parameter, and its position there."""
 
 
 def example(context: ParameterSolver, facts: Facts, *given: isl.Set) -> Valuation | None:
     """Values of the parameters that satisfy all of these, if some are found."""
     parameters = context.affinator.parameters
     for region in islice(context.regions(facts, *given), _MOST_REGIONS):
-        places = {parameters[name]: n for n, name in enumerate(parameter_names(region))}
+        places = {
+            parameters[name]: (number, n)
+            for number, part in enumerate(region)
+            for n, name in enumerate(parameter_names(part))
+        }
         for factors, least in product(_first_to_fix(places), _LEAST_FACTORS):
-            values = _settle(region, places, factors, least)
+            values = _settle(list(region), places, factors, least)
             if values is not None:
                 return values
     return None
@@ -41,7 +48,7 @@ def fixed(context: ParameterSolver, values: Valuation) -> isl.Set:
     return context.affinator.formula().to_parameters(*equations)
 
 
-def _first_to_fix(places: dict[Monomial, int]) -> list[set[Atom]]:
+def _first_to_fix(places: _Places) -> list[set[Atom]]:
     """A quotient that must be large is best fixed before its operands, a remainder after them."""
     factors = {atom for monomial in places if len(monomial) > 1 for atom in monomial}
     quotients = [each for each in factors if isinstance(each, Applied)]
@@ -50,10 +57,16 @@ def _first_to_fix(places: dict[Monomial, int]) -> list[set[Atom]]:
 
 
 def _settle(
-    region: isl.Set, places: dict[Monomial, int], factors: set[Atom], least: int
+    parts: list[isl.Set], places: _Places, factors: set[Atom], least: int
 ) -> Valuation | None:
     """Fixes the factors of products first, then the products, and then all the rest."""
     values: Valuation = {}
+
+    def fix(monomial: Monomial, value: int) -> None:
+        number, place = places[monomial]
+        parts[number] = parts[number].fix_val(_PARAMETER, place, isl_value(value))
+        values[monomial] = value
+
     singles = sorted(
         (monomial[0] for monomial in places if len(monomial) == 1),
         key=lambda atom: (atom not in factors, atom.index),
@@ -62,17 +75,16 @@ def _settle(
         wanted = least if atom in factors else 4096 if isinstance(atom, Address) else 0
         value = _computed(atom, values)
         if value is None:
-            value = _nearest(region, places[atom,], wanted)
+            number, place = places[atom,]
+            value = _nearest(parts[number], place, wanted)
         if value is None:
             return None
-        values[atom,] = value
-        region = _fix(region, places[atom,], value)
-        for monomial, place in places.items():
+        fix((atom,), value)
+        for monomial in places:
             if len(monomial) > 1 and atom in monomial and all((a,) in values for a in monomial):
-                values[monomial] = prod(values[each,] for each in monomial)
-                region = _fix(region, place, values[monomial])
+                fix(monomial, prod(values[each,] for each in monomial))
     is_true = all(_computed(atom, values) in (None, values[atom,]) for atom in singles)
-    return values if is_true and not region.is_empty() else None
+    return values if is_true and not any(map(isl.Set.is_empty, parts)) else None
 
 
 def _computed(atom: Atom, values: Valuation) -> int | None:
@@ -86,12 +98,8 @@ def _computed(atom: Atom, values: Valuation) -> int | None:
     )
     if divisor == 0:
         return None
-    quotient = abs(dividend) // abs(divisor) * (1 if (dividend < 0) == (divisor < 0) else -1)
+    quotient = truncated(dividend, divisor)
     return quotient if atom.opcode == "/" else dividend - quotient * divisor
-
-
-def _fix(region: isl.Set, place: int, value: int) -> isl.Set:
-    return region.fix_val(_PARAMETER, place, isl_value(value))
 
 
 def _nearest(region: isl.Set, place: int, wanted: int) -> int | None:

@@ -57,6 +57,10 @@ class Names:
         self._loop = evolution.loop
         self._atoms: dict[Atom, Sum | None] = {}
         self._needs: dict[Atom, list[Atom]] = {}
+        self._holders: dict[tuple[Atom, int], Lvalue | None] = {}
+        self._pending: set[Atom] = set()
+        self._circles = 0
+        """How often an atom was needed for its own name."""
 
     @cached_property
     def _statics_in_scope(self) -> set[Object]:
@@ -182,12 +186,13 @@ class Names:
         return cases[0] if len(cases) == 1 else AnyOf(tuple(cases))
 
     def _atom(self, atom: Atom) -> Sum | None:
-        if atom not in self._atoms:
-            self._atoms[atom] = None
-            if atom.depth < self._evolution.loop.depth and not atom.is_pointer:
-                named = self._stored(atom) or self._computed(atom) or self._solved(atom)
-                self._atoms[atom] = named
-        return self._atoms[atom]
+        if atom in self._pending:
+            self._circles += 1
+        elif atom not in self._atoms and atom.depth < self._loop.depth and not atom.is_pointer:
+            self._pending.add(atom)
+            self._atoms[atom] = self._stored(atom) or self._computed(atom) or self._solved(atom)
+            self._pending.remove(atom)
+        return self._atoms.get(atom)
 
     def _stored(self, atom: Atom) -> Sum | None:
         place = self.holder(atom)
@@ -208,6 +213,15 @@ class Names:
 
     def holder(self, atom: Atom) -> Lvalue | None:
         """The variable, field or element that holds `atom` just before the loop."""
+        key, circles = (atom, self._evolution.hoisted_accesses), self._circles
+        if key in self._holders:
+            return self._holders[key]
+        found = self._find_holder(atom)
+        if circles == self._circles:
+            self._holders[key] = found
+        return found
+
+    def _find_holder(self, atom: Atom) -> Lvalue | None:
         for place, poly in self.scalars:
             if poly.atom is atom:
                 return place
@@ -335,7 +349,7 @@ class Names:
         hoisted = (each for hoist in self._evolution.hoists.values() for each in hoist.accesses)
         loads = [*hoisted, *(each.access for each in self._entry.loads if each.access)]
         for load in sorted(loads, key=lambda each: not each.within):
-            beyond = (address - resolve(load.address)).constant
+            beyond = address.constant_above(resolve(load.address))
             if beyond is not None and 0 <= beyond < (load.size.constant or 0):
                 return reading_of(load, beyond, type_, resolve)
         return Reading()

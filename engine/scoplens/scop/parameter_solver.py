@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import islpy as isl
 
@@ -16,8 +18,10 @@ from scoplens.scop.constraints import (
     any_of,
     variable,
 )
+from scoplens.scop.points import USUAL_VALUES, Fact, Point
 
 _MOST_STEPS = 150
+_MOST_POINTS = 8
 _MOST_PIECEWISE = 10
 """Choices, conversions and quotients behind one question. A codec's state has hundreds."""
 _NEAREST_PIECEWISE = 4
@@ -27,22 +31,22 @@ _PIECEWISE_IN_EXAMPLES = 64
 _MOST_QUOTIENTS = 6
 """In one piece of a union. isl's numbers grow with them, so that a few operations take minutes."""
 
-
-@dataclass(frozen=True, slots=True, eq=False)
-class Fact:
-    pieces: tuple[isl.Set, ...]
-    """Convex sets, in one of which the parameters lie."""
-    names: frozenset[str]
-    is_estimate: bool = False
-    """Whether it only says roughly what a product of parameters is."""
+Product = tuple[isl.Set, ...]
+"""A convex set, as parts that have no parameter in common. isl is far quicker on each alone."""
+_Choice = tuple[int, Sequence[isl.Set]]
+"""The pieces of a union, after the number of the part that they narrow."""
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, eq=False)
 class _Slice:
     """The facts that bear on some parameters. Multiplying the unions out would be exponential."""
 
-    convex: isl.Set
-    unions: tuple[Fact, ...]
+    facts: tuple[Fact, ...]
+    universe: isl.Set
+
+    @cached_property
+    def convex(self) -> isl.Set:
+        return _narrowed(self.universe, self.facts)
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -50,10 +54,13 @@ class Facts:
     """A conjunction."""
 
     all: tuple[Fact, ...] = ()
-    slices: dict[frozenset[str], _Slice] = field(default_factory=dict)
 
-    def plus(self, *sets: isl.Set) -> Facts:
-        return Facts((*self.all, *map(_fact, sets)))
+
+def _narrowed(region: isl.Set, facts: Iterable[Fact]) -> isl.Set:
+    """By those that are convex."""
+    for fact in facts:
+        region = region.intersect(fact.pieces[0]) if len(fact.pieces) == 1 else region
+    return region
 
 
 def _fact(values: isl.Set) -> Fact:
@@ -78,6 +85,22 @@ class ParameterSolver:
         self._universe = affinator.formula().to_parameters()
         self._definitions: dict[str, list[Fact]] = {}
         self._closures: dict[frozenset[str], frozenset[str]] = {}
+        self._facts: dict[int, tuple[isl.Set, Fact]] = {}
+        """By identity, since hashing a set would reorder its constraints."""
+        self._conjunctions: dict[tuple[Fact, ...], Facts] = {}
+        self._slices: dict[tuple[Facts, frozenset[str]], _Slice] = {}
+        self._bearing: dict[tuple[Facts, frozenset[str], bool], _Slice] = {}
+        self._answers: dict[tuple[Facts, frozenset[Fact]], bool] = {}
+        self._points = [Point(affinator, value, {}) for value in USUAL_VALUES]
+
+    def fact(self, values: isl.Set) -> Fact:
+        if id(values) not in self._facts:
+            self._facts[id(values)] = values, _fact(values)
+        return self._facts[id(values)][1]
+
+    def adding(self, facts: Facts, *sets: isl.Set) -> Facts:
+        together = (*facts.all, *map(self.fact, sets))
+        return self._conjunctions.setdefault(together, Facts(together))
 
     def _define(self, name: str, monomial: Monomial) -> Iterator[Fact]:
         affinator = self.affinator
@@ -146,17 +169,16 @@ class ParameterSolver:
         return frozenset(reached)
 
     def _slice(self, facts: Facts, asked: frozenset[str], whole: bool = False) -> _Slice:
+        if known := self._bearing.get((facts, asked, whole)):
+            return known
         names = self._connected(facts, asked)
         if not whole and self._piecewise(names - asked) > _MOST_PIECEWISE:
             names = self._nearest(facts, asked)
-        if names not in facts.slices:
+        if (facts, names) not in self._slices:
             defining = (fact for name in sorted(names) for fact in self._definitions[name])
-            bearing = [fact for fact in (*facts.all, *defining) if fact.names <= names]
-            convex = self._universe
-            for fact in bearing:
-                convex = convex.intersect(fact.pieces[0]) if len(fact.pieces) == 1 else convex
-            facts.slices[names] = _Slice(convex, tuple(f for f in bearing if len(f.pieces) > 1))
-        return facts.slices[names]
+            bearing = tuple(fact for fact in (*facts.all, *defining) if fact.names <= names)
+            self._slices[facts, names] = _Slice(bearing, self._universe)
+        return self._bearing.setdefault((facts, asked, whole), self._slices[facts, names])
 
     def convex(self, facts: Facts, around: isl.Set | isl.Map) -> isl.Set:
         """A convex set that holds all the values which the parameters of `around` can have."""
@@ -164,86 +186,112 @@ class ParameterSolver:
 
     def possible(self, facts: Facts, *given: isl.Set) -> bool:
         """False only if no values satisfy all of these."""
-        try:
-            return next(self._regions(facts, given, everything=False), None) is not None
-        except _GaveUpError:
-            return True
+        asked = [*map(self.fact, given)]
+        if (key := (facts, frozenset(asked))) not in self._answers:
+            self._answers[key] = self._is_possible(facts, list(dict.fromkeys(asked)))
+        return self._answers[key]
 
-    def regions(self, facts: Facts, *given: isl.Set) -> Iterator[isl.Set]:
+    def _is_possible(self, facts: Facts, asked: list[Fact]) -> bool:
+        if any(map(_is_plainly_false, asked)):
+            return False
+        bearing = self._slice(facts, frozenset().union(*(fact.names for fact in asked)))
+        together = (*asked, *bearing.facts)
+        # Nearly every answer is yes, which concrete values show in far less time than a search.
+        found = next((each for each in self._points if each.satisfies(together)), None)
+        if found is None:
+            choices = [(0, each.pieces) for each in together if len(each.pieces) > 1]
+            try:
+                region = next(_regions((_narrowed(bearing.convex, asked),), choices), None)
+            except _GaveUpError:
+                return True
+            if region is None:
+                return False
+            found = Point.within(self.affinator, region[0])
+        self._points = list(dict.fromkeys([found, *self._points]))[:_MOST_POINTS]
+        return True
+
+    def regions(self, facts: Facts, *given: isl.Set) -> Iterator[Product]:
         """Some convex sets of all the parameters that satisfy these, with products left free."""
-        try:
-            yield from self._regions(facts, given, everything=True)
-        except _GaveUpError:
+        names, asked = frozenset(self.affinator.parameters), [*map(self.fact, given)]
+        if any(map(_is_plainly_false, asked)):
             return
+        if self._piecewise(self._connected(facts, names)) > _PIECEWISE_IN_EXAMPLES:
+            return
+        known = self._slice(facts, names, whole=True).facts
+        is_intricate = self._piecewise(self.affinator.parameters) > _MOST_PIECEWISE
+        used = (each for each in known if not each.is_estimate or len(each.pieces) == 1)
+        numbers = _independent([*asked, *used, *(self._unwrapped() if is_intricate else ())])
+        parts = [self._universe] * len(set(numbers.values()))
+        for fact, number in numbers.items():
+            parts[number] = _narrowed(parts[number], [fact])
+        choices = [(number, e.pieces) for e, number in numbers.items() if len(e.pieces) > 1]
+        with suppress(_GaveUpError):
+            yield from _regions(tuple(parts) or (self._universe,), choices)
 
-    def _unwrapped(self) -> isl.Set:
+    def _unwrapped(self) -> Iterator[Fact]:
         """That every conversion keeps its value, which makes examples far easier to find."""
-        formula = self.affinator.formula()
-        equations = [
-            variable(name).equals(formula.expression(atom.operand))
-            for name, (atom, *others) in list(self.affinator.parameters.items())
-            if isinstance(atom, Wrap) and not others
-        ]
-        return formula.to_parameters(*equations)
+        for name, (atom, *others) in list(self.affinator.parameters.items()):
+            if isinstance(atom, Wrap) and not others:
+                formula = self.affinator.formula()
+                yield _fact(
+                    formula.to_parameters(variable(name).equals(formula.expression(atom.operand)))
+                )
 
-    def _regions(
-        self, facts: Facts, given: Sequence[isl.Set], everything: bool
-    ) -> Iterator[isl.Set]:
-        names = frozenset(self.affinator.parameters if everything else ())
-        asked = [_fact(each) for each in given]
-        if any(all(piece.plain_is_empty() for piece in fact.pieces) for fact in asked):
-            return
-        if everything and self._piecewise(self._connected(facts, names)) > _PIECEWISE_IN_EXAMPLES:
-            return
-        bearing = self._slice(facts, names.union(*(fact.names for fact in asked)), everything)
-        region = bearing.convex
-        if everything and self._piecewise(self.affinator.parameters) > _MOST_PIECEWISE:
-            region = region.intersect(self._unwrapped())
-        for fact in asked:
-            region = region.intersect(fact.pieces[0]) if len(fact.pieces) == 1 else region
-        if region.is_empty():
-            return
-        choices = [*(fact for fact in asked if len(fact.pieces) > 1), *bearing.unions]
-        if everything:
-            choices = [fact for fact in choices if not fact.is_estimate]
-        if (first := _first_region(region, choices)) is not None:
-            yield first
-        unions = []
-        for union in choices:
-            pieces = [piece for piece in union.pieces if not region.intersect(piece).is_empty()]
-            if len(pieces) == 1:
-                region = region.intersect(pieces[0])
-            elif not pieces:
-                return
-            else:
-                unions.append(pieces)
-        yield from _search(region, unions, iter(range(_MOST_STEPS)))
+
+def _is_plainly_false(fact: Fact) -> bool:
+    return all(piece.plain_is_empty() for piece in fact.pieces)
+
+
+def _independent(facts: Sequence[Fact]) -> dict[Fact, int]:
+    """Numbers the groups of facts that have no parameter in common."""
+    groups: dict[str, frozenset[str]] = {}
+    for fact in facts:
+        joined = fact.names.union(*(groups.get(name, ()) for name in fact.names))
+        groups.update(dict.fromkeys(joined, joined))
+    numbers: dict[frozenset[str], int] = {}
+    found = {each: groups.get(min(each.names, default=""), each.names) for each in facts}
+    return {fact: numbers.setdefault(group, len(numbers)) for fact, group in found.items()}
 
 
 class _GaveUpError(Exception):
     pass
 
 
-def _first_region(region: isl.Set, choices: list[Fact]) -> isl.Set | None:
-    """A search that never goes back, which answers most questions that have an answer."""
-    for union in choices:
-        narrowed = (region.intersect(piece) for piece in union.pieces)
-        found = next((each for each in narrowed if not each.is_empty()), None)
-        if found is None:
-            return None
-        region = found
-    return region
+def _regions(region: Product, choices: Sequence[_Choice]) -> Iterator[Product]:
+    """The parts of `region` that lie in one piece of each choice."""
+    if any(map(isl.Set.is_empty, region)):
+        return
+    # A search that never goes back answers most questions that have an answer.
+    first: Product | None = region
+    for number, pieces in choices:
+        if first is not None:
+            first = next((met for each in pieces if (met := _meet(first, number, each))), None)
+    if first is not None:
+        yield first
+    open_choices = []
+    for number, pieces in choices:
+        left = [(piece, met) for piece in pieces if (met := _meet(region, number, piece))]
+        if not left:
+            return
+        if len(left) == 1:
+            region = left[0][1]
+        else:
+            open_choices.append((number, [piece for piece, _ in left]))
+    yield from _search(region, open_choices, iter(range(_MOST_STEPS)))
 
 
-def _search(
-    region: isl.Set, unions: Sequence[Iterable[isl.Set]], steps: Iterator[int]
-) -> Iterator[isl.Set]:
-    if not unions:
+def _search(region: Product, choices: Sequence[_Choice], steps: Iterator[int]) -> Iterator[Product]:
+    if not choices:
         yield region
         return
-    for piece in unions[0]:
+    number, pieces = choices[0]
+    for piece in pieces:
         if next(steps, None) is None:
             raise _GaveUpError
-        narrowed = region.intersect(piece)
-        if not narrowed.is_empty():
-            yield from _search(narrowed, unions[1:], steps)
+        if met := _meet(region, number, piece):
+            yield from _search(met, choices[1:], steps)
+
+
+def _meet(region: Product, number: int, piece: isl.Set) -> Product | None:
+    part = region[number].intersect(piece)
+    return None if part.is_empty() else (*region[:number], part, *region[number + 1 :])

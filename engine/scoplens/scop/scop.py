@@ -10,6 +10,7 @@ from functools import cache
 
 from scoplens.evolution.algebra import MOST_ITERATIONS
 from scoplens.evolution.atoms import Wrap
+from scoplens.evolution.path_conditions import PathCondition
 from scoplens.evolution.polynomials import Poly, integer_range
 from scoplens.evolution.scalar_evolution import ScalarEvolution
 from scoplens.evolution.trace import Branch, Loop, Trace
@@ -40,7 +41,7 @@ class Scop:
         )
         self.affinator = Affinator(loop.depth, failed_speculations.real_wraps)
         self.context = ParameterSolver(self.affinator)
-        known = Facts().plus(*facts_at_entry(self.evolution, self.affinator))
+        known = self.context.adding(Facts(), *facts_at_entry(self.evolution, self.affinator))
         self.names = Names(self.evolution)
         self.domains = Domains(self.evolution, self.affinator)
         self.assumptions = Assumptions(self.context, self.domains, self.names, loop, known)
@@ -86,12 +87,17 @@ class Scop:
                 purpose = f"'{self.counter_name(loop)}' moves towards its bound"
                 if not self.assumptions.exclude(backwards, "no-wrap", purpose, loop.site.position):
                     failed.append(loop)
+        guards = dict.fromkeys(event.guard for event in self.loop.events())
+        converting = set(filter(self._has_conversions, guards))
         for event in self.loop.events():
-            tests = self.evolution.guard(event.guard).predicates()
-            if any(self.affinator.assumed_wraps(each.poly) for each in tests):
+            if event.guard in converting:
                 self.domains.of(event)
         self.wrapping.settle()
         return failed
+
+    def _has_conversions(self, guard: PathCondition) -> bool:
+        tests = self.evolution.guard(guard).predicates()
+        return any(self.affinator.assumed_wraps(each.poly) for each in tests)
 
     def limit_iterations(self) -> None:
         """Notes that no loop runs for ever, which rules out `i != n` with `n` behind `i`."""
