@@ -56,9 +56,10 @@ def capabilities(
 
 
 class Editor(LanguageClient):
-    def __init__(self, folder):
+    def __init__(self, folder, environment=None):
         super().__init__(converter_factory=default_converter)
         self.folder = folder
+        self._environment = environment
         self.encoding = None
         self.published = []
         self.statuses = []
@@ -82,7 +83,14 @@ class Editor(LanguageClient):
         return [shown.message for shown in self.messages]
 
     async def start(self, settings, arguments, client_capabilities, prepare=None):
-        await self.start_io(SERVER, "--stdio", *arguments, cwd=self.folder, preexec_fn=prepare)
+        await self.start_io(
+            SERVER,
+            "--stdio",
+            *arguments,
+            cwd=self.folder,
+            env=self._environment,
+            preexec_fn=prepare,
+        )
         result = await self.initialize_session(
             types.InitializeParams(
                 client_capabilities,
