@@ -12,6 +12,7 @@ from scoplens.fixes.driver import fix
 from scoplens.results.changes import Action, FixRequest
 from scoplens.results.inputs import Options, Source
 from tests.engine import unit_of
+from tests.fixes.drivers import driver_for
 
 WARNINGS = ("-Wall", "-Wextra", "-Wshadow", "-Wno-unknown-pragmas")
 UNMIXED = "-Wdeclaration-after-statement"
@@ -64,21 +65,52 @@ def change_for(action, text, *, flags=(), assume_no_overlap=False, min_work=0, *
 
 
 def fixed(action, text, *, calls=None, flags=(), **request):
-    """The text after the fix.
+    """The text after the fix, once both versions have been built and have given the same results.
 
     Each of `calls` is an expression, such as `f(3, ints)`, on the arrays `ints`, `more` and
-    `floats`. Its value and those arrays must come out the same before and after.
+    `floats`. Its value and those arrays must come out the same before and after. Without `calls`,
+    `drivers.py` makes some from the signatures, and only one build of the result is tried.
     """
-    change = change_for(action, text, flags=flags, **request)
+    result = _changed(action, text, flags=flags, **request)
+    original = source_of(text)
+    if calls is None:
+        unit = unit_of(original, Options(flags=tuple(flags)))
+        may_round = request.get("reassociate", False) or "-ffast-math" in flags
+        driver = driver_for(unit, result, is_exact=may_round)
+        _assert_same_output(original.text + driver, result + driver, flags)
+    else:
+        assert calls, "there is nothing to compare"
+        programs = (with_main(each, calls) for each in (original.text, result))
+        assert_same_behaviour(*programs, flags=flags)
+        if _mixes_declarations(result, flags) and not _mixes_declarations(original.text, flags):
+            strict = _changed(action, text, flags=(*flags, UNMIXED), **request)
+            assert not _mixes_declarations(strict, flags), strict
+    return without_records(result.decode(errors="replace"))
+
+
+def fixed_but_not_run(action, text, *, because, **request):
+    """The text after the fix, for a case that cannot be built or run here."""
+    assert because
+    return without_records(_changed(action, text, **request).decode(errors="replace"))
+
+
+def _changed(action, text, **request):
+    change = change_for(action, text, **request)
     assert change.edits, change.notes
-    if calls is not None:
-        texts = (source_of(text).text, change.text)
-        assert_same_behaviour(*(with_main(each, calls) for each in texts), flags=flags)
-        if _mixes_declarations(change.text, flags) and not _mixes_declarations(texts[0], flags):
-            strict = change_for(action, text, flags=(*flags, UNMIXED), **request)
-            assert strict.edits, strict.notes
-            assert not _mixes_declarations(strict.text, flags), strict.text
-    return without_records(change.text.decode(errors="replace"))
+    return change.text
+
+
+def _assert_same_output(original, result, flags):
+    """Warnings are off, so those flags go too, with those that only scoplens reads."""
+    flags = [each for each in flags if not each.startswith(("-W", "-O", "--"))]
+    flags += ("-w", "-Dmain=own_main", "-D__builtin_assume(condition)=((void)0)")
+    with tempfile.TemporaryDirectory() as name:
+        (before := Path(name, "before.c")).write_bytes(original)
+        (after := Path(name, "after.c")).write_bytes(result)
+        expected = _run(("gcc", "-O0", *flags), before)[0]
+        assert expected, "there is nothing to compare: give `calls`"
+        output = _run(("gcc", "-O0", "-fopenmp", *SANITIZERS, *flags), after)[0]
+        assert output == expected, result.decode(errors="replace")
 
 
 def _mixes_declarations(text, flags):

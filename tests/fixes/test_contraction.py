@@ -5,7 +5,7 @@ import pytest
 from scoplens.results.changes import Action
 from scoplens.results.inputs import Options
 from tests import engine
-from tests.fixes.checking import change_for, fixed, refusal, source_of
+from tests.fixes.checking import change_for, fixed_but_not_run, refusal, source_of
 from tests.fixes.test_optimize import COLUMNS
 
 FUSING = ("--compiler=gcc", "-march=haswell")
@@ -72,7 +72,8 @@ def test_other_builds_keep_their_bits(flags):
 
 
 def test_a_nest_without_a_multiply_add_needs_no_leave():
-    assert "innermost" in fixed("optimize", COLUMNS, flags=FUSING)
+    because = "not every machine runs code for Haswell"
+    assert "innermost" in fixed_but_not_run("optimize", COLUMNS, flags=FUSING, because=because)
 
 
 def test_fusing_nests_can_make_a_multiply_add():

@@ -20,7 +20,7 @@ def function(body):
 
 def test_the_example():
     before, after = example_of(hoist)
-    assert fixed("hoist", before) == after
+    assert fixed("hoist", before, calls=["halve(&(struct vec){50}, floats), 0"]) == after
     found = offers(unit_of(source_of(before), Options()), Span.at(Position(3, 3)))
     (offer,) = (each for each in found if each.request.action is Action.HOIST)
     assert (offer.title, offer.needs_promise) == ("Read 'v->len' once before the loop", False)
@@ -72,6 +72,7 @@ def test_a_member_of_a_local_is_not_worth_a_copy():
     text = VEC + "void get(struct vec *);\nvoid f(float *a) {\n  struct vec v;\n  get(&v);\n"
     text += "  for (int i = 0; i < v.len; i++) a[i] = 0;\n}\n"
     assert not change_for("hoist", text, min_work=None).edits
+    text += "void get(struct vec *v) { v->len = 9; }\n"
     assert "const int len = v.len;" in fixed("hoist", text)
 
 
@@ -138,7 +139,8 @@ def test_names_and_types():
     void f(struct vec *dst, struct vec *src, int size) {
       for (size_t i = 0; i < dst->size; i++) dst->data[i] = src->data[i] * size;
     }"""
-    result = fixed("hoist", text)
+    calls = ["f(&(struct vec){50, floats}, &(struct vec){0, floats + 99}, 3), 0"]
+    result = fixed("hoist", text, calls=calls)
     for declared in ("const size_t dst_size =", "real *dst_data =", "real *src_data ="):
         assert declared in result
 
@@ -150,7 +152,8 @@ def test_c89_with_tabs_and_crlf():
 
     before = text(["\tfor (i = 0; i < v->len; i++)", "\t\ta[i] = 0;"])
     inside = ["\t\tconst int len = v->len;", "\t\tfor (i = 0; i < len; i++)", "\t\t\ta[i] = 0;"]
-    assert fixed("hoist", before, flags=["-std=c89"]).encode() == text(["\t{", *inside, "\t}"])
+    result = fixed("hoist", before, flags=["-std=c89"], calls=[f"{each}, 0" for each in ON_VEC])
+    assert result.encode() == text(["\t{", *inside, "\t}"])
 
 
 @pytest.mark.parametrize(
@@ -193,7 +196,8 @@ def test_a_macro_may_mean_something_else_by_the_same_words():
           }
         }
         """
-    result = fixed("hoist", text)
+    calls = ["n = 9, member(floats), pasted(floats + 50), redefined(ints, floats + 99), 0"]
+    result = fixed("hoist", text, calls=calls)
     assert "i < local_n; i++) a[i + BOTH(n)]" in result
     assert "i < local_n; i++) a[i + PASTED(n)]" in result
     assert "a[i + offsets[AT]]" in result
@@ -205,7 +209,8 @@ def test_a_copy_is_not_restrict_by_its_typedef():
         struct image { row data; };
         void f(struct image *v) { for (int i = 0; i < 9; i++) v->data[i] = 1; }
         """
-    assert "__typeof__(*v->data) *data = v->data;" in fixed("hoist", text)
+    result = fixed("hoist", text, calls=["f(&(struct image){floats}), 0"])
+    assert "__typeof__(*v->data) *data = v->data;" in result
 
 
 def test_a_copy_replaces_a_value_but_not_an_address():
@@ -222,7 +227,8 @@ def test_a_type_that_a_variable_hides_is_not_written():
           for (int i = 0; i < layer; i++) out[i] = net->layers[i].width;
         }
         """
-    assert "__typeof__(net->layers) layers = net->layers;" in fixed("hoist", text)
+    result = fixed("hoist", text, calls=["f(&(struct net){(layer[]){{3}, {4}}}, 2, ints), 0"])
+    assert "__typeof__(net->layers) layers = net->layers;" in result
 
 
 def test_a_type_that_a_local_typedef_hides_is_not_written():
@@ -234,7 +240,8 @@ def test_a_type_that_a_local_typedef_hides_is_not_written():
           for (int i = 0; i < v->n; i++) p[i] = (word)i;
         }
         """
-    assert "const __typeof__(v->n) n = v->n;" in fixed("hoist", text)
+    result = fixed("hoist", text, calls=["f(&(struct v){300, NULL}, (unsigned char *)ints), 0"])
+    assert "const __typeof__(v->n) n = v->n;" in result
 
 
 def test_a_read_is_found_although_the_guard_widens_its_subscript():

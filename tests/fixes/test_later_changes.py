@@ -217,7 +217,8 @@ def test_constants_that_size_their_arrays_need_no_test():
         c->new[i] = c->old[i];
     }
     """
-    assert fixed("parallelize", text).count("#pragma omp parallel for\n") == 2
+    calls = ["b[8][9] = 2, f((struct cells *)floats), a[7][9] + a[9][9]"]
+    assert fixed("parallelize", text, calls=calls).count("#pragma omp parallel for\n") == 2
 
 
 @pytest.mark.parametrize(
@@ -237,7 +238,8 @@ def test_an_extent_follows_the_declaration(declaration, parameter, element, size
         out[i] = {element};
     }}
     """
-    assert f"in, {size})" in fixed("parallelize", text)
+    calls = ["f(40, floats, (void *)(floats + 99)), 0"] if "struct" in declaration else None
+    assert f"in, {size})" in fixed("parallelize", text, calls=calls)
 
 
 def test_a_row_that_may_be_too_short_is_tested_by_its_size():
@@ -308,7 +310,8 @@ def test_hoist_tests_that_a_loop_of_constant_length_runs():
 def test_the_threshold_is_held_against_the_present_value():
     text = "#define N 10\n" + COLUMNS.replace("LOCAL", "").replace("SIZE", "N")
     assert "too little work" in refusal("parallelize", text, min_work=None)
-    large = fixed("parallelize", text.replace("N 10", "N 900"), min_work=None)
+    calls = ["({ static int a[900 * 900]; f(a); a[1] + 7 * a[899 * 900]; })"]
+    large = fixed("parallelize", text.replace("N 10", "N 900"), min_work=None, calls=calls)
     assert "if((double)N * N >= " in large
 
 

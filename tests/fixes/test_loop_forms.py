@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.fixes.checking import fixed, refusal
+from tests.fixes.checking import fixed, fixed_but_not_run, refusal
 
 SIZES = (-3, 0, 1, 2, 7, 64)
 
@@ -172,7 +172,7 @@ def test_a_pointer_keeps_its_header_where_it_meets_its_bound():
           for (int *p = first; p < (int *)((char *)first + n); p++) *p = 2;
         }
         """
-    result = fixed("simd", text)
+    result = fixed("simd", text, calls=["f((struct record *)more, 41, ints, ints + 99), 0"])
     assert "p < end; p++" in result
     assert "p < last; p++" in result
     assert "p < (int *)" not in result
@@ -219,7 +219,8 @@ def test_what_a_copy_or_a_reduction_would_break(body, reason):
 )
 def test_a_bound_is_tested_against_the_range_of_the_target(flags, largest):
     text = "void f(long n, char *a) { for (long i = -5; i < n; i++) a[i + 5] = 0; }"
-    guard = fixed("parallelize", text, flags=flags).partition("#pragma")[0]
+    result = fixed_but_not_run("parallelize", text, flags=flags, because="it is for other targets")
+    guard = result.partition("#pragma")[0]
     assert f"n < {largest - 4}" in guard or f"n <= {largest - 5}" in guard
 
 

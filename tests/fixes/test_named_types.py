@@ -27,8 +27,8 @@ TYPES = """
 def changed_later(action, function, flag, call="f(37, a, b, c)"):
     """The fixed function, once both programs have agreed under the flag."""
     text = f"{TYPES}    {function}"
-    result = fixed(action, text)
     calls = [f"load(ints), {call}, digest()"]
+    result = fixed(action, text, calls=calls if "struct" in call else None)
     programs = (with_main(each, calls) for each in (source_of(text).text, result.encode()))
     assert_same_behaviour(*programs, flags=[flag])
     return result.partition("void f(")[2]

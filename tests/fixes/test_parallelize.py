@@ -330,7 +330,8 @@ def test_a_guard_follows_the_size_of_a_typedef_and_of_a_row():
             out->rows[y][x] = in[x + 1];
         }
         """
-    (pragma,) = parallelized(text)
+    image = "&(struct image){(sample *[]){NULL, (sample *)ints}}"
+    (pragma,) = parallelized(text, calls=[f"f(99, 1, {image}, (sample *)more), 0"])
     assert "n * sizeof *out->rows[y]" in pragma
     assert "(size_t)in + sizeof *in, n * sizeof *in" in pragma
 

@@ -1,5 +1,6 @@
 """A fixed file builds under the warnings that its build makes errors, and as C++."""
 
+import re
 import shutil
 import subprocess
 from pathlib import Path
@@ -183,6 +184,7 @@ def test_simd_is_left_out_where_clang_would_fail_the_build():
 
 def test_optimize_then_reorders_without_simd():
     text = HEADER.replace("static inline ", "")
+    text = re.sub(r"(?s)int halve.*?\n}\n", "", text)  # No driver can fill its structure.
     assert "omp simd" in fixed("optimize", text)
     result = fixed("optimize", text, flags=["-Werror", "-Oz"])
     assert "scoplens:" in result

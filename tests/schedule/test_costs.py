@@ -213,4 +213,6 @@ def test_threads_alone_are_not_added_to_rows_that_they_would_slow(body, cause):
     text = text if "mask" in body else text.replace("restrict", "")
     if cause:
         assert cause in refusal("optimize", text, min_work=None)
-    assert "parallel for" in fixed("optimize", text, min_work=0 if cause else None)
+    arrays = "floats, floats + 1000, ints, (cell *)(floats + 2000), (cell *)(floats + 3000)"
+    calls = [f"f(11, 9, 2, {arrays}), 0"]
+    assert "parallel for" in fixed("optimize", text, min_work=0 if cause else None, calls=calls)
