@@ -15,7 +15,7 @@ from scoplens.schedule.orders import (
     values,
     where,
 )
-from scoplens.schedule.regions import FaultError, Region, Temporary
+from scoplens.schedule.regions import Affine, FaultError, Region, Temporary
 from scoplens.schedule.schedule_tree import (
     BandNode,
     FilterNode,
@@ -28,7 +28,9 @@ from scoplens.schedule.schedule_tree import (
     Tile,
     Tiles,
     Wavefront,
+    children,
     statements_in,
+    tiles_of,
 )
 
 Crossings = dict[ScheduleTree, set[Temporary]]
@@ -37,15 +39,49 @@ _Instances = Mapping[int, isl.Set]
 
 
 def check(region: Region, plan: ScheduleTree, dependences: Sequence[Dependence]) -> Crossings:
-    """Raises `FaultError` unless every instance runs, and after all that it depends on."""
+    """Raises `FaultError` unless each instance runs exactly once, after all that it depends on."""
     checker = _Checker()
     checker.visit(plan, {each.number: each.domain for each in region.statements}, dependences)
+    _check_nesting(region, plan, [], [])
     return checker.crossings
 
 
 def _require(holds: bool) -> None:
     if not holds:
         raise FaultError("the order that was found for it failed its check")
+
+
+def _check_nesting(
+    region: Region, plan: ScheduleTree, loops: list[PartialSchedule], tiles: list[Tile]
+) -> None:
+    """That each node has around it the loops and the tiles that it takes for granted."""
+    match plan:
+        case LeafNode(number):
+            count = next(len(each.axes) for each in region.statements if each.number == number)
+            _require(_tell_apart([each[number] for each in loops], count))
+        case BandNode():
+            loops = [*loops, plan.values]
+        case Full():
+            _require(set(tiles).issuperset((*plan.blocks, *plan.others)))
+        case Local(number, use):
+            _require(set(tiles).issuperset(plan.tiles))
+            # The copy has one element for each point of its tiles, so nothing else may move it.
+            functions = [each[number] for each in (*loops, *(t.values for t in plan.tiles))]
+            count = len(use.strides)
+            functions += (Affine.counter(n, count) for n in range(count) if use.strides[n] == 0)
+            _require(_tell_apart(functions, count))
+    for child in children(plan):
+        _check_nesting(region, child, loops, [*tiles, *tiles_of(plan)])
+
+
+def _tell_apart(functions: Sequence[Affine], counters: int) -> bool:
+    """Whether no two instances have the same values, by Gaussian elimination."""
+    rows = [each.factors for each in functions]
+    for n in range(counters):
+        if (pivot := next((row for row in rows if row[n]), None)) is None:
+            return False
+        rows = [tuple(a * pivot[n] - b * r[n] for a, b in zip(r, pivot, strict=True)) for r in rows]
+    return True
 
 
 def _compares(dependence: Dependence, functions: PartialSchedule, comparison: str) -> bool:
@@ -83,6 +119,8 @@ class _Checker:
             case SequenceNode():
                 self._steps(plan, instances, open_)
             case FilterNode():
+                # Only a sequence has other parts to run what a filter leaves out.
+                _require(all(instances[n].is_subset(e) for n, e in _share(plan, instances).items()))
                 self.visit(plan.body, instances, open_)
             case BandNode():
                 self._loop(plan, instances, open_)
@@ -157,7 +195,9 @@ class _Checker:
                         self._cross(plan, [each] * (first < second))
                         inside[first] += [replace(each, pairs=part)] * (first == second)
         for part_plan, share, own in zip(plan.parts, shares, inside, strict=True):
-            self.visit(part_plan, share, own)
+            self.visit(
+                part_plan.body if isinstance(part_plan, FilterNode) else part_plan, share, own
+            )
 
     def _local(self, plan: Local, open_: Sequence[Dependence]) -> None:
         """Memory and the copy must never be taken for each other while they differ."""
