@@ -115,7 +115,8 @@ class _Attempts:
         context, request = self.context, self.request
         try:
             with deep_recursion():
-                transform = transform or self.finder(loop.function).at(loop.span)
+                explains = request.line is not None
+                transform = transform or self.finder(loop.function).at(loop.span, explains=explains)
                 check_place(context, transform, self.regions)
                 transform = lasting_transform(context, transform, request.tuning)
                 if request.min_work != 0:

@@ -92,6 +92,20 @@ def _limits() -> Iterator[None]:
         raise FaultError(f"there was an internal error: {error!r}") from error
 
 
+def _is_hopeless(judgement: Judgement) -> bool:
+    """Whether the verdict has met what would also stop the building of a region, which is slow.
+
+    That is a written array without a shape, or a pair of pointers without a test.
+    """
+    codes = {each.code for each in judgement.reasons if each.weight is Weight.BLOCKS}
+    if judgement.scop and Code.NON_AFFINE_ACCESS in codes:
+        arrays = judgement.scop.arrays.by_base.values()
+        if any(each.writes and each.shape is None for each in arrays):
+            return True
+    # A verdict tests more pairs than a region does where it gives each thread a copy of an array.
+    return Code.MAY_ALIAS in codes and not any(e.array and e.private for e in judgement.sharings)
+
+
 class Finder:
     """For one function, whose loops are known by their spans. Each answer is worked out once."""
 
@@ -118,7 +132,9 @@ class Finder:
         """For the outermost loops that have one."""
         taken: set[Loop] = set()
         for loop in self._judgements:
-            if loop not in taken and isinstance(transform := self._answer(loop), Transform):
+            if loop in taken or _is_hopeless(self._judgements[loop]):
+                continue
+            if isinstance(transform := self._answer(loop), Transform):
                 roots = (self._loops[span] for span in transform.region.nests)
                 taken.update(each for root in roots for each in root.nest())
                 yield transform
@@ -130,9 +146,14 @@ class Finder:
         found = self.everywhere()
         return next((t for t in found if any(span.start in each for each in t.region.nests)), None)
 
-    def at(self, span: Span) -> Transform:
-        """For the region that starts there. Raises `UnsuitableError` if it has no better order."""
-        if span not in self._loops:
+    def at(self, span: Span, *, explains: bool = True) -> Transform:
+        """For the region that starts there. Raises `UnsuitableError` if it has no better order.
+
+        Unless it `explains`, it may give up sooner, with a vague reason.
+        """
+        if span not in self._loops or (
+            not explains and _is_hopeless(self._judgements[self._loops[span]])
+        ):
             raise UnsuitableError("it could not be modelled")
         answer = self._answer(self._loops[span])
         if isinstance(answer, UnsuitableError):
