@@ -43,7 +43,7 @@ from scoplens.fixes.lasting import lasting_transform
 from scoplens.fixes.openmp.contraction import as_rounding, fuses_at_will, with_leave
 from scoplens.fixes.openmp.outlining import loss_from_outlining
 from scoplens.fixes.openmp.regions import Regions, own_regions
-from scoplens.fixes.transformed.rewriting import check_place, proposal
+from scoplens.fixes.transformed.rewriting import place_of, proposal
 from scoplens.results.changes import Action, FixRequest, Offer
 from scoplens.results.places import Span
 from scoplens.results.reports import Code, LoopReport
@@ -64,7 +64,7 @@ def offer(context: Context, loop: LoopReport) -> Iterator[Offer]:
     request = FixRequest(Action.OPTIMIZE, start.line, start.column)
     obstacle = None
     try:
-        check_place(context, transform, own_regions(context))
+        place_of(context, transform, own_regions(context))
     except (Refusal, UnsuitableError) as refusal:
         obstacle = str(refusal)
     found = Offer(request, title, start, _SETTLES, context.unit.options.assume_no_overlap, obstacle)
@@ -117,11 +117,13 @@ class _Attempts:
             with deep_recursion():
                 explains = request.line is not None
                 transform = transform or self.finder(loop.function).at(loop.span, explains=explains)
-                check_place(context, transform, self.regions)
+                place = place_of(context, transform, self.regions)
                 transform = lasting_transform(context, transform, request.tuning)
                 if request.min_work != 0:
                     transform = transform.where_it_pays()
-                made = proposal(context, transform, self.regions, self.namer, request.min_work)
+                made = proposal(
+                    context, transform, place, self.regions, self.namer, request.min_work
+                )
         except (Refusal, UnsuitableError) as refusal:
             is_minor = must_pay(request) and _is_minor(context, loop)
             answer = None if is_minor else self._threads(loop)

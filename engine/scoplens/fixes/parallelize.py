@@ -22,7 +22,6 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from scoplens.fixes.arithmetic.integers import Expression
 from scoplens.fixes.context import PARALLEL, Context, Proposal, Refusal, Refused, must_pay
 from scoplens.fixes.editing.layout import Place, is_original_copy
 from scoplens.fixes.editing.naming import Namer
@@ -30,7 +29,7 @@ from scoplens.fixes.editing.variables import is_stable, written_names
 from scoplens.fixes.lasting import lasting_loop
 from scoplens.fixes.openmp.canonical import Needs, canonical_form
 from scoplens.fixes.openmp.copies import worth_copying
-from scoplens.fixes.openmp.cost import LONE_WORK, NEST_WORK, REPEATED_WORK, work_test
+from scoplens.fixes.openmp.cost import LONE_WORK, NEST_WORK, REPEATED_WORK, WorkTest, work_test
 from scoplens.fixes.openmp.headers import read_header
 from scoplens.fixes.openmp.regions import Regions, own_regions
 from scoplens.fixes.openmp.rewriting import (
@@ -177,7 +176,7 @@ def _threshold(
     # Entering a region costs as much as a small nest, and `optimize` must never slow one.
     is_repeated = depth > is_nest or (depth > 0 and request.action is Action.OPTIMIZE)
     avoids_region = is_repeated and work.present is None
-    return Threshold(test, avoids_region) if isinstance(test, Expression) else None
+    return Threshold(test, avoids_region) if isinstance(test, WorkTest) else None
 
 
 def _collapse(

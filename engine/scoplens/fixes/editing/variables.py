@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Iterator
 
-from scoplens.fixes.context import Context
+from scoplens.fixes.context import Context, Refusal
 from scoplens.results.reports import LoopReport
 from scoplens.syntax.loops import LoopStatement
 from scoplens.syntax.nodes import LOOPS, Node, NodeKind, StorageClass, Variable
@@ -122,20 +123,19 @@ def may_have_value(loop: LoopStatement, variable: Variable) -> bool:
     return True
 
 
-def leftovers(loop: LoopStatement) -> set[str]:
-    """The variables that another loop writes, and whose value this one has no use for.
+def check_no_leftovers(loop: LoopStatement, tests: Iterable[str]) -> None:
+    """That no test reads a variable which another loop writes, and this one has no use for.
 
-    A directive on that other loop would not keep their values, so no guard may read them.
+    A directive on that other loop would not keep its value.
     """
     function = loop.function
     own = {loop.node, *loop.node.walk(), *function.ancestors(loop.node)}
     written = assigned(*(node for node in function.body.find(*LOOPS) if node not in own))
     visible = function.visible(loop.node)
-    return {
-        variable.name
-        for variable in written
-        if visible.get(variable.name) == variable and not _is_live(loop, variable)
-    }
+    words = set(re.findall(r"(?<![\w.>])\w+", " ".join(tests)))
+    read = (each for each in written if each.name in words and visible.get(each.name) == each)
+    if stale := sorted(each.name for each in read if not _is_live(loop, each)):
+        raise Refusal(f"a test would read what another loop left in '{stale[0]}'")
 
 
 def _is_live(loop: LoopStatement, variable: Variable) -> bool:

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections import Counter
 from contextlib import suppress
+from dataclasses import dataclass
 from fractions import Fraction
 from math import ceil
 
@@ -26,7 +27,22 @@ _Estimate = dict[tuple[str, ...], Fraction]
 """A polynomial in C expressions."""
 
 
-def work_test(target: Target, work: Sum, least: int) -> Expression | bool:
+@dataclass(frozen=True, slots=True)
+class WorkTest:
+    size: str
+    """A measure of the work, as C."""
+    least: int
+
+    @staticmethod
+    def of(size: str, about: int) -> WorkTest:
+        return WorkTest(size, min(int(float(f"{about:.2g}")), 2**31 - 1))
+
+    @property
+    def expression(self) -> Expression:
+        return Expression(f"{self.size} >= {self.least}", Precedence.RELATION)
+
+
+def work_test(target: Target, work: Sum, least: int) -> WorkTest | bool:
     """A test that `work` is about `least` or more, or its outcome if that is known.
 
     It is in floating point, which cannot overflow, and keeps only the leading terms.
@@ -41,11 +57,7 @@ def work_test(target: Target, work: Sum, least: int) -> Expression | bool:
         return False
     unit = min(weight for weight in terms.values() if weight > 0)
     weights = {factors: round(weight / unit) or -1 for factors, weight in terms.items()}
-    limit = ceil(least / unit)
-    limit = int(float(f"{limit:.2g}"))
-    return Expression(
-        f"{_printed(target, weights)} >= {min(limit, 2**31 - 1)}", Precedence.RELATION
-    )
+    return WorkTest.of(_printed(target, weights), ceil(least / unit))
 
 
 def _estimate(printer: SumPrinter, value: Sum) -> _Estimate:

@@ -12,14 +12,15 @@ from functools import partial
 
 from scoplens.checking.selective import verdicts_of
 from scoplens.fixes.arithmetic.guards import Guard
-from scoplens.fixes.arithmetic.integers import Expression, TooWide
+from scoplens.fixes.arithmetic.integers import TooWide
 from scoplens.fixes.arithmetic.polynomials import alone, names_in
 from scoplens.fixes.context import PARALLEL, Context, FixedFile, Proposal, Refusal
 from scoplens.fixes.editing.layout import Place
 from scoplens.fixes.editing.naming import Namer
-from scoplens.fixes.editing.variables import leftovers, written_names
+from scoplens.fixes.editing.variables import check_no_leftovers, written_names
 from scoplens.fixes.openmp.canonical import Needs, canonical_form
 from scoplens.fixes.openmp.clauses import SharingClauses, share
+from scoplens.fixes.openmp.cost import WorkTest
 from scoplens.fixes.openmp.counted import counted_form
 from scoplens.fixes.openmp.forms import CanonicalLoop
 from scoplens.fixes.openmp.named_types import (
@@ -42,7 +43,7 @@ _LONGEST_TEST = 220
 
 @dataclass(frozen=True, slots=True)
 class Threshold:
-    test: Expression
+    test: WorkTest
     avoids_region: bool
     """Whether even a team of one thread would cost too much below it."""
 
@@ -205,14 +206,14 @@ def title(context: Context, report: LoopReport, verb: str) -> str:
 
 def _add_threshold(guard: Guard, report: LoopReport, threshold: Threshold) -> None:
     guard.require_all(report.terms.evaluable)
-    guard.add(threshold.test)
+    guard.add(threshold.test.expression)
     if not threshold.avoids_region:
         return
     # The new loop runs only above the threshold, so `n >= 9000` spares a later `n > 0`.
-    size, _, least = threshold.test.text.rpartition(" >= ")
+    size, least = threshold.test.size, threshold.test.least
     for name in names_in(report.terms.work or Sum()):
         if name.text == size:
-            guard.facts = guard.facts.given(Comparison(alone(name), ">=", Sum.of(int(least))))
+            guard.facts = guard.facts.given(Comparison(alone(name), ">=", Sum.of(least)))
 
 
 def _check_names(
@@ -228,9 +229,7 @@ def _check_names(
     texts = [name.text for each in used if each for name in names_in(each)]
     for test in (each.test for each in report.conditions):
         texts += [test.first.pointer, test.second.pointer] if isinstance(test, Disjoint) else []
-    words = set(re.findall(r"(?<![\w.>])\w+", " ".join(texts)))
-    if stale := sorted(words & leftovers(place.loop)):
-        raise Refusal(f"a test would read what another loop left in '{stale[0]}'")
+    check_no_leftovers(place.loop, texts)
 
 
 def _check(planned: DirectivePlan, outcome: FixedFile) -> str | None:

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from math import ceil, prod
 
 from scoplens.fixes.editing.layout import LINE_WIDTH
-from scoplens.fixes.openmp.cost import LONE_WORK, NEST_WORK, REPEATED_WORK
+from scoplens.fixes.openmp.cost import LONE_WORK, NEST_WORK, REPEATED_WORK, WorkTest
 from scoplens.schedule.expressions import AstExpression
 from scoplens.schedule.loop_ast import For, Threads
 
@@ -63,9 +63,9 @@ class Directives:
         factors = [f"({spell(each)})" if " " in str(each) else spell(each) for each in others]
         if not factors:
             return list(map(spell, threads.conditions)) if known >= least else None
-        limit = min(int(float(f"{ceil(least / max(known, 1)):.2g}")), 2**31 - 1)
-        work = f"{'(double)' * (len(factors) > 1)}{' * '.join(factors)} >= {limit}"
-        return [work, *map(spell, threads.conditions)]
+        size = f"(double){' * '.join(factors)}" if len(factors) > 1 else factors[0]
+        work = WorkTest.of(size, ceil(least / max(known, 1)))
+        return [work.expression.text, *map(spell, threads.conditions)]
 
 
 def continued(text: str, newline: str) -> str:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator, Sequence, Set
 
 from scoplens.fixes.arithmetic.guards import Guard
@@ -17,8 +16,8 @@ from scoplens.fixes.arithmetic.integers import (
 )
 from scoplens.fixes.arithmetic.polynomials import alone, names_in
 from scoplens.fixes.context import Context, Refusal
-from scoplens.fixes.editing.variables import assigned, is_sealed, leftovers
-from scoplens.fixes.openmp.cost import work_test
+from scoplens.fixes.editing.variables import assigned, check_no_leftovers, is_sealed
+from scoplens.fixes.openmp.cost import WorkTest, work_test
 from scoplens.fixes.openmp.named_types import size_tests, type_tests
 from scoplens.results.conditions import AllOf, Comparison, Name, Sum, Test
 from scoplens.schedule.expressions import AstExpression, Linear
@@ -64,9 +63,7 @@ def guard_of(
         raise Refusal("its conditions need wider integers than C has") from None
     if guard.never or any(_fails_today(each.test) for each in region.conditions):
         raise Refusal("its conditions could never hold")
-    words = set(re.findall(r"(?<![\w.>])\w+", " ".join([guard.text, *values.values()])))
-    if stale := sorted(words & leftovers(nests[0])):
-        raise Refusal(f"a test would read what another loop left in '{stale[0]}'")
+    check_no_leftovers(nests[0], [guard.text, *values.values()])
     # An edit may make a macro unsigned, which matters only beside a negative value.
     cast = "(int)" if _may_go_below_zero(program, region.parameters.keys()) else ""
     named = {p: name.text for p, name in plain.items()}
@@ -99,18 +96,18 @@ def _may_go_below_zero(program: LoopAst, parameters: Set[str]) -> bool:
 
 def _add_conditions(context: Context, guard: Guard, region: Region, min_work: int | None) -> None:
     """The test of the work comes first where it can, since small inputs then pay the least."""
-    test: Expression | bool = True
+    test: WorkTest | bool = True
     if region.work and min_work != 0:
         test = work_test(context.target, region.work, min_work or LEAST_WORK)
     if test is False:
         raise Refusal("it has too little work to gain from another order")
     is_safe = all(name.text.isidentifier() for name in names_in(region.work or Sum()))
     is_safe &= all(each.kind != "evaluable" for each in region.conditions)
-    if isinstance(test, Expression) and is_safe:
-        guard.add(test)
+    if isinstance(test, WorkTest) and is_safe:
+        guard.add(test.expression)
     guard.require_all(region.conditions)
-    if isinstance(test, Expression):
-        guard.add(test)
+    if isinstance(test, WorkTest):
+        guard.add(test.expression)
 
 
 def _range(value: Sum, bits: int) -> AllOf:

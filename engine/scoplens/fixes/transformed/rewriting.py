@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from typing import ParamSpec
@@ -12,17 +13,16 @@ from scoplens.fixes.context import Context, Proposal, Refusal
 from scoplens.fixes.editing.layout import Place, check_can_be_copied, filled, is_original_copy
 from scoplens.fixes.editing.naming import Namer
 from scoplens.fixes.editing.new_warnings import fails_to_vectorize
-from scoplens.fixes.editing.rereads import declaration
+from scoplens.fixes.editing.rereads import Reread, declaration, find_reread
 from scoplens.fixes.openmp.lanes import check_lane_storage
 from scoplens.fixes.openmp.regions import Regions
 from scoplens.fixes.transformed.bindings import HIDDEN, Bindings
 from scoplens.fixes.transformed.directives import Directives, continued
 from scoplens.fixes.transformed.guarding import guard_of
-from scoplens.fixes.transformed.hoisting import rereads_of
 from scoplens.fixes.transformed.printing import Printer, fresh, identifier
 from scoplens.fixes.transformed.statements import stored
 from scoplens.schedule.loop_ast import LocalArray
-from scoplens.schedule.regions import UnsuitableError
+from scoplens.schedule.regions import Region, UnsuitableError
 from scoplens.schedule.transforms import Transform
 from scoplens.syntax.generated import MARK
 from scoplens.syntax.loops import LoopLayout, LoopStatement
@@ -34,11 +34,16 @@ _P = ParamSpec("_P")
 
 
 def proposal(
-    context: Context, transform: Transform, regions: Regions, namer: Namer, min_work: int | None
+    context: Context,
+    transform: Transform,
+    place: Place,
+    regions: Regions,
+    namer: Namer,
+    min_work: int | None,
 ) -> Proposal:
     """Raises `Refusal` or `UnsuitableError` if the transform cannot be written."""
     found = _nests(context, transform)
-    write = partial(_proposal, context, transform, found, regions, namer, min_work)
+    write = partial(_proposal, context, transform, found, place, regions, namer, min_work)
     made, has_threads = write(allows_lanes=True)
     if fails_to_vectorize(context, made):
         made, has_threads = write(allows_lanes=False)
@@ -52,6 +57,7 @@ def _proposal(
     context: Context,
     transform: Transform,
     found: Sequence[tuple[LoopStatement, LoopLayout]],
+    place: Place,
     regions: Regions,
     namer: Namer,
     min_work: int | None,
@@ -60,7 +66,7 @@ def _proposal(
 ) -> tuple[Proposal, bool]:
     """Also whether it starts threads."""
     region = transform.region
-    nests, place = [loop for loop, _ in found], _place(found, regions)
+    nests = [loop for loop, _ in found]
     bindings, program = Bindings(context, nests, region), transform.program()
     directives = Directives(
         all(_passes(regions.check_threads, *each) for each in found),
@@ -83,7 +89,7 @@ def _proposal(
     for symbol, size in program.sizes.items():
         scope[symbol] = fresh(size.name, scope, is_free)
     declarations = {p: f"const int {scope[p]} = {value};" for p, value in values.items()}
-    for number, reread in enumerate(rereads_of(context, nests, region)):
+    for number, reread in enumerate(_rereads(context, nests[0], region)):
         symbol = next((p for p, value in values.items() if value == reread.text), "")
         is_int = reread.node.type is not None and reread.node.type.unqualified == "int"
         if not symbol or not is_int or bindings.meanings.is_named(reread.node):
@@ -119,17 +125,14 @@ def _proposal(
     return made, directives.has_threads
 
 
-def check_place(context: Context, transform: Transform, regions: Regions) -> None:
-    """Raises `Refusal` or `UnsuitableError` if its nests cannot be replaced."""
-    _place(_nests(context, transform), regions)
-
-
 def _nests(context: Context, transform: Transform) -> list[tuple[LoopStatement, LoopLayout]]:
     reports = (context.loop_at(span.start) for span in transform.region.nests)
     return [context.syntax(each) for each in reports if each]
 
 
-def _place(nests: Sequence[tuple[LoopStatement, LoopLayout]], regions: Regions) -> Place:
+def place_of(context: Context, transform: Transform, regions: Regions) -> Place:
+    """Raises `Refusal` or `UnsuitableError` if its nests cannot be replaced."""
+    nests = _nests(context, transform)
     (first, layout), function = nests[0], nests[0][0].function
     for loop, own in nests:
         regions.check_free(loop, own)
@@ -143,6 +146,20 @@ def _place(nests: Sequence[tuple[LoopStatement, LoopLayout]], regions: Regions) 
             raise Refusal(HIDDEN)
     whole = Range(layout.statement.start, nests[-1][1].statement.end)
     return Place(first, replace(layout, statement=whole))
+
+
+def _rereads(context: Context, first: LoopStatement, region: Region) -> Iterator[Reread]:
+    """The loads that get a local copy. One that cannot be replaced stays, which costs only time.
+
+        for (x = 0; x < image->width; x++) image->pixels[x] = 0;
+
+    Compilers fear that such a store changes `image->pixels`. The guard has shown that it does not.
+    """
+    for load in region.rereads:
+        # A later nest's names might not mean the same before the first.
+        with suppress(Refusal):
+            if reread := find_reread(context, first, load):
+                yield reread
 
 
 def _passes(check: Callable[_P, object], *arguments: _P.args, **named: _P.kwargs) -> bool:
