@@ -8,7 +8,7 @@ from collections.abc import Collection, Iterator
 from scoplens.evolution.trace import Loop
 from scoplens.picture.cells import Cells
 from scoplens.picture.spaces import Dot, Patch, Placement
-from scoplens.schedule.expressions import Linear
+from scoplens.schedule.expressions import AstSum
 from scoplens.schedule.schedule_tree import Tile, statements_in, tiles_of, walk
 from scoplens.schedule.transforms import Transform
 from scoplens.scop.wording import listed
@@ -30,7 +30,7 @@ class Tiling:
                 }
                 named = (cells.counter(cells.scop.loop), outer), (cells.counter(loop), inner)
                 factors = [(name, factor) for name, factor in named if factor]
-                function = Linear(dict(factors))
+                function = AstSum(dict(factors))
                 function *= -1 if max(function.terms.values()) < 0 else 1
                 self._spans[f"{tile.size.value} values of {function}"] = None
 

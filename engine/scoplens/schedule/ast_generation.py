@@ -14,7 +14,7 @@ import islpy as isl
 
 from scoplens.schedule import schedule_tree
 from scoplens.schedule.bounds import Arithmetic, Interval, inequalities
-from scoplens.schedule.expressions import AstExpression, Linear, Operation, compare
+from scoplens.schedule.expressions import AstExpression, AstOperation, AstSum, compare
 from scoplens.schedule.loop_ast import (
     AstNode,
     Copy,
@@ -47,7 +47,7 @@ from scoplens.schedule.tidying import collapsed, hoisted, joined, without_unused
 from scoplens.scop.affinator import union
 
 _Generated = tuple[AstNode, ...]
-_ONE = Linear.of(1)
+_ONE = AstSum.of(1)
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,16 +55,16 @@ class _LoopScope:
     pieces: Mapping[int, isl.Set]
     """The instances of each statement that are left."""
     context: isl.Set
-    loops: tuple[tuple[PartialSchedule, Linear], ...] = ()
+    loops: tuple[tuple[PartialSchedule, AstSum], ...] = ()
     stored: tuple[tuple[LocalArray, tuple[Tile, ...]], ...] = ()
-    ends: Mapping[str, Linear] = field(default_factory=dict)
+    ends: Mapping[str, AstSum] = field(default_factory=dict)
     """The ends of the blocks that are known to be full."""
     copy: tuple[LocalArray, bool] | None = None
 
     def knowing(self, known: isl.Set) -> _LoopScope:
         return replace(self, context=self.context.intersect(known))
 
-    def where(self, tests: Callable[[int], Sequence[Operation]]) -> _LoopScope:
+    def where(self, tests: Callable[[int], Sequence[AstOperation]]) -> _LoopScope:
         pieces = {n: s.intersect(points(s.n_dim(), *tests(n))) for n, s in self.pieces.items()}
         return replace(self, pieces=pieces)
 
@@ -86,7 +86,7 @@ def _for(variable: NewVariable, start: AstExpression, end: AstExpression, body: 
     return For(variable, start, "<", end, _ONE, body)
 
 
-def _not_negative(sums: Iterable[Linear]) -> isl.Set:
+def _not_negative(sums: Iterable[AstSum]) -> isl.Set:
     return values(*(compare(each, ">=", 0) for each in sums))
 
 
@@ -139,16 +139,16 @@ class _Generator:
             case schedule_tree.Local():
                 return self._local(plan, scope)
 
-    def _size(self, tile: Tile) -> Linear:
+    def _size(self, tile: Tile) -> AstSum:
         symbol = self.sizes.setdefault(tile.size, f"s{len(self.sizes)}")
-        return self.arithmetic.bind(symbol, Linear({}, tile.size.value))
+        return self.arithmetic.bind(symbol, AstSum({}, tile.size.value))
 
-    def _extents(self, tiles: Sequence[Tile]) -> tuple[Linear, ...]:
+    def _extents(self, tiles: Sequence[Tile]) -> tuple[AstSum, ...]:
         return tuple(map(self._size, tiles))
 
-    def _used(self, value: Linear, scope: _LoopScope) -> Linear:
+    def _used(self, value: AstSum, scope: _LoopScope) -> AstSum:
         for end, full in scope.ends.items():
-            value += (full - Linear.of(end)) * value.terms.get(end, 0)
+            value += (full - AstSum.of(end)) * value.terms.get(end, 0)
         return self.arithmetic.used(value)
 
     def _shadow(self, functions: PartialSchedule, symbol: str, scope: _LoopScope) -> isl.Set:
@@ -175,7 +175,7 @@ class _Generator:
         value = (
             start + self.arithmetic.bind(offset.symbol, end - start)
             if length
-            else Linear.of(symbol)
+            else AstSum.of(symbol)
         )
         inner = replace(inner, loops=(*scope.loops, (plan.values, value)))
         first = end - 1 if plan.descends else start
@@ -187,11 +187,11 @@ class _Generator:
         body = self.code(plan.body, inner)
         if length:
             body = (Let(variable, self.arithmetic.used(value), body),)
-            found = _for(offset, Linear(), length, body)
+            found = _for(offset, AstSum(), length, body)
             return hoisted(replace(found, is_parallel=plan.is_parallel, lanes=plan.lanes))
         if end - start == _ONE:
             return (Let(variable, self._used(start, scope), body),)
-        step = Linear.of(-stride if plan.descends else stride)
+        step = AstSum.of(-stride if plan.descends else stride)
         comparison, bound = (">=", start) if plan.descends else ("<", end)
         if comparison == "<" and end.constant == 1 and end.terms:
             comparison, bound = "<=", end - 1
@@ -202,22 +202,22 @@ class _Generator:
 
     def _length_from_zero(
         self, plan: schedule_tree.BandNode, interval: Interval, scope: _LoopScope
-    ) -> Linear | None:
+    ) -> AstSum | None:
         """For a loop that is best counted from zero.
 
         Only then do compilers keep a block in registers. And clang counts a `simd` loop with any
         other start in an unsigned type, which turns its loads into gathers.
         """
         length = self._used(interval.end - interval.start, scope)
-        is_size = length in map(Linear.of, self.sizes.values())
+        is_size = length in map(AstSum.of, self.sizes.values())
         is_wanted = is_size or (plan.lanes and interval.start.terms)
         return (
             length if is_wanted and length != _ONE and not (plan.descends or plan.threads) else None
         )
 
-    def _strided(self, scope: _LoopScope, symbol: str, first: Linear, stride: int) -> _LoopScope:
+    def _strided(self, scope: _LoopScope, symbol: str, first: AstSum, stride: int) -> _LoopScope:
         if all(isinstance(each, str) for each in first.terms):
-            aligned = multiples(Linear.of(symbol), first, stride)
+            aligned = multiples(AstSum.of(symbol), first, stride)
             found = (each.params().intersect(scope.context) for each in scope.pieces.values())
             if all(each.is_subset(aligned) for each in found):
                 return scope.knowing(aligned)
@@ -252,9 +252,9 @@ class _Generator:
 
     def _tile(
         self, tile: Tile, interval: Interval, scope: _LoopScope
-    ) -> tuple[_LoopScope, NewVariable, Linear]:
+    ) -> tuple[_LoopScope, NewVariable, AstSum]:
         """What is known inside the tile, and the declaration of its end."""
-        size, origin = self._size(tile), Linear.of(tile.origin)
+        size, origin = self._size(tile), AstSum.of(tile.origin)
         self.arithmetic.bind(tile.origin, interval.start, interval.end + size)
         end = self.arithmetic.extreme("min", [origin + size, interval.end])
         last = self.arithmetic.bind(tile.end, end) - 1
@@ -288,44 +288,47 @@ class _Generator:
         wave, index = (NewVariable(next(self._symbols), wish) for wish in ("wave", "tile"))
         counts = [NewVariable(next(self._symbols), f"{each.counter}_tiles") for each in tiles]
         intervals = [self._interval(each.values, each.origin, scope) for each in tiles]
-        offsets = Linear.of(index.symbol), Operation.of("()", Linear.of(wave.symbol) - index.symbol)
+        offsets = (
+            AstSum.of(index.symbol),
+            AstOperation.of("()", AstSum.of(wave.symbol) - index.symbol),
+        )
         outer: list[tuple[NewVariable, AstExpression]] = []
         inner: list[tuple[NewVariable, AstExpression]] = []
         lengths = []
         for tile, interval, total, offset in zip(tiles, intervals, counts, offsets, strict=True):
             size = self._size(tile)
             lengths.append(interval.end - interval.start + size - 1)
-            rounded_up = Operation.of("()", arithmetic.used(lengths[-1]))
-            outer.append((total, Operation.of("/", rounded_up, size)))
+            rounded_up = AstOperation.of("()", arithmetic.used(lengths[-1]))
+            outer.append((total, AstOperation.of("/", rounded_up, size)))
             scope, end, stop = self._tile(tile, interval, scope)
-            origin = Operation.of("*", offset, size)
-            if arithmetic.used(interval.start) != Linear():
-                origin = Operation.of("+", interval.start, origin)
+            origin = AstOperation.of("*", offset, size)
+            if arithmetic.used(interval.start) != AstSum():
+                origin = AstOperation.of("+", interval.start, origin)
             inner += [(self._origin(tile), origin), (end, stop)]
         if plan.corner:
-            least = arithmetic.extreme("min", [Linear.of(each.origin) for each in tiles])
+            least = arithmetic.extreme("min", [AstSum.of(each.origin) for each in tiles])
             arithmetic.bind(plan.corner, least)
             inner.append((NewVariable(plan.corner, "corner"), least))
             scope = scope.knowing(values(*plan.known))
-        arithmetic.bind(wave.symbol, Linear(dict.fromkeys(lengths, 2)))
+        arithmetic.bind(wave.symbol, AstSum(dict.fromkeys(lengths, 2)))
         for each in lengths:
             arithmetic.size(each * 4)
         body = self.code(plan.body, scope)
         for variable, value in reversed(inner):
             body = (Let(variable, value, body),)
         rows, columns = (each.symbol for each in counts)
-        after = Linear.of(wave.symbol) + 1
-        ends = Operation.of("max", 0, after - columns), Operation.of("min", rows, after)
+        after = AstSum.of(wave.symbol) + 1
+        ends = AstOperation.of("max", 0, after - columns), AstOperation.of("min", rows, after)
         several = compare(rows, ">", 1), compare(columns, ">", 1)
         threads = replace(threads, conditions=several, is_wave=True)
         body = (replace(_for(index, *ends, body), is_parallel=True, threads=threads),)
-        body = (_for(wave, Linear(), Linear.of(rows) + columns - 1, body),)
+        body = (_for(wave, AstSum(), AstSum.of(rows) + columns - 1, body),)
         for variable, value in reversed(outer):
             body = (Let(variable, value, body),)
         return body
 
     def _full(self, plan: schedule_tree.Full, scope: _LoopScope) -> _Generated:
-        ends = {each.end: Linear.of(each.origin) + self._size(each) for each in plan.blocks}
+        ends = {each.end: AstSum.of(each.origin) + self._size(each) for each in plan.blocks}
         corners = list(self._corners((*plan.blocks, *plan.others), scope))
         whole = scope.knowing(_not_negative(corners))
         are_full = (compare(end, "==", self.arithmetic.used(full)) for end, full in ends.items())
@@ -334,7 +337,7 @@ class _Generator:
         body = self.code(plan.whole, replace(whole, ends={**scope.ends, **ends}))
         return (If(conditions, body, partial),) if body else partial
 
-    def _corners(self, tiles: Sequence[Tile], scope: _LoopScope) -> Iterator[Linear]:
+    def _corners(self, tiles: Sequence[Tile], scope: _LoopScope) -> Iterator[AstSum]:
         """Sums that are not negative where the statements fill these tiles."""
         symbols = [next(self._symbols) for _ in tiles]
         for number, piece in scope.pieces.items():
@@ -345,8 +348,8 @@ class _Generator:
             for each in inequalities(shadow.gist(scope.context).remove_divs().simple_hull()):
                 for tile, symbol in zip(tiles, symbols, strict=True):
                     factor = each.terms.get(symbol, 0)
-                    worst = Linear.of(tile.origin) if factor > 0 else Linear.of(tile.end) - 1
-                    each += (worst - Linear.of(symbol)) * factor
+                    worst = AstSum.of(tile.origin) if factor > 0 else AstSum.of(tile.end) - 1
+                    each += (worst - AstSum.of(symbol)) * factor
                 yield each
 
     def _local(self, plan: schedule_tree.Local, scope: _LoopScope) -> _Generated:
@@ -362,8 +365,8 @@ class _Generator:
         after = self.code(sweep, replace(inner, copy=(storage, False))) if plan.use.writes else ()
         return (Declare(storage, joined([*before, *body, *after])),)
 
-    def _counters(self, statement: RegionStatement, scope: _LoopScope) -> list[Linear | None]:
-        known: list[Linear | None] = [None] * len(statement.axes)
+    def _counters(self, statement: RegionStatement, scope: _LoopScope) -> list[AstSum | None]:
+        known: list[AstSum | None] = [None] * len(statement.axes)
         for _ in scope.loops:
             for functions, value in scope.loops:
                 function = functions[statement.number]
@@ -396,17 +399,17 @@ class _Generator:
         return (If(tuple(conditions), body),) if conditions else body
 
     def _index(
-        self, tile: Tile, statement: RegionStatement, known: list[Linear | None]
-    ) -> Linear | None:
+        self, tile: Tile, statement: RegionStatement, known: list[AstSum | None]
+    ) -> AstSum | None:
         function = tile.values[statement.number]
         if any(known[dimension] is None for dimension in function.dimensions):
             return None
-        return self.arithmetic.used(_evaluated(function, known) - Linear.of(tile.origin))
+        return self.arithmetic.used(_evaluated(function, known) - AstSum.of(tile.origin))
 
 
-def _evaluated(function: Affine, counters: Sequence[Linear | None]) -> Linear:
+def _evaluated(function: Affine, counters: Sequence[AstSum | None]) -> AstSum:
     """Without the counters that are not known."""
-    total = Linear({}, function.constant)
+    total = AstSum({}, function.constant)
     for factor, counter in zip(function.factors, counters, strict=True):
-        total += (counter or Linear()) * factor
+        total += (counter or AstSum()) * factor
     return total

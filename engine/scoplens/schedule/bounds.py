@@ -8,7 +8,7 @@ from functools import reduce
 
 import islpy as isl
 
-from scoplens.schedule.expressions import AstExpression, Linear, Operation, Summand, compare
+from scoplens.schedule.expressions import AstExpression, AstOperation, AstSum, Summand, compare
 from scoplens.schedule.regions import UnsuitableError
 
 _PARAMETER, _DIVISION = isl.dim_type.param, isl.dim_type.div
@@ -18,11 +18,11 @@ _MOST_BITS = 30
 
 @dataclass(frozen=True, slots=True)
 class Interval:
-    start: Linear
-    end: Linear
+    start: AstSum
+    end: AstSum
     """Just past the last value."""
-    lower: tuple[Linear, ...]
-    upper: tuple[Linear, ...]
+    lower: tuple[AstSum, ...]
+    upper: tuple[AstSum, ...]
     """Sums with the variable in them that are never negative between those ends."""
 
 
@@ -43,31 +43,31 @@ class Arithmetic:
             raise UnsuitableError("its bounds are too large for an 'int'")
         return bits
 
-    def size(self, value: Linear) -> float:
+    def size(self, value: AstSum) -> float:
         total: float = abs(value.constant) / 2**_LEAST_BITS
         total += sum(abs(f) * self._sizes.get(str(e), 1.0) for e, f in value.terms.items())
         self._largest = max(self._largest, total)
         return total
 
-    def used(self, value: Linear) -> Linear:
+    def used(self, value: AstSum) -> AstSum:
         """Notes that the new code computes it."""
         self.size(value)
         return value
 
-    def bind(self, symbol: Summand, *extremes: Linear) -> Linear:
+    def bind(self, symbol: Summand, *extremes: AstSum) -> AstSum:
         """Notes that the symbol's values lie between these."""
         self._sizes[str(symbol)] = max(map(self.size, extremes))
-        return Linear.of(symbol)
+        return AstSum.of(symbol)
 
-    def extreme(self, function: str, values: Sequence[Linear]) -> Linear:
+    def extreme(self, function: str, values: Sequence[AstSum]) -> AstSum:
         """`function` is `min` or `max`."""
         distinct = {each: each for each in values}.values()
-        return reduce(lambda a, b: self.bind(Operation(function, (a, b)), a, b), distinct)
+        return reduce(lambda a, b: self.bind(AstOperation(function, (a, b)), a, b), distinct)
 
-    def floor(self, dividend: Linear, divisor: int) -> Linear:
+    def floor(self, dividend: AstSum, divisor: int) -> AstSum:
         if divisor == 1:
             return dividend
-        return self.bind(Operation.of("floord", dividend, divisor), dividend, dividend - divisor)
+        return self.bind(AstOperation.of("floord", dividend, divisor), dividend, dividend - divisor)
 
     def interval(self, values: isl.Set, variable: str, context: isl.Set) -> Interval:
         """Ends between which the variable stays. They need not be reached."""
@@ -87,9 +87,9 @@ class Arithmetic:
             ends.append(self.extreme(outer, each))
         return Interval(ends[0], ends[1], lower, upper)
 
-    def _end(self, bound: Linear, variable: str) -> Linear:
+    def _end(self, bound: AstSum, variable: str) -> AstSum:
         factor = bound.terms[variable]
-        rest = bound - Linear({variable: factor})
+        rest = bound - AstSum({variable: factor})
         if factor > 0:
             return self.floor(rest * -1 + (factor - 1), factor)
         return self.floor(rest, -factor) + 1
@@ -102,11 +102,11 @@ class Arithmetic:
             shortest = min(cases, key=len)
             return list(shortest)
         alternatives = [_grouped("&&", each) if len(each) > 1 else each[0] for each in cases]
-        return [_grouped("||", alternatives) if cases else Linear()]
+        return [_grouped("||", alternatives) if cases else AstSum()]
 
-    def _comparison(self, constraint: isl.Constraint) -> Operation:
+    def _comparison(self, constraint: isl.Constraint) -> AstOperation:
         value, is_equality = self._linear(constraint.get_aff()), constraint.is_equality()
-        left = Linear({name: f for name, f in value.terms.items() if f > 0})
+        left = AstSum({name: f for name, f in value.terms.items() if f > 0})
         right = left - value
         if not left.terms:
             relation = "==" if is_equality else "<="
@@ -117,7 +117,7 @@ class Arithmetic:
             relation = "==" if is_equality else ">="
         return compare(self.used(left), relation, self.used(right))
 
-    def _linear(self, value: isl.Aff) -> Linear:
+    def _linear(self, value: isl.Aff) -> AstSum:
         total = _plain(value)
         for n in range(value.dim(_DIVISION)):
             if factor := value.get_coefficient_val(_DIVISION, n).to_python():
@@ -130,25 +130,25 @@ class Arithmetic:
         return total
 
 
-def _grouped(operator: str, operands: Sequence[Operation]) -> Operation:
-    return Operation.of("()", Operation.of(operator, *operands))
+def _grouped(operator: str, operands: Sequence[AstOperation]) -> AstOperation:
+    return AstOperation.of("()", AstOperation.of(operator, *operands))
 
 
 def _convex(values: isl.Set) -> list[isl.BasicSet]:
     return list(values.get_basic_sets())
 
 
-def _plain(value: isl.Aff) -> Linear:
+def _plain(value: isl.Aff) -> AstSum:
     factors = (value.get_coefficient_val(_PARAMETER, n) for n in range(value.dim(_PARAMETER)))
     terms: dict[Summand, int] = {
         value.get_dim_name(_PARAMETER, n) or "": int(factor.to_python())
         for n, factor in enumerate(factors)
         if not factor.is_zero()
     }
-    return Linear(terms, int(value.get_constant_val().to_python()))
+    return AstSum(terms, int(value.get_constant_val().to_python()))
 
 
-def inequalities(convex: isl.BasicSet) -> Iterator[Linear]:
+def inequalities(convex: isl.BasicSet) -> Iterator[AstSum]:
     """Sums that are not negative in a set without divisions."""
     for constraint in convex.get_constraints():
         value = _plain(constraint.get_aff())
@@ -157,7 +157,7 @@ def inequalities(convex: isl.BasicSet) -> Iterator[Linear]:
 
 def _sides(
     convex: isl.BasicSet, variable: str, context: isl.Set
-) -> tuple[tuple[Linear, ...], tuple[Linear, ...]]:
+) -> tuple[tuple[AstSum, ...], tuple[AstSum, ...]]:
     """The lower and the upper bounds on the variable that the context leaves necessary."""
     simplified = isl.Set.from_basic_set(convex).gist(context).remove_divs()
     found = [each for piece in _convex(simplified)[:1] for each in inequalities(piece)]

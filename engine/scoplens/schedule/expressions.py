@@ -48,30 +48,30 @@ Summand = AstExpression | str
 
 
 @dataclass(frozen=True, eq=False)
-class Linear(AstExpression):
+class AstSum(AstExpression):
     """A sum of multiples of symbols and calls."""
 
     terms: Mapping[Summand, int] = field(default_factory=dict)
     constant: int = 0
 
     @staticmethod
-    def of(value: Summand | int) -> Linear:
-        if isinstance(value, Linear):
+    def of(value: Summand | int) -> AstSum:
+        if isinstance(value, AstSum):
             return value
-        return Linear({}, value) if isinstance(value, int) else Linear({value: 1})
+        return AstSum({}, value) if isinstance(value, int) else AstSum({value: 1})
 
-    def __add__(self, addend: Summand | int) -> Linear:
-        other = Linear.of(addend)
+    def __add__(self, addend: Summand | int) -> AstSum:
+        other = AstSum.of(addend)
         names = dict.fromkeys((*self.terms, *other.terms))
         terms = {name: self.terms.get(name, 0) + other.terms.get(name, 0) for name in names}
-        return Linear({n: f for n, f in terms.items() if f}, self.constant + other.constant)
+        return AstSum({n: f for n, f in terms.items() if f}, self.constant + other.constant)
 
-    def __mul__(self, factor: int) -> Linear:
+    def __mul__(self, factor: int) -> AstSum:
         terms = {name: each * factor for name, each in self.terms.items() if factor}
-        return Linear(terms, self.constant * factor)
+        return AstSum(terms, self.constant * factor)
 
-    def __sub__(self, other: Summand | int) -> Linear:
-        return self + Linear.of(other) * -1
+    def __sub__(self, other: Summand | int) -> AstSum:
+        return self + AstSum.of(other) * -1
 
     def spelled(self, names: Mapping[str, str]) -> str:
         parts = []
@@ -94,15 +94,15 @@ class Linear(AstExpression):
 
 
 @dataclass(frozen=True, eq=False)
-class Operation(AstExpression):
+class AstOperation(AstExpression):
     operator: str
     """A function, a binary operator of C, or `()` for a pair of parentheses."""
     operands: tuple[AstExpression, ...]
 
     @staticmethod
-    def of(operator: str, *operands: Summand | int) -> Operation:
-        parts = (each if isinstance(each, AstExpression) else Linear.of(each) for each in operands)
-        return Operation(operator, tuple(parts))
+    def of(operator: str, *operands: Summand | int) -> AstOperation:
+        parts = (each if isinstance(each, AstExpression) else AstSum.of(each) for each in operands)
+        return AstOperation(operator, tuple(parts))
 
     def spelled(self, names: Mapping[str, str]) -> str:
         parts = [each.spelled(names) for each in self.operands]
@@ -118,5 +118,5 @@ class Operation(AstExpression):
             yield from each.walk()
 
 
-def compare(left: Summand | int, relation: str, right: Summand | int) -> Operation:
-    return Operation.of(relation, left, right)
+def compare(left: Summand | int, relation: str, right: Summand | int) -> AstOperation:
+    return AstOperation.of(relation, left, right)

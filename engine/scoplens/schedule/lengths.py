@@ -13,7 +13,7 @@ from dataclasses import replace
 from scoplens.results.conditions import Comparison, Condition, Sum
 from scoplens.schedule.bounds import inequalities
 from scoplens.schedule.choices import Length
-from scoplens.schedule.expressions import Linear, compare
+from scoplens.schedule.expressions import AstSum, compare
 from scoplens.schedule.groups import Group
 from scoplens.schedule.orders import points, values
 from scoplens.schedule.regions import Region, RegionStatement
@@ -41,20 +41,20 @@ def length_tests(region: Region, lengths: Iterable[Length]) -> list[Condition]:
     return [Condition("distance", each, "its loops are long enough") for each in tests]
 
 
-def _excesses(region: Region, statement: RegionStatement, length: Length) -> Iterator[Linear]:
+def _excesses(region: Region, statement: RegionStatement, length: Length) -> Iterator[AstSum]:
     """Sums that are not negative where the loop gets that long."""
     depth, step = length.axis.depth, abs(length.axis.step)
     reached = points(len(statement.axes), compare(f"i{depth}", ">=", (length.trips - 1) * step))
     context = values(*region.context).intersect(statement.domain.params())
     wanted = spans(statement.domain, depth).intersect(reached).params().intersect(context)
     if wanted.is_empty():
-        yield Linear({}, -1)
+        yield AstSum({}, -1)
     else:
         simplified = wanted.remove_divs().gist(context).remove_divs()
         yield from inequalities(simplified.simple_hull())
 
 
-def _sum(value: Linear, parameters: Mapping[str, Sum]) -> Sum:
+def _sum(value: AstSum, parameters: Mapping[str, Sum]) -> Sum:
     """Without its constant."""
     return Sum(
         tuple(

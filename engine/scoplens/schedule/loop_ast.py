@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 
-from scoplens.schedule.expressions import AstExpression, Linear
+from scoplens.schedule.expressions import AstExpression, AstSum
 from scoplens.schedule.regions import MemoryUse, RegionStatement, Temporary
 from scoplens.schedule.schedule_tree import Tunable
 
@@ -21,7 +21,7 @@ class NewVariable:
 
 @dataclass(frozen=True, slots=True)
 class Threads:
-    work: tuple[Linear, ...]
+    work: tuple[AstSum, ...]
     """Factors whose product is about the number of iterations that the team would share."""
     operations: int
     """In each of those."""
@@ -42,7 +42,7 @@ class For:
     start: AstExpression
     comparison: str
     bound: AstExpression
-    step: Linear
+    step: AstSum
     body: tuple[AstNode, ...]
     is_parallel: bool = False
     threads: Threads | None = None
@@ -51,7 +51,7 @@ class For:
     def header(self, name: str, declarator: str, spell: Callable[[AstExpression], str]) -> str:
         """As C, with that name for its variable."""
         sign, stride = ("-", self.step * -1) if self.step.constant < 0 else ("+", self.step)
-        step = sign * 2 if stride == Linear.of(1) else f" {sign}= {spell(stride)}"
+        step = sign * 2 if stride == AstSum.of(1) else f" {sign}= {spell(stride)}"
         test = f"{name} {self.comparison} {spell(self.bound)}"
         return f"for ({declarator} = {spell(self.start)}; {test}; {name}{step})"
 
@@ -77,7 +77,7 @@ class LocalArray:
     holds: Temporary | MemoryUse
     statement: RegionStatement
     """One that uses it."""
-    extents: tuple[Linear, ...]
+    extents: tuple[AstSum, ...]
 
 
 @dataclass(frozen=True, slots=True)
@@ -89,7 +89,7 @@ class Declare:
 @dataclass(frozen=True, slots=True)
 class LocalElement:
     storage: LocalArray
-    indices: tuple[Linear | None, ...]
+    indices: tuple[AstSum | None, ...]
     """None for one that needs a counter which no loop around it settles."""
 
 
@@ -104,7 +104,7 @@ class Do:
     """Runs the statement, or else copies one of its operands."""
 
     statement: RegionStatement
-    counters: tuple[Linear | None, ...]
+    counters: tuple[AstSum | None, ...]
     """Their values. A copy has None for those that its operand does not need."""
     cells: tuple[LocalElement, ...]
     """What stands in for its temporaries and operands, the outermost first."""

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 
 import islpy as isl
 
-from scoplens.schedule.expressions import Linear, Operation, Summand
+from scoplens.schedule.expressions import AstOperation, AstSum, Summand
 from scoplens.schedule.regions import Affine, RegionStatement
 from scoplens.scop.quota import CONTEXT
 
@@ -14,26 +14,26 @@ _PARAMETER, _IN, _OUT = isl.dim_type.param, isl.dim_type.in_, isl.dim_type.out
 _Dimensions = Mapping[Summand, tuple[isl.dim_type, int]]
 
 
-def points(count: int, *constraints: Operation) -> isl.Set:
+def points(count: int, *constraints: AstOperation) -> isl.Set:
     """A set of counters `i0`, `i1` and so on."""
     space = isl.Space.set_alloc(CONTEXT, 0, count)
     return _set(space, {f"i{n}": (_OUT, n) for n in range(count)}, constraints)
 
 
-def values(*constraints: Operation) -> isl.Set:
+def values(*constraints: AstOperation) -> isl.Set:
     """A set of parameters."""
     return _set(isl.Space.params_alloc(CONTEXT, 0), {}, constraints)
 
 
-def multiples(value: Linear, start: Linear, divisor: int) -> isl.Set:
+def multiples(value: AstSum, start: AstSum, divisor: int) -> isl.Set:
     """The parameters for which `value - start` is a multiple of the divisor."""
-    test = Operation(">=", (value, start))
+    test = AstOperation(">=", (value, start))
     space, dimensions = _with_parameters(isl.Space.params_alloc(CONTEXT, 0), {}, test.symbols)
     function = _constraint(space, dimensions, test).get_aff()
     return isl.Set.from_basic_set(function.mod_val(divisor).zero_basic_set())
 
 
-def _set(space: isl.Space, counters: _Dimensions, constraints: Sequence[Operation]) -> isl.Set:
+def _set(space: isl.Space, counters: _Dimensions, constraints: Sequence[AstOperation]) -> isl.Set:
     symbols = (name for each in constraints for name in each.symbols)
     space, dimensions = _with_parameters(space, counters, symbols)
     found = isl.Set.universe(space)
@@ -53,8 +53,8 @@ def _with_parameters(
     return space, {**counters, **{name: (_PARAMETER, n) for n, name in enumerate(names)}}
 
 
-def _constraint(space: isl.Space, dimensions: _Dimensions, test: Operation) -> isl.Constraint:
-    left, right = map(Linear.of, test.operands)
+def _constraint(space: isl.Space, dimensions: _Dimensions, test: AstOperation) -> isl.Constraint:
+    left, right = map(AstSum.of, test.operands)
     excess = right - left if test.operator in ("<", "<=") else left - right
     make = (
         isl.Constraint.equality_alloc if test.operator == "==" else isl.Constraint.inequality_alloc
@@ -78,7 +78,7 @@ def where(relation: isl.Map, source: Affine, comparison: str, target: Affine) ->
     counters: dict[Summand, tuple[isl.dim_type, int]] = {}
     counters.update((f"i{n}", (_IN, n)) for n in source.dimensions)
     counters.update((f"o{n}", (_OUT, n)) for n in target.dimensions)
-    test = Operation(comparison, (source.of("i"), target.of("o")))
+    test = AstOperation(comparison, (source.of("i"), target.of("o")))
     return relation.add_constraint(_constraint(relation.get_space(), counters, test))
 
 

@@ -13,7 +13,7 @@ from scoplens.ir.metadata import TypeCategory
 from scoplens.results.conditions import Condition, Sum
 from scoplens.results.places import Position, Span
 from scoplens.results.terms import InvariantLoad
-from scoplens.schedule.expressions import Linear, Operation, compare
+from scoplens.schedule.expressions import AstOperation, AstSum, compare
 from scoplens.syntax.text import Range
 
 LARGEST_PARAMETER = 1 << 30
@@ -44,9 +44,9 @@ class Affine:
     def scaled(self, by: int) -> Affine:
         return Affine(tuple(by * each for each in self.factors), by * self.constant)
 
-    def of(self, letter: str = "i") -> Linear:
+    def of(self, letter: str = "i") -> AstSum:
         terms = enumerate(self.factors)
-        return Linear({f"{letter}{n}": factor for n, factor in terms if factor}, self.constant)
+        return AstSum({f"{letter}{n}": factor for n, factor in terms if factor}, self.constant)
 
     def plus(self, other: Affine) -> Affine:
         factors = zip(self.factors, other.factors, strict=True)
@@ -191,6 +191,6 @@ class Region:
         return self.work is not None and (self.work.present or LEAST_WORK) < LEAST_WORK
 
     @property
-    def context(self) -> list[Operation]:
+    def context(self) -> list[AstOperation]:
         """What is known of the parameters where the guard has passed."""
         return [compare(name, ">=", 0) for name in self.parameters]

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import islpy as isl
 
-from scoplens.schedule.expressions import Operation, compare
+from scoplens.schedule.expressions import AstOperation, compare
 from scoplens.schedule.regions import Affine, Axis, MemoryUse
 
 PartialSchedule = Mapping[int, Affine]
@@ -34,7 +34,7 @@ class Tile:
     is_block: bool = False
     """Whether it is meant for registers, and not for a cache."""
 
-    def holds(self, statement: int) -> list[Operation]:
+    def holds(self, statement: int) -> list[AstOperation]:
         value = self.values[statement].of()
         return [compare(self.origin, "<=", value), compare(value, "<", self.end)]
 
@@ -88,7 +88,7 @@ class Wavefront:
     """A parameter for the lesser of the two origins."""
 
     @property
-    def known(self) -> list[Operation]:
+    def known(self) -> list[AstOperation]:
         return before_both(self.corner, self.first, self.second)
 
 
@@ -117,7 +117,7 @@ class Local:
 ScheduleTree = LeafNode | SequenceNode | FilterNode | BandNode | Tiles | Wavefront | Full | Local
 
 
-def before_both(corner: str | None, first: Tile, second: Tile) -> list[Operation]:
+def before_both(corner: str | None, first: Tile, second: Tile) -> list[AstOperation]:
     return [compare(corner, "<=", each.origin) for each in (first, second)] if corner else []
 
 

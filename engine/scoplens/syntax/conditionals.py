@@ -24,7 +24,7 @@ _DEFINED = re.compile(r"(!?) ?defined(?: (\w+)| ?\( ?(\w+) ?\))")
 _ANSWER = re.compile(rb"__scoplens_branch_(\d+)_(\d+)_")
 _OF_THE_PLACE = frozenset(("__LINE__", "__COUNTER__", "__INCLUDE_LEVEL__"))
 
-Order = tuple[int, ...]
+UnitOffset = tuple[int, ...]
 """A place in the translation unit: the offsets of the `#include` lines to it, and its own."""
 
 
@@ -34,7 +34,7 @@ class IfTest:
 
     expression: str
     holds: bool
-    order: Order = field(compare=False)
+    order: UnitOffset = field(compare=False)
 
     @property
     def macro(self) -> str | None:
@@ -69,7 +69,7 @@ IfGroup = tuple[IfTest, ...]
 class _File:
     path: Path
     written: WrittenFile
-    order: Order
+    order: UnitOffset
     entry: IfGroup
     starts: list[int] = field(default_factory=list)
     branches: list[IfGroup] = field(default_factory=list)
@@ -85,8 +85,8 @@ class Conditionals:
         paths = (_normal(unit.source.path.parent / os.fsdecode(name)) for name in names)
         self._headers = [e for e in dict.fromkeys(paths) if not e.is_relative_to(STAND_IN_HEADERS)]
         self._files: dict[Text, _File] = {}
-        self._settings: dict[str, list[Order]] = {}
-        self._sure: dict[str | None, list[Order]] = {}
+        self._settings: dict[str, list[UnitOffset]] = {}
+        self._sure: dict[str | None, list[UnitOffset]] = {}
         """Where each macro is defined outside any `#if`."""
         self._undefined: set[str] = set()
         self._answers: dict[tuple[int, bool, IfGroup], int | None] = {}
@@ -132,7 +132,7 @@ class Conditionals:
                         waiting += {token.text for token in each.body} - each.parameters
         return found
 
-    def is_surely_defined(self, macro: str | None, order: Order) -> bool:
+    def is_surely_defined(self, macro: str | None, order: UnitOffset) -> bool:
         """Whether the project has defined it by then, in every build."""
         return macro not in self._undefined and any(e < order for e in self._sure.get(macro, ()))
 
@@ -163,7 +163,7 @@ class Conditionals:
                 self._answers[run, openmp, branch] = found.get(number)
         return {each: self._answers[run, openmp, each] if each else 0 for each in branches}
 
-    def _walk(self, path: Path, written: WrittenFile, order: Order, entry: IfGroup) -> None:
+    def _walk(self, path: Path, written: WrittenFile, order: UnitOffset, entry: IfGroup) -> None:
         text = written.text
         if known := self._files.get(text):
             pairs = takewhile(
@@ -229,7 +229,7 @@ def _read(workspace: Workspace, path: Path) -> WrittenFile | None:
         return None
 
 
-def _test(keyword: str, words: Sequence[Token], order: Order) -> IfTest:
+def _test(keyword: str, words: Sequence[Token], order: UnitOffset) -> IfTest:
     if keyword.endswith("def"):
         name = "".join(each.text for each in words[:1])
         return IfTest(f"defined {name}", not keyword.endswith("ndef"), order)

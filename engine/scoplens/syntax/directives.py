@@ -80,7 +80,7 @@ def read_directives(unit: TranslationUnit) -> tuple[Directive, ...]:
     text = text_of(unit)
     pieces, marked = _with_markers(unit)
     output = preprocess(with_openmp(marked)) or preprocess(marked) or b""
-    expanded = _Output(pieces, _MARKER.split(output))
+    expanded = _Preprocessed(pieces, _MARKER.split(output))
     found = [*_pragmas(text, expanded)]
     if _NAMESPACE.search(output):
         found = sorted([*found, *_attributes(text, expanded)], key=lambda each: each.span.start)
@@ -126,7 +126,7 @@ class _TokenGroup:
 
 
 @dataclass(frozen=True, slots=True)
-class _Output:
+class _Preprocessed:
     pieces: list[_TokenGroup]
     parts: list[bytes]
     """What the preprocessor has written, with a marker's number between each two parts."""
@@ -188,7 +188,7 @@ def _marked(text: Text, pieces: list[_TokenGroup]) -> bytes:
     return b"".join([*parts, text.data[done:], last])
 
 
-def _pragmas(text: Text, output: _Output) -> Iterator[Directive]:
+def _pragmas(text: Text, output: _Preprocessed) -> Iterator[Directive]:
     for index in [index for index, part in enumerate(output.parts) if b"omp" in part]:
         expansion = output.expansion(index)
         for line in _OPENMP_LINE.finditer(expansion.text):
@@ -198,7 +198,7 @@ def _pragmas(text: Text, output: _Output) -> Iterator[Directive]:
             yield from _placed(text, pragma, expansion.origin, chain([rest], later))
 
 
-def _attributes(text: Text, output: _Output) -> Iterator[Directive]:
+def _attributes(text: Text, output: _Preprocessed) -> Iterator[Directive]:
     expansions = map(output.expansion, range(0, len(output.parts), 2))
     placed = [
         (token, each.origin)

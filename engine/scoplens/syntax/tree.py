@@ -106,7 +106,7 @@ def read_declarations(unit: TranslationUnit, name: str) -> tuple[Node, ...]:
         return ()
 
 
-class _FunctionReader:
+class _FunctionDumps:
     """A dump of the whole file takes as long as a few of one function each."""
 
     def __init__(self, unit: TranslationUnit) -> None:
@@ -131,14 +131,14 @@ class _FunctionReader:
 
 
 @query(keep=1)
-def _function_reader(unit: TranslationUnit) -> _FunctionReader:
-    return _FunctionReader(unit)
+def _function_dumps(unit: TranslationUnit) -> _FunctionDumps:
+    return _FunctionDumps(unit)
 
 
 @query(keep=256)
 def read_function(unit: TranslationUnit, name: str) -> Function | None:
     """None if the file and its headers do not define it, or if it is too large or deep to read."""
-    declarations = _function_reader(unit).declarations(name)
+    declarations = _function_dumps(unit).declarations(name)
     functions = [node for node in declarations if node.kind is NodeKind.FUNCTION]
     for node in functions:
         if node.children and node.children[-1].kind is NodeKind.BLOCK:

@@ -35,7 +35,7 @@ _OPERATORS = (
 )
 _NARROW = frozenset(("char", "short", "_Bool", "bool"))
 
-Typed = Node | Variable
+TypedSyntax = Node | Variable
 """An expression, taken without its implicit conversions, or a variable."""
 
 
@@ -47,7 +47,7 @@ class TypeSpeller:
     function: Function
     statement: Node
 
-    def is_named(self, subject: Typed) -> bool:
+    def is_named(self, subject: TypedSyntax) -> bool:
         """Also true where the declaration cannot be read."""
         subject = _bare(subject)
         if isinstance(subject, Node) and subject.kind in (NodeKind.CONSTANT, NodeKind.SIZEOF):
@@ -57,7 +57,7 @@ class TypeSpeller:
         written = self._written(subject)
         return written is None or bool(written.names)
 
-    def spell(self, subject: Typed) -> WrittenType | None:
+    def spell(self, subject: TypedSyntax) -> WrittenType | None:
         """Without the object's own qualifiers. None if nothing that is in scope has the type."""
         subject = _bare(subject)
         type_ = subject.type
@@ -79,7 +79,7 @@ class TypeSpeller:
             return WrittenType(f"__typeof__(+{example})")
         return WrittenType(f"__typeof__((__typeof__({example}))0)")
 
-    def _usable(self, subject: Typed) -> WrittenType | None:
+    def _usable(self, subject: TypedSyntax) -> WrittenType | None:
         """The type as it is written, if those words mean the same at the statement."""
         written = self._written(subject)
         if written is None:
@@ -113,7 +113,7 @@ class TypeSpeller:
             for offset, name, rest in _directives(text, self.function if is_local else None)
         )
 
-    def _written(self, subject: Typed) -> WrittenType | None:
+    def _written(self, subject: TypedSyntax) -> WrittenType | None:
         type_ = subject.type
         if type_ is None:
             return None
@@ -128,7 +128,7 @@ class TypeSpeller:
             found.add(written_type(self.unit, site, type_))
         return found.pop() if len(found) == 1 else None
 
-    def _sites(self, subject: Typed) -> tuple[DeclaratorSite, ...]:
+    def _sites(self, subject: TypedSyntax) -> tuple[DeclaratorSite, ...]:
         """The declarations that may be the one from which it has its type."""
         text = self.function.text
         origin = _origin(subject)
@@ -149,7 +149,7 @@ class TypeSpeller:
             return (DeclaratorSite(text, place.start + 1, None, origin.type),) if is_written else ()
         return ()
 
-    def _example(self, subject: Typed) -> str | None:
+    def _example(self, subject: TypedSyntax) -> str | None:
         """An expression of the same type that is valid at the statement, and is never evaluated."""
         subject = _bare(subject)
         variable = subject if isinstance(subject, Variable) else subject.variable
@@ -196,11 +196,11 @@ class TypeSpeller:
         return words_behind(self.unit, names) if names else set()
 
 
-def _bare(subject: Typed) -> Typed:
+def _bare(subject: TypedSyntax) -> TypedSyntax:
     return subject.bare if isinstance(subject, Node) else subject
 
 
-def _origin(subject: Typed) -> Typed:
+def _origin(subject: TypedSyntax) -> TypedSyntax:
     """`a` for `*(a + 1)` or `&a[i][j]`: what is left without the operators on pointers."""
     subject = _bare(subject)
     if isinstance(subject, Variable):

@@ -6,7 +6,7 @@ from scoplens.fixes.arithmetic.integers import Expression, Precedence
 from scoplens.fixes.context import Context, Refusal
 from scoplens.syntax.loops import LoopStatement
 from scoplens.syntax.nodes import NodeKind, Variable
-from scoplens.syntax.type_spelling import Typed, TypeSpeller
+from scoplens.syntax.type_spelling import TypedSyntax, TypeSpeller
 from scoplens.syntax.written_types import WrittenType
 
 _JUMP_WARNINGS = ("jump-misses-init", "c++-compat")
@@ -16,7 +16,7 @@ def speller(context: Context, loop: LoopStatement) -> TypeSpeller:
     return TypeSpeller(context.unit, loop.function, loop.node)
 
 
-def type_at(context: Context, loop: LoopStatement, subject: Typed, name: str) -> WrittenType:
+def type_at(context: Context, loop: LoopStatement, subject: TypedSyntax, name: str) -> WrittenType:
     """For code in the loop's place. Raises `Refusal`, which calls the subject `name`."""
     written = speller(context, loop).spell(subject)
     if written is None:

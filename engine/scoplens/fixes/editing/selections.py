@@ -48,7 +48,7 @@ class IfClause:
 
 
 @dataclass(frozen=True, slots=True)
-class _Selection:
+class _SelectedCode:
     branch: IfGroup
     names: frozenset[str] = frozenset()
     """What it leads to, if it is compiled."""
@@ -79,7 +79,7 @@ class Selection:
         inside = (piece for each in users for piece in self._shallow(each))
         return self._clauses([*inside, *self._readers(own)])
 
-    def _clauses(self, pieces: list[_Selection]) -> list[IfClause]:
+    def _clauses(self, pieces: list[_SelectedCode]) -> list[IfClause]:
         clauses: dict[IfClause, None] = {}
         followed: set[tuple[str, bool]] = set()
         while pieces:
@@ -94,7 +94,7 @@ class Selection:
             followed |= names
         return _simplified(list(clauses))
 
-    def _keeping(self, piece: _Selection, count: int | None) -> list[IfClause]:
+    def _keeping(self, piece: _SelectedCode, count: int | None) -> list[IfClause]:
         """What keeps the piece compiled, or keeps it out."""
         tests = piece.branch if count is None else piece.branch[: count + 1]
         is_compiled = count == len(piece.branch)
@@ -114,7 +114,7 @@ class Selection:
             return [IfClause((each,), True) for each in tests]
         return [IfClause(tests, False)] if tests else []
 
-    def _behind(self, name: str, is_inside: bool) -> Iterator[_Selection]:
+    def _behind(self, name: str, is_inside: bool) -> Iterator[_SelectedCode]:
         definitions = self._unit.definitions(name)
         macros = [each for each in definitions if each.sort is Sort.MACRO]
         if macros:
@@ -141,7 +141,7 @@ class Selection:
         sure = [e for e in around if e.holds and self._unit.is_surely_defined(e.macro, e.order)]
         return tuple(test for test in branch if test not in sure)
 
-    def _of_macro(self, macros: Sequence[Written], is_inside: bool) -> Iterator[_Selection]:
+    def _of_macro(self, macros: Sequence[Written], is_inside: bool) -> Iterator[_SelectedCode]:
         branches = [self._unit.branch(each.text, each.range.start) for each in macros]
         is_chosen = any(set(branch) - self._around for branch in branches)
         if is_inside and not is_chosen and all(map(self._is_placeholder, macros)):
@@ -151,7 +151,7 @@ class Selection:
             )
         are_alike = self._alternatives.are_alike(macros)
         for macro, branch in zip(macros, branches, strict=True):
-            yield _Selection(
+            yield _SelectedCode(
                 () if are_alike else self._without_setup(branch, macro), macro.mentions, is_inside
             )
 
@@ -162,7 +162,7 @@ class Selection:
         pairs = pairwise(code)
         return bool(macro.head) or any((a.text, b.text) == (macro.name, ";") for a, b in pairs)
 
-    def _of_definition(self, written: Written, is_inside: bool) -> Iterator[_Selection]:
+    def _of_definition(self, written: Written, is_inside: bool) -> Iterator[_SelectedCode]:
         start = written.range.start
         if written.sort is Sort.FUNCTION:
             # What stands before its name is a type, or says how it is linked.
@@ -172,10 +172,10 @@ class Selection:
         ):
             yield replace(each, branch=self._without_setup(each.branch, written))
 
-    def _pieces(self, text: Text, part: Range, *, is_inside: bool) -> Iterator[_Selection]:
+    def _pieces(self, text: Text, part: Range, *, is_inside: bool) -> Iterator[_SelectedCode]:
         for file, tokens in self._unit.code(text, part):
             for branch, run in self._by_branch(file, tokens).items():
-                yield _Selection(branch, plain_names(run), is_inside)
+                yield _SelectedCode(branch, plain_names(run), is_inside)
 
     def _by_branch(self, text: Text, tokens: Iterable[Token]) -> dict[IfGroup, list[Token]]:
         runs: dict[IfGroup, list[Token]] = {}
@@ -185,14 +185,14 @@ class Selection:
 
     def _shallow(
         self, statement: Sequence[Token], *, may_appear: bool = True
-    ) -> Iterator[_Selection]:
+    ) -> Iterator[_SelectedCode]:
         """A statement, and the macros that it uses."""
         for branch in self._by_branch(self._text, statement):
-            yield _Selection(branch, may_appear=may_appear)
+            yield _SelectedCode(branch, may_appear=may_appear)
         for name in sorted(self._words(statement)):
             if macros := [e for e in self._unit.definitions(name) if e.sort is Sort.MACRO]:
                 for piece in self._of_macro(macros, is_inside=False):
-                    yield _Selection(piece.branch)
+                    yield _SelectedCode(piece.branch)
 
     def _words(self, tokens: Iterable[Token]) -> set[str]:
         return self._unit.expanded({each.text for each in tokens})
@@ -204,7 +204,7 @@ class Selection:
         code = self._text.code_in(part)
         return _statements([t for t in code if not any(t.start in each for each in derived)])
 
-    def _inputs(self) -> Iterator[_Selection]:
+    def _inputs(self) -> Iterator[_SelectedCode]:
         """What declares the loop's variables, gives them their values, or tests those."""
         loop, whole = self._loop, self._loop.function.definition.range or self._part
         nest = loop.enclosing[-1].node.range if loop.enclosing else None
@@ -218,7 +218,7 @@ class Selection:
                 if token.text in used and _is_declared(statement, at):
                     specifiers = (e.text for e in statement[:at] if e.text not in used)
                     names = frozenset(specifiers) & self._alternatives.macro_names
-                    yield _Selection(self._unit.branch(self._text, token.start), names, False)
+                    yield _SelectedCode(self._unit.branch(self._text, token.start), names, False)
         set_first = {e.name for e in loop.outer_variables if is_set_before_use(loop, e)}
         inputs = used - set_first - set(_restarted(self._text, self._part))
         while setters := [each for each in statements if inputs & self._changed_in(each)]:
@@ -251,7 +251,7 @@ class Selection:
                 found.add(token.text)
         return found
 
-    def _readers(self, own: set[str]) -> Iterator[_Selection]:
+    def _readers(self, own: set[str]) -> Iterator[_SelectedCode]:
         """The statements that may run after the loop, and use one of these variables."""
         loop, function = self._loop, self._loop.function
         whole = function.body.range or self._part

@@ -71,7 +71,7 @@ class MemoryLocation:
 
 
 @dataclass(frozen=True, slots=True)
-class Pointer:
+class PointerValue:
     """A pointer into `place`; or, if `is_copy`, a structure that was copied from there."""
 
     place: MemoryLocation
@@ -81,7 +81,7 @@ class Pointer:
     is_lone: bool = False
     """Whether it is the address of a member that is not an array."""
 
-    def moved(self) -> Pointer:
+    def moved(self) -> PointerValue:
         """With an offset, `&v->x` leads to `v->y`."""
         if not self.is_lone:
             return self
@@ -89,7 +89,7 @@ class Pointer:
             self, place=MemoryLocation(self.place.root, self.place.members[:-1]), is_lone=False
         )
 
-    def unbased(self) -> Pointer:
+    def unbased(self) -> PointerValue:
         return replace(self, based_on=frozenset()) if self.based_on else self
 
 
@@ -100,26 +100,26 @@ class PointsToGraph:
         """`are_apart` compares members; `read_global` hears of each global that is read."""
         self._are_apart = cache(are_apart)
         self._read_global = read_global
-        self._held: dict[Root, dict[tuple[str, ...], set[Pointer]]] = {}
+        self._held: dict[Root, dict[tuple[str, ...], set[PointerValue]]] = {}
         self.size = 0
         """Grows whenever something new is stored."""
         self.work = 0
         """How many stored values have been looked at."""
 
-    def store(self, place: MemoryLocation, values: Iterable[Pointer]) -> None:
+    def store(self, place: MemoryLocation, values: Iterable[PointerValue]) -> None:
         held = self._held.setdefault(place.root, {}).setdefault(place.members, set())
         before = len(held)
         held.update(values)
         self.size += len(held) - before
 
-    def load(self, place: MemoryLocation) -> set[Pointer]:
+    def load(self, place: MemoryLocation) -> set[PointerValue]:
         """The pointers that may be read from a place."""
-        found: set[Pointer] = set()
+        found: set[PointerValue] = set()
         seen, waiting = {place}, [place]
         while waiting:
             place = waiting.pop()
             if not _is_local_pointer(place):
-                found.add(Pointer(place.beyond()))
+                found.add(PointerValue(place.beyond()))
             if (
                 isinstance(place.root, VariableRoot)
                 and place.root.variable.storage is StorageClass.GLOBAL
@@ -136,7 +136,7 @@ class PointsToGraph:
                 seen |= sources
         return found
 
-    def held_in(self, place: MemoryLocation) -> set[Pointer]:
+    def held_in(self, place: MemoryLocation) -> set[PointerValue]:
         """All that the file stores anywhere in a place."""
         held = self._held.get(place.root, {})
         paths = (members for members in held if self._paths_overlap(members, place.members))

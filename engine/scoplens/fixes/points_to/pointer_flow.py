@@ -14,7 +14,7 @@ from scoplens.fixes.points_to.pointees import (
     FunctionCode,
     Made,
     MemoryLocation,
-    Pointer,
+    PointerValue,
     PointsToGraph,
     VariableRoot,
 )
@@ -43,7 +43,7 @@ class CannotFollow(Exception):
 class PointerAccess:
     """A read or a write, somewhere in what `pointer` points to."""
 
-    pointer: Pointer
+    pointer: PointerValue
     writes: bool
 
 
@@ -55,7 +55,7 @@ class CallContext:
     call: Node | None = None
     subject: CallContext | None = None
     """The call of the function under study that this one is, or runs within."""
-    results: set[Pointer] = field(default_factory=set)
+    results: set[PointerValue] = field(default_factory=set)
     touches: dict[PointerAccess, tuple[CallContext, Node]] = field(default_factory=dict)
     """For a subject: all that it and its callees touch, with an expression that does so."""
 
@@ -119,7 +119,7 @@ class PointerFlow:
         for parameter in frame.function.parameters if frame.function else ():
             if parameter.type.is_pointer:
                 place = _storage(frame, parameter)
-                self.memory.store(place, [Pointer(place.beyond())])
+                self.memory.store(place, [PointerValue(place.beyond())])
         return frame
 
     def _frame(self, caller: CallContext | None, call: Node | None, name: str) -> CallContext:
@@ -140,7 +140,7 @@ class PointerFlow:
             self._frames[caller, call, name] = frame
         return self._frames[caller, call, name]
 
-    def _value(self, frame: CallContext, node: Node) -> set[Pointer]:
+    def _value(self, frame: CallContext, node: Node) -> set[PointerValue]:
         """Runs a statement or an expression, and gives the pointers that it may yield."""
         children = node.children
         if node.target:
@@ -195,11 +195,15 @@ class PointerFlow:
             self._touch_all(frame, node, values, writes=True)
             self._store_operands(frame, node, operands, values)
         if _hides_pointer(node) and (not values or node.name in ("VAArgExpr", "AtomicExpr")):
-            return {Pointer(MemoryLocation(Anywhere()))}
+            return {PointerValue(MemoryLocation(Anywhere()))}
         return values
 
     def _store_operands(
-        self, frame: CallContext, node: Node, operands: list[set[Pointer]], values: set[Pointer]
+        self,
+        frame: CallContext,
+        node: Node,
+        operands: list[set[PointerValue]],
+        values: set[PointerValue],
     ) -> None:
         """An atomic operation, or assembly, may put what it is given into what it writes."""
         if node.name == "AtomicExpr" and operands:
@@ -215,7 +219,7 @@ class PointerFlow:
                 for output in self._places(frame, child):
                     self._store(frame, output.place, values)
 
-    def _places(self, frame: CallContext, node: Node) -> set[Pointer]:
+    def _places(self, frame: CallContext, node: Node) -> set[PointerValue]:
         """Pointers to what an lvalue designates."""
         return {
             replace(pointer, place=pointer.place.member(*members), is_lone=False)
@@ -224,23 +228,23 @@ class PointerFlow:
             for pointer, members in self._locate(frame, node)
         }
 
-    def _locate(self, frame: CallContext, node: Node) -> list[tuple[Pointer, tuple[str, ...]]]:
+    def _locate(self, frame: CallContext, node: Node) -> list[tuple[PointerValue, tuple[str, ...]]]:
         """The pointers or variables that an lvalue starts from, and the members that it names."""
         children = node.children
         match node.kind:
             case NodeKind.REFERENCE if node.variable:
                 if node.variable.storage is StorageClass.GLOBAL:
                     self._require_one_name(node.name)
-                return [(Pointer(_storage(frame, node.variable)), ())]
+                return [(PointerValue(_storage(frame, node.variable)), ())]
             case NodeKind.FUNCTION_NAME:
                 self._require_one_name(node.name)
-                return [(Pointer(MemoryLocation(FunctionCode(node.name))), ())]
+                return [(PointerValue(MemoryLocation(FunctionCode(node.name))), ())]
             case NodeKind.STRING:
-                return [(Pointer(MemoryLocation(Made(node))), ())]
+                return [(PointerValue(MemoryLocation(Made(node))), ())]
             case NodeKind.COMPOUND_LITERAL:
                 place = MemoryLocation(Made((frame, node)))
                 self._initialise(frame, place, children[0])
-                return [(Pointer(place), ())]
+                return [(PointerValue(place), ())]
             case NodeKind.MEMBER:
                 found = self._locate(frame, children[0])
                 return [(pointer, (*members, node.name)) for pointer, members in found]
@@ -264,13 +268,13 @@ class PointerFlow:
         self._touch(frame, lvalue, (pointer for pointer, _ in located), writes=writes)
         return {pointer.place.member(*members) for pointer, members in located}
 
-    def _load(self, frame: CallContext, lvalue: Node) -> set[Pointer]:
+    def _load(self, frame: CallContext, lvalue: Node) -> set[PointerValue]:
         places = self._access(frame, lvalue, writes=False)
         if lvalue.type is None or lvalue.type.is_arithmetic:
             return set()
         if not lvalue.type.is_pointer:
-            return {Pointer(place, is_copy=True) for place in places}
-        values: set[Pointer] = set()
+            return {PointerValue(place, is_copy=True) for place in places}
+        values: set[PointerValue] = set()
         for place in places:
             named = _parameter_at(place, frame.subject)
             held = self.memory.load(place)
@@ -279,7 +283,7 @@ class PointerFlow:
             values |= {replace(v, based_on=v.based_on | named) for v in held} if named else held
         return values
 
-    def _assign(self, frame: CallContext, node: Node) -> set[Pointer]:
+    def _assign(self, frame: CallContext, node: Node) -> set[PointerValue]:
         values = self._value(frame, node.children[1]) if node.kind is NodeKind.ASSIGNMENT else set()
         places = self._access(frame, node.children[0], writes=True)
         if node.name != "=":
@@ -294,9 +298,9 @@ class PointerFlow:
         """Another member of a union may read an integer as a pointer."""
         is_wide = node.type and node.type.is_integer and "long" in node.type.unqualified
         if is_wide and not _is_constant(node.children[-1] if node.target else node):
-            self.memory.store(place, [Pointer(MemoryLocation(Anywhere()))])
+            self.memory.store(place, [PointerValue(MemoryLocation(Anywhere()))])
 
-    def _store(self, frame: CallContext, place: MemoryLocation, values: set[Pointer]) -> None:
+    def _store(self, frame: CallContext, place: MemoryLocation, values: set[PointerValue]) -> None:
         if not values:
             return
         holder = place.root.variable if isinstance(place.root, VariableRoot) else None
@@ -327,11 +331,11 @@ class PointerFlow:
         for member, child in zip(members, node.children, strict=True):
             self._initialise(frame, place.member(member), child, in_union)
 
-    def _call(self, frame: CallContext, call: Node) -> set[Pointer]:
+    def _call(self, frame: CallContext, call: Node) -> set[PointerValue]:
         targets = self._value(frame, call.children[0])
         arguments = [self._value(frame, argument) for argument in call.children[1:]]
         names = _functions(targets)
-        results: set[Pointer] = set()
+        results: set[PointerValue] = set()
         for name in names:
             if name not in self._defined:
                 continue
@@ -343,20 +347,20 @@ class PointerFlow:
             results |= self._call_outside(frame, call, arguments)
         return results
 
-    def _bind(self, callee: CallContext, arguments: list[set[Pointer]]) -> None:
+    def _bind(self, callee: CallContext, arguments: list[set[PointerValue]]) -> None:
         parameters = callee.function.parameters if callee.function else ()
         for parameter, values in zip(parameters, arguments, strict=False):
             passed = _unbased(values) if callee.subject is callee else values
             self.memory.store(_storage(callee, parameter), passed)
 
     def _call_outside(
-        self, frame: CallContext, call: Node, arguments: list[set[Pointer]]
-    ) -> set[Pointer]:
+        self, frame: CallContext, call: Node, arguments: list[set[PointerValue]]
+    ) -> set[PointerValue]:
         """A function in another file may use, call, return and hand out what it is given."""
         name = self._library_name(call.callee or "")
         made = MemoryLocation(Made(self._maker(frame, call)))
         given = set().union(*arguments)
-        results = {Pointer(made, is_copy=not _is_pointer(call))}
+        results = {PointerValue(made, is_copy=not _is_pointer(call))}
         passed = list(zip(call.children[1:], arguments, strict=True))
         for argument, values in passed:
             is_constant = argument.type is not None and argument.type.points_to_const
@@ -367,9 +371,9 @@ class PointerFlow:
             for value in values:
                 self._store(frame, value.place, handed_out)
                 if not value.is_copy and not is_constant and _may_hold_pointers(argument):
-                    self.memory.store(value.place, [Pointer(value.place.beyond())])
+                    self.memory.store(value.place, [PointerValue(value.place.beyond())])
         if (name or call.callee) in _COPIERS and len(arguments) > 1:
-            copies = {Pointer(value.place, is_copy=True) for value in arguments[1]}
+            copies = {PointerValue(value.place, is_copy=True) for value in arguments[1]}
             for destination in arguments[0]:
                 self.memory.store(destination.place, copies)
         for callback in _functions(given):
@@ -391,10 +395,12 @@ class PointerFlow:
         name = callee.removeprefix("__builtin_")
         return name if name != callee or name in self._library.declared else ""
 
-    def _handed_out(self, output: Node, passed: list[tuple[Node, set[Pointer]]]) -> set[Pointer]:
+    def _handed_out(
+        self, output: Node, passed: list[tuple[Node, set[PointerValue]]]
+    ) -> set[PointerValue]:
         """What a library may leave in a pointer that it is lent, as in `strtol(s, &end, 10)`."""
         lent = output.type.unqualified if output.type else ""
-        found: set[Pointer] = set()
+        found: set[PointerValue] = set()
         for argument, values in passed if lent.endswith("**") else ():
             spelled = argument.type.unqualified if argument.type else ""
             if spelled == lent[:-1]:
@@ -403,7 +409,7 @@ class PointerFlow:
                 found |= self._stored_in(values)
         return found
 
-    def _stored_in(self, values: set[Pointer]) -> set[Pointer]:
+    def _stored_in(self, values: set[PointerValue]) -> set[PointerValue]:
         """The pointers that the file itself has put where these point."""
         return {
             held
@@ -413,14 +419,14 @@ class PointerFlow:
         }
 
     def _touch(
-        self, frame: CallContext, node: Node, pointers: Iterable[Pointer], *, writes: bool
+        self, frame: CallContext, node: Node, pointers: Iterable[PointerValue], *, writes: bool
     ) -> None:
         if frame.subject:
             for pointer in pointers:
                 frame.subject.touches.setdefault(PointerAccess(pointer, writes), (frame, node))
 
     def _touch_all(
-        self, frame: CallContext, node: Node, values: set[Pointer], *, writes: bool
+        self, frame: CallContext, node: Node, values: set[PointerValue], *, writes: bool
     ) -> None:
         """Notes a use of what the values point to, and of all that can be reached from there."""
         if not frame.subject:
@@ -439,11 +445,11 @@ def _storage(frame: CallContext, variable: Variable) -> MemoryLocation:
     return MemoryLocation(VariableRoot(variable, None if is_shared else frame))
 
 
-def _unbased(values: set[Pointer]) -> set[Pointer]:
+def _unbased(values: set[PointerValue]) -> set[PointerValue]:
     return {value.unbased() for value in values}
 
 
-def _functions(values: set[Pointer]) -> list[str]:
+def _functions(values: set[PointerValue]) -> list[str]:
     roots = (value.place.root for value in values)
     return sorted(root.name for root in roots if isinstance(root, FunctionCode))
 

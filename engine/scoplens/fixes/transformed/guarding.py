@@ -20,7 +20,7 @@ from scoplens.fixes.editing.variables import assigned, check_no_leftovers, is_se
 from scoplens.fixes.openmp.cost import WorkTest, work_test
 from scoplens.fixes.openmp.named_types import size_tests, type_tests
 from scoplens.results.conditions import AllOf, Comparison, Name, Sum, Test
-from scoplens.schedule.expressions import AstExpression, Linear
+from scoplens.schedule.expressions import AstExpression, AstSum
 from scoplens.schedule.loop_ast import For, If, Let, LoopAst, walk
 from scoplens.schedule.regions import LEAST_WORK, Region
 from scoplens.syntax.loops import LoopStatement
@@ -90,7 +90,7 @@ def _may_go_below_zero(program: LoopAst, parameters: Set[str]) -> bool:
                 values.append(code.value)
             case If():
                 values += code.conditions
-    sums = (part for each in values for part in each.walk() if isinstance(part, Linear))
+    sums = (part for each in values for part in each.walk() if isinstance(part, AstSum))
     return any(number < 0 for each in sums for number in (each.constant, *each.terms.values()))
 
 

@@ -17,7 +17,7 @@ from scoplens.syntax.macros import words_behind
 from scoplens.syntax.nodes import Node, NodeKind, Variable
 from scoplens.syntax.text import Range
 from scoplens.syntax.tokens import Token
-from scoplens.syntax.type_spelling import Typed
+from scoplens.syntax.type_spelling import TypedSyntax
 from scoplens.syntax.written_types import WrittenType
 
 _ATTRIBUTES = frozenset(("_Alignas", "alignas", "__attribute__", "__attribute", "__declspec"))
@@ -32,10 +32,10 @@ class Meanings:
         self._function = first.function
         self._first = first
 
-    def type_of(self, subject: Typed, name: str) -> WrittenType:
+    def type_of(self, subject: TypedSyntax, name: str) -> WrittenType:
         return type_at(self._context, self._first, subject, name)
 
-    def is_named(self, subject: Typed) -> bool:
+    def is_named(self, subject: TypedSyntax) -> bool:
         return speller(self._context, self._first).is_named(subject)
 
     def check_declaration(self, variable: Variable) -> None:

@@ -15,7 +15,7 @@ from scoplens.fixes.editing.layout import Place
 from scoplens.fixes.transformed.bindings import Bindings
 from scoplens.fixes.transformed.directives import Directives
 from scoplens.fixes.transformed.statements import SIGNED, Leaf, Setting, Speller, stored
-from scoplens.schedule.expressions import AstExpression, Linear, Operation
+from scoplens.schedule.expressions import AstExpression, AstOperation, AstSum
 from scoplens.schedule.loop_ast import (
     AstNode,
     Declare,
@@ -164,7 +164,7 @@ class Printer:
             case If():
                 tests = code.conditions
                 match tests:
-                    case [Operation("()", alone)]:
+                    case [AstOperation("()", alone)]:
                         tests = alone
                 conditions = [self._expression(scope, each) for each in tests]
                 text = place.when(conditions or ["1"], *self.statements(code.body, scope))
@@ -230,7 +230,7 @@ class Printer:
             if counter.name == wish
         ]
         counters = [counter for _, counter in namesakes]
-        is_same = {value for value, _ in namesakes} == {Linear.of(variable.symbol)}
+        is_same = {value for value, _ in namesakes} == {AstSum.of(variable.symbol)}
         is_taken = wish in scope.values() or wish in bindings.kept or wish in bindings.defined
         if is_same and not is_taken and all(each.type.unqualified in SIGNED for each in counters):
             if all(map(bindings.is_spare, counters)):

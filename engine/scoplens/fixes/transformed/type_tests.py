@@ -13,11 +13,11 @@ from math import prod
 
 from scoplens.fixes.context import Context
 from scoplens.fixes.editing.declaring import may_be_cxx, speller, type_at
-from scoplens.schedule.expressions import Linear
+from scoplens.schedule.expressions import AstSum
 from scoplens.schedule.loop_ast import AstNode, Declare, Do, If, LocalArray, LoopAst
 from scoplens.schedule.storage import MOST_BYTES
 from scoplens.syntax.loops import LoopStatement
-from scoplens.syntax.type_spelling import Typed
+from scoplens.syntax.type_spelling import TypedSyntax
 
 _WIDEST_NUMBER = 16
 
@@ -28,7 +28,7 @@ class TypeTests:
     nest: LoopStatement
     clauses: list[str] = field(default_factory=list)
 
-    def require_same(self, name: str, first: Typed, second: Typed) -> None:
+    def require_same(self, name: str, first: TypedSyntax, second: TypedSyntax) -> None:
         """That two types which are equal today stay so. A refusal calls the first `name`."""
         if not any(map(speller(self.context, self.nest).is_named, (first, second))):
             return
@@ -43,9 +43,9 @@ class TypeTests:
         else:
             self._add(f"__builtin_types_compatible_p({one}, {other})")
 
-    def limit_stack(self, program: LoopAst, held: Callable[[LocalArray], Typed]) -> None:
+    def limit_stack(self, program: LoopAst, held: Callable[[LocalArray], TypedSyntax]) -> None:
         """That the new variables fit the stack, where a named type or size could overfill it."""
-        sizes = {Linear.of(symbol): size.value for symbol, size in program.sizes.items()}
+        sizes = {AstSum.of(symbol): size.value for symbol, size in program.sizes.items()}
         is_named = speller(self.context, self.nest).is_named
         for together in _in_scope_together(program.body):
             today = fixed = most = 0
