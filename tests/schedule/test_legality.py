@@ -10,8 +10,8 @@ from scoplens.schedule.building import build_region
 from scoplens.schedule.dependences import dependences_of
 from scoplens.schedule.expressions import compare
 from scoplens.schedule.legality import check
-from scoplens.schedule.orders import points
 from scoplens.schedule.regions import Affine, FaultError
+from scoplens.schedule.relations import points
 from scoplens.schedule.schedule_tree import (
     BandNode,
     FilterNode,

@@ -12,9 +12,9 @@ from scoplens.results.inputs import Options
 from scoplens.schedule import transforms
 from scoplens.schedule.ast_generation import generate
 from scoplens.schedule.building import build_region
-from scoplens.schedule.choices import Decisions
+from scoplens.schedule.decisions import Decisions
+from scoplens.schedule.dependence_graph import Group
 from scoplens.schedule.dependences import dependences_of
-from scoplens.schedule.groups import Group
 from scoplens.schedule.legality import check
 from scoplens.schedule.regions import UnsuitableError
 from scoplens.schedule.scheduler import plan_of

@@ -29,12 +29,8 @@ from scoplens.schedule.loop_ast import (
     NewVariable,
     Threads,
 )
-from scoplens.schedule.orders import (
-    multiples,
-    points,
-    values,
-)
 from scoplens.schedule.regions import Affine, Region, RegionStatement, UnsuitableError
+from scoplens.schedule.relations import multiples, points, values
 from scoplens.schedule.schedule_tree import (
     PartialSchedule,
     ScheduleTree,

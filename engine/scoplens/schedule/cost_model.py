@@ -9,12 +9,13 @@ from math import prod
 
 import islpy as isl
 
-from scoplens.schedule.groups import Group
+from scoplens.schedule.dependence_graph import Group
 from scoplens.schedule.regions import Axis, MemoryUse, RegionStatement
 from scoplens.schedule.strides import NEAR
 
 SHORT = 16
 """A loop with fewer iterations fills no vectors."""
+FEWEST_LANES = 8
 FEWEST_LINKS = 96
 """Processors overlap shorter chains of operations by themselves."""
 

@@ -8,8 +8,8 @@ from itertools import product
 
 import islpy as isl
 
-from scoplens.schedule.orders import earlier, values
 from scoplens.schedule.regions import MemoryUse, Region, RegionStatement
+from scoplens.schedule.relations import earlier, values
 
 
 @dataclass(frozen=True, slots=True, eq=False)

@@ -9,13 +9,8 @@ from itertools import combinations
 import islpy as isl
 
 from scoplens.schedule.dependences import Dependence
-from scoplens.schedule.orders import (
-    occurs,
-    points,
-    values,
-    where,
-)
 from scoplens.schedule.regions import Affine, FaultError, Region, Temporary
+from scoplens.schedule.relations import occurs, points, values, where
 from scoplens.schedule.schedule_tree import (
     BandNode,
     FilterNode,

@@ -12,11 +12,11 @@ from dataclasses import replace
 
 from scoplens.results.conditions import Comparison, Condition, Sum
 from scoplens.schedule.bounds import inequalities
-from scoplens.schedule.choices import Length
+from scoplens.schedule.decisions import Length
+from scoplens.schedule.dependence_graph import Group
 from scoplens.schedule.expressions import AstSum, compare
-from scoplens.schedule.groups import Group
-from scoplens.schedule.orders import points, values
 from scoplens.schedule.regions import Region, RegionStatement
+from scoplens.schedule.relations import points, values
 from scoplens.schedule.trips import spans
 
 _HEAVY_SHARE = 4

@@ -12,8 +12,8 @@ from dataclasses import replace
 import islpy as isl
 
 from scoplens.ir.metadata import TypeCategory
-from scoplens.schedule.orders import prefixes, same_prefix
 from scoplens.schedule.regions import MemoryUse, Region, RegionStatement, Temporary
+from scoplens.schedule.relations import prefixes, same_prefix
 from scoplens.syntax.text import Text
 
 

@@ -8,30 +8,30 @@ keeps its outermost loop. Nothing here is trusted: `legality.py` checks the resu
 from __future__ import annotations
 
 from dataclasses import replace
-from itertools import combinations
 
 import islpy as isl
 
-from scoplens.schedule.choices import Decisions, Transformation
 from scoplens.schedule.cost_model import (
     SHORT,
     KernelKind,
     KernelShape,
     form_of,
-    is_busy,
-    is_integer_reduction,
     is_streamed,
-    jumps,
     operands,
 )
-from scoplens.schedule.expressions import compare
-from scoplens.schedule.groups import Group
-from scoplens.schedule.kernels import kernel, loop, runs, wanted_tiles
-from scoplens.schedule.orders import (
-    points,
-    where,
+from scoplens.schedule.decisions import Decisions, Transformation
+from scoplens.schedule.dependence_graph import Group, loop, runs
+from scoplens.schedule.distribution import (
+    by_outermost_loop,
+    components_of,
+    heavy_nests,
+    should_split,
+    splits_in_strips,
 )
+from scoplens.schedule.expressions import compare
+from scoplens.schedule.interchange import interchanged
 from scoplens.schedule.regions import Axis, UnsuitableError
+from scoplens.schedule.relations import points, where
 from scoplens.schedule.schedule_tree import (
     FilterNode,
     ScheduleTree,
@@ -40,23 +40,24 @@ from scoplens.schedule.schedule_tree import (
     Wavefront,
     before_both,
 )
+from scoplens.schedule.skewing import staggered
+from scoplens.schedule.tiling import wanted_tiles
 from scoplens.schedule.trips import LONG
+from scoplens.schedule.unroll_and_jam import register_tiled, unrolled_and_jammed
 from scoplens.schedule.wavefronts import Band, find_band
 
 _THREADED_WEIGHT = 50_000
 _SPLIT_STRIP = 512
-_HEAVY_SHARE = 16
-"""A nest with less than this fraction of the heaviest one's work has no say."""
 
 
 def plan_of(choices: Decisions, group: Group) -> ScheduleTree:
     if not any(map(group.free, group.statements)):
         return runs(group)
-    parts = _merged(group)
+    parts = components_of(group)
     if not group.shared:
-        parts = _by_outermost_loop(group, parts)
-    if len(parts) > 1 and _should_split(choices, group, parts):
-        if _splits_in_strips(group):
+        parts = by_outermost_loop(group, parts)
+    if len(parts) > 1 and should_split(choices, group, parts):
+        if splits_in_strips(group):
             axis = group.shared[0]
             tile = choices.tile(group.counters(axis, axis.sign), axis.name, _SPLIT_STRIP)
             inside = (replace(part, tiles=(tile,), is_threaded=True) for part in parts)
@@ -71,126 +72,15 @@ def plan_of(choices: Decisions, group: Group) -> ScheduleTree:
     if form and (len(sequential) < len(group.shared) or len(sequential) == 1):
         is_lone = not (group.fixed or group.tiles or sequential) and len(group.shared) == 1
         threads = is_lone and not group.is_threaded and group.shared[0].trips >= SHORT
-        return _split_at_pivot(choices, group, form) or kernel(choices, group, form, threads)
+        return _split_at_pivot(choices, group, form) or _kernel(choices, group, form, threads)
     if len(sequential) == len(group.shared) and (tiled := _wavefront(choices, group)):
         return tiled
     if split := _split_at_pivot(choices, group, form):
         return split
     if form and (form.kind is KernelKind.SKEW or form.lane is sequential[0]):
-        return kernel(choices, group, form, threads=False)
+        return _kernel(choices, group, form, threads=False)
     axis = (sequential or group.shared)[0]
     return loop(group, axis, plan_of(choices, group.fixing(axis)))
-
-
-def _merged(group: Group) -> list[Group]:
-    """Its components, joined again wherever neighbours would get the same loops."""
-    parts: list[Group] = []
-    for part in group.components():
-        both = group.only((*parts[-1].statements, *part.statements)) if parts else part
-        if parts and both.is_perfect and _are_alike(both, parts[-1], part):
-            parts[-1] = both
-        else:
-            parts.append(part)
-    return parts
-
-
-def _by_outermost_loop(group: Group, parts: list[Group]) -> list[Group]:
-    """Neighbours that the source has in one loop stay in it, for now."""
-    joined: list[Group] = []
-    for part in parts:
-        both = group.only((*joined[-1].statements, *part.statements)) if joined else part
-        if joined and both.shared:
-            joined[-1] = both
-        else:
-            joined.append(part)
-    return joined
-
-
-def _are_alike(both: Group, *parts: Group) -> bool:
-    numbers = [[each.number for each in part.statements] for part in parts]
-    if max(numbers[0]) > min(numbers[1]):
-        return False
-    first, second = (part.statements[0].domain for part in parts)
-    is_same = all(
-        both.is_parallel(axis) == part.is_parallel(axis) for part in parts for axis in both.shared
-    )
-    forms = {form_of(each) for each in (both, *parts)}
-    return is_same and len(forms) == 1 and (len(both.shared) < 2 or first.is_equal(second))
-
-
-def _heavy(parts: list[Group]) -> list[Group]:
-    most = max(part.weight for part in parts)
-    return [p for p in sorted(parts, key=lambda p: -p.weight) if p.weight * _HEAVY_SHARE >= most]
-
-
-def _nests(group: Group) -> list[tuple[Group, KernelShape]]:
-    """The heavy perfect nests in it, with the forms that they would take if they stood alone."""
-    found = []
-    for axes in dict.fromkeys(each.axes for each in group.statements):
-        nest = group.only(each for each in group.statements if each.axes == axes)
-        parts = nest.components(keeps_users=False)
-        found += parts if any(form_of(part).kind is KernelKind.BLOCK for part in parts) else [nest]
-    return [(each, form_of(each)) for each in _heavy(found)]
-
-
-def _should_split(choices: Decisions, group: Group, parts: list[Group]) -> bool:
-    """Statements that stay together share what is in the cache, so a split needs a reason."""
-    if not group.shared or any(form.kind is KernelKind.BLOCK for _, form in _nests(group)):
-        return True
-    for axis in group.shared:
-        if group.is_parallel(axis):
-            return group.tile_of(axis) is not None
-        freed = [part for part in _heavy(parts) if part.is_parallel(axis) and not _only_loads(part)]
-        if axis.trips >= SHORT and freed and not _is_in_vain(group, parts, axis):
-            choices.note(Transformation.DISTRIBUTE, axis.name)
-            if group.is_perfect and len(group.shared) == 1:
-                choices.need(group.statements, axis, 2 * SHORT)
-            return True
-    return False
-
-
-def _only_loads(part: Group) -> bool:
-    """As `above = t[i - 1][j];`, whose result would just have to be stored and loaded again."""
-    return all(
-        each.operations == 1 and all(use.temporary for use in each.uses if use.writes)
-        for each in part.statements
-    )
-
-
-def _is_in_vain(group: Group, parts: list[Group], axis: Axis) -> bool:
-    if group.is_perfect and len(group.shared) == 1:
-        carrying = [part for part in parts if not part.is_parallel(axis)]
-        return bool(carrying) and all(is_integer_reduction(part, axis) for part in carrying)
-    return _reads_twice(parts, axis) and not any(map(_gains_alone, parts))
-
-
-def _reads_twice(parts: list[Group], axis: Axis) -> bool:
-    """Whether the parts would each pass over one large array."""
-    large = [
-        {
-            use.memory
-            for each in part.statements
-            for use in operands(each)
-            if jumps(use, axis) and each.axes[-1] is not axis and use.distances[-1]
-        }
-        for part in _heavy(parts)
-    ]
-    return any(first & second for first, second in combinations(large, 2))
-
-
-def _gains_alone(part: Group) -> bool:
-    """Whether it gets better loops than it had, or does not wait for memory anyway."""
-    return is_busy(part) or any(
-        form.kind not in (KernelKind.PLAIN, KernelKind.STREAM)
-        or form.lane not in (None, *nest.shared[-1:])
-        for nest, form in _nests(part)
-    )
-
-
-def _splits_in_strips(group: Group) -> bool:
-    """A light loop is split a strip at a time, so that its data stay in the cache."""
-    is_innermost = group.is_perfect and len(group.shared) == 1 and not group.tiles
-    return is_innermost and abs(group.shared[0].step) == 1 and not is_busy(group)
 
 
 def _parallel_step(
@@ -198,7 +88,7 @@ def _parallel_step(
 ) -> ScheduleTree | None:
     """Puts the first parallel loop that is not needed further in around the group."""
     wanted: dict[Axis, tuple[int, bool]] = {}
-    for nest, own in [(group, form)] if form else reversed(_nests(group)):
+    for nest, own in [(group, form)] if form else reversed(heavy_nests(group)):
         sizes = wanted_tiles(choices, nest, own, is_alone=form is not None)
         wanted |= {axis: (size, own.kind is KernelKind.JAM) for axis, size in sizes.items()}
     arrays = [each for each in group.users() if not each.is_scalar]
@@ -240,7 +130,7 @@ def _would_scatter(group: Group, passed: list[Axis], axis: Axis) -> bool:
     """
     return passed[0] is group.shared[0] and any(
         is_streamed(use, outer, axis)
-        for nest, form in _nests(group)
+        for nest, form in heavy_nests(group)
         if form.kind in (KernelKind.PLAIN, KernelKind.STREAM) and form.lane not in passed
         for use in operands(*nest.statements)
         for outer in passed
@@ -320,7 +210,7 @@ def _split_at_pivot(
         if not part.statements:
             continue
         if comparison == "==":
-            body = kernel(choices, part, KernelShape(KernelKind.PLAIN), threads=False)
+            body = _kernel(choices, part, KernelShape(KernelKind.PLAIN), threads=False)
         else:
             body = plan_of(choices, part)
         parts.append(FilterNode({each.number: side for each in group.statements}, body))
@@ -334,3 +224,14 @@ def _turns_on(group: Group, axis: Axis, pivot: Axis) -> bool:
     beside = beside.union(points(count, compare(own.of(), ">", outer.of())))
     apart = where(isl.Map.from_domain_and_range(beside, beside), own, "!=", own)
     return all(group.pairs_of(link).intersect(apart).is_empty() for link in group.links)
+
+
+def _kernel(choices: Decisions, group: Group, form: KernelShape, threads: bool) -> ScheduleTree:
+    """The innermost loops of a perfect nest. `threads` says that its only loop is worth them."""
+    if form.kind is KernelKind.BLOCK:
+        return register_tiled(choices, group, form)
+    if form.kind is KernelKind.JAM:
+        return unrolled_and_jammed(choices, group, form)
+    if form.kind is KernelKind.SKEW and (skewed := staggered(choices, group)):
+        return skewed
+    return interchanged(choices, group, form, threads)

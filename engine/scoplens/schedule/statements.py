@@ -13,7 +13,6 @@ from scoplens.evolution.polynomials import Atom
 from scoplens.evolution.trace import Access, Loop, Obstacle
 from scoplens.ir.metadata import TypeCategory
 from scoplens.ir.types import TypeKind
-from scoplens.schedule.orders import prefixes, same_prefix
 from scoplens.schedule.reading import Draft, unrolled_length
 from scoplens.schedule.regions import (
     Affine,
@@ -23,6 +22,7 @@ from scoplens.schedule.regions import (
     Temporary,
     UnsuitableError,
 )
+from scoplens.schedule.relations import prefixes, same_prefix
 from scoplens.schedule.strides import exact_stride, usual_distances
 from scoplens.schedule.temporaries import Web, webs_of
 from scoplens.schedule.trips import guessed_trips

@@ -15,8 +15,8 @@ import islpy as isl
 from scoplens.evolution.atoms import Object
 from scoplens.evolution.trace import Access, Event
 from scoplens.ir.metadata import TypeCategory
-from scoplens.schedule.orders import in_order, same_prefix
 from scoplens.schedule.reading import Draft
+from scoplens.schedule.relations import in_order, same_prefix
 from scoplens.scop.scop import Scop
 
 

@@ -11,8 +11,8 @@ from scoplens.evolution.atoms import atoms_under, operands_of
 from scoplens.evolution.polynomials import Poly
 from scoplens.evolution.present import at_present
 from scoplens.evolution.trace import Loop
-from scoplens.schedule.orders import same_prefix
 from scoplens.schedule.reading import Draft
+from scoplens.schedule.relations import same_prefix
 from scoplens.scop.present import present_values
 from scoplens.scop.scop import Scop
 

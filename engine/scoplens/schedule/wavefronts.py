@@ -8,24 +8,19 @@ serve once each time step has been shifted against the one before.
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import permutations
 
 import islpy as isl
 
-from scoplens.schedule.choices import Decisions, Transformation
 from scoplens.schedule.cost_model import SHORT
+from scoplens.schedule.decisions import Decisions, Transformation
+from scoplens.schedule.dependence_graph import Group
 from scoplens.schedule.expressions import compare
-from scoplens.schedule.groups import Group, Link
-from scoplens.schedule.orders import (
-    occurs,
-    pairs,
-    points,
-    stepping,
-    where,
-)
 from scoplens.schedule.regions import Affine, Axis, RegionStatement
+from scoplens.schedule.relations import occurs, points
 from scoplens.schedule.schedule_tree import PartialSchedule, Tile
+from scoplens.schedule.skewing import time_skewed
 
 _SQUARE = 64
 _LONG_ROW = 2048
@@ -35,7 +30,6 @@ _ROWS = 16
 _FEWEST_IN_A_ROW = 32
 _LINE = (32, 2048)
 """The time steps and the elements in a tile of a stencil in one dimension."""
-_STEEPEST_SKEW = 8
 
 
 @dataclass(frozen=True, slots=True)
@@ -136,7 +130,7 @@ def _by_time(
         return None
     if any(axis.trips < SHORT for axis in axes):
         return None
-    skewed = [_skewed(group, time, each) for each in owners[: max(1, min(2, len(owners) - 1))]]
+    skewed = [time_skewed(group, time, each) for each in owners[: max(1, min(2, len(owners) - 1))]]
     directions = [group.counters(time), *(each for each in skewed if each)]
     if len(directions) <= len(skewed):
         return None
@@ -145,38 +139,3 @@ def _by_time(
     choices.need([hottest], axes[-1], _FEWEST_IN_A_ROW)
     names = (axis.name for axis in (time, *axes))
     return Band(tuple(map(choices.tile, directions, names, sizes)), {})
-
-
-def _skewed(group: Group, time: Axis, place: PartialSchedule) -> PartialSchedule | None:
-    """`slope * time + place + shift`, with the least slope and shifts that no dependence defies."""
-    lags = []
-    for link in group.links:
-        for steps in (0, 1):
-            part = stepping(group.pairs_of(link), time.depth, steps)
-            if not part.is_empty():
-                if (lag := _greatest_lag(link, part, place)) is None:
-                    return None
-                lags.append((link.source.number, link.target.number, steps, lag))
-    # Statements of one sweep stay side by side.
-    together = permutations(group.statements, 2)
-    lags += ((s.number, t.number, 0, 0) for s, t in together if s.axes == t.axes)
-    for slope in range(_STEEPEST_SKEW + 1):
-        shifts = dict.fromkeys(place, 0)
-        for _ in range(len(place) + 1):
-            before = dict(shifts)
-            for source, target, steps, lag in lags:
-                shifts[target] = max(shifts[target], shifts[source] + lag - slope * steps)
-        if shifts == before:
-            moving = {n: place[n].plus(each) for n, each in group.counters(time, slope).items()}
-            return {n: replace(e, constant=e.constant + shifts[n]) for n, e in moving.items()}
-    return None
-
-
-def _greatest_lag(link: Link, instances: isl.Map, place: PartialSchedule) -> int | None:
-    """How far a target may lie behind its source."""
-    source, target = place[link.source.number], place[link.target.number]
-    lag = Affine((*source.factors, *target.scaled(-1).factors), source.constant - target.constant)
-    flat = instances.wrap().flatten().project_out_all_params()
-    measure = where(pairs(len(lag.factors), 1), lag, "==", Affine((1,)))
-    greatest: isl.Val = flat.apply(measure).dim_max_val(0)
-    return int(greatest.to_python()) if greatest.is_int() else None

@@ -18,13 +18,7 @@ from scoplens.syntax.attributes import openmp_attributes
 from scoplens.syntax.clauses import Clause, Pragma, is_declarative, parse_pragma
 from scoplens.syntax.governed import Expansion, first_statement
 from scoplens.syntax.text import Range, Text, text_of
-from scoplens.syntax.tokens import (
-    TokenKind,
-    encode,
-    matching,
-    tokenize,
-    words,
-)
+from scoplens.syntax.tokens import TokenKind, encode, matching, tokenize, words
 from scoplens.toolchain.compiling import preprocess, with_openmp
 from scoplens.workspace import TranslationUnit, query
 

@@ -14,12 +14,16 @@ from math import prod
 import islpy as isl
 
 from scoplens.schedule.dependences import Dependence
-from scoplens.schedule.orders import (
-    stepping,
-    within_iteration,
-)
 from scoplens.schedule.regions import Axis, RegionStatement, Temporary
-from scoplens.schedule.schedule_tree import PartialSchedule, Tile
+from scoplens.schedule.relations import stepping, within_iteration
+from scoplens.schedule.schedule_tree import (
+    BandNode,
+    LeafNode,
+    PartialSchedule,
+    ScheduleTree,
+    SequenceNode,
+    Tile,
+)
 
 Direction = Mapping[Axis, int]
 """1 where the target is in a later iteration of the loop, -1 in an earlier, 0 in the same."""
@@ -185,3 +189,21 @@ class Group:
             parts.append(self.only(each for each in left if first in reach[each]))
             left = [each for each in left if first not in reach[each]]
         return parts
+
+
+def runs(group: Group) -> ScheduleTree:
+    return in_turn([LeafNode(each.number) for each in group.statements])
+
+
+def in_turn(parts: Sequence[ScheduleTree]) -> ScheduleTree:
+    return SequenceNode(tuple(parts)) if len(parts) > 1 else parts[0]
+
+
+def loop(group: Group, axis: Axis, body: ScheduleTree) -> BandNode:
+    return BandNode(group.counters(axis), axis, body, axis.step < 0, group.is_parallel(axis))
+
+
+def nested(group: Group, axes: Sequence[Axis], body: ScheduleTree) -> ScheduleTree:
+    for axis in reversed(axes):
+        body = loop(group, axis, body)
+    return body
