@@ -20,8 +20,9 @@ import click
     metavar="SECONDS",
     help="Give up on an analysis or a fix that takes longer.",
 )
+@click.option("--no-cache", is_flag=True, help="Neither read nor write the cache of reports.")
 @click.version_option(package_name="scoplens", message="scoplens-lsp %(version)s")
-def main(time_limit: float) -> None:
+def main(time_limit: float, no_cache: bool) -> None:
     """Serve scoplens to an editor over the Language Server Protocol."""
     # These are slow to import, and `--version` does not need them.
     import asyncio
@@ -29,4 +30,4 @@ def main(time_limit: float) -> None:
     from scoplens_lsp.features import create_server, lifecycle
 
     logging.basicConfig(format="%(levelname)s %(name)s: %(message)s")
-    asyncio.run(lifecycle.serve(create_server(time_limit)))
+    asyncio.run(lifecycle.serve(create_server(time_limit, disk_cache=not no_cache)))

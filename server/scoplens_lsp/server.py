@@ -31,7 +31,7 @@ _log = logging.getLogger(__name__)
 class Server(LanguageServer):
     protocol: Protocol
 
-    def __init__(self, time_limit: float) -> None:
+    def __init__(self, time_limit: float, *, disk_cache: bool) -> None:
         # With whole texts, a change that is lost or misread does not spoil the later ones.
         whole_texts = types.TextDocumentSyncKind.Full
         super().__init__("scoplens", version("scoplens"), whole_texts, protocol_cls=Protocol)
@@ -39,7 +39,8 @@ class Server(LanguageServer):
         self.projects = Projects()
         self.workers = Workers()
         supervisor = partial(Supervisor, self.workers, time_limit=time_limit)
-        self.engine = Pool(partial(supervisor, "scoplens_lsp.worker"))
+        cache = "cache" if disk_cache else "no-cache"
+        self.engine = Pool(partial(supervisor, "scoplens_lsp.worker", cache))
         self.optimizer = Pool(partial(supervisor, "scoplens_lsp.worker.optimizing"), size=1)
         self.revisions = count(1)
         self.analyses: dict[str, Analysis] = {}

@@ -144,11 +144,11 @@ def _analyze(cores: int, unit: TranslationUnit) -> FileReport:
 def _analyze_afresh(cores: int, unit: TranslationUnit) -> FileReport:
     # Loading the engine takes about as long as clang does, whose answers the workspace keeps.
     with in_background() as clang:
-        runs = [clang.submit(emit_ir, unit), clang.submit(_read_directives, unit)]
+        compiled, read = clang.submit(emit_ir, unit), clang.submit(_read_directives, unit)
         from scoplens.cli.sharing import analyze_on
 
-        for run in runs:
-            run.result()
+        compiled.result()
+        read.result()
     return analyze_on(cores, unit)
 
 

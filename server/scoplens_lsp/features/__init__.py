@@ -15,8 +15,8 @@ from scoplens_lsp.features import (
 from scoplens_lsp.server import Server
 
 
-def create_server(time_limit: float) -> Server:
-    server = Server(time_limit)
+def create_server(time_limit: float, *, disk_cache: bool) -> Server:
+    server = Server(time_limit, disk_cache=disk_cache)
     for feature in (
         lifecycle,
         configuration,

@@ -62,4 +62,4 @@ if __name__ == "__main__":
         logging.getLogger("scoplens").setLevel(logging.DEBUG)
     gc.freeze()
     gc.set_threshold(50_000, 5, 5)  # A full collection takes as long as a whole edit.
-    serve(_perform, float(sys.argv[1]))
+    serve(_perform, float(sys.argv[1]), disk_cache=sys.argv[2] == "cache")

@@ -19,8 +19,8 @@ class Interrupted(BaseException):
 
 
 class InterruptibleWorkspace(Workspace):
-    def __init__(self) -> None:
-        super().__init__()
+    def __init__(self, *, disk_cache: bool) -> None:
+        super().__init__(disk_cache=disk_cache)
         self.is_interrupted = False
         self._guarded = cache(self._guard)
 

@@ -23,7 +23,7 @@ _Perform = Callable[[Any, Workspace, Send], object]
 """Is given a job, the worker's workspace, and a way to send its progress."""
 
 
-def serve(perform: _Perform, time_limit: float | None) -> None:
+def serve(perform: _Perform, time_limit: float | None, *, disk_cache: bool = False) -> None:
     requests, replies = _take_pipes()
 
     def send(message: object) -> None:
@@ -38,7 +38,7 @@ def serve(perform: _Perform, time_limit: float | None) -> None:
     faulthandler.enable()
     # A crash, of this process or of a clang, would dump its core into the opened folder.
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-    workspace = InterruptibleWorkspace()
+    workspace = InterruptibleWorkspace(disk_cache=disk_cache)
     signal.signal(signal.SIGTERM, lambda *_: workspace.interrupt())
     while True:
         job = jobs.get()

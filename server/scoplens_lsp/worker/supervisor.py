@@ -14,9 +14,9 @@ _SIGNAL_SECONDS = 0.02
 
 
 class Supervisor:
-    def __init__(self, workers: Workers, module: str, time_limit: float) -> None:
+    def __init__(self, workers: Workers, module: str, *arguments: str, time_limit: float) -> None:
         self._workers = workers
-        self._module = module
+        self._command = (module, str(time_limit), *arguments)
         self._time_limit = time_limit
         self._worker: Worker | None = None
 
@@ -29,7 +29,7 @@ class Supervisor:
     async def _attempt(self, job: Job[Any]) -> object:
         try:
             if self._worker is None:
-                self._worker = await self._workers.start(self._module, str(self._time_limit))
+                self._worker = await self._workers.start(*self._command)
         except EngineFailure as failure:
             return failure
         worker = self._worker
