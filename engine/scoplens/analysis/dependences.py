@@ -10,8 +10,7 @@ import islpy as isl
 from scoplens.evolution.polynomials import ZERO
 from scoplens.limits import TooComplexError
 from scoplens.scop.affinator import union
-from scoplens.scop.arrays import Reference
-from scoplens.scop.delinearization import Shape
+from scoplens.scop.arrays import Reference, Shape
 from scoplens.scop.present import present_values
 from scoplens.scop.scop import Scop
 

@@ -11,8 +11,7 @@ from scoplens.results.conditions import Condition
 from scoplens.results.places import Position
 from scoplens.results.reports import Code, Verdict, Witness
 from scoplens.results.terms import Private, Reduction, Terms
-from scoplens.scop.arrays import Array, Reference
-from scoplens.scop.delinearization import Shape
+from scoplens.scop.arrays import Array, Reference, Shape
 from scoplens.scop.scop import Scop
 
 

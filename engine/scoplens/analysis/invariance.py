@@ -1,4 +1,4 @@
-"""Holds the loads that the model takes for invariant against the stores to the same array."""
+"""Holds the loads that a SCoP speculates to be invariant against the stores to the same array."""
 
 from __future__ import annotations
 
@@ -14,8 +14,8 @@ from scoplens.scop.speculation import Rebuild
 
 
 def check_plain_stores(scop: Scop) -> None:
-    """Starts over at once if a store has the very address of such a load."""
-    _start_over(
+    """Has the SCoP rebuilt at once if a store has the very address of such a load."""
+    _rebuild_without(
         scop,
         {
             load.hoist.place: store.access
@@ -28,7 +28,7 @@ def check_plain_stores(scop: Scop) -> None:
 
 
 def check_stores(scop: Scop) -> None:
-    """Proves or assumes that no store reaches such a load, or else starts over without it."""
+    """Proves or assumes that no store reaches such a load, or else has the SCoP rebuilt."""
     changing: dict[LoadAddress, Access | None] = {}
     for array in scop.arrays.by_base.values():
         for load in (each for each in array.references if each.hoist):
@@ -36,12 +36,12 @@ def check_stores(scop: Scop) -> None:
             for store in distinct(array.writes):
                 if load.hoist.place not in changing and not _misses(scop, array, store, load):
                     changing[load.hoist.place] = store.access
-    _start_over(scop, changing)
+    _rebuild_without(scop, changing)
 
 
 def check_none_is_left(scop: Scop) -> None:
-    """Starts over without any load that the model came to rely on after those checks."""
-    _start_over(scop, {hoist.place: None for hoist in scop.arrays.unlisted_hoists()})
+    """Has it rebuilt without any load that it took for invariant only after those checks."""
+    _rebuild_without(scop, {hoist.place: None for hoist in scop.arrays.unlisted_hoists()})
 
 
 def _misses(scop: Scop, array: Array, store: Reference, load: Reference) -> bool:
@@ -57,7 +57,7 @@ def _misses(scop: Scop, array: Array, store: Reference, load: Reference) -> bool
     return scop.assumptions.exclude(hit, "invariant-load", purpose, load.access.position)
 
 
-def _start_over(scop: Scop, changing: dict[LoadAddress, Access | None]) -> None:
+def _rebuild_without(scop: Scop, changing: dict[LoadAddress, Access | None]) -> None:
     if changing:
         raise Rebuild(
             replace(scop.failed_speculations, changing=scop.failed_speculations.changing | changing)

@@ -17,13 +17,12 @@ from scoplens.analysis.dependences import by_iteration
 from scoplens.evolution.path_conditions import FALSE, PathCondition
 from scoplens.evolution.trace import Access, Loop
 from scoplens.scop.affinator import counters, union
-from scoplens.scop.arrays import Reference, distinct
+from scoplens.scop.arrays import Reference, Shape, distinct
 from scoplens.scop.constraints import (
     all_of,
     any_of,
     variable,
 )
-from scoplens.scop.delinearization import Shape
 from scoplens.scop.scop import Scop
 
 

@@ -20,8 +20,7 @@ from scoplens.evolution.trace import Access
 from scoplens.ir.metadata import SourceType, TypeCategory
 from scoplens.results.reports import Code
 from scoplens.results.terms import Private, Reduction
-from scoplens.scop.arrays import Array, Reference, distinct
-from scoplens.scop.delinearization import Shape
+from scoplens.scop.arrays import Array, Reference, Shape, distinct
 from scoplens.scop.scop import Scop
 
 SCALAR = Shape(ZERO, (ONE,))

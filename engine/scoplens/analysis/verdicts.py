@@ -22,7 +22,7 @@ from scoplens.evolution.trace import Loop, Obstacle, Trace
 from scoplens.limits import TooComplexError
 from scoplens.results.conditions import Condition, ConditionKind
 from scoplens.results.reports import Code, Verdict
-from scoplens.scop.in_bounds import find_shape
+from scoplens.scop.delinearization import find_shape
 from scoplens.scop.quota import quota
 from scoplens.scop.scop import Scop
 from scoplens.scop.speculation import FailedSpeculations, Rebuild

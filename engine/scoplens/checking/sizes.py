@@ -80,5 +80,5 @@ def _is_data(atom: Atom, loop: Loop) -> bool:
 
 
 def _is_fixed(atom: Atom, loop: Loop) -> bool:
-    """A load from a fixed address is hoped to be."""
+    """A load from a fixed address is speculated to be."""
     return (atom.address if isinstance(atom, Load) else atom).depth < loop.depth

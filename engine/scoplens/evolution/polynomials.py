@@ -204,6 +204,13 @@ class Poly:
                 remainder, rest = remainder + left, rest - left
         return quotient, remainder
 
+    def divided_in_turn(self, divisors: Iterable[Poly]) -> list[Poly]:
+        """A quotient for each divisor, and then what is left."""
+        parts = [self]
+        for divisor in divisors:
+            parts[-1:] = parts[-1].divided(divisor)
+        return parts
+
     def substitute(self, replace: Callable[[Atom], Poly]) -> Poly:
         take_steps(len(self.terms))
         if atom := self.atom:

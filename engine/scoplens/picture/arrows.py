@@ -14,8 +14,7 @@ import islpy as isl
 
 from scoplens.analysis.findings import SharingKind
 from scoplens.evolution.trace import Access, Loop
-from scoplens.picture.cells import Cells
-from scoplens.picture.memories import DrawnMemory
+from scoplens.picture.cells import Cells, DrawnMemory
 from scoplens.picture.samples import Sample
 from scoplens.picture.spaces import Arrow, DependenceKind, Dot, DrawnDependence, Placement
 from scoplens.picture.windows import listed_points

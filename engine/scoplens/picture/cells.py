@@ -1,4 +1,4 @@
-"""Which loops of a nest get an axis, and in which cell each event falls.
+"""Which loops of a nest get an axis, in which cell each event falls, and what memory they share.
 
 for (t = 0; t < steps; t++) {        // one axis
   for (i = 1; i < n; i++) ...        // the other axis, in lane 0
@@ -10,18 +10,24 @@ for (t = 0; t < steps; t++) {        // one axis
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import islpy as isl
 
-from scoplens.analysis.findings import Judgement
-from scoplens.evolution.trace import Loop
+from scoplens.analysis.findings import Judgement, SharingKind
+from scoplens.analysis.sharing import SCALAR
+from scoplens.evolution.polynomials import ONE, ZERO
+from scoplens.evolution.trace import Access, Loop
 from scoplens.picture.spaces import Placement
+from scoplens.scop.access_relations import AccessRelation
+from scoplens.scop.arrays import Reference
 from scoplens.scop.scop import Scop
 
 OUTER, LANE, SIDE, INNER = range(4)
 """The dimensions of a set of cells."""
 
 _MOST_LANES = 4
+_CARRYING = (SharingKind.REDUCTION, SharingKind.DEPENDENT, SharingKind.UNPROVEN)
 
 
 class Cells:
@@ -63,3 +69,35 @@ class Cells:
 
     def counter(self, loop: Loop) -> str:
         return self.scop.counter_name(loop) or "iteration"
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class DrawnMemory:
+    name: str
+    relations: dict[Access, AccessRelation]
+
+
+def memories(cells: Cells) -> list[DrawnMemory]:
+    """The arrays that are written, and the variables whose value one of the loops passes on."""
+    scop = cells.scop
+    found = [
+        DrawnMemory(
+            sharing.name,
+            {each.access: scop.relations.of(each, sharing.shape) for each in sharing.references},
+        )
+        for sharing in cells.judgements[scop.loop].sharings
+        if sharing.array and sharing.shape
+    ]
+    variables = {
+        sharing.variable: sharing.name
+        for judgement in cells.judgements.values()
+        for sharing in judgement.sharings
+        if not sharing.array and sharing.use in _CARRYING
+    }
+    accesses = [event for event in scop.loop.events() if isinstance(event, Access)]
+    for variable, name in variables.items():
+        uses = [Reference(each, ZERO, ONE) for each in accesses if each.variable is variable]
+        found.append(
+            DrawnMemory(name, {use.access: scop.relations.of(use, SCALAR) for use in uses})
+        )
+    return found

@@ -11,8 +11,7 @@ import islpy as isl
 from scoplens.analysis.findings import Judgement
 from scoplens.evolution.trace import Access, Event, Loop, Obstacle
 from scoplens.picture.arrows import arrows
-from scoplens.picture.cells import INNER, LANE, OUTER, SIDE, Cells
-from scoplens.picture.memories import memories
+from scoplens.picture.cells import INNER, LANE, OUTER, SIDE, Cells, memories
 from scoplens.picture.samples import Sample, sample
 from scoplens.picture.spaces import Activity, Arrow, Dot, Lane, Placement, Space, Ticks
 from scoplens.picture.tiles import Tiling

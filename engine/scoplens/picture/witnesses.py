@@ -9,8 +9,7 @@ import islpy as isl
 
 from scoplens.evolution.trace import Access
 from scoplens.picture.arrows import kind_of
-from scoplens.picture.cells import INNER, LANE, OUTER, SIDE, Cells
-from scoplens.picture.memories import DrawnMemory
+from scoplens.picture.cells import INNER, LANE, OUTER, SIDE, Cells, DrawnMemory
 from scoplens.picture.samples import Sample
 from scoplens.picture.spaces import Arrow, DependenceKind, Dot, DrawnDependence
 from scoplens.picture.windows import among, in_order, values_of

@@ -1,4 +1,4 @@
-"""A loop's model in isl's notation and in the user's names, for hover and `show`."""
+"""A loop's SCoP in isl's syntax and in the user's names, for hover and `show`."""
 
 from __future__ import annotations
 
@@ -15,11 +15,10 @@ from scoplens.evolution.polynomials import ONE, ZERO, Poly
 from scoplens.evolution.trace import Access, Loop
 from scoplens.results.descriptions import AccessDescription, ScopDescription, StatementDescription
 from scoplens.results.reports import Verdict
-from scoplens.scop.arrays import Array, Reference
+from scoplens.scop.arrays import Array, Reference, Shape
 from scoplens.scop.constraints import (
     variable,
 )
-from scoplens.scop.delinearization import Shape
 from scoplens.scop.printing import ast_as_c, renamed
 from scoplens.scop.quota import CONTEXT, quota
 from scoplens.scop.scop import Scop

@@ -31,7 +31,7 @@ from scoplens.schedule.reading import Draft, drafts_of
 from scoplens.schedule.regions import LARGEST_PARAMETER, Region, Temporary, UnsuitableError
 from scoplens.schedule.statements import Statements
 from scoplens.scop.arrays import Array
-from scoplens.scop.in_bounds import find_shape
+from scoplens.scop.delinearization import find_shape
 from scoplens.scop.present import holds_today
 from scoplens.scop.scop import Scop
 from scoplens.syntax.text import Text

@@ -8,7 +8,7 @@ import islpy as isl
 
 from scoplens.evolution.scalar_evolution import ScalarEvolution
 from scoplens.scop.affinator import Affinator, Formula, counters, union
-from scoplens.scop.arrays import Reference, distinct
+from scoplens.scop.arrays import Reference, Shape, distinct
 from scoplens.scop.constraints import (
     Constraint,
     Linear,
@@ -16,7 +16,6 @@ from scoplens.scop.constraints import (
     any_of,
     variable,
 )
-from scoplens.scop.delinearization import Shape
 from scoplens.scop.domains import Conversion, Domains
 
 

@@ -2,16 +2,19 @@
 
 from __future__ import annotations
 
+from typing import TYPE_CHECKING
+
 import islpy as isl
 
 from scoplens.evolution.polynomials import Poly
 from scoplens.scop.affinator import union
-from scoplens.scop.arrays import Array, Reference, distinct, when_made
+from scoplens.scop.arrays import Array, Reference, Shape, distinct, when_made
 from scoplens.scop.constraints import (
     variable,
 )
-from scoplens.scop.delinearization import Shape
-from scoplens.scop.scop import Scop
+
+if TYPE_CHECKING:
+    from scoplens.scop.scop import Scop
 
 _LARGEST_SIZE = 1 << 62
 

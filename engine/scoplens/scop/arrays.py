@@ -11,8 +11,34 @@ from scoplens.evolution.polynomials import ZERO, Atom, Poly
 from scoplens.evolution.scalar_evolution import Hoist, ScalarEvolution, is_private_to
 from scoplens.evolution.trace import Access, Loop
 from scoplens.scop.affinator import Affinator
-from scoplens.scop.delinearization import Shape
 from scoplens.scop.domains import Domains
+
+
+@dataclass(frozen=True, slots=True)
+class Shape:
+    """An array's dimensions, as delinearization finds them."""
+
+    origin: Poly
+    """The part of the offset that is fixed and that all accesses share."""
+    strides: tuple[Poly, ...]
+    """In bytes, from the outermost dimension in. The last is a constant."""
+    carries: bool = False
+    """Whether a subscript may run over into the next or the previous row."""
+
+    @property
+    def unit(self) -> int:
+        return self.strides[-1].offset
+
+    @property
+    def sizes(self) -> list[Poly] | None:
+        """Of all dimensions but the first, if each stride is a multiple of the next."""
+        pairs = zip(self.strides, self.strides[1:], strict=False)
+        divisions = [outer.divided(inner) for outer, inner in pairs]
+        return None if any(rest for _, rest in divisions) else [size for size, _ in divisions]
+
+    def subscripts(self, offset: Poly) -> list[Poly]:
+        *outer, rest = (offset - self.origin).divided_in_turn(self.strides[:-1])
+        return [*outer, rest.exactly_divided(self.unit)]
 
 
 @dataclass(frozen=True, slots=True, eq=False)

@@ -45,8 +45,7 @@ from scoplens.results.conditions import (
     Test,
 )
 from scoplens.scop import subscripts
-from scoplens.scop.lvalues import Lvalue, Pointer, Search, whole_of
-from scoplens.scop.readings import Reading, reading_of
+from scoplens.scop.lvalues import Lvalue, Pointer, Reading, Search, reading_of, whole_of
 from scoplens.scop.wording import INTEGER_TYPES, say_sum
 
 

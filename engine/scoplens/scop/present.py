@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import TYPE_CHECKING
+
 import islpy as isl
 
 from scoplens.evolution.polynomials import Poly
@@ -9,7 +11,9 @@ from scoplens.evolution.present import at_present
 from scoplens.scop.constraints import (
     variable,
 )
-from scoplens.scop.scop import Scop
+
+if TYPE_CHECKING:
+    from scoplens.scop.scop import Scop
 
 
 def present_values(scop: Scop) -> isl.Set:

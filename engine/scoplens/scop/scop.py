@@ -17,10 +17,10 @@ from scoplens.evolution.trace import Branch, Loop, Trace
 from scoplens.results.places import Position
 from scoplens.scop.access_relations import AccessRelations
 from scoplens.scop.affinator import Affinator
-from scoplens.scop.arrays import Array, Arrays, Reference
+from scoplens.scop.arrays import Array, Arrays, Reference, Shape
 from scoplens.scop.assumptions import Assumptions
 from scoplens.scop.bounds import Bounds
-from scoplens.scop.delinearization import Shape, shapes
+from scoplens.scop.delinearization import shapes
 from scoplens.scop.domains import Domains
 from scoplens.scop.naming import Names
 from scoplens.scop.parameter_solver import Facts, ParameterSolver

@@ -32,7 +32,7 @@ class Wrapping:
     failed_speculations: FailedSpeculations
 
     def settle(self) -> None:
-        """Deals with the conversions met so far, or starts over with one modelled as it is."""
+        """Deals with the conversions met so far, or has the SCoP rebuilt with one modelled as it is."""
         while self.domains.conversions:
             conversion = self.domains.conversions.pop(0)
             if not self._settle(conversion):

@@ -12,11 +12,10 @@ from scoplens.ir.metadata import SourceType, TypeCategory
 from scoplens.results.conditions import Extent, Sum
 from scoplens.scop.addresses import assume_forward, assume_modest
 from scoplens.scop.affinator import union
-from scoplens.scop.arrays import Array, Reference, distinct, when_made
+from scoplens.scop.arrays import Array, Reference, Shape, distinct, when_made
 from scoplens.scop.constraints import (
     variable,
 )
-from scoplens.scop.delinearization import Shape
 from scoplens.scop.lvalues import Pointer
 from scoplens.scop.scop import Scop
 
