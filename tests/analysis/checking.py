@@ -2,7 +2,7 @@
 
 `// parallel` gives the verdict on the first loop of its line, and `// conditional: n <= m` also its
 conditions, split by `;`. `// +code` says that a remark is located on the line, and `// -code` that
-none is.
+none is. Any other `//` comment fails, since it may be a misspelt claim: explain with `/* */`.
 """
 
 import re
@@ -11,9 +11,10 @@ from textwrap import dedent
 
 from scoplens.api import analyze
 from scoplens.results.inputs import Options, Source
+from scoplens.results.reports import Code, Verdict
 
-_VERDICT = re.compile(r"// (parallel|conditional|sequential|unknown)\b(?:: (.*?))?(?= //|$)")
-_REMARK = re.compile(r"// ([+-])([a-z-]+)")
+_VERDICT = re.compile(rf"({'|'.join(Verdict)})(?:: (.+))?")
+_REMARK = re.compile(rf"([+-])({'|'.join(Code)})")
 
 
 def source_of(text):
@@ -27,19 +28,25 @@ def check(text, *flags, **options):
     assert not [each for each in report.remarks if "internal error" in each.message]
     claims = 0
     for number, line in enumerate(source.text.decode().split("\n"), 1):
-        if marker := _VERDICT.search(line):
-            loop = next(each for each in report.loops if each.span.start.line == number)
-            assert loop.verdict == marker[1], f"{line.strip()}\n{loop.summary}"
-            if marker[2]:
-                stated = [each.text for each in loop.conditions if each.kind != "evaluable"]
-                assert "; ".join(stated) == marker[2], line
-            claims += 1
-        present = [each.code for each in report.remarks if each.span.start.line == number]
-        for sign, code in _REMARK.findall(line):
-            assert (code in present) == (sign == "+"), f"{line.strip()}\n{present}"
+        for comment in line.split("//")[1:]:
+            _check_claim(report, number, line.strip(), comment.strip())
             claims += 1
     assert claims, "the text states nothing"
     return report
+
+
+def _check_claim(report, number, line, comment):
+    if marker := _VERDICT.fullmatch(comment):
+        loop = next(each for each in report.loops if each.span.start.line == number)
+        assert loop.verdict == marker[1], f"{line}\n{loop.summary}"
+        if marker[2]:
+            stated = [each.text for each in loop.conditions if each.kind != "evaluable"]
+            assert "; ".join(stated) == marker[2], line
+    else:
+        marker = _REMARK.fullmatch(comment)
+        assert marker, f"'// {comment}' states neither a verdict nor a remark's code"
+        present = [each.code for each in report.remarks if each.span.start.line == number]
+        assert (marker[2] in present) == (marker[1] == "+"), f"{line}\n{present}"
 
 
 def messages(report, code):
