@@ -18,6 +18,8 @@ from scoplens.picture.cells import Cells, DrawnMemory
 from scoplens.picture.samples import Sample
 from scoplens.picture.spaces import Arrow, DependenceKind, Dot, DrawnDependence, Placement
 from scoplens.picture.windows import listed_points
+from scoplens.scop.affinator import counters
+from scoplens.scop.constraints import Linear, variable
 from scoplens.scop.quota import CONTEXT
 
 _IN, _OUT = isl.dim_type.in_, isl.dim_type.out
@@ -125,14 +127,13 @@ class _Flows:
         for name, access in self._accesses.items():
             assert access.loop
             around = cells.around(access.loop)
-            time = [
-                f"{cells.sign(loop)}*i{n}, {cells.order[part]}"
-                for n, (loop, part) in enumerate(zip(around, [*around[1:], access], strict=True))
-            ]
-            time += ["0, 0"] * (depth - len(access.enclosing()))
-            counters = ", ".join(cells.scop.domains.dimensions(access.loop))
-            entries.append(f"{name}[{counters}] -> [{', '.join(time)}]")
-        return isl.UnionMap.read_from_str(CONTEXT, f"{{ {'; '.join(entries)} }}")
+            time: list[Linear | int] = []
+            for n, (loop, part) in enumerate(zip(around, [*around[1:], access], strict=True)):
+                time += variable(f"i{n}") * cells.sign(loop), cells.order[part]
+            time += [0, 0] * (depth - len(access.enclosing()))
+            entry = cells.scop.affinator.formula().to_map(counters(len(around)), time)
+            entries.append(entry.set_tuple_name(_IN, name))
+        return _union(entries)
 
     def _between_cells(
         self, earlier: Access, later: Access, instances: isl.Map
@@ -168,5 +169,5 @@ class _Flows:
 
 
 def _union(relations: Sequence[isl.Map]) -> isl.UnionMap:
-    empty = isl.UnionMap.read_from_str(CONTEXT, "{}")
+    empty = isl.UnionMap.empty(isl.Space.params_alloc(CONTEXT, 0))
     return reduce(isl.UnionMap.union, map(isl.UnionMap.from_map, relations), empty)

@@ -8,7 +8,8 @@ from itertools import islice, pairwise
 import islpy as isl
 
 from scoplens.picture.spaces import Ticks
-from scoplens.scop.quota import CONTEXT
+from scoplens.scop.affinator import counters
+from scoplens.scop.constraints import any_of, to_set, variable
 
 _SET = isl.dim_type.set
 
@@ -19,17 +20,16 @@ def values_of(cells: isl.Set, dimension: int) -> isl.Set:
 
 
 def among(cells: isl.Set, dimension: int, values: Collection[int]) -> isl.Set:
-    names = ", ".join(f"c{n}" for n in range(cells.dim(_SET)))
-    cases = " or ".join(f"c{dimension} = {value}" for value in values) or "false"
-    return cells.intersect(_read(f"[{names}] : {cases}").coalesce())
+    names = counters(cells.dim(_SET), "c")
+    cases = any_of(*map(variable(names[dimension]).equals, values))
+    return cells.intersect(to_set(names, [], [cases]).coalesce())
 
 
 def in_order(values: isl.Set, sign: int, start: int | None = None) -> Iterator[int]:
     """The values of one counter, in the direction of `sign`."""
     while True:
-        left = (
-            values if start is None else values.intersect(_read(f"[x] : {sign}*(x - {start}) >= 0"))
-        )
+        limits = [] if start is None else [(variable("x") - start) * sign >= 0]
+        left = values.intersect(to_set(["x"], [], limits))
         value = left.dim_min_val(0) if sign > 0 else left.dim_max_val(0)
         if not value.is_int():
             return
@@ -51,8 +51,9 @@ def ticks(values: isl.Set, shown: Collection[int]) -> Ticks:
     found: list[int | None] = []
     bounds = [None, *sorted(shown), None]
     for low, high in pairwise(bounds):
-        limits = [f"x > {low}"] * (low is not None) + [f"x < {high}"] * (high is not None)
-        if not values.intersect(_read(f"[x] : {' and '.join(limits)}")).is_empty():
+        limits = [] if low is None else [variable("x") > low]
+        limits += [] if high is None else [variable("x") < high]
+        if not values.intersect(to_set(["x"], [], limits)).is_empty():
             found.append(None)
         found += [high] * (high is not None)
     return tuple(found)
@@ -66,7 +67,3 @@ def listed_points(points: isl.Set) -> list[tuple[int, ...]]:
         tuple(int(point.get_coordinate_val(_SET, n).to_python()) for n in dimensions)
         for point in found
     )
-
-
-def _read(text: str) -> isl.Set:
-    return isl.Set.read_from_str(CONTEXT, f"{{ {text} }}")

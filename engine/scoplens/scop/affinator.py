@@ -6,7 +6,7 @@ values that are fixed during the loop is a parameter, `p0`, `p1` and so on.
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import reduce
 from itertools import count
 
@@ -233,23 +233,19 @@ class Formula:
         return self.guard(guard.possibly(lambda each: each not in kept))
 
     def guard(self, guard: PathCondition) -> Constraint:
-        literals = count(1)
+        return self._paths(guard, count(1))
 
-        def paths(node: PathCondition) -> Constraint:
-            if node.is_constant:
-                return all_of() if node is TRUE else any_of()
-            cases = []
-            for holds, arm in ((True, node.high), (False, node.low)):
-                if arm is not FALSE:
-                    if next(literals) > _MOST_LITERALS:
-                        raise TooComplexError(
-                            "one statement runs under too many different conditions"
-                        )
-                    rest = [] if arm is TRUE else [paths(arm)]
-                    cases.append(all_of(self._literal(node.predicate, holds), *rest))
-            return any_of(*cases)
-
-        return paths(guard)
+    def _paths(self, guard: PathCondition, literals: Iterator[int]) -> Constraint:
+        if guard.is_constant:
+            return all_of() if guard is TRUE else any_of()
+        cases = []
+        for holds, arm in ((True, guard.high), (False, guard.low)):
+            if arm is not FALSE:
+                if next(literals) > _MOST_LITERALS:
+                    raise TooComplexError("one statement runs under too many different conditions")
+                rest = [] if arm is TRUE else [self._paths(arm, literals)]
+                cases.append(all_of(self._literal(guard.predicate, holds), *rest))
+        return any_of(*cases)
 
     def _literal(self, predicate: Predicate, holds: bool) -> Constraint:
         value = self.expression(predicate.poly)
@@ -264,13 +260,16 @@ class Formula:
         return to_set(dimensions, self._names, [*self._definitions, *constraints])
 
     def to_map(
-        self, sources: Sequence[str], targets: Sequence[str | int], *constraints: Constraint
+        self,
+        sources: Sequence[str],
+        targets: Sequence[str | int | Linear],
+        *constraints: Constraint,
     ) -> isl.Map:
-        """A target may also be a number, or the name of a source."""
+        """A target is a new name, or else a value: an expression, or the name of a source."""
         names, equations = [], []
         for n, each in enumerate(targets):
-            if isinstance(each, int) or each in sources:
-                value = each if isinstance(each, int) else variable(each)
+            if not isinstance(each, str) or each in sources:
+                value = variable(each) if isinstance(each, str) else each
                 equations.append(variable(each := f"t{n}").equals(value))
             names.append(each)
         pairs = to_set(

@@ -17,6 +17,7 @@ import islpy as isl
 from scoplens.scop.quota import CONTEXT
 
 _PARAMETER, _SET, _IN = isl.dim_type.param, isl.dim_type.set, isl.dim_type.in_
+_Places = dict[str, tuple[isl.dim_type, int]]
 
 
 class Linear:
@@ -85,11 +86,11 @@ def variable(name: str) -> Linear:
 
 
 def all_of(*parts: Constraint) -> Constraint:
-    return _Junction(parts, True)
+    return parts[0] if len(parts) == 1 else _Junction(parts, True)
 
 
 def any_of(*parts: Constraint) -> Constraint:
-    return _Junction(parts, False)
+    return parts[0] if len(parts) == 1 else _Junction(parts, False)
 
 
 def isl_value(number: int) -> isl.Val:
@@ -106,29 +107,28 @@ def to_set(
     names = _parameters_in(constraints, set())
     parameters = sorted(names, key=lambda name: int(name[1:]))
     space = isl.Space.set_alloc(CONTEXT, len(parameters), len(dimensions) + len(unknowns))
-    places: dict[str, tuple[isl.dim_type, int]] = {}
+    places: _Places = {}
     for n, name in enumerate(parameters):
         space, places[name] = space.set_dim_name(_PARAMETER, n, name), (_PARAMETER, n)
     for n, name in enumerate((*dimensions, *unknowns)):
         space, places[name] = space.set_dim_name(_SET, n, name), (_IN, n)
-    zero = isl.Aff.zero_on_domain_space(space)
-
-    def points(constraint: Constraint) -> isl.Set:
-        if isinstance(constraint, _Comparison):
-            constant = constraint.value.constant
-            value = zero.set_constant_val(isl_value(constant)) if constant else zero
-            for name, coefficient in constraint.value.terms.items():
-                value = value.set_coefficient_val(*places[name], isl_value(coefficient))
-            return value.eq_set(zero) if constraint.is_equality else value.ge_set(zero)
-        if len(constraint.parts) == 1:
-            return points(constraint.parts[0])
-        if not constraint.parts:
-            return isl.Set.universe(space) if constraint.needs_all else isl.Set.empty(space)
-        join = isl.Set.intersect if constraint.needs_all else isl.Set.union
-        return reduce(join, map(points, constraint.parts))
-
-    found = points(all_of(*constraints))
+    found = _points(all_of(*constraints), isl.Aff.zero_on_domain_space(space), places)
     return found.project_out(_SET, len(dimensions), len(unknowns)) if unknowns else found
+
+
+def _points(constraint: Constraint, zero: isl.Aff, places: _Places) -> isl.Set:
+    if isinstance(constraint, _Comparison):
+        constant = constraint.value.constant
+        value = zero.set_constant_val(isl_value(constant)) if constant else zero
+        for name, coefficient in constraint.value.terms.items():
+            value = value.set_coefficient_val(*places[name], isl_value(coefficient))
+        return value.eq_set(zero) if constraint.is_equality else value.ge_set(zero)
+    if not constraint.parts:
+        return (isl.Set.universe if constraint.needs_all else isl.Set.empty)(
+            zero.get_domain_space()
+        )
+    join = isl.Set.intersect if constraint.needs_all else isl.Set.union
+    return reduce(join, [_points(each, zero, places) for each in constraint.parts])
 
 
 def _parameters_in(constraints: Iterable[Constraint], found: set[str]) -> set[str]:
