@@ -69,6 +69,7 @@ class Judgement:
     verdict: Verdict
     reasons: list[Reason]
     scop: Scop | None = None
+    """It is finished. Ask a `fork` of it anything that builds a set or a name."""
     sharings: list[Sharing] = field(default_factory=list)
     conditions: tuple[Condition, ...] = ()
     terms: Terms = field(default_factory=Terms)
@@ -76,6 +77,8 @@ class Judgement:
     """Whether a conflict in the model is sure to be one in the program."""
     takes_promise: bool = False
     """Whether it relies on the user's word that distinct pointers never overlap."""
+    bounded: Scop | None = None
+    """The SCoP when it had only its domains, from which a region need not build those again."""
 
     @property
     def witness(self) -> Witness | None:

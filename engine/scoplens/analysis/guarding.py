@@ -3,14 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from dataclasses import dataclass
 
 import islpy as isl
 
+from scoplens.analysis.alias_checks.pairs import Overlaps, OverlapTest, Pair
+from scoplens.analysis.findings import Reason, Weight
 from scoplens.evolution.atoms import Applied, Load, Object, atoms_under
 from scoplens.evolution.polynomials import Atom, Poly
 from scoplens.evolution.trace import Access
 from scoplens.ir.metadata import TypeCategory
 from scoplens.results.conditions import AnyOf, Comparison, Condition, ConditionKind, Test
+from scoplens.results.reports import Code
 from scoplens.scop.affinator import union
 from scoplens.scop.arrays import Reference, distinct
 from scoplens.scop.assumptions import Disjunction
@@ -19,6 +23,55 @@ from scoplens.scop.constraints import (
 )
 from scoplens.scop.scop import Scop
 from scoplens.scop.wording import say_test
+
+
+@dataclass(frozen=True, slots=True)
+class Guard:
+    """The assumptions and alias checks of a finished SCoP, as conditions."""
+
+    guarding: Guarding
+    assumed: list[Condition] | None
+    """None if one cannot be tested, or if the SCoP does not cover all that the loop does."""
+    reasons: list[Reason]
+    """What there is to say of those."""
+    overlaps: Overlaps
+    tests: dict[Pair, OverlapTest]
+    """Those that are safe to evaluate."""
+    tested: dict[Pair, list[Condition]]
+
+    @property
+    def alias_checks(self) -> list[Condition]:
+        return [step for steps in self.tested.values() for step in steps]
+
+
+def guard_of(
+    scop: Scop, overlaps: Overlaps, tests: dict[Pair, OverlapTest], is_whole: bool
+) -> Guard:
+    kinds = {each.kind for each in scop.assumptions.made}
+    pairs = [*overlaps.pairs, *(overlaps.never_together if kinds else ())]
+    is_in_doubt = bool(kinds - {"in-bounds", "distance"}) or any(pair.threats for pair in pairs)
+    guarding = Guarding(scop, is_in_doubt)
+    assumed, reasons = _assumed(scop, guarding) if is_whole else (None, [])
+    tested = {}
+    for pair, found in tests.items():
+        kind: ConditionKind = "invariant-load" if pair.other.is_only_hoisted else "overlap"
+        if steps := guarding.guarded(found.test, kind, found.needs):
+            tested[pair] = steps
+    return Guard(guarding, assumed, reasons, overlaps, {p: tests[p] for p in tested}, tested)
+
+
+def _assumed(scop: Scop, guarding: Guarding) -> tuple[list[Condition] | None, list[Reason]]:
+    conditions: list[Condition] = []
+    reasons: list[Reason] = []
+    for assumption in scop.assumptions.needed():
+        steps = guarding.clause(assumption.clause, assumption.kind)
+        if steps is None:
+            message = f"It cannot be tested before the loop that {assumption.purpose}."
+            return None, [*reasons, Reason(Code.ASSUMPTION, assumption.position, message)]
+        message = f"It is assumed that {steps[-1].text}, so that {assumption.purpose}."
+        reasons.append(Reason(Code.ASSUMPTION, assumption.position, message, Weight.DETAIL))
+        conditions += steps
+    return conditions, reasons
 
 
 class Guarding:

@@ -3,27 +3,20 @@
 from __future__ import annotations
 
 from scoplens.analysis.alias_analysis import AliasAnalysis
-from scoplens.analysis.alias_checks.overlaps import Overlaps
-from scoplens.analysis.alias_checks.pairs import Pair
-from scoplens.analysis.guarding import Guarding
+from scoplens.analysis.alias_checks.pairs import Overlaps
+from scoplens.analysis.guarding import Guard
 from scoplens.evolution.atoms import Load, Object, atoms_under
 from scoplens.evolution.scalar_evolution import Hoist
 from scoplens.evolution.trace import Access, Obstacle
 from scoplens.ir.program import LoadOrStore
-from scoplens.results.conditions import Condition
 from scoplens.results.terms import InvariantLoad
 from scoplens.scop.scop import Scop
 
 
 def invariant_loads(
-    scop: Scop,
-    alias_analysis: AliasAnalysis,
-    guarding: Guarding,
-    overlaps: Overlaps,
-    assumed: list[Condition] | None,
-    tested: dict[Pair, list[Condition]],
+    scop: Scop, alias_analysis: AliasAnalysis, whole: Guard
 ) -> tuple[InvariantLoad, ...]:
-    """`assumed` is None unless the model covers all that the loop does, under those conditions."""
+    overlaps, assumed, tested = whole.overlaps, whole.assumed, whole.tested
     threatening = [pair for pair in overlaps.pairs if pair.threats]
     guard = None
     if assumed is not None and all(pair in tested for pair in threatening):
@@ -36,7 +29,7 @@ def invariant_loads(
         if place is None or not positions:
             continue
         chain = _chain(scop, hoist)
-        steps = guarding.evaluable(
+        steps = whole.guarding.evaluable(
             [*scop.names.needs(hoist.address), *(each.value for each in chain[::-1])]
         )
         if assumed is None and steps:

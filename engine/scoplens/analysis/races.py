@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import islpy as isl
 
@@ -64,9 +64,10 @@ def audit(construct: Construct, nest: list[Judgement]) -> Audit:
     counters = [each.scop.evolution.counter(each.loop).variable for each in shared_out if each.scop]
     counters += (_tested_pointer(each) for each in shared_out)
     for judgement in shared_out:
+        own = replace(judgement, scop=judgement.scop and judgement.scop.fork())
         try:
             with quota():
-                _Auditor(construct, judgement, [each for each in counters if each], result).run()
+                _Auditor(construct, own, [each for each in counters if each], result).run()
         except TooComplexError as error:
             result.doubts.append(f"The loop was not audited, because {error}.")
     return result

@@ -57,7 +57,7 @@ def check_function(
             )
         else:
             trace = execute(program, name, spans[0].start)
-            verdicts = _Judge(trace, no_overlap)
+            verdicts = _Verdicts(trace, no_overlap)
             for outermost in _source_loops(trace.loops, spans):
                 inside = (each for each in outermost.nest() if each.span)
                 result.nests.append(list(map(verdicts.of, inside)))
@@ -74,7 +74,7 @@ def check_function(
 
 
 def judge_nests(trace: Trace, loops: list[Loop], no_overlap: bool) -> list[Judgement]:
-    return list(map(_Judge(trace, no_overlap).of, loops))
+    return list(map(_Verdicts(trace, no_overlap).of, loops))
 
 
 def _source_loops(loops: list[Loop], spans: list[Span]) -> Iterator[Loop]:
@@ -86,7 +86,7 @@ def _source_loops(loops: list[Loop], spans: list[Span]) -> Iterator[Loop]:
             yield from _source_loops([each for each in loop.body if isinstance(each, Loop)], spans)
 
 
-class _Judge:
+class _Verdicts:
     """One macro can make sixty loops, each of which would use up all that it is allowed."""
 
     def __init__(self, trace: Trace, no_overlap: bool) -> None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable
+from copy import copy
 from itertools import count
 from typing import cast
 
@@ -39,6 +40,12 @@ class Algebra:
         self._atoms: dict[Hashable, Atom] = {}
         self._predicates: dict[tuple[Poly, bool], Predicate] = {}
         self._replaced: Predicate | None = None
+
+    def fork(self) -> Algebra:
+        """Their counters are shared, so no two atoms ever get one index."""
+        twin = copy(self)
+        twin._atoms, twin._predicates = dict(self._atoms), dict(self._predicates)
+        return twin
 
     def primitive(self, atom: AnyAtom, *operands: Poly) -> AnyAtom:
         """Registers a value that is equal to no other, and gives it a bit of its own."""

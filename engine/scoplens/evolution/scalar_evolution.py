@@ -10,7 +10,7 @@ What is said of a load here is an assumption, which the analysis must then prove
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import reduce
 
 from scoplens.evolution.algebra import MOST_ITERATIONS, Algebra
@@ -97,6 +97,11 @@ class ScalarEvolution:
         self._resolved = {key: poly for key, poly in self._resolved.items() if key[1]}
         self._polys = {key: pair for key, pair in self._polys.items() if key[1]}
         self._guards = {key: guard for key, guard in self._guards.items() if key[1]}
+
+    def detach(self, fits: Callable[[Wrap], bool]) -> None:
+        """For a copy, which must not add to the hoists of its original."""
+        self.fits = fits
+        self.hoists = {a: replace(e, accesses=[*e.accesses]) for a, e in self.hoists.items()}
 
     def _atom(self, atom: Atom, held: int) -> Poly:
         if (resolved := self._resolved.get((atom, held))) is None:
@@ -295,14 +300,14 @@ class ScalarEvolution:
         return None
 
     def with_counter(self, poly: Poly, counter: InductionVariable, value: Poly) -> Poly:
-        def replace(atom: Atom) -> Poly:
+        def put_in(atom: Atom) -> Poly:
             if atom is counter:
                 return value
             if not atom.mask & counter.mask:
                 return Poly.of(atom)
-            return self.algebra.rewritten(atom, lambda inner: inner.substitute(replace))
+            return self.algebra.rewritten(atom, lambda inner: inner.substitute(put_in))
 
-        return poly.substitute(replace)
+        return poly.substitute(put_in)
 
     def iterations(self, loop: Loop) -> Poly | None:
         """How often control returns to the loop's head, if that is sure and has a closed form."""

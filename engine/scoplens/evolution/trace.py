@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import reduce
 from itertools import chain
 from operator import or_
@@ -212,3 +212,7 @@ class Trace:
     """Values that were stored to memory, made integers or passed to unknown code."""
     reads: list[Access] = field(default_factory=list)
     """Every read of memory, inside loops or not."""
+
+    def fork(self) -> Trace:
+        """The same, but the atoms that are made with it stay unknown to this one."""
+        return replace(self, algebra=self.algebra.fork())

@@ -44,7 +44,7 @@ def sketch(nest: Sequence[Judgement], transform: Transform | None) -> Space:
     if not nest or nest[0].scop is None:
         raise UndrawableError("the loop could not be modelled")
     with quota(_OPERATIONS):
-        return _Sketcher(Cells(nest[0].scop, nest), nest[0]).space(transform)
+        return _Sketcher(Cells(nest[0].scop.fork(), nest), nest[0]).space(transform)
 
 
 class _Sketcher:

@@ -21,7 +21,6 @@ from scoplens.scop.constraints import (
 )
 from scoplens.scop.printing import ast_as_c, renamed
 from scoplens.scop.quota import CONTEXT, quota
-from scoplens.scop.scop import Scop
 from scoplens.scop.statements import ScopStatement, statements_of
 from scoplens.syntax.text import Text
 
@@ -60,7 +59,7 @@ class _Describer:
     def __init__(self, text: Text, nest: Sequence[Judgement]) -> None:
         assert nest[0].scop
         self._text = text
-        self._model: Scop = nest[0].scop
+        self._scop = nest[0].scop.fork()
         self._judgements = {each.loop: each for each in nest}
         self._taken = set(_ISL_WORDS)
         self._counters: dict[Loop, str] = {}
@@ -68,14 +67,14 @@ class _Describer:
         self._statements: list[tuple[ScopStatement, isl.Set, list[str]]] = []
         self._references = {
             each.access: (array, each)
-            for array in self._model.arrays.by_base.values()
+            for array in self._scop.arrays.by_base.values()
             for each in array.references
             if not each.hoist
         }
         self._derived = self._find_derived()
 
     def description(self) -> ScopDescription:
-        scop = self._model
+        scop = self._scop
         with quota():
             schedule = self._schedule(scop.loop, [], is_inside_threads=False)
             context = self._context()
@@ -125,7 +124,7 @@ class _Describer:
 
     def _context(self) -> isl.Set:
         """What is known or assumed, apart from the ranges of the types."""
-        scop = self._model
+        scop = self._scop
         context = scop.affinator.formula().to_parameters()
         for fact in scop.assumptions.at_entry.all:
             context = context.intersect(fact.pieces[0]) if len(fact.pieces) == 1 else context
@@ -135,7 +134,7 @@ class _Describer:
 
     def _find_derived(self) -> set[Object]:
         """The variables that only ever hold functions of the counters, such as a row pointer."""
-        scop = self._model
+        scop = self._scop
         derived = {
             c.variable
             for each in scop.loop.nest()
@@ -158,7 +157,7 @@ class _Describer:
         return derived | {variable for variable, is_known in verdicts.items() if is_known}
 
     def _is_affine(self, guard: PathCondition) -> bool:
-        return self._model.domains.is_exact(self._model.evolution.guard(guard))
+        return self._scop.domains.is_exact(self._scop.evolution.guard(guard))
 
     def _fresh(self, wanted: str, taken: set[str]) -> str:
         name = re.sub(r"\W+", "_", wanted, flags=re.ASCII).strip("_") or "p"
@@ -168,20 +167,20 @@ class _Describer:
         return name
 
     def _parameter(self, poly: Poly) -> str:
-        spelled = self._model.names.text(poly) or "unnamed"
+        spelled = self._scop.names.text(poly) or "unnamed"
         name = self._fresh(spelled if len(spelled) < 24 else "expression", self._taken)
         self._taken.add(name)
         return name
 
     def _around(self, loop: Loop) -> list[str]:
         return [
-            self._counters[each] for each in [*loop.enclosing(), loop][self._model.loop.depth - 1 :]
+            self._counters[each] for each in [*loop.enclosing(), loop][self._scop.loop.depth - 1 :]
         ]
 
     def _schedule(
         self, loop: Loop, order: list[str], is_inside_threads: bool
     ) -> isl.Schedule | None:
-        scop = self._model
+        scop = self._scop
         outer = set(self._around(loop.loop)) if loop.loop and loop is not scop.loop else set()
         counter = self._fresh(scop.counter_name(loop) or "iteration", self._taken | outer)
         self._counters[loop] = counter
@@ -209,12 +208,10 @@ class _Describer:
         if not parts:
             return None
         level = loop.depth - scop.loop.depth
-        members = (
-            f"{domain.get_tuple_name()}[{', '.join(scop.domains.dimensions(each.loop))}]"
-            for each, domain, _ in self._statements[first:]
-        )
-        steps = "; ".join(f"{member} -> [({sign}i{level})]" for member in members)
-        band = isl.MultiUnionPwAff.read_from_str(CONTEXT, f"[{{ {steps} }}]")
+        spaces = (isl.LocalSpace.from_space(d.get_space()) for _, d, _ in self._statements[first:])
+        values = (isl.Aff.var_on_domain(space, _SET, level) for space in spaces)
+        steps = reduce(isl.UnionPwAff.union_add, map(isl.UnionPwAff.from_aff, values))
+        band = isl.MultiUnionPwAff.from_union_pw_aff(steps.neg() if sign else steps)
         node = (
             reduce(isl.Schedule.sequence, parts).insert_partial_schedule(band).get_root().child(0)
         )
@@ -224,7 +221,7 @@ class _Describer:
 
     def _from_zero(self, domain: isl.Set, loop: Loop) -> isl.Set:
         """An AST needs a first iteration, also for `for (j = start[i]; ...)`."""
-        scop = self._model
+        scop = self._scop
         around = [*loop.enclosing(), loop][scop.loop.depth - 1 :]
         bounds = [
             variable(f"i{n}") * scop.domains.stepping(each).sign >= 0
@@ -235,7 +232,7 @@ class _Describer:
         return domain.intersect(counted.set_tuple_id(domain.get_tuple_id()))
 
     def _domain(self, statement: ScopStatement, order: list[str]) -> isl.Set:
-        scop = self._model
+        scop = self._scop
         domain = scop.domains.under(statement.loop, statement.guard, statement.last.site).may
         domain = domain.gist_params(scop.context.convex(scop.assumptions.facts, domain))
         domain = domain.set_tuple_name(f"S{len(self._statements)}")
@@ -245,10 +242,10 @@ class _Describer:
         return domain
 
     def _shape(self, array: Array) -> Shape:
-        return array.shape or self._model.candidate_shapes(array.references)[0]
+        return array.shape or self._scop.candidate_shapes(array.references)[0]
 
     def _relation(self, access: Access, domain: isl.Set) -> tuple[isl.Map, bool]:
-        scop = self._model
+        scop = self._scop
         if access in self._references:
             array, reference = self._references[access]
             relation = scop.relations.of(reference, self._shape(array))
@@ -276,7 +273,7 @@ class _Describer:
         return touched.gist_domain(domain.intersect_params(known)), exact
 
     def _declaration(self, array: Array) -> str:
-        scop, shape = self._model, self._shape(array)
+        scop, shape = self._scop, self._shape(array)
         access = array.references[0].access
         declared = (
             access.site.spelling.accessed(access.operand, shape.unit).type

@@ -2,36 +2,34 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from functools import partial
+from collections.abc import Iterable, Sequence
 
-from scoplens.analysis import control, invariance
+from scoplens.analysis import invariance
 from scoplens.analysis.alias_analysis import AliasAnalysis
-from scoplens.analysis.alias_checks.overlaps import Overlaps
 from scoplens.analysis.alias_checks.pairs import AliasChecks
+from scoplens.analysis.builder import ScopBuilder, build
 from scoplens.analysis.contraction import has_multiply_add
-from scoplens.analysis.findings import Judgement, SharingKind
-from scoplens.analysis.guarding import Guarding
+from scoplens.analysis.findings import Judgement, Reason, SharingKind
+from scoplens.analysis.guarding import Guard
 from scoplens.analysis.load_hoisting import invariant_loads
 from scoplens.analysis.trip_counts import work_of
-from scoplens.analysis.verdicts import (
-    assumed_conditions,
-    build_speculatively,
-    is_in_doubt,
-    tested_pairs,
-)
 from scoplens.evolution.atoms import Object
 from scoplens.evolution.polynomials import ZERO, Poly
 from scoplens.evolution.present import at_present
-from scoplens.evolution.trace import Neighbours, Trace
+from scoplens.evolution.trace import Neighbours
 from scoplens.ir.types import TypeKind
 from scoplens.results.conditions import Condition
 from scoplens.results.terms import InvariantLoad
 from scoplens.schedule.reading import Draft, drafts_of
-from scoplens.schedule.regions import LARGEST_PARAMETER, Region, Temporary, UnsuitableError
+from scoplens.schedule.regions import (
+    LARGEST_PARAMETER,
+    Region,
+    RegionStatement,
+    Temporary,
+    UnsuitableError,
+)
 from scoplens.schedule.statements import Statements
 from scoplens.scop.arrays import Array
-from scoplens.scop.delinearization import find_shape
 from scoplens.scop.present import holds_today
 from scoplens.scop.scop import Scop
 from scoplens.syntax.text import Text
@@ -48,82 +46,94 @@ def build_region(text: Text, nests: Sequence[Sequence[Judgement]], no_overlap: b
     loops = [nest[0].loop for nest in nests]
     if any(each.depth - loop.depth >= DEEPEST_REGION for loop in loops for each in loop.nest()):
         raise UnsuitableError(f"it is more than {DEEPEST_REGION} loops deep")
-    build = partial(_build, text, first.trace, nests, no_overlap)
-    whole = Neighbours.of(loops) if len(loops) > 1 else loops[0]
-    return build_speculatively(first.trace, whole, first.failed_speculations, build)
+    trace, bounded = first.trace.fork(), nests[0][0].bounded
+    if len(loops) == 1 and bounded:
+        start = bounded.copy(trace)
+    else:
+        whole = Neighbours.of(loops) if len(loops) > 1 else loops[0]
+        start = Scop(trace, whole, first.failed_speculations)
+    return build(start, lambda scop: _RegionBuilder(scop, no_overlap, text, nests))
 
 
-def _build(
-    text: Text, trace: Trace, nests: Sequence[Sequence[Judgement]], no_overlap: bool, scop: Scop
-) -> Region:
-    invariance.check_plain_stores(scop)
-    if scop.bound_loops() or any(control.obstacles(scop)):
+class _RegionBuilder(ScopBuilder[Region]):
+    def __init__(
+        self, scop: Scop, no_overlap: bool, text: Text, nests: Sequence[Sequence[Judgement]]
+    ) -> None:
+        super().__init__(scop, AliasAnalysis(scop.trace), no_overlap)
+        self._text, self._nests = text, nests
+        self._drafts: list[Draft] = []
+        self._scratch: dict[Array, Temporary] = {}
+        self._statements: list[RegionStatement] = []
+
+    def goes_on(self, gaps: list[Reason]) -> bool:
+        return not gaps
+
+    def unfinished(self) -> Region:
         raise UnsuitableError("it does something that the model does not cover")
-    scop.limit_iterations()
-    drafts = [draft for nest in nests for draft in drafts_of(scop, text, nest[0].loop)]
-    if len(drafts) > MOST_STATEMENTS:
-        raise UnsuitableError(f"it has more than {MOST_STATEMENTS} statements")
-    _check_counters(scop, drafts)
-    origins = AliasAnalysis(trace)
-    scratch = _local_arrays(scop, text, drafts, origins) | _private_arrays(scop, nests, drafts)
-    for array in dict.fromkeys([*scop.arrays.by_base.values(), *scratch]):
-        if array.writes and array.is_fixed:
-            find_shape(scop, array)
-    invariance.check_stores(scop)
-    statements = Statements(scop, text, drafts, scratch).all()
-    if not statements:
-        raise UnsuitableError("it computes nothing")
-    scop.wrapping.settle()
-    aliasing = AliasChecks(scop, origins, no_overlap)
-    names = (name for each in drafts for name in each.parameters)
-    polys = {name: Poly({scop.affinator.parameters[name]: 1}) for name in names}
-    conditions, guarding, rereads = _conditions(scop, origins, aliasing, list(polys.values()))
-    work = sum((work_of(scop, nest[0].loop) or ZERO for nest in nests), ZERO)
-    steps = guarding.evaluable(scop.names.needs(work))
-    invariance.check_none_is_left(scop)
-    today = (at_present(scop.algebra, each).constant or 0 for each in polys.values())
-    if trace.is_symbolic and not (
-        holds_today(scop) and all(0 <= e < LARGEST_PARAMETER for e in today)
-    ):
-        raise UnsuitableError("its guard would fail for the values that its constants have")
-    return Region(
-        tuple(span for nest in nests if (span := nest[0].loop.span)),
-        next((each.span for each in scop.loop.enclosing() if each.span), None),
-        statements,
-        {name: named for name, poly in polys.items() if (named := scop.names.sum(poly))},
-        tuple(dict.fromkeys([*conditions, *(steps or ())])),
-        scop.names.sum(work) if work and steps is not None else None,
-        is_repeated=scop.loop.loop is not None,
-        takes_promise=aliasing.takes_promise,
-        rereads=tuple(rereads),
-        has_multiply_add=has_multiply_add(scop.loop),
-    )
 
+    def local_arrays(self) -> Iterable[Array]:
+        scop, text, nests = self.scop, self._text, self._nests
+        drafts = self._drafts = [d for nest in nests for d in drafts_of(scop, text, nest[0].loop)]
+        if len(drafts) > MOST_STATEMENTS:
+            raise UnsuitableError(f"it has more than {MOST_STATEMENTS} statements")
+        _check_counters(scop, drafts)
+        self._scratch = _local_arrays(scop, text, drafts, self.alias_analysis)
+        self._scratch |= _private_arrays(scop, nests, drafts)
+        return self._scratch
 
-def _conditions(
-    scop: Scop, origins: AliasAnalysis, aliasing: AliasChecks, parameters: list[Poly]
-) -> tuple[list[Condition], Guarding, list[InvariantLoad]]:
-    overlaps = Overlaps.of(aliasing)
-    overlaps.find_tests(aliasing, overlaps.pairs, [])
-    guarding = Guarding(scop, is_in_doubt(scop, overlaps))
-    assumed = assumed_conditions(scop, guarding, [])
-    tested = tested_pairs(guarding, overlaps)
-    if len(tested) < len(overlaps.pairs):
-        raise UnsuitableError("its pointers may overlap, and that cannot be tested before it")
-    loads = guarding.evaluable(scop.names.needs(*parameters))
-    if assumed is None or loads is None:
-        raise UnsuitableError("what its model assumes cannot be tested before it")
-    conditions = [*assumed, *loads, *(step for steps in tested.values() for step in steps)]
-    # Compilers vectorize a loop that reads a coefficient again, but not a bound or an address.
-    hoists = (e for e in scop.evolution.hoists.values() if e.value.type.kind is TypeKind.FLOAT)
-    coefficients = {access.site.position for each in hoists for access in each.accesses}
-    rereads = [
-        each
-        for each in invariant_loads(scop, origins, guarding, overlaps, assumed, tested)
-        if each.unchanged and each.evaluable is not None and coefficients.isdisjoint(each.positions)
-    ]
-    conditions += (step for each in rereads for step in each.evaluable or ())
-    return conditions, guarding, rereads
+    def model_accesses(self) -> tuple[list[Array], list[Array]]:
+        self._statements = Statements(self.scop, self._text, self._drafts, self._scratch).all()
+        if not self._statements:
+            raise UnsuitableError("it computes nothing")
+        self.scop.wrapping.settle()
+        return [], []
+
+    def result(self, checks: AliasChecks, guard: Guard) -> Region:
+        scop, nests = self.scop, self._nests
+        names = (name for each in self._drafts for name in each.parameters)
+        polys = {name: Poly({scop.affinator.parameters[name]: 1}) for name in names}
+        conditions, rereads = self._conditions(guard, list(polys.values()))
+        work = sum((work_of(scop, nest[0].loop) or ZERO for nest in nests), ZERO)
+        steps = guard.guarding.evaluable(scop.names.needs(work))
+        today = (at_present(scop.algebra, each).constant or 0 for each in polys.values())
+        if scop.trace.is_symbolic:
+            invariance.check_none_is_left(scop)
+            if not (holds_today(scop) and all(0 <= e < LARGEST_PARAMETER for e in today)):
+                raise UnsuitableError("its guard would fail for the values that its constants have")
+        return Region(
+            tuple(span for nest in nests if (span := nest[0].loop.span)),
+            next((each.span for each in scop.loop.enclosing() if each.span), None),
+            self._statements,
+            {name: named for name, poly in polys.items() if (named := scop.names.sum(poly))},
+            tuple(dict.fromkeys([*conditions, *(steps or ())])),
+            scop.names.sum(work) if work and steps is not None else None,
+            is_repeated=scop.loop.loop is not None,
+            takes_promise=guard.overlaps.takes_promise,
+            rereads=tuple(rereads),
+            has_multiply_add=has_multiply_add(scop.loop),
+        )
+
+    def _conditions(
+        self, guard: Guard, parameters: list[Poly]
+    ) -> tuple[list[Condition], list[InvariantLoad]]:
+        scop = self.scop
+        if len(guard.tests) < len(guard.overlaps.pairs):
+            raise UnsuitableError("its pointers may overlap, and that cannot be tested before it")
+        loads = guard.guarding.evaluable(scop.names.needs(*parameters))
+        if guard.assumed is None or loads is None:
+            raise UnsuitableError("what its model assumes cannot be tested before it")
+        # Compilers vectorize a loop that reads a coefficient again, but not a bound or an address.
+        hoists = (e for e in scop.evolution.hoists.values() if e.value.type.kind is TypeKind.FLOAT)
+        coefficients = {access.site.position for each in hoists for access in each.accesses}
+        rereads = [
+            each
+            for each in invariant_loads(scop, self.alias_analysis, guard)
+            if each.unchanged
+            and each.evaluable is not None
+            and coefficients.isdisjoint(each.positions)
+        ]
+        enabling = (step for each in rereads for step in each.evaluable or ())
+        return [*guard.assumed, *loads, *guard.alias_checks, *enabling], rereads
 
 
 def _check_counters(scop: Scop, drafts: list[Draft]) -> None:

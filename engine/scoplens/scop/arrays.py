@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import islpy as isl
 
@@ -107,22 +107,29 @@ class Arrays:
         self._evolution = evolution
         self._affinator = affinator
         self._pointer_bits = pointer_bits
-        self._listed: set[tuple[Hoist | None, Access]] = set()
+        self._listed: set[tuple[Atom, Access]] = set()
         for event in evolution.loop.events():
             if isinstance(event, Access) and not event.variable:
                 self._add(event, event.address, evolution.resolve(event.size), None)
+
+    def detach(self) -> None:
+        """For a copy, which must not give shapes to the arrays of its original."""
+        for arrays in (self.by_base, self.private):
+            arrays.update({base: replace(array) for base, array in arrays.items()})
 
     def add_hoists(self) -> None:
         """Gives every load that has been taken for invariant a reference of its own."""
         for hoist in list(self._evolution.hoists.values()):
             for access in hoist.accesses:
-                if (hoist, access) not in self._listed:
-                    self._listed.add((hoist, access))
+                if (hoist.value, access) not in self._listed:
+                    self._listed.add((hoist.value, access))
                     self._add(access, hoist.address, Poly.of(hoist.value.type.size), hoist)
 
     def unlisted_hoists(self) -> list[Hoist]:
         hoists = self._evolution.hoists.values()
-        return [h for h in hoists if any((h, access) not in self._listed for access in h.accesses)]
+        return [
+            h for h in hoists if any((h.value, access) not in self._listed for access in h.accesses)
+        ]
 
     def _add(self, access: Access, address: Poly, size: Poly, hoist: Hoist | None) -> None:
         address = self._evolution.algebra.modulo(

@@ -58,6 +58,7 @@ class Assumptions:
         """What holds without any condition."""
         self.facts = known
         self.made: list[Assumption] = []
+        self.is_final = False
         self._context = context
         self._domains = domains
         self._names = names
@@ -79,6 +80,7 @@ class Assumptions:
 
     def rule_out(self, impossible: isl.Set, unconditionally: bool) -> None:
         """Notes values that cannot occur, given the conditions so far or given none."""
+        assert not self.is_final
         fact = impossible.complement()
         self.facts = self._context.adding(self.facts, fact)
         if unconditionally:
@@ -86,6 +88,7 @@ class Assumptions:
 
     def exclude(self, bad: isl.Set, kind: ConditionKind, purpose: str, position: Position) -> bool:
         """Adds conditions under which `bad` does not occur. False if none are worth having."""
+        assert not self.is_final
         if not self.possible(bad):
             return True
         work = self.busy() if kind in ("distance", "no-wrap", "invariant-load") else self.lively

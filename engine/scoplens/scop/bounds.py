@@ -16,7 +16,7 @@ from scoplens.scop.constraints import (
 from scoplens.scop.naming import Names
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Bounds:
     """A bound holds whenever the set has an element; otherwise it may be anything."""
 

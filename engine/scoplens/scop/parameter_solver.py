@@ -91,7 +91,10 @@ class ParameterSolver:
         self._slices: dict[tuple[Facts, frozenset[str]], _Slice] = {}
         self._bearing: dict[tuple[Facts, frozenset[str], bool], _Slice] = {}
         self._answers: dict[tuple[Facts, frozenset[Fact]], bool] = {}
-        self._points = [Point(affinator, value, {}) for value in USUAL_VALUES]
+        self.forget_points()
+
+    def forget_points(self) -> None:
+        self._points = [Point(self.affinator, value, {}) for value in USUAL_VALUES]
 
     def fact(self, values: isl.Set) -> Fact:
         if id(values) not in self._facts:

@@ -29,9 +29,10 @@ def present_values(scop: Scop) -> isl.Set:
 
 def holds_today(scop: Scop) -> bool:
     """Whether its conditions leave the loops as much work as they can have today."""
-    assumptions = scop.assumptions
-    if not assumptions.made:
+    if not scop.assumptions.made:
         return True
+    scop = scop.fork()
+    assumptions = scop.assumptions
     is_distant = any(each.kind == "distance" for each in assumptions.made)
     wishes = assumptions.busy() if is_distant else assumptions.lively
     granted = [present_values(scop)]

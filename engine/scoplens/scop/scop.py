@@ -1,12 +1,14 @@
-"""The model of one loop, with all that is fixed in it as parameters.
+"""The SCoP of one loop: its polyhedral model, with all that is fixed in it as parameters.
 
 Its parts are built when they are first asked for, so that an array which is only read, and which
-nothing can overlap, brings no condition.
+nothing can overlap, brings no condition. `analysis/builder.py` has the order of the steps.
 """
 
 from __future__ import annotations
 
+from copy import copy
 from functools import cache
+from typing import Any
 
 from scoplens.evolution.algebra import MOST_ITERATIONS
 from scoplens.evolution.atoms import Wrap
@@ -34,6 +36,8 @@ class Scop:
         self.trace = trace
         self.loop = loop
         self.failed_speculations = failed_speculations
+        self.is_bounded = False
+        """Whether it has its domains, with no call or step in them that it cannot cover."""
         self._shapes = cache(shapes)
         self.algebra = trace.algebra
         self.evolution = ScalarEvolution(
@@ -53,6 +57,29 @@ class Scop:
         self.evolution.knowing(self._fits)
         self.arrays = Arrays(self.evolution, self.affinator, trace.pointer_bits)
         self._find_invariant_loads()
+
+    def finish(self) -> None:
+        self.assumptions.is_final = True
+
+    def fork(self) -> Scop:
+        """A copy for one question. The parameters and atoms which that adds reach no other."""
+        return self.copy(self.trace.fork())
+
+    def copy(self, trace: Trace) -> Scop:
+        """`trace` is its own, or a fork of that. The sets and polynomials are shared."""
+        parts = [self, self.evolution, self.affinator, self.context, self.names, self.domains]
+        parts += [self.assumptions, self.bounds, self.wrapping, self.relations, self.arrays]
+        twins: dict[int, Any] = {id(part): copy(part) for part in parts}
+        known = twins | {id(self.trace): trace, id(self.algebra): trace.algebra}
+        for fields in (part.__dict__ for part in twins.values()):
+            for name, value in fields.items():
+                is_table = isinstance(value, dict | list | set)
+                fields[name] = value.copy() if is_table else known.get(id(value), value)
+        twin: Scop = twins[id(self)]
+        twin.evolution.detach(twin._fits)
+        twin.context.forget_points()
+        twin.arrays.detach()
+        return twin
 
     def _find_invariant_loads(self) -> None:
         """Resolves every bound, condition and step, as the addresses already are."""

@@ -23,7 +23,7 @@ from scoplens.scop.domains import Conversion, Domains
 from scoplens.scop.speculation import FailedSpeculations, Rebuild
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Wrapping:
     affinator: Affinator
     domains: Domains
@@ -32,7 +32,7 @@ class Wrapping:
     failed_speculations: FailedSpeculations
 
     def settle(self) -> None:
-        """Deals with the conversions met so far, or has the SCoP rebuilt with one modelled as it is."""
+        """Settles the conversions met so far, or has the SCoP rebuilt with one that wraps."""
         while self.domains.conversions:
             conversion = self.domains.conversions.pop(0)
             if not self._settle(conversion):

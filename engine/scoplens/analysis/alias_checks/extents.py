@@ -42,8 +42,8 @@ class NamedReach:
     atoms: tuple[Atom, ...]
 
 
-def reach(scop: Scop, array: Array, references: list[Reference]) -> Reach | None:
-    """May add assumptions, such as that a stride is not negative."""
+def assume_reach(scop: Scop, array: Array, references: list[Reference]) -> Reach | None:
+    """Also adds the assumptions that it rests on, such as that no stride is negative."""
     if not array.is_fixed or array.base is None:
         return None
     base = Poly.of(array.base)

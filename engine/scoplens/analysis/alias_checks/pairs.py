@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cache
 from itertools import combinations
@@ -63,6 +63,15 @@ class OverlapTest:
     needs: tuple[Atom, ...]
 
 
+@dataclass(frozen=True, slots=True)
+class Overlaps:
+    pairs: list[Pair]
+    never_together: list[Pair]
+    """Those that are left out since, if the SCoP's assumptions hold, only one side ever runs."""
+    takes_promise: bool
+    """Whether some are left out on the user's word that distinct pointers never overlap."""
+
+
 class AliasChecks:
     def __init__(
         self,
@@ -78,20 +87,18 @@ class AliasChecks:
         self._copied = copied
         self._measured = cache(self._find_measured)
         self._spills = cache(self._find_spill)
-        self.takes_promise = False
-        self.never_together: list[Pair] = []
-        """The pairs that `pairs` left out since, if the model holds, only one side ever runs."""
         self._scop = scop
         self._alias_analysis = alias_analysis
         self._promised = promised
         self._found: dict[tuple[Reference, ...], extents.Reach | None] = {}
         self._reaches: dict[tuple[Reference, ...], extents.NamedReach | None] = {}
 
-    def pairs(self) -> Iterator[Pair]:
+    def overlaps(self) -> Overlaps:
+        pairs, never_together, takes_promise = [], [], False
         arrays = sorted(self._scop.arrays.by_base.values(), key=lambda array: not array.writes)
         for first, second in combinations(arrays, 2):
             if not first.writes:
-                return
+                break
             is_moved = self._is_moved_onto(first, second) or self._is_moved_onto(second, first)
             restrict = self._heeds_restrict(first, second)
             if not (
@@ -102,15 +109,16 @@ class AliasChecks:
             if not pair.written.references:
                 continue
             if not self._run_together(pair):
-                self.never_together.append(pair)
+                never_together.append(pair)
                 continue
             if not any(each.writes for each in pair.written.references):
                 pair = Pair(pair.other, pair.written)
             related = set(roots(first.base)) & set(roots(second.base))
             if self._promised and first.is_fixed and second.is_fixed and not related:
-                self.takes_promise = True
+                takes_promise = True
             else:
-                yield pair
+                pairs.append(pair)
+        return Overlaps(pairs, never_together, takes_promise)
 
     def _is_moved_onto(self, ours: Array, theirs: Array) -> bool:
         """As `q[p - q + i]`, which in C is based on `p` although it starts from `q`."""
@@ -184,22 +192,31 @@ class AliasChecks:
             return Overlap(None, None)
         return Overlap(parameter(pair.written, pair.other), parameter(pair.other, pair.written))
 
-    def reach(self, side: Side) -> extents.NamedReach | None:
+    def assume_and_test(
+        self, pairs: list[Pair], independent: list[Array]
+    ) -> dict[Pair, OverlapTest]:
+        """A step of the builder: adds the assumptions on which the extents rest, and gives tests.
+
+        `independent` has the arrays in which no two iterations conflict.
+        """
+        found = ((pair, self._test(pair, independent)) for pair in pairs)
+        return {pair: test for pair, test in found if test} if len(pairs) <= MOST_TESTS else {}
+
+    def _reach(self, side: Side) -> extents.NamedReach | None:
         key = tuple(side.references)
         if key not in self._reaches:
             found = self._found[key] = (
                 extents.whole(side.array, side.references)
                 if side.array in self._copied
-                else extents.reach(self._scop, side.array, side.references)
+                else extents.assume_reach(self._scop, side.array, side.references)
             )
             self._reaches[key] = (
                 extents.named(self._scop, found, side.references) if found else None
             )
         return self._reaches[key]
 
-    def test(self, pair: Pair, independent: list[Array]) -> OverlapTest | None:
-        """`independent` has the arrays in which no two iterations conflict."""
-        first, second = self.reach(pair.written), self.reach(pair.other)
+    def _test(self, pair: Pair, independent: list[Array]) -> OverlapTest | None:
+        first, second = self._reach(pair.written), self._reach(pair.other)
         if first is None or second is None or len({*first.atoms, *second.atoms}) > MOST_PARAMETERS:
             return None
         is_widened = any(each.extent.whole for each in (first, second)) or any(

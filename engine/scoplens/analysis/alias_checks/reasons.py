@@ -2,44 +2,33 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
-
-from scoplens.analysis.alias_checks.pairs import MOST_TESTS, AliasChecks, OverlapTest, Pair, Side
+from scoplens.analysis.alias_checks.pairs import (
+    MOST_TESTS,
+    AliasChecks,
+    Overlaps,
+    OverlapTest,
+    Pair,
+    Side,
+)
 from scoplens.analysis.culprits import is_affine, non_affine, unhoistable
 from scoplens.analysis.findings import Reason, Weight, related
 from scoplens.results.places import Position
 from scoplens.results.reports import Code
-from scoplens.scop.arrays import Array
 from scoplens.scop.scop import Scop
 from scoplens.scop.wording import quoted
 
 
-@dataclass(slots=True)
-class Overlaps:
-    pairs: list[Pair]
-    never_together: list[Pair]
-    tests: dict[Pair, OverlapTest] = field(default_factory=dict)
-    """For the pairs that were looked at and can be tested."""
-
-    @classmethod
-    def of(cls, aliasing: AliasChecks) -> Overlaps:
-        return cls(list(aliasing.pairs()), aliasing.never_together)
-
-    def find_tests(
-        self, aliasing: AliasChecks, pairs: list[Pair], independent: list[Array]
-    ) -> None:
-        if len(pairs) <= MOST_TESTS:
-            found = ((pair, aliasing.test(pair, independent)) for pair in pairs)
-            self.tests = {pair: test for pair, test in found if test}
-
-
 def overlap_reasons(
-    scop: Scop, aliasing: AliasChecks, overlaps: Overlaps, decides: bool
+    scop: Scop,
+    aliasing: AliasChecks,
+    overlaps: Overlaps,
+    tests: dict[Pair, OverlapTest],
+    decides: bool,
 ) -> list[Reason]:
     """`decides` says that nothing else stands in the way, so that tests have been looked for."""
     reasons: list[Reason] = []
     for pair in overlaps.pairs:
-        weight = Weight.BLOCKS if decides and pair not in overlaps.tests else Weight.MATTERS
+        weight = Weight.BLOCKS if decides and pair not in tests else Weight.MATTERS
         for hoist, store in pair.threats:
             reasons += (
                 unhoistable(load, store.access, "may change", weight) for load in hoist.accesses
@@ -49,14 +38,14 @@ def overlap_reasons(
         r for side in calls for r in non_affine(scop, side.array, side.references[0], Weight.BLOCKS)
     )
     plain = [p for p in overlaps.pairs if not p.other.is_only_hoisted and p.other not in calls]
-    untested = [pair for pair in plain if pair not in overlaps.tests] if decides else []
+    untested = [pair for pair in plain if pair not in tests] if decides else []
     if decides and len(overlaps.pairs) > MOST_TESTS:
         message = (
             f"More than {MOST_TESTS} pairs of pointers may overlap, which is too many to test."
         )
         reasons.append(Reason(Code.TOO_COMPLEX, scop.position, message))
     if plain:
-        reasons.append(_may_alias(scop, aliasing, untested or plain, overlaps.tests, decides))
+        reasons.append(_may_alias(scop, aliasing, untested or plain, tests, decides))
     for side in (each for pair in untested for each in (pair.written, pair.other)):
         vague = [each for each in side.references if not is_affine(scop, side.array, each)]
         reasons += (
