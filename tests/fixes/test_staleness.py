@@ -285,3 +285,15 @@ def test_another_fixs_copy_for_some_builds_does_not_make_it_stale():
     )
     assert (text.count(b"scoplens-fix"), text.count(b"#ifndef PROFILE")) == (2, 1)
     assert not stale(edit(text, "return 0;", "return events;"))
+
+
+@pytest.mark.parametrize("pointers", ["int *restrict a, int *restrict b", "int *a, int *b"])
+@pytest.mark.parametrize("action", ["simd", "parallelize"])
+def test_no_directive_is_left_on_an_unsigned_test_that_gcc_folds(action, pointers):
+    loop = (
+        f"#define N 5\nvoid f({pointers}) {{\n  for (unsigned j = 0; j < N; j++) a[j] = b[j];\n}}\n"
+    )
+    assert "gcc rejects" in change(action, loop.replace("5", "0"), min_work=0).notes[0]
+    (message,) = stale(edit(made(action, loop), "N 5", "N 0"))
+    assert "gcc rejects" in message
+    assert not stale(edit(made(action, loop.replace("unsigned", "int")), "N 5", "N 0"))

@@ -11,6 +11,9 @@ from tests.oracle import native, upkeep
 from tests.oracle.program import NAMED, Batch, Subject, group
 from tests.oracle.versions import Version, changed, reformatted
 
+_FOLDED = "invalid controlling predicate"
+"""gcc's error for a directive on `j < 0u`, of which `stale-fix` must warn."""
+
 
 class Depth(Enum):
     """The share of the fixes that are analysed again although nothing speaks against them.
@@ -47,7 +50,7 @@ def check_changes(batch, fixes, compare, found, depth):
         trial = _Trial(filter(None, changes), compare, found)
         for fixed in fixes:
             for seed, fault in trial.disagreements(fixed).items():
-                if upkeep.retypes_helper(*trial.changes[seed]):
+                if upkeep.retypes_helper(*trial.changes[seed]) or _FOLDED in fault.detail:
                     case = upkeep.Case(*trial.changes[seed], trial.piece(fixed, seed), fault)
                     upkeep.check(batch, fixed, [case], found, None)
                 else:

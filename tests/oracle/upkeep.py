@@ -63,8 +63,8 @@ class _Upkeep:
             elif case.disagreement:
                 self.found.add(case.disagreement)
             elif warning and case.change and retypes_helper(case.program, case.change):
+                # It is not refreshed, since the comparison is for another change.
                 self.found.counts[f"warned {case.change.subject}"] += 1
-                stale.add(seed)
             elif case.change or case.is_reformatted:
                 self.found.counts["quiet changed" if case.change else "quiet reformatted"] += 1
                 if warning:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from dataclasses import dataclass, field, replace
 
+from scoplens.checking.copies import with_dead_copies
 from scoplens.checking.files import analyze
 from scoplens.fixes import driver, revert
 from scoplens.fixes.context import Refusal
@@ -71,7 +72,7 @@ def change(unit: TranslationUnit, request: FixRequest) -> Change:
 
 
 def _outdated(unit: TranslationUnit) -> list[FixBlock]:
-    report = analyze(unit)
+    report = with_dead_copies(unit, analyze(unit))
     return [
         each
         for each in blocks_of(text_of(unit))

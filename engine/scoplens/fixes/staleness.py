@@ -17,6 +17,7 @@ from scoplens.fixes.arithmetic.helpers import redefined
 from scoplens.fixes.context import Context, Proposal, Refusal
 from scoplens.fixes.driver import answers_for
 from scoplens.fixes.editing.variables import is_sealed, written_names
+from scoplens.fixes.openmp.folded_tests import FOLDED, has_folded_test
 from scoplens.fixes.revert import UNREADABLE, users_loop
 from scoplens.fixes.upkeep.basis import basis_of
 from scoplens.fixes.upkeep.covering import VariableUses, shape_of, shortfall
@@ -31,7 +32,7 @@ from scoplens.results.reports import Code, FileReport, LoopReport, Related, Rema
 from scoplens.syntax.directives import read_directives
 from scoplens.syntax.edits import apply_edits
 from scoplens.syntax.extents import first_loop
-from scoplens.syntax.generated import FixBlock, blocks_of
+from scoplens.syntax.generated import FixBlock, blocks_of, is_openmp
 from scoplens.syntax.text import Range, Text, text_of
 from scoplens.workspace import TranslationUnit, Workspace, query
 
@@ -42,8 +43,8 @@ _THRESHOLD = re.compile(r">= \d+'$")
 def with_fixes(unit: TranslationUnit, report: FileReport) -> FileReport:
     """Adds what there is to say about the file's fixes."""
     text = text_of(unit)
-    reasons = [(each, staleness(unit, report, each)) for each in blocks_of(text)]
     report = with_dead_copies(unit, report)
+    reasons = [(each, staleness(unit, report, each)) for each in blocks_of(text)]
     stale = [_remark(text, block, reason) for block, reason in reasons if reason]
     if not stale:
         return report
@@ -63,6 +64,8 @@ def staleness(unit: TranslationUnit, report: FileReport, block: FixBlock) -> str
         return None
     if helper := redefined(text, block.range):
         return f"the definition of '{helper}' has changed"
+    if _directs_folded_test(unit, report, block):
+        return FOLDED
     basis, record = basis_of(unit), block.record
     digests = (*written.flat.digests, basis.of(function))
     if record and digests == (record.digests.own, record.digests.derived, record.digests.basis):
@@ -72,6 +75,21 @@ def staleness(unit: TranslationUnit, report: FileReport, block: FixBlock) -> str
     key = (written.text.data, *basis.words(function, exact=True), _ordinal(text, block))
     reason = _answer(unit.workspace, _Question(unit.options, key, unit, block, function))
     return reason and _with_cause(written, reason)
+
+
+def _directs_folded_test(unit: TranslationUnit, report: FileReport, block: FixBlock) -> bool:
+    """A constant can become 0 while the digests hold. A dead copy is known by the user's own."""
+    text = text_of(unit)
+    span = text.span(block.range)
+    folded = (e for e in report.loops if e.span.start in span and has_folded_test(unit, e))
+    headers = [_header(text, each.span.start) for each in folded]
+    directives = filter(is_openmp, text.tokens_in(block.range) if headers else ())
+    loops = filter(None, (text.token_after(each.end) for each in directives))
+    return any(_header(text, text.position(each.start)) in headers for each in loops)
+
+
+def _header(text: Text, loop: Position) -> list[str]:
+    return [each.text for each in text.code_in(text.range(text.header_span(loop)))]
 
 
 def _is_switched_off(

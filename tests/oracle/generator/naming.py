@@ -105,7 +105,7 @@ def _with_neutral_constants(kernel, text):
 
 def _note_initial_values(kernel, text):
     for name in kernel.locals:
-        line = re.search(rf"(?m)^  (.*[ *]{name} = .*)$", text)
+        line = re.search(rf"(?m)^  (?! )(.*[ *]{name} = .*)$", text)
         if line and (parts := _INITIALISED.fullmatch(line[1])):
             lines, value = f"  {parts[1]}{{}};".format, int(parts[2])
             others = tuple(other for other in (0, *_near(value)) if other != value)

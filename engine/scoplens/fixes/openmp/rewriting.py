@@ -22,6 +22,7 @@ from scoplens.fixes.openmp.canonical import Needs, canonical_form
 from scoplens.fixes.openmp.clauses import SharingClauses, share
 from scoplens.fixes.openmp.cost import WorkTest
 from scoplens.fixes.openmp.counted import counted_form
+from scoplens.fixes.openmp.folded_tests import FOLDED, has_folded_test
 from scoplens.fixes.openmp.forms import CanonicalLoop
 from scoplens.fixes.openmp.named_types import (
     computes_subscripts,
@@ -113,6 +114,8 @@ def plan(
     threshold: Threshold | None = None,
 ) -> DirectivePlan:
     """Raises `Refusal` if the loop cannot take that directive."""
+    if has_folded_test(context.unit, context.loop_at(report.span.start) or report):
+        raise Refusal(FOLDED)
     lanes = construct == "simd"
     sharing = share(context, report, place, regions, lanes=lanes)
     needs = Needs(counts_trips=not lanes, an_iteration=sharing.needs_iteration)
