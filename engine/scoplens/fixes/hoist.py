@@ -21,14 +21,22 @@ After:
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import chain, count
 
 from scoplens.fixes.arithmetic.guards import Guard
 from scoplens.fixes.arithmetic.helpers import Helper
 from scoplens.fixes.arithmetic.integers import TooWide
-from scoplens.fixes.context import PARALLEL, Context, FixedFile, Proposal, Refusal, Refused
+from scoplens.fixes.context import (
+    PARALLEL,
+    Context,
+    FixedFile,
+    Proposal,
+    Refusal,
+    Refused,
+    must_pay,
+)
 from scoplens.fixes.editing.empty_loops import is_idle_unless
 from scoplens.fixes.editing.layout import (
     Place,
@@ -82,7 +90,7 @@ def propose(
     context: Context, request: FixRequest, loops: Sequence[LoopReport]
 ) -> Iterator[Proposal | Refused]:
     everywhere = request.line is None
-    writer = _HoistWriter(context, loops, must_pay=everywhere and request.min_work != 0)
+    writer = _HoistWriter(context, loops, must_pay=must_pay(request))
     done: set[LoopReport] = set()
     for loop in loops:
         if done.intersection(context.enclosing(loop)):
@@ -116,18 +124,20 @@ def _plan(
         return None
     plan: _HoistPlan | None = None
     refusals = []
-    found = []
-    for load in lasting_loads(context, loop):
+    written: dict[int, Reread] = {}
+    for number, load in enumerate(loop.terms.loads):
         try:
             reread = find_reread(context, place.loop, load)
         except Refusal as refusal:
             refusals.append(refusal)
             continue
-        if reread is None or all(_is_within(use, replaced) for use in reread.uses):
-            continue
-        # A compiler keeps a local in a register anyway, unless the loop may write it.
-        if not (must_pay and reread.is_local and not load.unchanged):
-            found.append(reread)
+        if reread and not all(_is_within(use, replaced) for use in reread.uses):
+            written[number] = reread
+    # The second analysis is slow, and most inner loops have nothing left to hoist.
+    lasting = lasting_loads(context, loop) if written else ()
+    found = [replace(each, load=lasting[number]) for number, each in written.items()]
+    # A compiler keeps a local in a register anyway, unless the loop may write it.
+    found = [e for e in found if not (must_pay and e.is_local and not e.load.unchanged)]
     # By the end of the first use, so that `p->a` comes before `p->a->n`.
     found.sort(key=lambda reread: min((use.end, -use.start) for use in reread.uses))
     if found:

@@ -55,8 +55,7 @@ class Function:
 
     def declaration(self, variable: Variable) -> Node | None:
         """The declarator of a parameter or a local variable."""
-        declarators = self.definition.find(NodeKind.VARIABLE)
-        return next((node for node in declarators if node.variable == variable), None)
+        return self._declarators.get(variable)
 
     def visible(self, node: Node) -> dict[str, Variable]:
         """The parameters and local variables that are in scope just before the node."""
@@ -71,10 +70,7 @@ class Function:
         return found
 
     def address_is_taken(self, variable: Variable) -> bool:
-        return any(
-            node.name == "&" and node.children[0].bare.variable == variable
-            for node in self.body.find(NodeKind.UNARY)
-        )
+        return variable in self._addressed
 
     def statement_range(self, statement: Node) -> Range | None:
         """A statement's text with its closing `;`. None if a macro makes it with something else."""
@@ -91,6 +87,15 @@ class Function:
             return Range(statement.written.start, following.end)
         # Either the macro at its end holds the `;`, or one that follows does.
         return statement.written if statement.ends_in_macro else None
+
+    @cached_property
+    def _declarators(self) -> dict[Variable | None, Node]:
+        return {e.variable: e for e in reversed(list(self.definition.find(NodeKind.VARIABLE)))}
+
+    @cached_property
+    def _addressed(self) -> set[Variable | None]:
+        operators = self.body.find(NodeKind.UNARY)
+        return {each.children[0].bare.variable for each in operators if each.name == "&"}
 
     @cached_property
     def _parents(self) -> dict[Node, Node]:
