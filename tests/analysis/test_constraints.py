@@ -14,6 +14,7 @@ i, e, p0, p10 = map(variable, ("i", "e", "p0", "p10"))
     [
         (all_of(), "true"),
         (any_of(), "false"),
+        (i.differs(p0), "i != p0"),
         (i.between(p0, p10 - 1), "p0 <= i < p10"),
         (any_of(i < p0 * 2, all_of(i > 5, i <= p10)), "i < 2p0 or 5 < i <= p10"),
         (i.equals(e * (1 << 64) + p0), f"(i - p0) mod {1 << 64} = 0"),

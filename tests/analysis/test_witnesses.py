@@ -68,3 +68,13 @@ def test_a_witness_does_not_rest_on_a_subscript_beyond_a_declared_row():
         }
     """)
     assert report.loops[0].witness is None
+
+
+def test_the_values_of_a_witness_under_an_inequation():
+    report = check("""
+        void f(int n, int m, int *a) {
+          if (n != m)
+            for (int i = 1; i < n; i++) a[i] = a[i - 1];  // sequential
+        }
+    """)
+    assert dict(report.loops[0].witness.values) == {"n": 3, "m": 0}

@@ -250,7 +250,7 @@ class Formula:
     def _literal(self, predicate: Predicate, holds: bool) -> Constraint:
         value = self.expression(predicate.poly)
         if predicate.is_equality:
-            return value.equals(0) if holds else any_of(value < 0, value > 0)
+            return value.equals(0) if holds else value.differs(0)
         return value >= 0 if holds else value < 0
 
     def to_parameters(self, *constraints: Constraint) -> isl.Set:

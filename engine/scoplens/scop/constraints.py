@@ -11,6 +11,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import reduce
+from typing import Literal
 
 import islpy as isl
 
@@ -45,19 +46,22 @@ class Linear:
         return Linear({name: c * factor for name, c in self.terms.items()}, self.constant * factor)
 
     def __ge__(self, other: Linear | int) -> Constraint:
-        return _Comparison(self - other, False)
+        return _Comparison(self - other, ">=")
 
     def __gt__(self, other: Linear | int) -> Constraint:
-        return _Comparison(self - other - 1, False)
+        return _Comparison(self - other - 1, ">=")
 
     def __le__(self, other: Linear | int) -> Constraint:
-        return _Comparison(self * -1 + other, False)
+        return _Comparison(self * -1 + other, ">=")
 
     def __lt__(self, other: Linear | int) -> Constraint:
-        return _Comparison(self * -1 + other - 1, False)
+        return _Comparison(self * -1 + other - 1, ">=")
 
     def equals(self, other: Linear | int) -> Constraint:
-        return _Comparison(self - other, True)
+        return _Comparison(self - other, "==")
+
+    def differs(self, other: Linear | int) -> Constraint:
+        return _Comparison(self - other, "!=")
 
     def between(self, low: Linear | int, high: Linear | int) -> Constraint:
         """Both ends included."""
@@ -66,10 +70,10 @@ class Linear:
 
 @dataclass(slots=True)
 class _Comparison:
-    """`value == 0` or `value >= 0`."""
+    """Of `value` with 0."""
 
     value: Linear
-    is_equality: bool
+    operator: Literal["==", "!=", ">="]
 
 
 @dataclass(slots=True)
@@ -122,7 +126,10 @@ def _points(constraint: Constraint, zero: isl.Aff, places: _Places) -> isl.Set:
         value = zero.set_constant_val(isl_value(constant)) if constant else zero
         for name, coefficient in constraint.value.terms.items():
             value = value.set_coefficient_val(*places[name], isl_value(coefficient))
-        return value.eq_set(zero) if constraint.is_equality else value.ge_set(zero)
+        if constraint.operator == "!=":
+            # Unlike a plain union, these pieces keep their order, and that decides the examples.
+            return isl.PwAff.from_aff(value).ne_set(isl.PwAff.from_aff(zero))
+        return value.eq_set(zero) if constraint.operator == "==" else value.ge_set(zero)
     if not constraint.parts:
         return (isl.Set.universe if constraint.needs_all else isl.Set.empty)(
             zero.get_domain_space()
