@@ -115,3 +115,20 @@ def test_the_user_s_own_counters_and_temporaries_are_not_declared_again():
     new = changed_later("optimize", function, "-DREAL=double")
     assert "#pragma omp parallel for private(j, t)" in new
     assert new.count("REAL t") == 1
+
+
+def test_a_hoist_whose_guard_rests_on_a_signed_type_tests_it():
+    text = """
+        #ifndef COUNT
+        #define COUNT long
+        #endif
+        struct view { int *data; };
+        void f(COUNT n, unsigned char from, int *restrict a, struct view *v) {
+          for (int i = from; i < from + n; i++)
+            a[i] = v->data[i];
+        }
+    """
+    calls = ["f(-254, 254, NULL, NULL)", "f(5, 1, ints, &(struct view){more})"]
+    result = fixed("hoist", text, calls=calls).encode()
+    programs = (with_main(each, calls) for each in (source_of(text).text, result))
+    assert_same_behaviour(*programs, flags=["-DCOUNT=unsigned"])

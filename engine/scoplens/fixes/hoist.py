@@ -46,8 +46,9 @@ from scoplens.fixes.editing.layout import (
 )
 from scoplens.fixes.editing.rereads import Reread, declaration, find_reread, wishes, with_names
 from scoplens.fixes.lasting import lasting_loads
+from scoplens.fixes.openmp.named_types import type_tests
 from scoplens.results.changes import Action, Edit, FixRequest, Offer
-from scoplens.results.conditions import Condition
+from scoplens.results.conditions import Comparison, Condition
 from scoplens.results.reports import Code, LoopReport
 from scoplens.syntax.directives import pragmas_before
 from scoplens.syntax.edits import edited, replacement
@@ -173,7 +174,11 @@ def _guarded(
         raise Refusal(f"the test that guards '{name}' cannot be written in C") from None
     if guard.never:
         raise Refusal(f"the loop may change '{name}'")
-    keeps_original = bool(guard.clauses) and not is_idle_unless(loop, place.loop, conditions)
+    types = _type_tests(context, place, rereads, conditions)
+    guard.prefix(types)
+    keeps_original = bool(types) or (
+        bool(guard.clauses) and not is_idle_unless(loop, place.loop, conditions)
+    )
     if keeps_original:
         check_can_be_copied(place.loop)
         is_long = len(place.original.splitlines()) > _MOST_COPIED_LINES
@@ -181,6 +186,19 @@ def _guarded(
         if must_pay and (is_long or len(guard.clauses) > _MOST_CLAUSES or not settles):
             raise Refusal(f"reading '{name}' once is not worth a guard and a copy of the loop")
     return _HoistPlan(loop, place, rereads, guard, keeps_original)
+
+
+def _type_tests(
+    context: Context, place: Place, rereads: Sequence[Reread], conditions: Sequence[Condition]
+) -> list[Comparison]:
+    """`n > 0` shows that `for (i = lo; i < lo + n; i++)` runs only while `n` stays signed."""
+    header = place.layout.condition
+    is_read_anyway = all(each.is_local for each in rereads) or any(
+        header.covers(use) for each in rereads for use in each.uses
+    )
+    if is_read_anyway and not conditions:
+        return []
+    return type_tests(context, [place.loop], may_grow=True)
 
 
 def _check_directives(context: Context, place: Place) -> None:
