@@ -26,6 +26,8 @@ class Workspace:
     def __init__(self, *, disk_cache: bool = False) -> None:
         """With `disk_cache`, it shares the command's and the server's cache of reports."""
         self.disk_cache = user_cache() if disk_cache else None
+        self.cores = 1
+        """How many processes one file may take. Only a process without threads can raise it."""
         self._answers: dict[Callable[..., Any], Callable[..., Any]] = {}
 
     @property

@@ -15,13 +15,13 @@ from scoplens.toolchain.fingerprints import setting_of
 from scoplens.toolchain.surrounding import saved_text
 from scoplens.workspace import TranslationUnit, query
 
-_Reports = dict[bytes, tuple[CacheKey, FunctionReport]]
+_ByDigest = dict[bytes, tuple[CacheKey, FunctionReport]]
 
 
 class KeptReports:
     def __init__(self, cache: DiskCache | None, setting: object) -> None:
         self._cache, self._name = cache, ("functions", setting)
-        self._reports = cast("_Reports", (cache and cache.get(self._name)) or {})
+        self._reports = cast("_ByDigest", (cache and cache.get(self._name)) or {})
         self._stored = set(self._reports)
 
     def __contains__(self, key: CacheKey) -> bool:

@@ -1,4 +1,4 @@
-"""Works on many files at once, each in a process of its own, so that a crash loses one file."""
+"""Works on many items at once, each in a process of its own, so that a crash loses only one."""
 
 from __future__ import annotations
 

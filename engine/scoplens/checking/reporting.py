@@ -1,18 +1,21 @@
-"""The report on one function, which is plain data and outlives its models."""
+"""Reports on functions, which are plain data and outlive their SCoPs, and a file's from those."""
 
 from __future__ import annotations
 
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
+from scoplens.analysis.constructs import is_loop_directive
 from scoplens.checking.functions import deep_recursion
-from scoplens.checking.units import CompiledUnit, FunctionAnalysis
+from scoplens.checking.units import CompiledUnit, CompiledUnits, FunctionAnalysis, builds_of
 from scoplens.remarks.collection import located, nest_remarks
 from scoplens.remarks.loops import loop_report
 from scoplens.remarks.openmp import directive_remarks, hushed
 from scoplens.remarks.transforms import with_transforms
-from scoplens.results.reports import LoopReport, Remark, Repair, Severity, Verdict
+from scoplens.results.reports import FileReport, LoopReport, Remark, Repair, Severity, Verdict
 from scoplens.syntax.generated import is_optimized, meets_optimized
 from scoplens.syntax.text import Text
+from scoplens.workspace import TranslationUnit
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,6 +48,35 @@ def function_report(
     marked = (replace(e, optimized=True) if is_optimized(text, e.span.start) else e for e in loops)
     audited = tuple(_hushed_in_fix(text, each) for each in audit)
     return FunctionReport(tuple(marked), shown, audited, tuple(repairs))
+
+
+def file_report(
+    unit: TranslationUnit, reports: Callable[[CompiledUnit, Sequence[str]], list[FunctionReport]]
+) -> FileReport:
+    """Verdicts come from the plain build, and the audit from the one with OpenMP."""
+    builds = builds_of(unit)
+    if not isinstance(builds, CompiledUnits):
+        return FileReport(str(unit.source.path), (), builds)
+    plain = audited = reports(builds.plain, list(builds.plain.loops))
+    if builds.threaded is not builds.plain:
+        audited = reports(builds.threaded, list(_under_directives(builds.threaded)))
+    remarks = [*(r for e in plain for r in e.remarks), *(r for e in audited for r in e.audit)]
+    unique = {(each.span.start, each.code, each.message): each for each in reversed(remarks)}
+    loops = (loop for each in plain for loop in each.loops)
+    repairs = (repair for each in audited for repair in each.repairs)
+    return FileReport(
+        str(unit.source.path),
+        tuple(sorted(loops, key=lambda loop: loop.span.start)),
+        tuple(unique[key] for key in sorted(unique)),
+        tuple(sorted(repairs, key=lambda repair: repair.directive)),
+    )
+
+
+def _under_directives(build: CompiledUnit) -> Iterator[str]:
+    statements = [e.statement for e in build.directives if e.statement and is_loop_directive(e)]
+    for name, loops in build.loops.items():
+        if any(loop.start in statement for loop in loops for statement in statements):
+            yield name
 
 
 def _hushed_in_fix(text: Text, remark: Remark) -> Remark:

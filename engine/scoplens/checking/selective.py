@@ -5,10 +5,13 @@ A fix is made again for every other build and inclusion, in which most functions
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import replace
+from functools import partial
 
-from scoplens.checking.reporting import FunctionReport, function_report
+from scoplens.checking.reporting import FunctionReport, file_report, function_report
 from scoplens.checking.reuse import cache_keys
+from scoplens.checking.sharing import shared
 from scoplens.checking.units import CompiledUnit, CompiledUnits, builds_of, examine
 from scoplens.results.inputs import Source
 from scoplens.results.places import Span
@@ -30,27 +33,17 @@ def verdicts_of(
 
     `keeps_models` spares `finder_of` a second analysis.
     """
-    builds = builds_of(unit)
-    if not isinstance(builds, CompiledUnits):
-        return FileReport(str(unit.source.path), (), builds)
-    plain = audited = _reports(unit, builds.plain, builds.plain.loops, is_wanted, keeps_models)
-    if (threaded := builds.threaded) is not builds.plain:
-        names = (name for name in threaded.loops if _has_directive(threaded, name))
-        audited = _reports(unit, threaded, names, is_wanted, keeps_models=False)
-    loops = [loop for each in plain for loop in each.loops]
-    loops += (
+    report = file_report(unit, partial(_reports, unit, is_wanted, keeps_models))
+    if not isinstance(builds := builds_of(unit), CompiledUnits):
+        return report
+    others = (
         LoopReport(name, span, None, Verdict.UNKNOWN, _UNASKED)
         for name, spans in builds.plain.loops.items()
         for span in spans
         if not is_wanted(name, span)
     )
-    remarks = [*(r for e in plain for r in e.remarks), *(r for e in audited for r in e.audit)]
-    return FileReport(
-        str(unit.source.path),
-        tuple(sorted(loops, key=lambda loop: loop.span.start)),
-        tuple(sorted(remarks, key=lambda each: (each.span.start, each.code, each.message))),
-        tuple(sorted((r for e in audited for r in e.repairs), key=lambda each: each.directive)),
-    )
+    loops = sorted((*report.loops, *others), key=lambda loop: loop.span.start)
+    return replace(report, loops=tuple(loops))
 
 
 def loops_of(unit: TranslationUnit) -> FileReport:
@@ -68,26 +61,31 @@ def finder_of(unit: TranslationUnit, function: str) -> Finder:
 
 def _reports(
     unit: TranslationUnit,
-    build: CompiledUnit,
-    names: Iterable[str],
     is_wanted: LoopChoice,
     keeps_models: bool,
+    build: CompiledUnit,
+    names: Sequence[str],
 ) -> list[FunctionReport]:
     chosen = ((name, [e for e in build.loops[name] if is_wanted(name, e)]) for name in names)
     part = CompiledUnit(build.text, build.listing, build.directives, unit.options.assume_no_overlap)
     part.loops = {name: spans for name, spans in chosen if spans}
     keys = {name: (_keys(unit, build)[name], *spans) for name, spans in part.loops.items()}
     known = _known(unit.workspace, unit.source)
-    for each in part.examine_all([name for name, key in keys.items() if key not in known]):
-        known[keys[each.name]] = function_report(part, each, seeks_transforms=False)
-        if keeps_models and len(finders := _finders(unit.workspace, unit.source)) < _MOST_MODELS:
-            finders[keys[each.name]] = each.transforms
+    finders = _finders(unit.workspace, unit.source) if keeps_models else {}
+
+    def work(hand: Sequence[str]) -> list[FunctionReport]:
+        reports = []
+        for each in part.examine_all(hand):
+            reports.append(function_report(part, each, seeks_transforms=False))
+            if keeps_models and len(finders) < _MOST_MODELS:
+                finders[keys[each.name]] = each.transforms
+        return reports
+
+    new = {name: len(part.loops[name]) for name, key in keys.items() if key not in known}
+    # A SCoP cannot leave the process that has built it.
+    done = dict(zip(new, work(list(new)), strict=True)) if keeps_models else shared(unit, work, new)
+    known.update((keys[name], report) for name, report in done.items())
     return [known[key] for key in keys.values()]
-
-
-def _has_directive(build: CompiledUnit, function: str) -> bool:
-    statements = [each.statement for each in build.directives if each.statement]
-    return any(loop.start in each for loop in build.loops[function] for each in statements)
 
 
 @query(keep=2)

@@ -1,46 +1,50 @@
-"""Analyses the functions of one file in several processes."""
+"""Analyses the functions of one file in as many processes as the workspace allows."""
 
 from __future__ import annotations
 
 import traceback
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import closing
-from functools import partial
-from pathlib import Path
+from typing import TypeVar
 
-from scoplens.checking.files import Work, analyze_again
-from scoplens.checking.reporting import FunctionReport
-from scoplens.cli.processes import Crash, as_finished, crashed
-from scoplens.results.reports import FileReport
+from scoplens.checking.processes import Crash, as_finished, crashed
 from scoplens.workspace import TranslationUnit
 
+_Result = TypeVar("_Result")
 _HANDS_A_CORE = 2
-_LEAST_FUNCTIONS = 4
+_LEAST_LOOPS = 8
 """For which a process is worth starting."""
 
 
-def analyze_on(cores: int, unit: TranslationUnit) -> FileReport:
-    return analyze_again(unit, share=partial(_share, unit.source.path, cores))
+def shared(
+    unit: TranslationUnit, work: Callable[[Sequence[str]], list[_Result]], loops: Mapping[str, int]
+) -> dict[str, _Result]:
+    """The result for each function, given its number of loops.
 
-
-def _share(path: Path, cores: int, work: Work, names: Sequence[str]) -> list[FunctionReport]:
-    """Deals the functions out, in more hands than there are cores, since some take far longer."""
-    count = min(_HANDS_A_CORE * cores, len(names) // _LEAST_FUNCTIONS)
+    They are dealt out in more hands than there are cores, since some loops take far longer.
+    """
+    cores = unit.workspace.cores
+    count = min(_HANDS_A_CORE * cores, len(loops), sum(loops.values()) // _LEAST_LOOPS)
     if cores == 1 or count < 2:
-        return work(names)
-    hands = [names[first::count] for first in range(count)]
+        return dict(zip(loops, work(list(loops)), strict=True))
+    hands: list[list[str]] = [[] for _ in range(count)]
+    sizes = [0] * count
+    for name in sorted(loops, key=lambda name: -loops[name]):
+        smallest = sizes.index(min(sizes))
+        hands[smallest].append(name)
+        sizes[smallest] += loops[name]
 
-    def attempt(hand: Sequence[str]) -> list[FunctionReport] | Exception:
+    def attempt(hand: Sequence[str]) -> list[_Result] | Exception:
         try:
             return work(hand)
         except Exception as error:
             error.add_note(traceback.format_exc())  # Its own does not survive the pipe.
             return error
 
-    reports: dict[str, FunctionReport] = {}
+    found: dict[str, _Result] = {}
     with closing(as_finished(attempt, hands, cores)) as results:
         for index, result in results:
             if isinstance(result, Crash | Exception):
-                raise crashed(path, result) if isinstance(result, Crash) else result
-            reports.update(zip(hands[index], result, strict=True))
-    return [reports[name] for name in names]
+                raise crashed(unit.source.path, result) if isinstance(result, Crash) else result
+            found.update(zip(hands[index], result, strict=True))
+    return found

@@ -9,10 +9,10 @@ from functools import partial
 from importlib import import_module
 
 from scoplens.checking.cached import cached_report
+from scoplens.checking.processes import Crash, as_finished, crashed
 from scoplens.checking.uniting import united
 from scoplens.cli.inputs import Input, Origin
 from scoplens.cli.output import failure_message
-from scoplens.cli.processes import Crash, as_finished, crashed
 from scoplens.cli.progress import FileProgress
 from scoplens.cli.reading import read_source
 from scoplens.limits import FileLimitError
@@ -73,11 +73,11 @@ def analyse_all(
     """An outcome for each file, in their order, as soon as those before it have one."""
     prepared = [_prepare(file, disk) for file in files]
     if len(files) > 1:
-        import_module("scoplens.cli.sharing")  # Once, and not in each file's process.
+        import_module("scoplens.checking.files")  # Once, and not in each file's process.
     early: dict[int, FileOutcome] = {}
     due = 0
-    run = partial(_run, jobs if len(files) == 1 else 1)
-    with FileProgress(len(files)) as bar, closing(as_finished(run, prepared, jobs)) as results:
+    disk.workspace.cores = jobs if len(files) == 1 else 1
+    with FileProgress(len(files)) as bar, closing(as_finished(_run, prepared, jobs)) as results:
         for index, result in results:
             if isinstance(result, Crash):
                 result = Failed(failure_message(crashed(files[index].path, result)))
@@ -100,13 +100,13 @@ def _prepare(file: Input, disk: Disk) -> _Job | FileOutcome:
     return _Job(disk.workspace.unit(source, resolved.options), resolved.filter, file.origin)
 
 
-def _run(cores: int, job: _Job | FileOutcome) -> FileOutcome:
+def _run(job: _Job | FileOutcome) -> FileOutcome:
     if not isinstance(job, _Job):
         return job
     try:
         if job.origin is Origin.INCLUDED and not _is_included(job):
             return PassedOver()
-        return Analysed(_report(job, cores), job.unit.source.text, job.filter)
+        return Analysed(_report(job), job.unit.source.text, job.filter)
     except Exception as error:
         return Failed(failure_message(error, job.unit.source.path))
 
@@ -115,10 +115,10 @@ def _is_included(job: _Job) -> bool:
     return any(way.inclusions for way in ways_of(job.unit).options)
 
 
-def _report(job: _Job, cores: int) -> FileReport:
+def _report(job: _Job) -> FileReport:
     try:
         ways = ways_of(job.unit).options
-        report = united({way: _analyze(cores, job.unit.with_options(way)) for way in ways})
+        report = united({way: _analyze(job.unit.with_options(way)) for way in ways})
     except FileLimitError as error:
         return limit_report(job.unit.source, error)
     if not (report.loops and any(code.is_clangs for code in job.filter.select)):
@@ -129,9 +129,9 @@ def _report(job: _Job, cores: int) -> FileReport:
     return replace(report, remarks=tuple(sorted(remarks, key=lambda each: each.span.start)))
 
 
-def _analyze(cores: int, unit: TranslationUnit) -> FileReport:
+def _analyze(unit: TranslationUnit) -> FileReport:
     try:
-        report = cached_report(unit, partial(_analyze_afresh, cores, unit))
+        report = cached_report(unit, partial(_analyze_afresh, unit))
     except FileLimitError as error:
         return limit_report(unit.source, error)
     if not blocks_of(text_of(unit)):
@@ -141,15 +141,15 @@ def _analyze(cores: int, unit: TranslationUnit) -> FileReport:
     return with_fixes(unit, report)
 
 
-def _analyze_afresh(cores: int, unit: TranslationUnit) -> FileReport:
+def _analyze_afresh(unit: TranslationUnit) -> FileReport:
     # Loading the engine takes about as long as clang does, whose answers the workspace keeps.
     with in_background() as clang:
         compiled, read = clang.submit(emit_ir, unit), clang.submit(_read_directives, unit)
-        from scoplens.cli.sharing import analyze_on
+        from scoplens.checking.files import analyze
 
         compiled.result()
         read.result()
-    return analyze_on(cores, unit)
+    return analyze(unit)
 
 
 def _read_directives(unit: TranslationUnit) -> None:

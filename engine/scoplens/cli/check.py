@@ -89,8 +89,8 @@ def check(
     files = files_to_check(paths, given, disk)
     find_clang(given.options.clang)  # Without one, say so once instead of for each file.
 
+    from scoplens.checking.processes import usable_cores
     from scoplens.cli.batch import Failed, PassedOver, analyse_all
-    from scoplens.cli.processes import usable_cores
 
     analysed: list[Analysed] = []
     failures: list[str] = []

@@ -73,8 +73,10 @@ def fix(
     source = unit.source
     request = FixRequest(Action(action), line, None, reassociate, min_work, Tuning(tile_size))
 
+    from scoplens.checking.processes import usable_cores
     from scoplens.other_builds import fix_in_project
 
+    workspace.cores = usable_cores()
     change = fix_in_project(unit, given, request)
     if not change.edits:
         for note in change.notes or (f"'{action}' applies to no loop in '{file}'.",):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from scoplens.checking.files import analyze_functions
+from scoplens.checking.selective import loops_of
 from scoplens.fixes.arithmetic.helpers import without_unused
 from scoplens.fixes.context import Refusal
 from scoplens.fixes.upkeep.originals import StandaloneBlock, undoing
@@ -131,7 +131,7 @@ def tidied(unit: TranslationUnit, *, has_records: bool) -> TranslationUnit:
 
 
 def first_error(unit: TranslationUnit) -> str | None:
-    remarks = analyze_functions(unit, frozenset()).remarks
+    remarks = loops_of(unit).remarks
     return next((e.message.rstrip(".") for e in remarks if e.code is Code.COMPILE_ERROR), None)
 
 

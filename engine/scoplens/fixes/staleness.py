@@ -12,7 +12,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
 from scoplens.checking.copies import with_dead_copies
-from scoplens.checking.files import analyze_functions
+from scoplens.checking.selective import verdicts_of
 from scoplens.fixes.arithmetic.helpers import redefined
 from scoplens.fixes.context import Context, Proposal, Refusal
 from scoplens.fixes.driver import answers_for
@@ -172,7 +172,7 @@ def _shortfall(
     undone = unit.with_text(apply_edits(unit.source.text, edits))
     if record:
         undone = undone.with_options(replace(unit.options, assume_no_overlap=record.no_overlap))
-    report = analyze_functions(undone, frozenset([question.function]))
+    report = verdicts_of(undone, lambda function, _: function == question.function)
     if not report.compiles:
         return f"the file would not compile without it ({report.remarks[0].message.rstrip('.')})"
     context = Context(undone, report)
