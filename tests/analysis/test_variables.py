@@ -287,3 +287,31 @@ def test_a_condition_never_names_a_dead_or_unset_variable():
     assert [each.text for each in report.loops[1].conditions] == [
         "y[0..n + 1) and x[1..n + 2) are disjoint or identical"
     ]
+
+
+@pytest.mark.parametrize("shift", ["t[0] / 2", "t[0] % n", "(t[0] ^ n)", "(t[0] >> 1)"])
+def test_what_is_computed_from_a_changing_element_changes_too(shift):
+    check(f"""
+        void f(int n, int *restrict a, int *restrict b) {{
+          int t[2];
+          for (int i = 0; i < n; i++) {{  // unknown
+            for (int k = 0; k < 2; k++) t[k] = b[i + k];
+            a[i + {shift}] = i;
+          }}
+        }}
+    """)
+
+
+def test_an_exit_test_on_a_generator_in_memory_is_not_fixed():
+    check("""
+        static double next(unsigned long *seed) {
+          *seed *= 437799614237992725ul;
+          *seed %= 2305843009213693951ul;
+          return *seed / 2305843009213693951.0;
+        }
+        double inside(unsigned long *seed) {
+          double r;
+          do r = 2 * next(seed) - 1; while (r * r >= 0.5);  // unknown
+          return r;
+        }
+    """)

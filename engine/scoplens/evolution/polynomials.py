@@ -26,7 +26,7 @@ class Atom:
     high: int = 0
     is_pointer: bool = False
     alone: Poly | None = field(default=None, init=False, repr=False)
-    """It as a polynomial, kept by `Poly.of`. Whoever changes its depth or mask must drop this."""
+    """It as a polynomial, kept by `Poly.of`. Its depth and mask must be final by then."""
 
 
 Monomial = tuple[Atom, ...]

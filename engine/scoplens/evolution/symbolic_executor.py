@@ -326,10 +326,9 @@ class SymbolicExecutor:
         else:
             signed = not is_boolean and is_signed(self._form(operand, type_), type_)
             load = Load(address=access.address, access=access, type=type_, signed=signed)
-            load.high = int(is_boolean)
+            # However fixed its address, it may differ in each iteration until it is hoisted.
+            load.depth, load.high = self.depth, int(is_boolean)
             value = value_of(self.algebra.primitive(load, access.address))
-            # The value keeps the depth of its address, but the atom may differ in each iteration.
-            load.depth, load.alone = self.depth, None
             self.state.loads[access.address, type_] = value
         access.value = value
         return value

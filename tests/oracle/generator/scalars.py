@@ -129,6 +129,10 @@ def scratch_array(scene):
         f"for (int {x} = 0; {x} < {kernel.pick(4, length)}; {x}++)",
         f"  {target} += {cast}{name}[{read}];",
     ]
+    if kind in ("int", "unsigned", "long") and target.endswith("]") and kernel.chance(0.4):
+        # Its address is fixed, but its value differs from one iteration to the next.
+        shift = kernel.pick(f"{name}[0] % 2", f"{name}[0] % 4 / 2", f"({name}[0] ^ {name}[1]) % 2")
+        use = [f"{target[:-1]} + {shift}] += 1;"]
     return [*lines, *fill, *use]
 
 
