@@ -15,7 +15,7 @@ from scoplens.analysis import control, invariance
 from scoplens.analysis.alias_analysis import AliasAnalysis
 from scoplens.analysis.alias_checks.pairs import AliasChecks, Overlaps, Pair
 from scoplens.analysis.findings import Reason
-from scoplens.analysis.guarding import Guard, guard_of
+from scoplens.analysis.guarding import GuardConditions, guard_of
 from scoplens.limits import TooComplexError
 from scoplens.results.reports import Code
 from scoplens.scop.arrays import Array
@@ -113,4 +113,4 @@ class ScopBuilder(ABC, Generic[_T]):
         return True
 
     @abstractmethod
-    def result(self, checks: AliasChecks, guard: Guard) -> _T: ...
+    def result(self, checks: AliasChecks, guard: GuardConditions) -> _T: ...

@@ -26,7 +26,7 @@ from scoplens.scop.wording import say_test
 
 
 @dataclass(frozen=True, slots=True)
-class Guard:
+class GuardConditions:
     """The assumptions and alias checks of a finished SCoP, as conditions."""
 
     guarding: Guarding
@@ -46,7 +46,7 @@ class Guard:
 
 def guard_of(
     scop: Scop, overlaps: Overlaps, tests: dict[Pair, OverlapTest], is_whole: bool
-) -> Guard:
+) -> GuardConditions:
     kinds = {each.kind for each in scop.assumptions.made}
     pairs = [*overlaps.pairs, *(overlaps.never_together if kinds else ())]
     is_in_doubt = bool(kinds - {"in-bounds", "distance"}) or any(pair.threats for pair in pairs)
@@ -57,7 +57,9 @@ def guard_of(
         kind: ConditionKind = "invariant-load" if pair.other.is_only_hoisted else "overlap"
         if steps := guarding.guarded(found.test, kind, found.needs):
             tested[pair] = steps
-    return Guard(guarding, assumed, reasons, overlaps, {p: tests[p] for p in tested}, tested)
+    return GuardConditions(
+        guarding, assumed, reasons, overlaps, {p: tests[p] for p in tested}, tested
+    )
 
 
 def _assumed(scop: Scop, guarding: Guarding) -> tuple[list[Condition] | None, list[Reason]]:

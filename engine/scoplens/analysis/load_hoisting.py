@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from scoplens.analysis.alias_analysis import AliasAnalysis
 from scoplens.analysis.alias_checks.pairs import Overlaps
-from scoplens.analysis.guarding import Guard
+from scoplens.analysis.guarding import GuardConditions
 from scoplens.evolution.atoms import Load, Object, atoms_under
 from scoplens.evolution.scalar_evolution import Hoist
 from scoplens.evolution.trace import Access, Obstacle
@@ -14,7 +14,7 @@ from scoplens.scop.scop import Scop
 
 
 def invariant_loads(
-    scop: Scop, alias_analysis: AliasAnalysis, whole: Guard
+    scop: Scop, alias_analysis: AliasAnalysis, whole: GuardConditions
 ) -> tuple[InvariantLoad, ...]:
     overlaps, assumed, tested = whole.overlaps, whole.assumed, whole.tested
     threatening = [pair for pair in overlaps.pairs if pair.threats]

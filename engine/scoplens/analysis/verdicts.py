@@ -13,7 +13,7 @@ from scoplens.analysis.builder import ScopBuilder, build
 from scoplens.analysis.contraction import has_multiply_add
 from scoplens.analysis.culprits import is_affine, non_affine
 from scoplens.analysis.findings import Judgement, Reason, Sharing, SharingKind, Weight
-from scoplens.analysis.guarding import Guard
+from scoplens.analysis.guarding import GuardConditions
 from scoplens.analysis.load_hoisting import invariant_loads
 from scoplens.analysis.sharing import Sharings, is_copied_back
 from scoplens.analysis.trip_counts import rewriting_terms
@@ -92,7 +92,7 @@ class _Judge(ScopBuilder[Judgement]):
     def is_whole(self) -> bool:
         return not self._gaps
 
-    def result(self, checks: AliasChecks, guard: Guard) -> Judgement:
+    def result(self, checks: AliasChecks, guard: GuardConditions) -> Judgement:
         scop, judgement, overlaps = self.scop, self._judgement, guard.overlaps
         reached = [side.array for pair in overlaps.pairs for side in (pair.written, pair.other)]
         for sharing in judgement.sharings:

@@ -49,7 +49,7 @@ _WORK = {
     Activity.NONE: "stores nothing",
 }
 
-_Point = tuple[float, float]
+_Coordinates = tuple[float, float]
 _GAPS = {"across": "⋯", "down": "⋮"}
 
 
@@ -118,11 +118,13 @@ def _add(parent: Element, tag: str, text: str = "", **attributes: str | float) -
     return element
 
 
-def _path(*commands: str | _Point) -> str:
+def _path(*commands: str | _Coordinates) -> str:
     return " ".join(c if isinstance(c, str) else f"{c[0]:.1f},{c[1]:.1f}" for c in commands)
 
 
-def _towards(start: _Point, goal: _Point, distance: float, aside: float = 0) -> _Point:
+def _towards(
+    start: _Coordinates, goal: _Coordinates, distance: float, aside: float = 0
+) -> _Coordinates:
     x, y = goal[0] - start[0], goal[1] - start[1]
     length = hypot(x, y)
     across, down = (x * distance + y * aside) / length, (y * distance - x * aside) / length
@@ -170,7 +172,7 @@ class _Page:
         indent(self._root)
         return tostring(self._root, encoding="unicode") + "\n"
 
-    def _centre(self, place: tuple[float, float]) -> _Point:
+    def _centre(self, place: tuple[float, float]) -> _Coordinates:
         return self._left + self._pitch * (place[0] + 0.5), self._top + _PITCH * (place[1] + 0.5)
 
     def _axes(self) -> None:
@@ -194,8 +196,8 @@ class _Page:
 
     def _tile(self, patch: Patch) -> None:
         places = [self._grid.place(cell) for cell in patch.cells]
-        squares: list[str | _Point] = []
-        border: list[str | _Point] = []
+        squares: list[str | _Coordinates] = []
+        border: list[str | _Coordinates] = []
         for x, y in places:
             corners = [self._centre((x + dx, y + dy)) for dx, dy in _CORNERS]
             squares += ["M", *corners, "Z"]
@@ -208,7 +210,7 @@ class _Page:
         first, last = map(self._grid.name, (patch.cells[0], patch.cells[-1]))
         _add(group, "title", f"tile from {first} to {last}")
 
-    def _dot(self, centre: _Point, work: Activity) -> Element:
+    def _dot(self, centre: _Coordinates, work: Activity) -> Element:
         return _add(
             self._body,
             "circle",
@@ -236,7 +238,7 @@ class _Page:
         _add(group, "title", f"{ends}: {', '.join(causes)}")
 
     def _arrow(
-        self, start: _Point, end: _Point, style: str, is_sure: bool, bend: float = 0
+        self, start: _Coordinates, end: _Coordinates, style: str, is_sure: bool, bend: float = 0
     ) -> Element:
         middle = _towards(start, end, hypot(end[0] - start[0], end[1] - start[1]) / 2, bend)
         tail, tip = _towards(start, middle, _CLEARANCE), _towards(end, middle, _CLEARANCE - 2)

@@ -10,7 +10,7 @@ from scoplens.analysis.alias_checks.pairs import AliasChecks
 from scoplens.analysis.builder import ScopBuilder, build
 from scoplens.analysis.contraction import has_multiply_add
 from scoplens.analysis.findings import Judgement, Reason, SharingKind
-from scoplens.analysis.guarding import Guard
+from scoplens.analysis.guarding import GuardConditions
 from scoplens.analysis.load_hoisting import invariant_loads
 from scoplens.analysis.trip_counts import work_of
 from scoplens.evolution.atoms import Object
@@ -88,7 +88,7 @@ class _RegionBuilder(ScopBuilder[Region]):
         self.scop.wrapping.settle()
         return [], []
 
-    def result(self, checks: AliasChecks, guard: Guard) -> Region:
+    def result(self, checks: AliasChecks, guard: GuardConditions) -> Region:
         scop, nests = self.scop, self._nests
         names = (name for each in self._drafts for name in each.parameters)
         polys = {name: Poly({scop.affinator.parameters[name]: 1}) for name in names}
@@ -114,7 +114,7 @@ class _RegionBuilder(ScopBuilder[Region]):
         )
 
     def _conditions(
-        self, guard: Guard, parameters: list[Poly]
+        self, guard: GuardConditions, parameters: list[Poly]
     ) -> tuple[list[Condition], list[InvariantLoad]]:
         scop = self.scop
         if len(guard.tests) < len(guard.overlaps.pairs):

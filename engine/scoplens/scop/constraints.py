@@ -46,22 +46,22 @@ class Linear:
         return Linear({name: c * factor for name, c in self.terms.items()}, self.constant * factor)
 
     def __ge__(self, other: Linear | int) -> Constraint:
-        return _Comparison(self - other, ">=")
+        return _SignTest(self - other, ">=")
 
     def __gt__(self, other: Linear | int) -> Constraint:
-        return _Comparison(self - other - 1, ">=")
+        return _SignTest(self - other - 1, ">=")
 
     def __le__(self, other: Linear | int) -> Constraint:
-        return _Comparison(self * -1 + other, ">=")
+        return _SignTest(self * -1 + other, ">=")
 
     def __lt__(self, other: Linear | int) -> Constraint:
-        return _Comparison(self * -1 + other - 1, ">=")
+        return _SignTest(self * -1 + other - 1, ">=")
 
     def equals(self, other: Linear | int) -> Constraint:
-        return _Comparison(self - other, "==")
+        return _SignTest(self - other, "==")
 
     def differs(self, other: Linear | int) -> Constraint:
-        return _Comparison(self - other, "!=")
+        return _SignTest(self - other, "!=")
 
     def between(self, low: Linear | int, high: Linear | int) -> Constraint:
         """Both ends included."""
@@ -69,7 +69,7 @@ class Linear:
 
 
 @dataclass(slots=True)
-class _Comparison:
+class _SignTest:
     """Of `value` with 0."""
 
     value: Linear
@@ -82,7 +82,7 @@ class _Junction:
     needs_all: bool
 
 
-Constraint = _Comparison | _Junction
+Constraint = _SignTest | _Junction
 
 
 def variable(name: str) -> Linear:
@@ -121,7 +121,7 @@ def to_set(
 
 
 def _points(constraint: Constraint, zero: isl.Aff, places: _Places) -> isl.Set:
-    if isinstance(constraint, _Comparison):
+    if isinstance(constraint, _SignTest):
         constant = constraint.value.constant
         value = zero.set_constant_val(isl_value(constant)) if constant else zero
         for name, coefficient in constraint.value.terms.items():

@@ -22,7 +22,7 @@ _MOST_REGIONS = 7
 _LEAST_FACTORS = (1, 2, 4, 64, 0)
 
 Valuation = dict[Monomial, int]
-_Places = dict[Monomial, tuple[int, int]]
+_ParameterSlots = dict[Monomial, tuple[int, int]]
 """The part of a region that has each parameter, and its position there."""
 
 
@@ -48,7 +48,7 @@ def fixed(context: ParameterSolver, values: Valuation) -> isl.Set:
     return context.affinator.formula().to_parameters(*equations)
 
 
-def _first_to_fix(places: _Places) -> list[set[Atom]]:
+def _first_to_fix(places: _ParameterSlots) -> list[set[Atom]]:
     """A quotient that must be large is best fixed before its operands, a remainder after them."""
     factors = {atom for monomial in places if len(monomial) > 1 for atom in monomial}
     quotients = [each for each in factors if isinstance(each, Applied)]
@@ -57,7 +57,7 @@ def _first_to_fix(places: _Places) -> list[set[Atom]]:
 
 
 def _settle(
-    parts: list[isl.Set], places: _Places, factors: set[Atom], least: int
+    parts: list[isl.Set], places: _ParameterSlots, factors: set[Atom], least: int
 ) -> Valuation | None:
     """Fixes the factors of products first, then the products, and then all the rest."""
     values: Valuation = {}

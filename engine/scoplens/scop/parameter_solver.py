@@ -33,7 +33,7 @@ _MOST_QUOTIENTS = 6
 
 Product = tuple[isl.Set, ...]
 """A convex set, as parts that have no parameter in common. isl is far quicker on each alone."""
-_Choice = tuple[int, Sequence[isl.Set]]
+_CaseSplit = tuple[int, Sequence[isl.Set]]
 """The pieces of a union, after the number of the part that they narrow."""
 
 
@@ -260,7 +260,7 @@ class _GaveUpError(Exception):
     pass
 
 
-def _regions(region: Product, choices: Sequence[_Choice]) -> Iterator[Product]:
+def _regions(region: Product, choices: Sequence[_CaseSplit]) -> Iterator[Product]:
     """The parts of `region` that lie in one piece of each choice."""
     if any(map(isl.Set.is_empty, region)):
         return
@@ -283,7 +283,9 @@ def _regions(region: Product, choices: Sequence[_Choice]) -> Iterator[Product]:
     yield from _search(region, open_choices, iter(range(_MOST_STEPS)))
 
 
-def _search(region: Product, choices: Sequence[_Choice], steps: Iterator[int]) -> Iterator[Product]:
+def _search(
+    region: Product, choices: Sequence[_CaseSplit], steps: Iterator[int]
+) -> Iterator[Product]:
     if not choices:
         yield region
         return
