@@ -131,4 +131,4 @@ def test_a_hoist_whose_guard_rests_on_a_signed_type_tests_it():
     calls = ["f(-254, 254, NULL, NULL), 0", "f(5, 1, ints, &(struct view){more}), 0"]
     result = fixed("hoist", text, calls=calls).encode()
     programs = (with_main(each, calls) for each in (source_of(text).text, result))
-    assert_same_behaviour(*programs, flags=["-DCOUNT=unsigned"])
+    assert_same_behaviour(*programs, flags=["-DCOUNT=unsigned", "-w"])

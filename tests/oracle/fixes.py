@@ -1,5 +1,6 @@
 """Applies each action to a batch, and compares what the builds compute with the original."""
 
+import re
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -148,6 +149,7 @@ class _Comparison(Comparison):
     def entries(self, action, version, seeds):
         entries = super().entries(action, version, seeds)
         if action is Action.REPAIR:
+            entries = [each for each in entries if not self._points_to_a_copy(version, each)]
             return [
                 entry
                 for entry, machine in self._reruns(version, seeds, entries)
@@ -157,6 +159,13 @@ class _Comparison(Comparison):
         if action is Action.RESTRICT:
             return [entry for entry, _ in self._reruns(version, seeds, entries)]
         return entries
+
+    def _points_to_a_copy(self, version, entry):
+        """A repair that gives threads copies of an array says that no pointer may lead to it."""
+        (program,) = (each for each in self.batch.programs if each.seed == self.seeds[entry])
+        statements = program.inputs[program.entries.index(entry)].statements
+        clauses = " ".join(re.findall(r"private\((.*?)\)", version.pieces[program.seed]))
+        return any(f"&{name}[" in statements for name in re.findall(r"\w+", clauses))
 
     def _reruns(self, version, seeds, entries):
         """Traces the fixed text, for the actions that only add qualifiers and clauses."""

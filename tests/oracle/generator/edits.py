@@ -43,7 +43,8 @@ def _of_a_type(program, rng, counters, other_types):
     lines = [line for line in lines_of(program.text) if not line.is_in_loop]
     outside = [str(line) for line in lines if not re.match("#|typedef|struct .* {", line.text)]
     found = [pair for pair in declared("\n".join(outside), counters) if other_types(*pair)]
-    if not found:
+    # A pointer that counts a loop is subtracted from its start, which needs one type for both.
+    if not found or re.search(r"for \([\w ]+\*", program.text):
         return None
     pair = rng.choice(found)
     spellings = {pair: rng.choice(other_types(*pair))}
