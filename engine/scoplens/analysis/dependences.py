@@ -1,4 +1,4 @@
-"""Pairs of accesses in different iterations that touch the same memory."""
+"""The dependence test of verdicts: accesses in different iterations that touch the same memory."""
 
 from __future__ import annotations
 

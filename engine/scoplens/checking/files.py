@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from scoplens.checking.cores import shared
 from scoplens.checking.kept import kept_reports
 from scoplens.checking.reporting import FunctionReport, file_report, function_report
 from scoplens.checking.reuse import cache_keys
-from scoplens.checking.sharing import shared
 from scoplens.checking.units import CompiledUnit
 from scoplens.remarks.suppression import with_suppressions
 from scoplens.results.reports import FileReport

@@ -9,9 +9,9 @@ from collections.abc import Callable, Hashable, Sequence
 from dataclasses import replace
 from functools import partial
 
+from scoplens.checking.cores import shared
 from scoplens.checking.reporting import FunctionReport, file_report, function_report
 from scoplens.checking.reuse import cache_keys
-from scoplens.checking.sharing import shared
 from scoplens.checking.units import CompiledUnit, CompiledUnits, builds_of, examine
 from scoplens.results.inputs import Source
 from scoplens.results.places import Span

@@ -1,4 +1,4 @@
-"""The pairs of statement instances whose order must be kept."""
+"""For a new schedule, the pairs of statement instances whose order must be kept."""
 
 from __future__ import annotations
 
