@@ -191,6 +191,18 @@ def test_bins_of_unknown_extent_are_updated_atomically():
     assert "atomic" in refusal("parallelize", HISTOGRAM, min_work=None)
 
 
+@pytest.mark.parametrize(("mask", "is_refused"), [("MASK", False), ("3", True)])
+def test_an_atomic_update_spells_its_element_alike_on_both_sides(mask, is_refused):
+    text = f"""
+        #define MASK 3
+        void f(int n, int *restrict bins, const int *restrict a, int base) {{
+          for (int i = 0; i < n; i++) bins[a[i] + MASK] = bins[a[i] + {mask}] + base;
+        }}
+    """
+    change = change_for("parallelize", text)
+    assert (b"omp atomic" not in change.text) == is_refused == (not change.edits)
+
+
 def test_a_short_outer_loop_is_collapsed():
     text = """
         void f(int n, int m, int *a) {

@@ -199,7 +199,11 @@ def _can_be_atomic(context: Context, loop: LoopStatement, update: Node) -> bool:
     value = update.children[1].bare
     if value.kind is not NodeKind.BINARY or value.name not in _ATOMIC_OPERATORS:
         return False
-    shape = [(node.kind, node.name) for node in target.walk()]
-    return not target.has_side_effects() and any(
-        [(node.kind, node.name) for node in side.bare.walk()] == shape for side in value.children
-    )
+    sides = (_form(context, each.bare) for each in value.children)
+    return not target.has_side_effects() and _form(context, target) in sides
+
+
+def _form(context: Context, lvalue: Node) -> tuple[object, ...]:
+    """With its words, since `a[i & MASK]` and `a[i & 3]` are the same only today."""
+    words = context.text.code_in(lvalue.written) if lvalue.written else ()
+    return [(node.kind, node.name) for node in lvalue.walk()], [each.text for each in words]
