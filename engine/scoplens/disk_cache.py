@@ -54,8 +54,7 @@ class DiskCache:
     def get(self, key: object) -> object | None:
         """A key is known by its `repr`."""
         digest = self._digest(key)
-        with self._tolerating_faults(), closing(self._connect()) as database:
-            database.executescript(_SCHEMA)
+        with self._tolerating_faults(), self._database() as database:
             row = database.execute("SELECT value FROM entries WHERE key = ?", [digest]).fetchone()
             # zlib has a checksum, which SQLite has not.
             if row and (data := zlib.decompress(row[0])).startswith(digest):
@@ -68,8 +67,7 @@ class DiskCache:
 
     def put(self, key: object, value: object) -> None:
         digest = self._digest(key)
-        with self._tolerating_faults(), closing(self._connect()) as database:
-            database.executescript(_SCHEMA)
+        with self._tolerating_faults(), self._database() as database:
             data = zlib.compress(digest + pickle.dumps(value), 1)
             row = [digest, time.time(), len(data), data]
             database.execute("REPLACE INTO entries VALUES (?, ?, ?, ?)", row)
@@ -78,6 +76,12 @@ class DiskCache:
 
     def _digest(self, key: object) -> bytes:
         return blake2b(self._version + ascii(key).encode(), digest_size=32).digest()
+
+    @contextmanager
+    def _database(self) -> Iterator[sqlite3.Connection]:
+        with closing(self._connect()) as database:
+            database.executescript(_SCHEMA)
+            yield database
 
     def _connect(self) -> sqlite3.Connection:
         folder = self.path.parent

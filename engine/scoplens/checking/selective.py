@@ -91,8 +91,7 @@ def _reports(
 @query(keep=2)
 def _keys(unit: TranslationUnit, build: CompiledUnit) -> dict[str, Hashable]:
     """They also tell apart the builds for two processors, and those with and without a promise."""
-    target = [each for each in build.listing.excerpt([]).split("\n") if each.startswith("target ")]
-    common = (unit.options.assume_no_overlap, *target)
+    common = (unit.options.assume_no_overlap, *build.listing.target)
     return {name: (key, common) for name, key in cache_keys(build).items()}
 
 

@@ -153,5 +153,5 @@ def _analyze_afresh(unit: TranslationUnit) -> FileReport:
 
 
 def _read_directives(unit: TranslationUnit) -> None:
-    if read_directives(unit):
+    if read_directives(unit) and not dialect(unit.options.flags).openmp:
         ignores_openmp(unit)

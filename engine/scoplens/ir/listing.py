@@ -63,6 +63,11 @@ class Listing:
         """The reference of each function that has a body, by its name."""
         self._split(code)
 
+    @property
+    def target(self) -> list[str]:
+        """The lines that give the triple and the data layout."""
+        return [each.strip() for each in self._preamble if each.startswith("target ")]
+
     def source_loops(self, function: str) -> list[Span]:
         """The loops that the function has in the analysed file."""
         nodes = dict.fromkeys(_LOOP.findall(self._texts[self.functions[function]]))

@@ -38,22 +38,23 @@ def fingerprint(unit: TranslationUnit) -> Fingerprint | None:
     source = unit.source
     if (plain := expansion(unit)) is None:
         return None
-    headers = {each.path: _text(each.path) for each in unit.options.inclusions}
-    headers |= _headers(source.path, plain)
+    includers = (each.path for each in unit.options.inclusions)
+    headers = {path: _text(path) for path in (*includers, *_entered(source.path, plain))}
     # Directives are audited in a build with OpenMP, which may read other headers.
     threaded = None
     if any(b"_OPENMP" in text for text in (source.text, plain, *headers.values())):
         threaded = expansion(with_openmp(unit))
-        headers |= _headers(source.path, threaded or b"")
+        others = _entered(source.path, threaded or b"")
+        headers |= {path: _text(path) for path in others if path not in headers}
     digest = blake2b(ascii((str(source.path), setting_of(unit))).encode())
     for part in (source.text, plain, threaded or b"", *headers.values()):
         digest.update(blake2b(part).digest())
     return Fingerprint(digest.digest(), headers)
 
 
-def _headers(file: Path, output: bytes) -> dict[Path, bytes]:
-    entered = dict.fromkeys(name for _, name, flag in LINE_MARKER.findall(output) if flag == b"1")
-    return {path: _text(path) for path in (file.parent / marked_name(each) for each in entered)}
+def _entered(file: Path, output: bytes) -> list[Path]:
+    names = dict.fromkeys(name for _, name, flag in LINE_MARKER.findall(output) if flag == b"1")
+    return [file.parent / marked_name(each) for each in names]
 
 
 def _text(path: Path) -> bytes:
