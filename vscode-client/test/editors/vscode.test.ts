@@ -122,7 +122,7 @@ test("the packaged extension in VS Code", { skip: lacking(CODE_SERVER, CHROMIUM)
   });
 
   await step("the panel moves the cursor, and follows it", async () => {
-    await panel.getByRole("button", { name: "int j = 1" }).click();
+    await code.leavePanelBy(panel.getByRole("button", { name: "int j = 1" }));
     await code.status("Ln 11, Col 5").waitFor();
     await current.filter({ hasText: "int j = 1" }).waitFor();
     await code.click("void twice", 15);
@@ -185,8 +185,7 @@ test("the packaged extension in VS Code", { skip: lacking(CODE_SERVER, CHROMIUM)
 
   await step("the panel applies a fix", async () => {
     await code.click("int i = 1", 10);
-    // By key, since the measurement's message may cover the button.
-    await fix(/^Optimize/).getByRole("button", { name: "Apply" }).press("Enter");
+    await code.leavePanelBy(fix(/^Optimize/).getByRole("button", { name: "Apply" }));
     await code.line("scoplens:").waitFor();
   });
 
@@ -199,7 +198,7 @@ test("the packaged extension in VS Code", { skip: lacking(CODE_SERVER, CHROMIUM)
     await fix(/^Refresh/).waitFor();
     const buttons = fix(/^Revert/).getByRole("button");
     assert.deepEqual(await buttons.allInnerTexts(), ["Apply"]);
-    await buttons.press("Enter");
+    await code.leavePanelBy(buttons);
     await code.status("3/5 parallel").waitFor();
     await code.findLast("/ 20");
     await code.line("/ 20").waitFor();

@@ -123,6 +123,17 @@ export class Workbench {
     await this.page.getByRole("button", { name: "Show SCoP Panel" }).click();
   }
 
+  /**
+   * Presses a button of the panel that sends the focus to the editor. VS Code polls whether the
+   * panel has the focus. If it heard so only after that, no click in the editor would end it.
+   */
+  async leavePanelBy(button: Locator): Promise<void> {
+    const active = this.page.locator(".editor-group-container.active");
+    await until(active.getByRole("tab", { name: "SCoP" }), () => button.focus());
+    // By key, since a message may cover the button.
+    await button.press("Enter");
+  }
+
   async trust(): Promise<void> {
     const restricted = this.status("Restricted Mode");
     await restricted.click();
