@@ -7,17 +7,10 @@ import subprocess
 
 import pytest
 
+from scoplens.evolution.polynomials import integer_range
 from scoplens.fixes.arithmetic.guards import Guard
 from scoplens.fixes.arithmetic.helpers import Helper, definition
 from scoplens.fixes.arithmetic.integers import Target, TooWide
-from scoplens.fixes.arithmetic.polynomials import (
-    add,
-    alone,
-    integer_range,
-    multiply,
-    scale,
-    subtract,
-)
 from scoplens.results.conditions import (
     AllOf,
     AnyOf,
@@ -50,7 +43,7 @@ NAMES = {
     text: Name(text, *integer_range(bits, signed), is_pointer="*" in type_)
     for text, (type_, bits, signed) in DECLARED.items()
 }
-n, m, k, u, z, y = (alone(NAMES[text]) for text in "nmkuzy")
+n, m, k, u, z, y = (Sum.of(NAMES[text]) for text in "nmkuzy")
 RELATIONS = {
     "<": operator.lt,
     "<=": operator.le,
@@ -108,7 +101,7 @@ class Generator:
         if pick == 8:
             return Floor(self.sum(depth - 1), self.random.choice([1, 2, 3, 8]))
         if pick == 9:
-            self.divisors.append(divisor := alone(self.factor(0)))
+            self.divisors.append(divisor := Sum.of(self.factor(0)))
             return Division(self.random.choice("/%"), self.sum(depth - 1), divisor)
         if pick == 10:
             bits = self.random.choice([5, 8, 16, 32, 32, 40, 64])
@@ -131,7 +124,7 @@ class Generator:
         return Comparison(self.sum(depth), self.random.choice(list(RELATIONS)), self.sum(depth))
 
     def extent(self, pointer):
-        offset, length = (scale(self.sum(1), self.random.choice([1, 4])) for _ in range(2))
+        offset, length = (self.sum(1) * self.random.choice([1, 4]) for _ in range(2))
         return Extent(pointer, self.random.choice([Sum(), offset]), length, 4, pointer, sizes=(4,))
 
     def test(self, depth):
@@ -229,24 +222,22 @@ def written(*tests, has_c99=True):
 
 
 def floats(pointer, count, first=None):
-    return Extent(pointer, scale(first or Sum(), 4), scale(count, 4), 4, pointer, sizes=(4,))
+    return Extent(pointer, (first or Sum()) * 4, count * 4, 4, pointer, sizes=(4,))
 
 
 def test_stays_as_written_where_nothing_overflows():
     assert written(Comparison(n, "<=", m)) == "n <= m"
-    assert written(Comparison(n, ">", Sum()), Comparison(subtract(n, Sum.of(3)), "<=", m)) == (
-        "n > 0 && n - 3 <= m"
-    )
+    assert written(Comparison(n, ">", Sum()), Comparison(n - 3, "<=", m)) == ("n > 0 && n - 3 <= m")
 
 
 def test_widens_in_the_standard_of_the_file():
-    test = Comparison(multiply(n, m), "<=", k)
+    test = Comparison(n * m, "<=", k)
     assert written(test) == "(long long)n * m <= k"
     assert written(test, has_c99=False) == "(long)n * m <= k"
 
 
 def test_tests_ranges_where_no_type_is_wide_enough():
-    assert written(Comparison(multiply(z, y), "<=", u)) == (
+    assert written(Comparison(z * y, "<=", u)) == (
         "z <= 2147483647 && y <= 2147483647 && z * y <= u"
     )
 
@@ -259,12 +250,12 @@ def test_leaves_out_what_is_known():
 
 
 def test_writes_extents_in_elements():
-    assert written(Disjoint(floats("a", n), floats("b", add(n, Sum.of(1)), k), False)) == (
+    assert written(Disjoint(floats("a", n), floats("b", n + 1, k), False)) == (
         "BYTES_DISJOINT(a, n * sizeof *a, (size_t)b + k * sizeof *b, ((size_t)n + 1) * sizeof *b)"
     )
 
 
 def test_rules_out_a_wrapped_length_once():
-    volume = multiply(multiply(n, m), k)
+    volume = n * m * k
     pairs = (Disjoint(floats("a", volume), floats(other, volume), True) for other in "bc")
     assert written(*pairs).count("(double)n * m * k < 1e15") == 1

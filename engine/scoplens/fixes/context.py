@@ -15,8 +15,7 @@ from typing import Protocol
 from scoplens.checking.selective import LoopChoice
 from scoplens.checking.symbolic import SymbolicBuild, symbolic_build
 from scoplens.fixes.arithmetic.helpers import Helper
-from scoplens.fixes.arithmetic.integers import Target
-from scoplens.fixes.arithmetic.widths import widths
+from scoplens.fixes.arithmetic.integers import Target, machine
 from scoplens.results.changes import Edit, FixRequest, Offer
 from scoplens.results.inputs import Source
 from scoplens.results.places import Position
@@ -144,11 +143,8 @@ class Context:
 
     @cached_property
     def target(self) -> Target:
-        found = widths(self.unit)
         casts = any(map(self.dialect.warnings.is_on, _CONVERSION_WARNINGS))
-        return Target(
-            self.dialect.has_c99, found.pointer_bits, long_bits=found.long_bits, casts_always=casts
-        )
+        return replace(machine(self.unit), has_c99=self.dialect.has_c99, casts_always=casts)
 
     def loop_at(self, position: Position | None) -> LoopReport | None:
         return self._starting.get(position)
@@ -163,7 +159,7 @@ class Context:
 
     def syntax(self, loop: LoopReport) -> tuple[LoopStatement, LoopLayout]:
         """The loop's statement. Raises `Refusal` unless it is written out and can be edited."""
-        if widths(self.unit).int_bits != 32:
+        if self.target.int_bits != 32:
             raise Refusal("new bounds and guards are written only for an 'int' of 32 bits")
         if read_function(self.unit, loop.function) is None:
             raise Refusal("its function is too large, or nested too deeply, to be read")

@@ -37,6 +37,7 @@ from scoplens.fixes.context import (
     Refused,
     must_pay,
 )
+from scoplens.fixes.editing.declaring import needs_own_block
 from scoplens.fixes.editing.empty_loops import is_idle_unless
 from scoplens.fixes.editing.layout import (
     Place,
@@ -244,7 +245,7 @@ class _HoistWriter:
         """`outer` names the reads that are hoisted further out, and `outer_uses` places them."""
         place, names = plan.place, dict(outer)
         uses = [use for use in outer_uses if place.range.covers(use[0])]
-        declares = not plan.guard.clauses and place.needs_block_to_declare(self.context)
+        declares = not plan.guard.clauses and needs_own_block(self.context, place.loop)
         leaks = not (declares or plan.guard.clauses or place.loop.is_braceless_body)
         block = next(place.loop.function.ancestors(place.loop.node)).range if leaks else None
         declarations = []

@@ -132,17 +132,17 @@ def _plan(
     if must_pay(request) and request.action is Action.PARALLELIZE:
         check_readable(planned)
     _collapse(context, planned, regions, request.min_work == 0)
-    if must_pay(request) and not planned.collapsed and _trips(loop) in (0, 1):
+    if must_pay(request) and planned.directive.collapse == 1 and _trips(loop) in (0, 1):
         raise Refusal("the loop has too few iterations to share")
     in_body = set(place.loop.body.variables())
     shared = (each.name for each in worth_copying([place.loop]) if each in in_body)
     if not planned.is_rewritten and not planned.form.edits:
-        planned.sharing.firstprivate += (e for e in shared if e not in written_names(loop))
+        planned.directive.firstprivate += (e for e in shared if e not in written_names(loop))
     # A dynamic schedule lets clang assume independence even where the `if` clause is false.
     if loop.terms.uneven:
-        planned.clauses.append("schedule(static, 1)")
+        planned.directive.schedule = "static, 1"
     elif loop.conditions and not planned.is_versioned:
-        planned.clauses.append("schedule(static)")
+        planned.directive.schedule = "static"
     return planned
 
 
@@ -184,10 +184,10 @@ def _collapse(
 ) -> None:
     """Adds the loops of a perfect, rectangular nest to a short outer one."""
     loop, place, form = planned.report, planned.place, planned.form
-    trips, sharing = _trips(loop), planned.sharing
+    trips, directive = _trips(loop), planned.directive
     if trips is None or trips == 0 or planned.is_rewritten or form.edits or form.linear:
         return
-    if sharing.lastprivate or any(regions.directives_in(place.layout)):
+    if directive.lastprivate or any(regions.directives_in(place.layout)):
         return
     outer, outer_syntax = loop, place.loop
     while trips is not None and trips <= _SHORT_TRIPS and len(context.children(outer)) == 1:
@@ -206,11 +206,11 @@ def _collapse(
         pays = at_any_cost or _is_nest(context, inner) or bool(syntax.calls)
         if not is_perfect or not pays or not _can_share(context, planned, inner, inner_place):
             break
-        planned.collapsed.append(inner.terms.counters[0].name)
+        directive.collapse += 1
+        # Its counter is now private without a clause.
+        directive.private = [e for e in directive.private if e != inner.terms.counters[0].name]
         outer, outer_syntax = inner, syntax
         trips = None if _trips(inner) is None else trips * (_trips(inner) or 0)
-    if planned.collapsed:
-        planned.clauses.append(f"collapse({len(planned.collapsed) + 1})")
 
 
 def _can_share(context: Context, planned: DirectivePlan, inner: LoopReport, place: Place) -> bool:

@@ -66,7 +66,7 @@ def offer(context: Context, loop: LoopReport) -> Iterator[Offer]:
         rounds = bool(_rounded(context, repair))
         title, obstacle = "End the race with a clause", None
         try:
-            added = " ".join(map(_spelled, _plan(context, loop, repair, directive).clauses))
+            added = " ".join(map(Clause.spelled, _plan(context, loop, repair, directive).clauses))
             title = f"Add {added} to end the race"
             title += f" {_unless_reached(repair)}" if repair.reachable else ""
             title += " (changes floating-point rounding)" if rounds else ""
@@ -233,11 +233,6 @@ def _reduction_item(context: Context, loop: LoopStatement, reduction: Reduction)
         f"no clause can safely list the elements of '{name}' that are updated; make each update"
         " '#pragma omp atomic'"
     )
-
-
-def _spelled(clause: Clause) -> str:
-    modifier = f"{clause.modifier}: " if clause.modifier else ""
-    return f"{clause.name}({modifier}{', '.join(clause.items)})"
 
 
 def _check(repair: Repair, outcome: FixedFile) -> str | None:

@@ -114,7 +114,7 @@ def _plan(context: Context, loop: LoopReport, request: FixRequest, namer: Namer)
     if must_pay(request):
         _check_guard(planned)
     if loop.verdict is Verdict.SEQUENTIAL:
-        planned.clauses.append(f"safelen({min(loop.terms.distance or 1, 2**15)})")
+        planned.directive.safelen = min(loop.terms.distance or 1, 2**15)
     return planned
 
 

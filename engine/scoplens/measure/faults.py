@@ -13,10 +13,9 @@ from random import Random
 
 from scoplens.evolution.atoms import Applied, atoms_under
 from scoplens.evolution.polynomials import Poly
-from scoplens.measure.conditions import fails
 from scoplens.measure.model import InputValues, LoopBody, Nest, Touch, Workload
 from scoplens.measure.ranges import Ranges
-from scoplens.results.conditions import Condition
+from scoplens.results.conditions import Condition, evaluate
 
 _SAMPLES = 10
 
@@ -86,7 +85,8 @@ class Critic:
             if found.distances.get(nest, 1)
         )
         named = {each.name: value for each, value in values.items() if isinstance(value, int)}
-        failed = (each for each in self._conditions if fails(each.test, named))
+        # A test on what has no value here, such as a local variable, is not known to fail.
+        failed = (e for e in self._conditions if evaluate(e.test, lambda n: named.get(n.text)) == 0)
         return [*faults, *(Fault(Gravity.FAILED_CONDITION, each.text) for each in failed)]
 
     def _visit(

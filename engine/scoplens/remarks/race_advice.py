@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import takewhile
 
 from scoplens.analysis.findings import Sharing
 from scoplens.analysis.races import Race
 from scoplens.evolution.atoms import Object
 from scoplens.scop.wording import listed, quoted, say_sum
+from scoplens.syntax.clauses import Clause
 from scoplens.syntax.directives import Directive
 from scoplens.syntax.text import Text
 
@@ -23,28 +25,28 @@ def advice(text: Text, directive: Directive, races: Sequence[Race]) -> str | Non
     found = [(_clauses(directive, each), _item(each)) for each in sharings]
     if not all(clauses and item for clauses, item in found):
         return None
-    lists: dict[str, list[str]] = {}
+    lists: dict[Clause, list[str]] = {}
     for clauses, item in found:
-        for opening in clauses:
-            lists.setdefault(opening, []).append(item or "")
-    written = quoted([f"{opening}{', '.join(items)})" for opening, items in lists.items()])
+        for clause in clauses:
+            lists.setdefault(clause, []).append(item or "")
+    written = quoted([replace(e, items=tuple(items)).spelled() for e, items in lists.items()])
     conditions = _conditions(sharings)
     provided = f", if {listed(conditions, 3)}" if conditions else ""
     return f"Adding {written} would end it{provided}."
 
 
-def _clauses(directive: Directive, sharing: Sharing) -> tuple[str, ...]:
-    """Each up to its list."""
+def _clauses(directive: Directive, sharing: Sharing) -> tuple[Clause, ...]:
+    """Each without its list."""
     if sharing.array and "simd" in directive.words:
         return ()  # clang lets the lanes share one copy.
     if sharing.reduction:
-        return (f"reduction({sharing.reduction.operator}: ",)
+        return (Clause("reduction", sharing.reduction.operator),)
     if sharing.private is None:
         return ()
     if not sharing.private.read_after:
-        return ("private(",)
+        return (Clause("private"),)
     # Without `firstprivate`, which `simd` lacks, a loop that does not run leaves it undefined.
-    return () if directive.words == ("simd",) else ("lastprivate(", "firstprivate(")
+    return () if directive.words == ("simd",) else (Clause("lastprivate"), Clause("firstprivate"))
 
 
 def _item(sharing: Sharing) -> str | None:

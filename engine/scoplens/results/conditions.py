@@ -6,7 +6,9 @@ prints one as C must choose types in which that stays true.
 
 from __future__ import annotations
 
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
+from itertools import product
 from math import prod
 from operator import eq, ge, gt, le, lt, ne
 from typing import Literal
@@ -70,14 +72,46 @@ class Term:
     coefficient: int
     factors: tuple[Factor, ...] = ()
 
+    @property
+    def sorted_factors(self) -> tuple[Factor, ...]:
+        return tuple(sorted(self.factors, key=repr)) if len(self.factors) > 1 else self.factors
+
 
 @dataclass(frozen=True, slots=True)
 class Sum:
     terms: tuple[Term, ...] = ()
 
     @staticmethod
-    def of(number: int) -> Sum:
-        return Sum((Term(number),) if number else ())
+    def of(value: Sum | Factor | int) -> Sum:
+        if isinstance(value, int):
+            return Sum((Term(value),) if value else ())
+        return value if isinstance(value, Sum) else Sum((Term(1, (value,)),))
+
+    @staticmethod
+    def total(terms: Iterable[Term]) -> Sum:
+        """Like terms are merged; the others keep their order, with the constant last."""
+        merged: dict[tuple[Factor, ...], Term] = {}
+        for term in terms:
+            before = merged.get(key := term.sorted_factors, Term(0, term.factors))
+            merged[key] = Term(before.coefficient + term.coefficient, before.factors)
+        kept = (term for term in merged.values() if term.coefficient)
+        return Sum(tuple(sorted(kept, key=lambda term: not term.factors)))
+
+    def __add__(self, other: Sum | int) -> Sum:
+        return Sum.total((*self.terms, *Sum.of(other).terms))
+
+    def __sub__(self, other: Sum | int) -> Sum:
+        return self + other * -1
+
+    def __mul__(self, other: Sum | int) -> Sum:
+        pairs = product(self.terms, Sum.of(other).terms)
+        return Sum.total(
+            Term(a.coefficient * b.coefficient, a.factors + b.factors) for a, b in pairs
+        )
+
+    def substituted(self, value_of: Callable[[Factor], Sum]) -> Sum:
+        products = (prod(map(value_of, t.factors), start=Sum.of(t.coefficient)) for t in self.terms)
+        return sum(products, Sum())
 
     @property
     def constant(self) -> int | None:
@@ -88,13 +122,7 @@ class Sum:
     @property
     def present(self) -> int | None:
         """Its value today, if it is made of constants, named or not."""
-        total = 0
-        for term in self.terms:
-            values = [value for value in map(_present, term.factors) if value is not None]
-            if len(values) < len(term.factors):
-                return None
-            total += term.coefficient * prod(values)
-        return total
+        return evaluate(self, lambda name: name.present)
 
 
 @dataclass(frozen=True, slots=True)
@@ -106,8 +134,8 @@ class Comparison:
     @property
     def present(self) -> bool | None:
         """Its outcome today, if it is made of constants, named or not."""
-        left, right = self.left.present, self.right.present
-        return None if left is None or right is None else _RELATIONS[self.operator](left, right)
+        outcome = evaluate(self, lambda name: name.present)
+        return None if outcome is None else bool(outcome)
 
 
 @dataclass(frozen=True, slots=True)
@@ -153,21 +181,39 @@ class AllOf:
 Test = Comparison | Disjoint | AnyOf | AllOf
 
 
-def _present(factor: Factor) -> int | None:
-    match factor:
-        case Name(present=value):
-            return value
-        case Floor(dividend, divisor) if (value := dividend.present) is not None:
-            return value // divisor
-        case Division(symbol, dividend, divisor) if by := divisor.present:
-            if (value := dividend.present) is not None and value >= 0:
-                return value // by if symbol == "/" else value % by
-        case Converted(operand, bits, signed) if (value := operand.present) is not None:
-            half = signed << bits - 1
-            return (value + half) % (1 << bits) - half
-        case Choice(Comparison(present=bool(holds)), if_true, if_false):
-            return (if_true if holds else if_false).present
-    return None
+def evaluate(node: Sum | Test, known: Callable[[Name], int | None]) -> int | None:
+    """None if it reads a name that is not known, or divides by zero. Extents count as disjoint."""
+
+    def value(part: Sum | Factor | Test) -> int:
+        match part:
+            case Name():
+                if (number := known(part)) is None:
+                    raise LookupError
+                return number
+            case Sum(terms):
+                return sum(term.coefficient * prod(map(value, term.factors)) for term in terms)
+            case Floor(dividend, divisor):
+                return value(dividend) // divisor
+            case Division(symbol, dividend, divisor):
+                number, by = value(dividend), value(divisor)
+                quotient = abs(number) // abs(by) * (1 if (number < 0) == (by < 0) else -1)
+                return quotient if symbol == "/" else number - quotient * by
+            case Converted(operand, bits, signed):
+                half = signed << bits - 1
+                return (value(operand) + half) % (1 << bits) - half
+            case Choice(test, if_true, if_false):
+                return value(if_true if value(test) else if_false)
+            case Comparison(left, relation, right):
+                return bool(_RELATIONS[relation](value(left), value(right)))
+            case AnyOf(tests) | AllOf(tests):
+                return (any if isinstance(part, AnyOf) else all)(map(value, tests))
+            case Disjoint():
+                return True
+
+    try:
+        return value(node)
+    except (LookupError, ZeroDivisionError):
+        return None
 
 
 _RELATIONS = {"<": lt, "<=": le, "==": eq, "!=": ne, ">=": ge, ">": gt}

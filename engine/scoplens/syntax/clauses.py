@@ -19,6 +19,10 @@ class Clause:
     step: str | None = None
     """What follows the colon in `linear` and `aligned`."""
 
+    def spelled(self, comma: str = ", ", colon: str = ": ") -> str:
+        parts = (self.modifier, comma.join(self.items), self.step)
+        return f"{self.name}({colon.join(filter(None, parts))})"
+
 
 @dataclass(frozen=True, slots=True)
 class WrittenClause:

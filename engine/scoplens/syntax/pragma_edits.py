@@ -50,8 +50,7 @@ class WrittenDirective:
             if same and same[-1].items:
                 edits.append(insertion(same[-1].items[-1].end, self._comma + items))
             else:
-                modifier = clause.modifier + self._colon if clause.modifier else ""
-                appended += f" {clause.name}({modifier}{items})"
+                appended += f" {clause.spelled(self._comma, self._colon)}"
         return edits + ([insertion(self.tokens[-1].end, appended)] if appended else [])
 
     def remove(self, name: str, items: Collection[str]) -> list[Edit]:

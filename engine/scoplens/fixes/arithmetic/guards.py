@@ -16,11 +16,10 @@ from dataclasses import dataclass, field, replace
 from itertools import islice, product
 from typing import TypeVar
 
-from scoplens.fixes.arithmetic.choices import as_tree
 from scoplens.fixes.arithmetic.helpers import Helper
 from scoplens.fixes.arithmetic.integers import Expression, Precedence, Target, TooWide
-from scoplens.fixes.arithmetic.polynomials import KnownRanges, add, alone, multiply, names_in
-from scoplens.fixes.arithmetic.sums import SumPrinter, join
+from scoplens.fixes.arithmetic.ranges import KnownRanges, names_in
+from scoplens.fixes.arithmetic.sums import SumPrinter, as_tree, join
 from scoplens.results.conditions import (
     AllOf,
     AnyOf,
@@ -149,7 +148,7 @@ class Guard:
     def _range_tests(self, subject: Sum | Test) -> Iterator[list[Comparison]]:
         # A name beyond 64 bits is left out: its own range test could not be written.
         found = (name for name in names_in(subject) if name.high - name.low < 1 << 64)
-        names = [alone(name) for name in dict.fromkeys(found)]
+        names = [Sum.of(name) for name in dict.fromkeys(found)]
         for bits in _SANE_BITS:
             most = (1 << bits) - 1
             tests = [Comparison(name, ">=", Sum.of(-most)) for name in names]
@@ -215,7 +214,7 @@ class Guard:
         if (today := Sum((term,)).present) is not None and abs(today) < 1 << 40:
             self.facts = self.facts.given(sure)
             return
-        text, *others = (self.value(alone(factor)).at(Precedence.UNARY) for factor in term.factors)
+        text, *others = (self.value(Sum.of(factor)).at(Precedence.UNARY) for factor in term.factors)
         if others or self.target.casts_always:
             text = self.target.in_floating_point([text, *others])
         limit = f"< 1e{exponent}" if sign > 0 else f"> -1e{exponent}"
@@ -258,7 +257,7 @@ def _bytes(printer: SumPrinter, value: Sum, units: tuple[SizeUnit, ...]) -> str:
             continue
         sign = "+"
         if all(term.coefficient < 0 for term in count.terms):
-            sign, count = "-", multiply(count, Sum.of(-1))
+            sign, count = "-", count * -1
         printed = printer.modular(count, size_type)
         changes_sign = printed.type.signed and not printed.is_literal
         if printed.type.bits > size_type.bits or (changes_sign and printer.target.casts_always):
@@ -283,22 +282,16 @@ def _in_units(value: Sum, size: int) -> tuple[Sum, Sum]:
             whole = 0
         count.append(Term(whole, term.factors))
         rest.append(Term(term.coefficient - whole * size, term.factors))
-    return add(Sum(tuple(count))), add(Sum(tuple(rest)))
+    return Sum.total(count), Sum.total(rest)
 
 
 def _cases(value: Sum) -> Iterator[Sum]:
     """Sums without choices, one of which is equal to `value`."""
-    factors = (factor for term in value.terms for factor in term.factors)
+    factors = [factor for term in value.terms for factor in term.factors]
     choices = list(dict.fromkeys(factor for factor in factors if isinstance(factor, Choice)))
     if not choices:
         yield value
         return
     for picked in product(*((choice.if_true, choice.if_false) for choice in choices)):
-        chosen: dict[object, Sum] = dict(zip(choices, picked, strict=True))
-        total = Sum()
-        for term in value.terms:
-            expanded = Sum.of(term.coefficient)
-            for factor in term.factors:
-                expanded = multiply(expanded, chosen.get(factor, alone(factor)))
-            total = add(total, expanded)
-        yield from _cases(total)
+        chosen = {each: Sum.of(each) for each in factors} | dict(zip(choices, picked, strict=True))
+        yield from _cases(value.substituted(chosen.__getitem__))

@@ -2,12 +2,20 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import IntEnum
+from struct import calcsize
 
-from scoplens.fixes.arithmetic.polynomials import Limits, integer_range, within
+from scoplens.evolution.polynomials import integer_range
+from scoplens.fixes.arithmetic.ranges import Limits, within
 from scoplens.results.conditions import Name
+from scoplens.toolchain.compiling import macro_definitions
+from scoplens.workspace import TranslationUnit, query
+
+_CHOOSES_TARGET = re.compile(r"--?target\b|-mx?\d|-mabi=")
+_SIZE = re.compile(rb"#define __SIZEOF_(INT|LONG|POINTER)__ (\d+)")
 
 
 class TooWide(Exception):
@@ -83,6 +91,7 @@ class Target:
     long_bits: int = 64
     casts_always: bool = False
     """Whether the build warns of implicit conversions, so that each needs a cast."""
+    int_bits: int = 32
 
     @property
     def size_type(self) -> IntegerType:
@@ -109,3 +118,18 @@ class Target:
         if type_.bits > self.long_bits:
             text += "LL"
         return Expression(text, Precedence.UNARY, type_, is_literal=True)
+
+
+@query(keep=16)
+def _machine_of(empty: TranslationUnit) -> Target:
+    """clang is asked only where a flag may choose another machine than this one."""
+    sizes = {b"INT": calcsize("i"), b"LONG": calcsize("l"), b"POINTER": calcsize("P")}
+    if any(map(_CHOOSES_TARGET.match, empty.options.flags)):
+        sizes |= {name: int(size) for name, size in _SIZE.findall(macro_definitions(empty))}
+    int_bits, long_bits, pointer_bits = (8 * size for size in sizes.values())
+    return Target(pointer_bits=pointer_bits, long_bits=long_bits, int_bits=int_bits)
+
+
+def machine(unit: TranslationUnit) -> Target:
+    """How wide the types are on the machine for which it is built."""
+    return _machine_of(unit.with_text(b""))

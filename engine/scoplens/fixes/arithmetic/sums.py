@@ -11,6 +11,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 
+from scoplens.evolution.polynomials import integer_range
 from scoplens.fixes.arithmetic.integers import (
     INT,
     TYPES,
@@ -25,18 +26,12 @@ from scoplens.fixes.arithmetic.integers import (
     common_type,
     type_of,
 )
-from scoplens.fixes.arithmetic.polynomials import (
+from scoplens.fixes.arithmetic.ranges import (
     MIRRORED,
     Comparator,
     KnownRanges,
     Limits,
-    add,
-    alone,
-    integer_range,
-    multiply,
-    scale,
     split,
-    subtract,
     within,
 )
 from scoplens.results.conditions import (
@@ -61,6 +56,7 @@ _NARROW_TYPES = {
     (16, True): "short",
     (16, False): "unsigned short",
 }
+_DEEPEST_CHOICE = 5
 
 
 def join(operator: str, parts: Iterable[Expression]) -> Expression:
@@ -117,13 +113,7 @@ class SumPrinter:
 
     def fold(self, value: Sum) -> Sum:
         """The same value, without the choices and conversions that the facts settle."""
-        total = Sum()
-        for term in value.terms:
-            product = Sum.of(term.coefficient)
-            for factor in term.factors:
-                product = multiply(product, self._fold_factor(factor))
-            total = add(total, product)
-        return total
+        return value.substituted(self._fold_factor)
 
     def cast(self, operand: Expression, type_: IntegerType) -> Expression:
         if operand.type == type_:
@@ -133,7 +123,7 @@ class SumPrinter:
         return Expression(f"({spelling}){operand.at(Precedence.UNARY)}", Precedence.UNARY, type_)
 
     def _fold_factor(self, factor: Factor) -> Sum:
-        low, high = self.facts.range(alone(factor))
+        low, high = self.facts.range(Sum.of(factor))
         if low == high:
             return Sum.of(low)
         match factor:
@@ -144,12 +134,10 @@ class SumPrinter:
                     return self.fold(operand)
                 if signed and bits not in (8, 16, 32, 64):
                     half = Sum.of(1 << bits - 1)
-                    return subtract(
-                        self.fold(alone(Converted(add(operand, half), bits, False))), half
-                    )
+                    return self.fold(Sum.of(Converted(operand + half, bits, False))) - half
             case Floor(dividend, 1):
                 return self.fold(dividend)
-        return alone(factor)
+        return Sum.of(factor)
 
     def _polynomial(self, value: Sum, ring: IntegerType | None) -> Expression:
         """Exact if `ring` is None, and otherwise right modulo that type."""
@@ -160,7 +148,7 @@ class SumPrinter:
         result = self._term(first, ring)
         for term in terms:
             size = Term(abs(term.coefficient), term.factors)
-            total = add(so_far, Sum((term,)))
+            total = so_far + Sum((term,))
             operator = "+" if term.coefficient > 0 else "-"
             operand = self._term(size, ring)
             result = self._apply(result, operator, operand, (so_far, Sum((size,)), total), ring)
@@ -174,11 +162,11 @@ class SumPrinter:
         if not term.factors:
             return self.target.literal(coefficient)
         first, *others = term.factors
-        so_far, result = alone(first), self._factor(first, ring)
+        so_far, result = Sum.of(first), self._factor(first, ring)
         for factor in others:
-            total = multiply(so_far, alone(factor))
+            total = so_far * Sum.of(factor)
             operand = self._factor(factor, ring)
-            result = self._apply(result, "*", operand, (so_far, alone(factor), total), ring)
+            result = self._apply(result, "*", operand, (so_far, Sum.of(factor), total), ring)
             so_far = total
         if term.coefficient == 1:
             return result
@@ -249,7 +237,7 @@ class SumPrinter:
             return self.cast(Expression(name.text), type_)
         if known := type_of(name):
             return Expression(name.text, Precedence.UNARY, known)
-        span = self.facts.range(alone(name))
+        span = self.facts.range(Sum.of(name))
         chosen = next((type_ for type_ in TYPES if type_.holds(span)), ring)
         if chosen is None:
             raise TooWide
@@ -257,8 +245,8 @@ class SumPrinter:
 
     def _floor(self, dividend: Sum, divisor: int) -> Expression:
         if self.facts.range(dividend)[0] < 0:
-            below = subtract(dividend, Sum.of(divisor - 1))
-            dividend = alone(Choice(Comparison(dividend, ">=", Sum()), dividend, below))
+            below = dividend - (divisor - 1)
+            dividend = Sum.of(Choice(Comparison(dividend, ">=", Sum()), dividend, below))
         return self._factor(Division("/", dividend, Sum.of(divisor)), None)
 
     def _converted(self, operand: Sum, bits: int, signed: bool) -> Expression:
@@ -276,12 +264,12 @@ class SumPrinter:
     def _choice(self, choice: Choice, ring: IntegerType | None) -> Expression:
         decided = self.facts.decide(choice.test)
         if decided is not None:
-            return self._polynomial(self.fold(alone(choice)), ring)
+            return self._polynomial(self.fold(Sum.of(choice)), ring)
         sides = []
         for outcome, value in ((True, choice.if_true), (False, choice.if_false)):
             printer = self.given(choice.test, outcome)
             sides.append(printer.modular(value, ring) if ring else printer.exact(value))
-        span = self.facts.range(alone(choice))
+        span = self.facts.range(Sum.of(choice))
         type_ = common_type(sides[0].type, sides[1].type)
         if ring and any(side.type == ring for side in sides):
             type_ = ring
@@ -309,11 +297,11 @@ class SumPrinter:
 
     def _comparison(self, test: Comparison) -> Expression:
         left, right = self.fold(test.left), self.fold(test.right)
-        difference = subtract(left, right)
+        difference = left - right
         gains = Sum(tuple(term for term in difference.terms if term.coefficient > 0))
         forms = [
             (left, test.operator, right),
-            (gains, test.operator, subtract(gains, difference)),
+            (gains, test.operator, gains - difference),
             *_tighter_forms(difference, test.operator),
         ]
         return _shortest(partial(self._compare, *form) for form in forms)
@@ -352,8 +340,8 @@ def _tighter_forms(difference: Sum, relation: Comparator) -> list[tuple[Sum, Com
     elif constant % multiple == 0:
         bounds = [(relation, -constant // multiple)]
     gains = Sum(tuple(term for term in core.terms if term.coefficient > 0))
-    losses = scale(subtract(core, gains), -1)
-    return [(gains, form, add(losses, Sum.of(bound))) for form, bound in bounds]
+    losses = (core - gains) * -1
+    return [(gains, form, losses + bound) for form, bound in bounds]
 
 
 def _widest(ranges: list[Limits]) -> IntegerType:
@@ -372,3 +360,36 @@ def _shortest(attempts: Iterable[Callable[[], Expression]]) -> Expression:
         raise TooWide
     # A character or two is no reason to leave the form that the analysis chose.
     return min(printed, key=lambda found: len(found.text) - 2 * (found is printed[0]))
+
+
+def as_tree(printer: SumPrinter, value: Sum, room: int = _DEEPEST_CHOICE) -> Sum:
+    """The same value, with each choice outside all arithmetic and all tests.
+
+    That shortens the nested choices of which trip counts are made: `min(max(n, 0), max(m, 0))`
+    spells each `max` twice, and becomes `n >= 0 && m >= 0 ? (n <= m ? n : m) : 0`.
+    """
+    value = printer.fold(value)
+    test = _innermost_test(printer, value)
+    if test is None or not room:
+        return value
+    plain = Comparison(printer.fold(test.left), test.operator, printer.fold(test.right))
+    branches = (printer.given(plain, holds).given(test, holds) for holds in (True, False))
+    yes, no = (as_tree(branch, value, room - 1) for branch in branches)
+    if not (yes - no).terms:
+        return Sum.total(yes.terms)
+    match yes.terms:
+        case (term,) if term.coefficient == 1 and len(term.factors) == 1:
+            inner = term.factors[0]
+            if isinstance(inner, Choice) and inner.if_false == no:
+                return Sum.of(Choice(AllOf((test, inner.test)), inner.if_true, no))
+    return Sum.of(Choice(test, yes, no))
+
+
+def _innermost_test(printer: SumPrinter, value: Sum) -> Comparison | None:
+    for term in value.terms:
+        for factor in term.factors:
+            if isinstance(factor, Choice) and isinstance(test := factor.test, Comparison):
+                sides = (printer.fold(side) for side in (test.left, test.right))
+                inner = (_innermost_test(printer, side) for side in sides)
+                return next(filter(None, inner), test)
+    return None

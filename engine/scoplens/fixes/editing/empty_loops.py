@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from scoplens.fixes.arithmetic.polynomials import MIRRORED, KnownRanges, alone, names_in
+from scoplens.fixes.arithmetic.ranges import MIRRORED, KnownRanges, names_in
 from scoplens.fixes.context import PARALLEL
 from scoplens.fixes.editing.variables import is_local
 from scoplens.results.conditions import Choice, Comparison, Condition, Sum, Term
@@ -85,4 +85,4 @@ def _as_sum(loop: LoopStatement, node: Node, conditions: Sequence[Condition]) ->
         return None
     spelled = loop.function.text[node.written]
     names = (name for condition in conditions for name in names_in(condition.test))
-    return next((alone(name) for name in names if name.text == spelled), None)
+    return next((Sum.of(name) for name in names if name.text == spelled), None)

@@ -7,8 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from scoplens.fixes.context import Context, Refusal
-from scoplens.fixes.editing.declaring import needs_own_block
+from scoplens.fixes.context import Refusal
 from scoplens.results.changes import Edit
 from scoplens.syntax.edits import indent_unit, indented, insertion, replacement
 from scoplens.syntax.extents import with_last_comment
@@ -140,14 +139,16 @@ class Place:
         return len(self.indentation.expandtabs(4))
 
     @property
+    def inner_margin(self) -> int:
+        """That of a statement one level further in."""
+        return self.margin + len(self.unit.expandtabs(4))
+
+    @property
     def shares_line(self) -> bool:
         """Whether other statements stand both before and after it on its lines."""
         following = self.text.token_after(self.range.end)
         is_last = self.text.ends_line(self.range.end) or not following or following.text == "}"
         return not is_last and not self.text.starts_line(self.range.start)
-
-    def needs_block_to_declare(self, context: Context) -> bool:
-        return needs_own_block(context, self.loop)
 
     def lines(self, *statements: str) -> str:
         """One below the other."""
@@ -157,29 +158,16 @@ class Place:
         inside = indented(self.lines("{", *statements), self.unit)
         return self.lines(inside, "}")
 
-    def when(self, clauses: Sequence[str], *statements: str) -> str:
-        """An `if` without an `else`."""
+    def when(self, clauses: Sequence[str], *statements: str, otherwise: Sequence[str] = ()) -> str:
+        """An `if`, with an `else` if there is anything to do `otherwise`."""
         head = self.lines(*filled("if (", conjunction(clauses, after=")"), "    ", self.margin))
-        return self.joined(head, self.block(*statements))
+        text = self.joined(head, self.block(*statements))
+        return self.joined(self.joined(text, "else"), self.block(*otherwise)) if otherwise else text
 
     def versioned(self, clauses: Sequence[str], *statements: str) -> str:
         """The statements where the clauses hold, and otherwise the original loop."""
         check_can_be_copied(self.loop)
-        fallback = self.block(ORIGINAL_NOTE, self.original)
-        return self.joined(self.joined(self.when(clauses, *statements), "else"), fallback)
-
-    def pragma(self, pieces: Sequence[str], tests: Sequence[str] = ()) -> str:
-        """An OpenMP directive with the tests as its `if` clause, continued if it is long."""
-        margin = self.margin + len(self.unit.expandtabs(4))
-        lines = filled("#pragma omp ", pieces, "    ", margin)
-        if tests:
-            clause = conjunction(tests, "if(", ")")
-            whole = " ".join([lines[-1], *clause])
-            if margin + len(whole) <= LINE_WIDTH:
-                lines[-1] = whole
-            else:
-                lines += filled("    ", clause, "       ", margin)
-        return self.lines(*(f"{line} \\" for line in lines[:-1]), lines[-1])
+        return self.when(clauses, *statements, otherwise=(ORIGINAL_NOTE, self.original))
 
     def above(self, offset: int, pragma: str) -> Edit:
         """Puts a directive on a line of its own before the statement at the offset."""

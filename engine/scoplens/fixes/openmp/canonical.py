@@ -26,22 +26,17 @@ from scoplens.fixes.arithmetic.integers import (
     Precedence,
     TooWide,
 )
-from scoplens.fixes.arithmetic.polynomials import (
+from scoplens.fixes.arithmetic.ranges import (
     MIRRORED,
     Comparator,
     KnownRanges,
     Limits,
-    add,
-    alone,
-    multiply,
     names_in,
-    scale,
-    subtract,
     within,
 )
 from scoplens.fixes.arithmetic.sums import SumPrinter
 from scoplens.fixes.context import Context
-from scoplens.fixes.editing.declaring import assignable, speller
+from scoplens.fixes.editing.declaring import assignable, needs_own_block, speller
 from scoplens.fixes.editing.layout import Place
 from scoplens.fixes.editing.naming import Namer
 from scoplens.fixes.editing.variables import (
@@ -59,9 +54,10 @@ from scoplens.fixes.openmp.headers import Header, read_header
 from scoplens.fixes.openmp.named_types import may_narrow
 from scoplens.fixes.openmp.operands import OperandReader, Unreadable, range_of
 from scoplens.fixes.openmp.strides import ends_on_element
-from scoplens.results.conditions import Choice, Comparison, Division, Name, Sum
+from scoplens.results.conditions import AllOf, Choice, Comparison, Division, Name, Sum
 from scoplens.results.reports import LoopReport
 from scoplens.results.terms import Counter
+from scoplens.syntax.clauses import Clause
 from scoplens.syntax.edits import replacement
 from scoplens.syntax.loops import LoopStatement
 from scoplens.syntax.nodes import Node, NodeKind, Variable
@@ -104,7 +100,7 @@ def facts_around(context: Context, loop: LoopStatement) -> KnownRanges:
             continue
         if not is_sealed(loop.function, header.counter):
             continue
-        counter = alone(Name(header.counter.name, *span))
+        counter = Sum.of(Name(header.counter.name, *span))
         known: list[tuple[Comparator, Node]] = [(header.relation, header.bound)]
         never_wraps = span[0] <= -(2**31) and not context.dialect.wraps
         if header.start and never_wraps and header.step is None:
@@ -150,7 +146,7 @@ class _HeaderWriter:
         is_lent = not set(addresses(self._loop.function, header.counter)).isdisjoint(
             self._loop.node.walk()
         )
-        if is_lent and own.step != scale(self._step(), header.sign):
+        if is_lent and own.step != self._step() * header.sign:
             raise Unreadable
         form.linear = [self._linear(counter) for counter in counters.values()]
         form.holds_either_way &= is_stable(self._loop, header.bound)
@@ -209,7 +205,7 @@ class _HeaderWriter:
     def _start_sum(self, span: Limits) -> Sum:
         if self._start:
             return self._reader.sum(self._start)
-        return alone(Name(self._header.counter.name, *span))
+        return Sum.of(Name(self._header.counter.name, *span))
 
     def _start_operand(self) -> str:
         return self._reader.operand(self._start) if self._start else self._header.counter.name
@@ -225,9 +221,9 @@ class _HeaderWriter:
             # clang takes the step from the start in the counter's type, and widens what wrapped.
             raise Unreadable
         # From here on the loop runs upwards from `first` to just before `end`, within `limit`.
-        first, limit = scale(start, sign), high if sign > 0 else -low
-        end = add(scale(bound, sign), Sum.of(self._relation.endswith("=")))
-        slack = subtract(step, _ONE)
+        first, limit = start * sign, high if sign > 0 else -low
+        end = bound * sign + self._relation.endswith("=")
+        slack = step - _ONE
         is_exact = span[0] <= -(2**31) and not self._context.dialect.wraps
 
         def require(left: Sum, right: Sum) -> None:
@@ -253,11 +249,11 @@ class _HeaderWriter:
             reader.facts = reader.facts.given(Comparison(end, "<=", Sum.of(reachable)))
             may_wrap = False
         if counts or may_wrap:
-            require(add(end, slack), Sum.of(limit))
-        distance = subtract(end, first)
+            require(end + slack, Sum.of(limit))
+        distance = end - first
         # For `simd` with a constant step, gcc needs no count, and clang's is unsigned.
         most = high if counts or high < 2**31 - 1 else high - span[0]
-        require(add(distance, slack), Sum.of(most))
+        require(distance + slack, Sum.of(most))
         converts = [Comparison(bound, ">=", Sum.of(span[0])), Comparison(bound, "<=", Sum.of(high))]
         least = span[0] + (step != _ONE)
         if counts and span[0] < 0:
@@ -266,7 +262,7 @@ class _HeaderWriter:
             return False
         if self._form.requires or low != span[0]:
             known = len(self._form.requires)
-            require(add(first, _ONE), end)
+            require(first + _ONE, end)
             self._form.requires[:] = [*self._form.requires[known:], *self._form.requires[:known]]
             return False
         return True
@@ -299,7 +295,7 @@ class _HeaderWriter:
         value = self._reader.source(self._start) if self._start else header.counter.name
         name = self._namer.fresh(self._loop.function, f"{header.counter.name}_start")
         self._form.before.append(f"{written.declare(name, const=True)} = {value};")
-        self._form.needs_block = self._place.needs_block_to_declare(self._context)
+        self._form.needs_block = needs_own_block(self._context, self._loop)
         return name
 
     def _set_final_value(self, hoisted: str | None, span: Limits | None) -> None:
@@ -319,7 +315,7 @@ class _HeaderWriter:
                 )
                 value = assignable(self._context, self._loop, header.counter, printed)
         elif span:
-            value = self._final_value(alone(Name(hoisted, *span)) if hoisted else None, span)
+            value = self._final_value(Sum.of(Name(hoisted, *span)) if hoisted else None, span)
         else:
             raise Unreadable
         form.after.append(f"{form.counter} = {value};")
@@ -331,24 +327,22 @@ class _HeaderWriter:
         if span is None:
             return self._header.relation == "!="
         sign, bound = self._header.sign, self._reader.sum(self._header.bound)
-        end = add(scale(bound, sign), Sum.of(self._relation.endswith("=")))
-        test = Comparison(scale(self._start_sum(span), sign), "<=", end)
+        end = bound * sign + self._relation.endswith("=")
+        test = Comparison(self._start_sum(span) * sign, "<=", end)
         return self._header.relation == "!=" or bool(self._reader.facts.decide(test))
 
     def _final_value(self, hoisted: Sum | None, span: Limits) -> str:
         sign, step = self._header.sign, self._step()
         start, bound = hoisted or self._start_sum(span), self._reader.sum(self._header.bound)
-        distance = add(scale(subtract(bound, start), sign), Sum.of(self._relation.endswith("=")))
-        trips = alone(Division("/", add(distance, step, Sum.of(-1)), step))
-        last = add(start, scale(multiply(trips, step), sign))
-        value = alone(Choice(Comparison(distance, ">", Sum()), last, start))
-        facts = KnownRanges()
-        for test in self._form.requires:
-            facts = facts.given(test)
+        distance = (bound - start) * sign + self._relation.endswith("=")
+        trips = Sum.of(Division("/", distance + step - 1, step))
+        last = start + trips * step * sign
+        value = Sum.of(Choice(Comparison(distance, ">", Sum()), last, start))
+        facts = KnownRanges().given(AllOf(tuple(self._form.requires)))
         printed = SumPrinter(self._context.target, facts).exact(value)
         return assignable(self._context, self._loop, self._header.counter, printed)
 
-    def _linear(self, counter: Counter) -> str:
+    def _linear(self, counter: Counter) -> Clause:
         variable = named(self._loop, counter.name)
         if variable is None or counter.step is None or not counter.step.terms:
             raise Unreadable
@@ -371,9 +365,8 @@ class _HeaderWriter:
             self._form.requires += [each.test for each in self._report.terms.evaluable]
             self._form.requires += stepping_tests(self._loop, variable, counter.step)
         self._form.holds_either_way &= all(c.kind == "overlap" for c in self._report.conditions)
-        if counter.step == _ONE:
-            return f"linear({counter.name})"
-        return f"linear({counter.name}: {self._linear_step(variable, counter.step)})"
+        step = None if counter.step == _ONE else self._linear_step(variable, counter.step)
+        return Clause("linear", None, (counter.name,), step)
 
     def _linear_step(self, variable: Variable, step: Sum) -> str:
         """clang multiplies it by the iteration's number, which may be an `int` or an `unsigned`.

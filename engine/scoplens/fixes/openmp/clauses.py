@@ -18,6 +18,7 @@ from scoplens.fixes.editing.variables import (
     named,
     written_names,
 )
+from scoplens.fixes.openmp.directives import NewDirective
 from scoplens.fixes.openmp.extremes import declared_operator
 from scoplens.fixes.openmp.lanes import check_lane_storage
 from scoplens.fixes.openmp.reductions import reduce
@@ -34,10 +35,7 @@ from scoplens.syntax.tree import read_function
 
 @dataclass(slots=True)
 class SharingClauses:
-    private: list[str] = field(default_factory=list)
-    firstprivate: list[str] = field(default_factory=list)
-    lastprivate: list[str] = field(default_factory=list)
-    reductions: dict[str, list[str]] = field(default_factory=dict)
+    directive: NewDirective
     edits: list[Edit] = field(default_factory=list)
     """Those that make updates atomic."""
     requires: list[Test] = field(default_factory=list)
@@ -49,22 +47,12 @@ class SharingClauses:
     holds_either_way: bool = True
     """Whether, on one thread, the clauses are right where the loop's conditions fail."""
 
-    def clauses(self, more_private: list[str], counters: list[str]) -> list[str]:
-        """The `counters` are private without a clause."""
-        private = [name for name in (*more_private, *self.private) if name not in counters]
-        lists = {"private": private, "firstprivate": self.firstprivate}
-        lists["lastprivate"] = self.lastprivate
-        return [
-            *(f"{clause}({', '.join(names)})" for clause, names in lists.items() if names),
-            *(f"reduction({op}: {', '.join(items)})" for op, items in self.reductions.items()),
-        ]
-
 
 def share(
     context: Context, report: LoopReport, place: Place, regions: Regions, *, lanes: bool
 ) -> SharingClauses:
     """For `simd` if `lanes`, and otherwise for threads. Raises `Refusal` if no clause will do."""
-    sharing, loop = SharingClauses(), place.loop
+    sharing, loop = SharingClauses(NewDirective("simd" if lanes else "parallel for")), place.loop
     only_overlaps = all(each.kind in ("overlap", "evaluable") for each in report.conditions)
     for counter in report.terms.counters:
         sharing.holds_either_way &= is_local(_copyable(context, loop, regions, counter.name))
@@ -86,7 +74,9 @@ def share(
             continue
         declared = declared_operator(loop, reduction)
         sharing.helpers.update([declared] if declared else [])
-        sharing.reductions.setdefault(declared or reduction.operator, []).append(reduced.item)
+        sharing.directive.reductions.setdefault(declared or reduction.operator, []).append(
+            reduced.item
+        )
         if reduced.is_section:
             sharing.holds_either_way = False
         else:
@@ -118,11 +108,11 @@ def _add_to_threads(
     # Copying in a variable that nothing has set would be of no use, and draw a warning.
     has_value = may_have_value(loop, variable)
     if has_value and (private.read_after or not is_set_before_use(loop, variable)):
-        sharing.firstprivate.append(name)
+        sharing.directive.firstprivate.append(name)
     elif not private.read_after:
-        sharing.private.append(name)
+        sharing.directive.private.append(name)
     if private.read_after:
-        sharing.lastprivate.append(name)
+        sharing.directive.lastprivate.append(name)
 
 
 def _add_to_lanes(
@@ -135,9 +125,9 @@ def _add_to_lanes(
     if may_have_value(loop, variable) and not is_set_before_use(loop, variable):
         raise Refusal(f"an iteration may read the value that '{name}' had before the loop")
     if not private.read_after:
-        sharing.private.append(name)
+        sharing.directive.private.append(name)
     elif is_always_set(loop, variable):
-        sharing.lastprivate.append(name)
+        sharing.directive.lastprivate.append(name)
         sharing.needs_iteration = True
     else:
         raise Refusal(f"'{name}' is read after the loop, and the last iteration may not set it")

@@ -13,7 +13,7 @@ from fractions import Fraction
 from math import ceil
 
 from scoplens.fixes.arithmetic.integers import Expression, Precedence, Target, TooWide
-from scoplens.fixes.arithmetic.polynomials import KnownRanges, alone
+from scoplens.fixes.arithmetic.ranges import KnownRanges
 from scoplens.fixes.arithmetic.sums import SumPrinter
 from scoplens.results.conditions import Choice, Converted, Division, Factor, Floor, Name, Sum
 
@@ -86,7 +86,7 @@ def _of_factor(printer: SumPrinter, factor: Factor) -> _Estimate:
         case Choice(_, if_true, if_false) if if_false.constant in (0, 1):
             return _estimate(printer, if_true)
     with suppress(TooWide):
-        text = printer.exact(alone(factor)).at(Precedence.UNARY)
+        text = printer.exact(Sum.of(factor)).at(Precedence.UNARY)
         if len(text) < 40:
             return {(text,): Fraction(1)}
     match factor:

@@ -20,6 +20,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from scoplens.evolution.polynomials import integer_range
 from scoplens.fixes.arithmetic.guards import Guard
 from scoplens.fixes.arithmetic.integers import (
     INT,
@@ -30,17 +31,15 @@ from scoplens.fixes.arithmetic.integers import (
     Precedence,
     TooWide,
 )
-from scoplens.fixes.arithmetic.polynomials import (
-    KnownRanges,
-    add,
-    alone,
-    integer_range,
-    multiply,
-    scale,
-)
+from scoplens.fixes.arithmetic.ranges import KnownRanges
 from scoplens.fixes.arithmetic.sums import SumPrinter
 from scoplens.fixes.context import Context, Refusal
-from scoplens.fixes.editing.declaring import assignable, may_mix_declarations, type_at
+from scoplens.fixes.editing.declaring import (
+    assignable,
+    may_mix_declarations,
+    needs_own_block,
+    type_at,
+)
 from scoplens.fixes.editing.layout import Place, check_can_be_copied
 from scoplens.fixes.editing.naming import Namer
 from scoplens.fixes.editing.variables import (
@@ -118,7 +117,7 @@ class _CountedWriter:
         if terms.iterations is None:
             raise Refusal("the number of iterations cannot be written before the loop")
         is_do = loop.node.kind is NodeKind.DO
-        trips = add(terms.iterations, Sum.of(is_do and not self._has_remainder))
+        trips = terms.iterations + int(is_do and not self._has_remainder)
         self._guard.require_all(terms.evaluable)
         if needs.an_iteration:
             self._guard.require(Comparison(trips, ">", Sum()))
@@ -135,11 +134,11 @@ class _CountedWriter:
         form = CanonicalLoop(reused or self._namer.index(loop.function))
         init = self._text[self._layout.init] if self._layout.init else ""
         keeps_init = reused is not None and self._sets_only(self._variables[reused])
-        form.needs_block = self._place.needs_block_to_declare(self._context)
+        form.needs_block = needs_own_block(self._context, self._loop)
         if loop.init and not keeps_init:
             form.needs_block |= loop.init.kind is NodeKind.DECLARATION
             self._statements.append(f"{init};")
-        index = alone(Name(form.counter, count.low, count.high))
+        index = Sum.of(Name(form.counter, count.low, count.high))
         opening = []
         for each in terms.counters:
             variable = self._variables[each.name]
@@ -158,7 +157,7 @@ class _CountedWriter:
                 shift *= not self._has_remainder
                 may_stay = not shift and not self._guard.facts.decide(Comparison(trips, ">", Sum()))
                 moved = f"{count.text} > 0" if may_stay else None
-                form.after.append(self._assignment(counter, alone(count), shift, moved))
+                form.after.append(self._assignment(counter, Sum.of(count), shift, moved))
         opening += map(self._statement, first)
         form.after += self._last_run(first)
 
@@ -259,7 +258,7 @@ class _CountedWriter:
         return self._context.target.spell(type_)
 
     def _step(self, name: str, step: Sum) -> Sum:
-        return step if step.constant is not None else alone(self._constant(f"{name}_step", step))
+        return step if step.constant is not None else Sum.of(self._constant(f"{name}_step", step))
 
     def _natural_index(self, count: Name, steps: dict[str, Sum], busy: set[Variable]) -> str | None:
         """A counter that already runs 0, 1, 2 and so on."""
@@ -323,12 +322,12 @@ class _CountedWriter:
         """
         variable, start, target = counter.variable, counter.start, self._context.target
         facts = KnownRanges().given(Comparison(trips, ">=", Sum()))
-        offset = add(multiply(counter.step, trips), Sum.of(shift))
+        offset = counter.step * trips + shift
         if variable.type.is_pointer:
             sign = -1 if (counter.step.constant or 0) < 0 else 1
-            printer, size = SumPrinter(target, facts), scale(offset, sign)
+            printer, size = SumPrinter(target, facts), offset * sign
             if facts.range(size)[0] < 0 or counter.step.constant is None:
-                distance = printer.exact(alone(Converted(size, 64, True)))
+                distance = printer.exact(Sum.of(Converted(size, 64, True)))
             else:
                 distance = printer.modular(size, UNSIGNED_WIDE)
             operator = "+" if sign > 0 else "-"
@@ -338,10 +337,9 @@ class _CountedWriter:
         if span is None and variable.type.unqualified != "char":
             raise Refusal(f"'{variable.name}' is neither a plain integer nor a pointer")
         low, high = span or (-128, 255)
-        value = add(start if isinstance(start, Sum) else alone(Name(start, low, high)), offset)
+        value = (start if isinstance(start, Sum) else Sum.of(Name(start, low, high))) + offset
         if low <= -(2**31) and not self._context.dialect.wraps:
-            facts = facts.given(Comparison(value, ">=", Sum.of(low)))
-            facts = facts.given(Comparison(value, "<=", Sum.of(high)))
+            facts = facts.between(value, low, high)
         ring = UNSIGNED_WIDE if low < 0 or high >> 32 else UNSIGNED
         printer = SumPrinter(target, facts)
         try:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 from scoplens.results.changes import Edit
 from scoplens.results.conditions import Choice, Comparison, Sum, Term, Test
+from scoplens.syntax.clauses import Clause
 from scoplens.syntax.loops import LoopStatement
 from scoplens.syntax.nodes import NodeKind, Variable
 from scoplens.syntax.text import Range, Text
@@ -22,8 +23,7 @@ class CanonicalLoop:
     needs_block: bool = False
     """Whether what `before` declares cannot simply stand in the loop's place."""
     private: list[str] = field(default_factory=list)
-    linear: list[str] = field(default_factory=list)
-    """Whole clauses."""
+    linear: list[Clause] = field(default_factory=list)
     requires: list[Test] = field(default_factory=list)
     """Without these the new loop is wrong even on one thread."""
     runs: str | None = None

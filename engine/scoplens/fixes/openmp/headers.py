@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from scoplens.fixes.arithmetic.polynomials import MIRRORED, Comparator
+from scoplens.fixes.arithmetic.ranges import MIRRORED, Comparator
 from scoplens.fixes.editing.variables import assigned
 from scoplens.syntax.loops import LoopStatement
 from scoplens.syntax.nodes import Node, NodeKind, Variable

@@ -10,7 +10,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
-from scoplens.fixes.arithmetic.polynomials import alone, integer_range
+from scoplens.evolution.polynomials import integer_range
 from scoplens.fixes.context import Context, Refusal
 from scoplens.fixes.editing.variables import assigned
 from scoplens.fixes.openmp.headers import Header
@@ -190,7 +190,7 @@ def _is_plain(spelling: str) -> bool:
 
 
 def _name(text: str) -> Sum:
-    return alone(Name(text, *integer_range(32, signed=True)))
+    return Sum.of(Name(text, *integer_range(32, signed=True)))
 
 
 def _operands(nest: Node) -> Iterator[Node]:

@@ -5,19 +5,10 @@ from __future__ import annotations
 import re
 from dataclasses import dataclass
 
-from scoplens.fixes.arithmetic.polynomials import (
-    KnownRanges,
-    Limits,
-    add,
-    alone,
-    integer_range,
-    multiply,
-    scale,
-    subtract,
-    within,
-)
+from scoplens.evolution.polynomials import integer_range
+from scoplens.fixes.arithmetic.ranges import KnownRanges, Limits, within
 from scoplens.fixes.context import Context
-from scoplens.results.conditions import Comparison, Name, Sum
+from scoplens.results.conditions import Name, Sum
 from scoplens.syntax.c_types import Type
 from scoplens.syntax.nodes import Node, NodeKind
 from scoplens.syntax.tokens import joined, matching
@@ -31,6 +22,7 @@ _POSTFIX = (
     NodeKind.CONSTANT,
 )
 _TIGHT = (*_POSTFIX, NodeKind.PARENTHESES, NodeKind.UNARY, NodeKind.CAST, NodeKind.SIZEOF)
+_ARITHMETIC = {"+": Sum.__add__, "-": Sum.__sub__, "*": Sum.__mul__}
 _MODEST = 1 << 30
 
 
@@ -99,18 +91,17 @@ class OperandReader:
         if value is not None and within(self.facts.range(value), span):
             return value
         if value is not None and exact and node.kind in (NodeKind.BINARY, NodeKind.UNARY):
-            self.facts = self.facts.given(Comparison(value, ">=", Sum.of(span[0])))
-            self.facts = self.facts.given(Comparison(value, "<=", Sum.of(span[1])))
+            self.facts = self.facts.between(value, *span)
             return value
         if node.kind is NodeKind.REFERENCE:
-            return alone(Name(node.name, *span))
+            return Sum.of(Name(node.name, *span))
         text = self.operand(node)
         # One word may be a macro without parentheses, as after `#define LAST n - 1`.
         is_word = re.fullmatch(r"\w+", text) and _as_written(node).kind in _TIGHT
         is_tight = node.kind in _POSTFIX or is_word
         name = Name(text if is_tight else f"({text})", *span)
-        self._bound_quotient(node, alone(name))
-        return alone(name)
+        self._bound_quotient(node, Sum.of(name))
+        return Sum.of(name)
 
     def _is_named_constant(self, node: Node) -> bool:
         """A macro, an enumerator or a `sizeof`, with the parentheses that it brings."""
@@ -138,11 +129,10 @@ class OperandReader:
         """One that is far from the ends of its type is taken to stay so."""
         text = self.source(node)
         is_tight = node.kind in _TIGHT and (node.kind is not NodeKind.SIZEOF or text.endswith(")"))
-        value = alone(Name(text if is_tight else f"({text})", *span))
+        value = Sum.of(Name(text if is_tight else f"({text})", *span))
         digits = (each.name for each in node.find(NodeKind.CONSTANT) if each.name.isdigit())
         if not any(node.find(NodeKind.LOAD)) and all(int(each) < _MODEST for each in digits):
-            self.facts = self.facts.given(Comparison(value, ">", Sum.of(-_MODEST)))
-            self.facts = self.facts.given(Comparison(value, "<", Sum.of(_MODEST)))
+            self.facts = self.facts.between(value, 1 - _MODEST, _MODEST - 1)
         return value
 
     def _range(self, node: Node) -> Limits:
@@ -157,13 +147,9 @@ class OperandReader:
             case NodeKind.PARENTHESES | NodeKind.LOAD | NodeKind.CONVERSION | NodeKind.CAST, _:
                 return self.sum(node.children[-1])
             case NodeKind.UNARY, "-":
-                return scale(self.sum(node.children[0]), -1)
-            case NodeKind.BINARY, "+":
-                return add(*map(self.sum, node.children))
-            case NodeKind.BINARY, "-":
-                return subtract(*map(self.sum, node.children))
-            case NodeKind.BINARY, "*":
-                return multiply(*map(self.sum, node.children))
+                return self.sum(node.children[0]) * -1
+            case NodeKind.BINARY, symbol if symbol in _ARITHMETIC:
+                return _ARITHMETIC[symbol](*map(self.sum, node.children))
         return None
 
     def _bound_quotient(self, node: Node, value: Sum) -> None:
@@ -173,5 +159,4 @@ class OperandReader:
         divisor = self._range(node.children[1])[0]
         if divisor > 0:
             low, high = self.facts.range(value)
-            self.facts = self.facts.given(Comparison(value, ">=", Sum.of(low // divisor)))
-            self.facts = self.facts.given(Comparison(value, "<=", Sum.of(high // divisor)))
+            self.facts = self.facts.between(value, low // divisor, high // divisor)

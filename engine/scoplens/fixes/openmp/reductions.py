@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 
 from scoplens.fixes.arithmetic.integers import Precedence, TooWide
-from scoplens.fixes.arithmetic.polynomials import KnownRanges, names_in
+from scoplens.fixes.arithmetic.ranges import KnownRanges, names_in
 from scoplens.fixes.arithmetic.sums import SumPrinter
 from scoplens.fixes.context import Context, Refusal
 from scoplens.fixes.editing.layout import Place

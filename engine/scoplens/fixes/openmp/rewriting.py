@@ -7,13 +7,13 @@ Otherwise the loop is written twice, as `if (guard) { new } else { original }`.
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import partial
 
 from scoplens.checking.selective import verdicts_of
 from scoplens.fixes.arithmetic.guards import Guard
 from scoplens.fixes.arithmetic.integers import TooWide
-from scoplens.fixes.arithmetic.polynomials import alone, names_in
+from scoplens.fixes.arithmetic.ranges import names_in
 from scoplens.fixes.context import PARALLEL, Context, FixedFile, Proposal, Refusal
 from scoplens.fixes.editing.layout import Place
 from scoplens.fixes.editing.naming import Namer
@@ -22,6 +22,7 @@ from scoplens.fixes.openmp.canonical import Needs, canonical_form
 from scoplens.fixes.openmp.clauses import SharingClauses, share
 from scoplens.fixes.openmp.cost import WorkTest
 from scoplens.fixes.openmp.counted import counted_form
+from scoplens.fixes.openmp.directives import NewDirective
 from scoplens.fixes.openmp.folded_tests import FOLDED, has_folded_test
 from scoplens.fixes.openmp.forms import CanonicalLoop
 from scoplens.fixes.openmp.named_types import (
@@ -51,20 +52,19 @@ class Threshold:
 
 @dataclass(slots=True)
 class DirectivePlan:
-    context: Context
     report: LoopReport
     place: Place
-    construct: str
     sharing: SharingClauses
     form: CanonicalLoop
     guard: Guard
     is_versioned: bool
     is_rewritten: bool
     """Whether the header is new."""
-    clauses: list[str] = field(default_factory=list)
-    """Any that the action adds, such as a schedule."""
-    collapsed: list[str] = field(default_factory=list)
-    """The counters of the inner loops that share the directive."""
+
+    @property
+    def directive(self) -> NewDirective:
+        """The action may add to it, as with a schedule."""
+        return self.sharing.directive
 
     def proposal(self) -> Proposal:
         return Proposal(
@@ -77,12 +77,7 @@ class DirectivePlan:
 
     def edits(self) -> tuple[Edit, ...]:
         place, form, tests = self.place, self.form, self.guard.clauses
-        pieces = [self.construct, *self.clauses]
-        pieces += [
-            *self.sharing.clauses(form.private, [form.counter, *self.collapsed]),
-            *form.linear,
-        ]
-        pragma = place.pragma(pieces, () if self.is_versioned else tests)
+        pragma = self.directive.at(place)
         edits = form.edits if self.is_rewritten else [*form.edits, *self.sharing.edits]
         is_versioned = self.is_versioned and bool(tests)
         is_wrapped = is_versioned or form.runs or place.shares_line
@@ -91,12 +86,8 @@ class DirectivePlan:
         statements = [*form.before, pragma, edited(place.text, place.range, edits), *form.after]
         declares = form.needs_block
         if form.runs and (form.otherwise or not is_versioned):
-            statement = place.when([form.runs], *statements)
-            if form.otherwise:
-                statement = place.joined(
-                    place.joined(statement, "else"), place.block(*form.otherwise)
-                )
-            statements, declares = [statement], False
+            statements = [place.when([form.runs], *statements, otherwise=form.otherwise)]
+            declares = False
         elif form.runs and form.runs not in tests:
             tests = [form.runs, *tests]
         if is_versioned:
@@ -119,7 +110,7 @@ def plan(
     lanes = construct == "simd"
     sharing = share(context, report, place, regions, lanes=lanes)
     needs = Needs(counts_trips=not lanes, an_iteration=sharing.needs_iteration)
-    guard = Guard(context.target)
+    guard, directive = Guard(context.target), sharing.directive
     try:
         if threshold:
             _add_threshold(guard, report, threshold)
@@ -148,7 +139,7 @@ def plan(
     if report.conditions or has_grown or is_new or computes_subscripts(context, place.loop):
         types += type_tests(context, [place.loop], may_grow=not is_rewritten)
     guard.prefix(types)
-    has_grown |= bool(types) and (is_new or bool(sharing.clauses([], [])))
+    has_grown |= bool(types) and (is_new or bool(directive.sharing))
     # What the form needs may be implied by a test that an `if` clause would not enforce.
     is_needed = bool(form.requires or sharing.requires) or has_grown
     is_needed |= is_rewritten and bool(report.terms.evaluable or needs.an_iteration)
@@ -163,9 +154,9 @@ def plan(
     )
     is_versioned = lanes or is_needed or is_hidden or not is_carried
     is_versioned |= threshold is not None and threshold.avoids_region
-    return DirectivePlan(
-        context, report, place, construct, sharing, form, guard, is_versioned, is_rewritten
-    )
+    directive.private = [e for e in (*form.private, *directive.private) if e != form.counter]
+    directive.linear, directive.tests = form.linear, [] if is_versioned else guard.clauses
+    return DirectivePlan(report, place, sharing, form, guard, is_versioned, is_rewritten)
 
 
 def rounded(context: Context, report: LoopReport) -> list[str]:
@@ -216,7 +207,7 @@ def _add_threshold(guard: Guard, report: LoopReport, threshold: Threshold) -> No
     size, least = threshold.test.size, threshold.test.least
     for name in names_in(report.terms.work or Sum()):
         if name.text == size:
-            guard.facts = guard.facts.given(Comparison(alone(name), ">=", Sum.of(least)))
+            guard.facts = guard.facts.given(Comparison(Sum.of(name), ">=", Sum.of(least)))
 
 
 def _check_names(
@@ -237,7 +228,7 @@ def _check_names(
 
 def _check(planned: DirectivePlan, outcome: FixedFile) -> str | None:
     """The loop under the new directive must be parallel on the terms that the directive states."""
-    after, words = outcome.after, tuple(planned.construct.split())
+    after, words = outcome.after, tuple(planned.directive.construct.split())
     governed = {d.statement.start for d in after.directives if d.statement and d.words == words}
     loop = next((e for e in outcome.loops_from(planned.report) if e.span.start in governed), None)
     if loop is None:

@@ -1,19 +1,18 @@
-"""The OpenMP directives of the new loops."""
+"""Decides which of the new loops get a directive, and what it tests."""
 
 from __future__ import annotations
 
-import re
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, field
 from math import ceil, prod
 
 from scoplens.fixes.editing.layout import LINE_WIDTH
 from scoplens.fixes.openmp.cost import LONE_WORK, NEST_WORK, REPEATED_WORK, WorkTest
+from scoplens.fixes.openmp.directives import NewDirective
 from scoplens.schedule.expressions import AstExpression
 from scoplens.schedule.loop_ast import For, Threads
 
 _WAVE_WORK = 20_000_000
-_PRAGMA = re.compile(r"^([ \t]*)#pragma omp parallel [^\r\n]*", re.MULTILINE)
 
 
 @dataclass(slots=True)
@@ -23,30 +22,45 @@ class Directives:
     min_work: int | None
     has_threads: bool = False
     """Whether one that it has given starts a team."""
+    given: dict[str, list[str]] = field(default_factory=dict)
+    """The line of each, with the pieces into which that may be broken."""
 
     def of(
         self,
         loop: For,
         expression: Callable[[AstExpression], str],
-        private: Sequence[str],
-        copies: Sequence[str],
+        private: list[str],
+        copies: list[str],
     ) -> str | None:
+        """On one line, since its indentation is not yet known."""
         threads = loop.threads if self.allows_threads else None
         tests = self._tests(threads, loop.lanes, expression) if threads else None
-        own = [f"private({', '.join(private)})"] if private else []
-        if threads is None or tests is None:
-            return (
-                " ".join(["#pragma omp simd", *own]) if loop.lanes and self.allows_lanes else None
+        if threads and tests is not None:
+            self.has_threads = True
+            schedule = (
+                "dynamic" if threads.is_coarse else "static, 1" if threads.is_uneven else None
             )
-        self.has_threads = True
-        words = ["#pragma omp parallel for"]
-        words += [f"collapse({threads.collapse})"] * (threads.collapse > 1)
-        if threads.is_coarse or threads.is_uneven:
-            words.append("schedule(dynamic)" if threads.is_coarse else "schedule(static, 1)")
-        words += own
-        words += [f"firstprivate({', '.join(copies)})"] * bool(copies)
-        words += [f"if({' && '.join(tests)})"] if tests else []
-        return " ".join(words)
+            directive = NewDirective("parallel for", threads.collapse, schedule, tests=tests)
+            directive.private, directive.firstprivate = private, copies
+            pieces = directive.pieces
+        elif loop.lanes and self.allows_lanes:
+            pieces = [" ".join(NewDirective("simd", private=private).pieces)]
+        else:
+            return None
+        self.given[line := " ".join(pieces)] = pieces
+        return line
+
+    def continued(self, line: str, newline: str) -> str:
+        """A line of the finished code. The later clauses of a long directive get their own."""
+        indentation = line.removesuffix(line.lstrip())
+        first, *clauses = self.given.get(line.lstrip(), [line.lstrip()])
+        lines = [indentation + first]
+        for clause in clauses:
+            if len(f"{lines[-1]} {clause}".expandtabs(4)) <= LINE_WIDTH:
+                lines[-1] += f" {clause}"
+            else:
+                lines.append(f"{indentation}    {clause}")
+        return f" \\{newline}".join(lines)
 
     def _tests(
         self, threads: Threads, is_innermost: bool, spell: Callable[[AstExpression], str]
@@ -66,19 +80,3 @@ class Directives:
         size = f"(double){' * '.join(factors)}" if len(factors) > 1 else factors[0]
         work = WorkTest.of(size, ceil(least / max(known, 1)))
         return [work.expression.text, *map(spell, threads.conditions)]
-
-
-def continued(text: str, newline: str) -> str:
-    """With the later clauses of a long directive on lines of their own."""
-
-    def split(found: re.Match[str]) -> str:
-        first, *clauses = re.split(r" (?=(?:first)?private\(|if\()", found[0])
-        lines = [first]
-        for clause in clauses:
-            if len(f"{lines[-1]} {clause}".expandtabs(4)) <= LINE_WIDTH:
-                lines[-1] += f" {clause}"
-            else:
-                lines.append(f"{found[1]}    {clause}")
-        return f" \\{newline}".join(lines)
-
-    return _PRAGMA.sub(split, text)

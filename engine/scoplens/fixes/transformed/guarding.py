@@ -14,7 +14,7 @@ from scoplens.fixes.arithmetic.integers import (
     TooWide,
     type_of,
 )
-from scoplens.fixes.arithmetic.polynomials import alone, names_in
+from scoplens.fixes.arithmetic.ranges import names_in
 from scoplens.fixes.context import Context, Refusal
 from scoplens.fixes.editing.variables import assigned, check_no_leftovers, is_sealed
 from scoplens.fixes.openmp.cost import WorkTest, work_test
@@ -53,7 +53,7 @@ def guard_of(
         cast = context.target.spell(UNSIGNED_WIDE if may_widen else UNSIGNED)
         guard.add(Expression(f"({cast}){operand} < 1u << {bits}", Precedence.RELATION))
     for name in plain.values():
-        guard.facts = guard.facts.given(_range(alone(name), bits))
+        guard.facts = guard.facts.given(_range(Sum.of(name), bits))
     try:
         _add_conditions(context, guard, region, min_work)
         for value in others.values():
@@ -121,7 +121,7 @@ def _as_int(value: Expression) -> str:
 def _plain(nests: Sequence[LoopStatement], value: Sum) -> Name | None:
     """An `int` constant, or a variable that nothing in the region can change."""
     name = next(iter(names_in(value)), None)
-    if name is None or value != alone(name) or name.is_pointer or type_of(name) != INT:
+    if name is None or value != Sum.of(name) or name.is_pointer or type_of(name) != INT:
         return None
     function = nests[0].function
     variable = function.visible(nests[0].node).get(name.text)

@@ -145,7 +145,6 @@ class Printer:
         return not declarations or (agree and same and not hides)
 
     def _piece(self, code: For | Let | If | Declare, scope: Scope) -> _Piece:
-        place = self._place
         match code:
             case For():
                 return self._loop(code, scope)
@@ -167,11 +166,8 @@ class Printer:
                     case [AstOperation("()", alone)]:
                         tests = alone
                 conditions = [self._expression(scope, each) for each in tests]
-                text = place.when(conditions or ["1"], *self.statements(code.body, scope))
-                if code.otherwise:
-                    otherwise = place.block(*self.statements(code.otherwise, scope))
-                    text = place.joined(place.joined(text, "else"), otherwise)
-                return _Piece([text])
+                then, other = (self.statements(e, scope) for e in (code.body, code.otherwise))
+                return _Piece([self._place.when(conditions or ["1"], *then, otherwise=other)])
             case Declare():
                 return self._declare(code, scope)
 

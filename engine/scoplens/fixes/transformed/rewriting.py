@@ -17,10 +17,11 @@ from scoplens.fixes.editing.rereads import Reread, declaration, find_reread
 from scoplens.fixes.openmp.lanes import check_lane_storage
 from scoplens.fixes.openmp.regions import Regions
 from scoplens.fixes.transformed.bindings import HIDDEN, Bindings
-from scoplens.fixes.transformed.directives import Directives, continued
+from scoplens.fixes.transformed.directives import Directives
 from scoplens.fixes.transformed.guarding import guard_of
 from scoplens.fixes.transformed.printing import Printer, fresh, identifier
 from scoplens.fixes.transformed.statements import stored
+from scoplens.results.changes import Edit
 from scoplens.schedule.loop_ast import LocalArray
 from scoplens.schedule.regions import Region, UnsuitableError
 from scoplens.schedule.transforms import Transform
@@ -114,12 +115,19 @@ def _proposal(
     bindings.type_tests.limit_stack(program, partial(stored, bindings))
     clauses = [*bindings.type_tests.clauses, *guard.clauses]
     edits = place.replace(place.versioned(clauses or ["1"], *head, *body))
+
+    def finished(edit: Edit) -> Edit:
+        lines = decode(edit.text).split(newline := place.newline)
+        return replace(
+            edit, text=encode(newline.join(directives.continued(e, newline) for e in lines))
+        )
+
     made = Proposal(
         region.nests[0].start,
-        tuple(replace(e, text=encode(continued(decode(e.text), place.newline))) for e in edits),
+        tuple(map(finished, edits)),
         check=None,
         helpers=frozenset(guard.helpers | printer.helpers),
-        adds_pragma=any("#pragma omp" in each for each in body),
+        adds_pragma=bool(directives.given),
         relies_on_verdict=region.takes_promise,
     )
     return made, directives.has_threads
@@ -171,5 +179,4 @@ def _passes(check: Callable[_P, object], *arguments: _P.args, **named: _P.kwargs
 
 
 def _filled(place: Place, first: str, pieces: Sequence[str], hanging: str) -> str:
-    margin = place.margin + len(place.unit.expandtabs(4))
-    return place.lines(*filled(first, pieces, hanging, margin))
+    return place.lines(*filled(first, pieces, hanging, place.inner_margin))

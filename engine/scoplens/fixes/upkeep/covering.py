@@ -86,12 +86,12 @@ def clause_shortfall(have: GuardShape, need: GuardShape, uses: VariableUses) -> 
     for name, modifier, item in sorted(needed - written):
         is_private = name == "private" and any(e[2] == item and "private" in e[0] for e in written)
         if not is_private and not (name == "firstprivate" and item in uses.unchanged):
-            return f"the directive would now need '{_spelled(name, modifier, item)}'"
+            return f"the directive would now need '{Clause(name, modifier, (item,)).spelled()}'"
     for name, modifier, item in sorted(written - needed):
         is_idle = name == "private" and item in uses.idle
         is_copy = item in uses.unchanged or ("private", "", item) in needed
         if not is_idle and not (name == "firstprivate" and is_copy):
-            return f"'{_spelled(name, modifier, item)}' is no longer right for the loop"
+            return f"'{Clause(name, modifier, (item,)).spelled()}' is no longer right for the loop"
     return _other_shortfall(have, need)
 
 
@@ -121,10 +121,6 @@ def _items(shape: GuardShape) -> set[tuple[str, str, str]]:
         for each in sharing
         for item in each.items
     }
-
-
-def _spelled(name: str, modifier: str, item: str) -> str:
-    return f"{name}({modifier}: {item})" if modifier else f"{name}({item})"
 
 
 def _implies(known: str, test: str) -> bool:

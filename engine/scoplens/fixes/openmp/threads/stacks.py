@@ -14,7 +14,7 @@ from math import prod
 from scoplens.fixes.arithmetic.integers import Expression, Precedence
 from scoplens.fixes.context import Context, Refusal
 from scoplens.fixes.editing.variables import assigned, is_local, is_sealed
-from scoplens.results.conditions import Comparison, Name, Sum, Term
+from scoplens.results.conditions import Comparison, Name, Sum
 from scoplens.syntax.conditionals import read_conditionals
 from scoplens.syntax.loops import LoopStatement
 from scoplens.syntax.macros import words_behind
@@ -57,16 +57,12 @@ class DeclaredSize:
         )
 
 
-def sizeof(name: str) -> Sum:
-    return Sum((Term(1, (Name(f"sizeof {name}", 0, 2**64 - 1),)),))
-
-
 def growth_tests(context: Context, variable: Variable, most: int) -> list[Comparison]:
     """For a copy of the variable. An automatic one of a literal size is on a stack already."""
     size = size_of(context, variable)
     if size is None or (size.is_literal and is_local(variable)):
         return []
-    return [Comparison(sizeof(variable.name), "<=", Sum.of(most))]
+    return [Comparison(Sum.of(Name(f"sizeof {variable.name}", 0, 2**64 - 1)), "<=", Sum.of(most))]
 
 
 def size_of(context: Context, variable: Variable) -> DeclaredSize | None:

@@ -1,4 +1,4 @@
-"""Arithmetic on sums, and the range of a sum given the tests that have already passed."""
+"""The range of a sum, given the tests that have already passed."""
 
 from __future__ import annotations
 
@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from math import gcd
 from typing import Literal
 
+from scoplens.evolution.polynomials import integer_range
 from scoplens.results.conditions import (
     AllOf,
     AnyOf,
@@ -32,42 +33,6 @@ OPPOSITE: Mapping[str, Comparator] = {
 MIRRORED: Mapping[str, Comparator] = {
     "<": ">", "<=": ">=", "==": "==", "!=": "!=", ">=": "<=", ">": "<",
 }  # fmt: skip
-
-
-def alone(*factors: Factor) -> Sum:
-    return Sum((Term(1, factors),))
-
-
-def _in_order(factors: tuple[Factor, ...]) -> tuple[Factor, ...]:
-    return tuple(sorted(factors, key=repr)) if len(factors) > 1 else factors
-
-
-def add(*sums: Sum) -> Sum:
-    """Like terms are merged; the others keep their order, with the constant last."""
-    merged: dict[tuple[Factor, ...], Term] = {}
-    for term in (term for part in sums for term in part.terms):
-        key = _in_order(term.factors)
-        before = merged.get(key, Term(0, term.factors))
-        merged[key] = Term(before.coefficient + term.coefficient, before.factors)
-    kept = (term for term in merged.values() if term.coefficient)
-    return Sum(tuple(sorted(kept, key=lambda term: not term.factors)))
-
-
-def multiply(left: Sum, right: Sum) -> Sum:
-    products = (
-        Term(a.coefficient * b.coefficient, a.factors + b.factors)
-        for a in left.terms
-        for b in right.terms
-    )
-    return add(Sum(tuple(products)))
-
-
-def scale(value: Sum, by: int) -> Sum:
-    return multiply(value, Sum.of(by))
-
-
-def subtract(left: Sum, right: Sum) -> Sum:
-    return add(left, scale(right, -1))
 
 
 def names_in(node: Sum | Factor | Test) -> Iterator[Name]:
@@ -98,17 +63,13 @@ def product_range(left: Limits, right: Limits) -> Limits:
     return min(corners), max(corners)
 
 
-def integer_range(bits: int, signed: bool) -> Limits:
-    return (-(1 << bits - 1), (1 << bits - 1) - 1) if signed else (0, (1 << bits) - 1)
-
-
 def within(inner: Limits, outer: Limits) -> bool:
     return outer[0] <= inner[0] and inner[1] <= outer[1]
 
 
 def split(value: Sum) -> tuple[int, Sum, int]:
     """`value` as `multiple * core + constant`, with one core for all sums of that family."""
-    terms = [Term(t.coefficient, _in_order(t.factors)) for t in add(value).terms]
+    terms = [Term(t.coefficient, t.sorted_factors) for t in Sum.total(value.terms).terms]
     constant = sum(term.coefficient for term in terms if not term.factors)
     terms = sorted((term for term in terms if term.factors), key=lambda term: repr(term.factors))
     if not terms:
@@ -143,7 +104,7 @@ class KnownRanges:
             part = (1, 1)
             for factor in term.factors:
                 part = product_range(part, self._factor_range(factor, value))
-            part = self._known(alone(*term.factors), part)
+            part = self._known(Sum((Term(1, term.factors),)), part)
             part = product_range(part, (term.coefficient, term.coefficient))
             low, high = low + part[0], high + part[1]
         low, high = product_range(self._known(core, (low, high)), (multiple, multiple))
@@ -153,7 +114,7 @@ class KnownRanges:
         """The outcome of `test`, if it is already settled."""
         match test:
             case Comparison(left, relation, right):
-                low, high = self.range(subtract(left, right))
+                low, high = self.range(left - right)
                 if _always(relation, low, high):
                     return True
                 return False if _always(OPPOSITE[relation], low, high) else None
@@ -174,15 +135,17 @@ class KnownRanges:
         """These facts, and what follows from the outcome of `test`."""
         match test:
             case Comparison(left, relation, right):
-                return self._compared(
-                    subtract(left, right), relation if holds else OPPOSITE[relation]
-                )
+                return self._compared(left - right, relation if holds else OPPOSITE[relation])
             case AllOf(tests) | AnyOf(tests) if holds == isinstance(test, AllOf) or len(tests) == 1:
                 facts = self
                 for part in tests:
                     facts = facts.given(part, holds)
                 return facts
         return self
+
+    def between(self, value: Sum, low: int, high: int) -> KnownRanges:
+        """These facts, and that the value is from `low` to `high`."""
+        return self._compared(value - low, ">=")._compared(value - high, "<=")
 
     def _compared(self, difference: Sum, relation: Comparator) -> KnownRanges:
         multiple, core, constant = split(difference)
@@ -201,7 +164,7 @@ class KnownRanges:
         return KnownRanges({**self.bounds, core: _meet(known, (low, high))})
 
     def _factor_range(self, factor: Factor, within_sum: Sum) -> Limits:
-        single = alone(factor)
+        single = Sum.of(factor)
         if single == within_sum:
             return self._known(single, self._of_factor(factor))
         return self.range(single)
