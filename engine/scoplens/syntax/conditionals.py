@@ -10,15 +10,16 @@ from dataclasses import dataclass, field, replace
 from itertools import takewhile
 from pathlib import Path
 
+from scoplens.graphs import reachable
 from scoplens.results.inputs import Source
 from scoplens.syntax.text import Range, Text
 from scoplens.syntax.tokens import Token, encode, joined
 from scoplens.syntax.written import Sort, Written, WrittenFile, read_written
 from scoplens.toolchain.compiling import preprocess, with_openmp
 from scoplens.toolchain.flags import STAND_IN_HEADERS
+from scoplens.toolchain.line_markers import entered_files
 from scoplens.workspace import TranslationUnit, Workspace, query
 
-_OWN_HEADER = re.compile(rb'^# 1 "([^<"][^"]*)" 1$', re.MULTILINE)
 _INCLUDED = re.compile(r'include\w*\s*[<"]([^>"\0]+)')
 _DEFINED = re.compile(r"(!?) ?defined(?: (\w+)| ?\( ?(\w+) ?\))")
 _ANSWER = re.compile(rb"__scoplens_branch_(\d+)_(\d+)_")
@@ -81,8 +82,7 @@ class Conditionals:
 
     def __init__(self, unit: TranslationUnit) -> None:
         self._unit = unit
-        names = _OWN_HEADER.findall(preprocess(unit) or b"")
-        paths = (_normal(unit.source.path.parent / os.fsdecode(name)) for name in names)
+        paths = map(_normal, entered_files(unit.source.path, preprocess(unit) or b""))
         self._headers = [e for e in dict.fromkeys(paths) if not e.is_relative_to(STAND_IN_HEADERS)]
         self._files: dict[Text, _File] = {}
         self._settings: dict[str, list[UnitOffset]] = {}
@@ -123,14 +123,12 @@ class Conditionals:
 
     def expanded(self, names: Iterable[str]) -> set[str]:
         """The words, and those in any definition of the macros that they lead to."""
-        found, waiting = set(), list(names)
-        while waiting:
-            if (word := waiting.pop()) not in found:
-                found.add(word)
-                for each in self.definitions(word):
-                    if each.sort is Sort.MACRO:
-                        waiting += {token.text for token in each.body} - each.parameters
-        return found
+
+        def words(name: str) -> Iterator[str]:
+            macros = (each for each in self.definitions(name) if each.sort is Sort.MACRO)
+            return (t.text for each in macros for t in each.body if t.text not in each.parameters)
+
+        return set(reachable(names, words))
 
     def is_surely_defined(self, macro: str | None, order: UnitOffset) -> bool:
         """Whether the project has defined it by then, in every build."""

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Mapping
 
+from scoplens.graphs import reachable
 from scoplens.syntax.tokens import decode
 from scoplens.toolchain.compiling import macro_definitions
 from scoplens.workspace import TranslationUnit, query
@@ -16,13 +17,7 @@ _WORD = re.compile(r"\w+|##")
 def words_behind(unit: TranslationUnit, names: Iterable[str]) -> set[str]:
     """The names, and each word and `##` in the macros that they lead to, in any definition."""
     definitions = _definitions(unit)
-    found, waiting = set(), list(names)
-    while waiting:
-        word = waiting.pop()
-        if word not in found:
-            found.add(word)
-            waiting += _WORD.findall(definitions.get(word, ""))
-    return found
+    return set(reachable(names, lambda word: _WORD.findall(definitions.get(word, ""))))
 
 
 @query(keep=8)

@@ -13,7 +13,7 @@ from pathlib import Path
 
 from scoplens.toolchain.compiling import expansion, with_openmp
 from scoplens.toolchain.discovery import clang_of
-from scoplens.toolchain.ways import LINE_MARKER, marked_name
+from scoplens.toolchain.line_markers import entered_files
 from scoplens.workspace import TranslationUnit
 
 
@@ -39,22 +39,18 @@ def fingerprint(unit: TranslationUnit) -> Fingerprint | None:
     if (plain := expansion(unit)) is None:
         return None
     includers = (each.path for each in unit.options.inclusions)
-    headers = {path: _text(path) for path in (*includers, *_entered(source.path, plain))}
+    entered = entered_files(source.path, plain, with_system=True)
+    headers = {path: _text(path) for path in (*includers, *entered)}
     # Directives are audited in a build with OpenMP, which may read other headers.
     threaded = None
     if any(b"_OPENMP" in text for text in (source.text, plain, *headers.values())):
         threaded = expansion(with_openmp(unit))
-        others = _entered(source.path, threaded or b"")
+        others = entered_files(source.path, threaded or b"", with_system=True)
         headers |= {path: _text(path) for path in others if path not in headers}
     digest = blake2b(ascii((str(source.path), setting_of(unit))).encode())
     for part in (source.text, plain, threaded or b"", *headers.values()):
         digest.update(blake2b(part).digest())
     return Fingerprint(digest.digest(), headers)
-
-
-def _entered(file: Path, output: bytes) -> list[Path]:
-    names = dict.fromkeys(name for _, name, flag in LINE_MARKER.findall(output) if flag == b"1")
-    return [file.parent / marked_name(each) for each in names]
 
 
 def _text(path: Path) -> bytes:

@@ -6,7 +6,6 @@ text is searched without a preprocessor, and what makes the analysis more carefu
 
 from __future__ import annotations
 
-import os
 import re
 from collections.abc import Iterator
 from contextlib import suppress
@@ -15,10 +14,10 @@ from dataclasses import replace
 from scoplens.results.inputs import Options, ScoplensError
 from scoplens.toolchain.compiling import preprocessed_directives
 from scoplens.toolchain.contraction import HAS_FMA
+from scoplens.toolchain.line_markers import entered_files
 from scoplens.toolchain.surrounding import saved_text
 from scoplens.workspace import TranslationUnit
 
-_OWN_HEADER = re.compile(rb'\n# 1 "([^<"\\\n][^"\\\n]*)"(?: 1)?(?=\n)')
 _STRINGS = rb'(?:[\s\\(,]*+"[^"\n]*")+'
 _OPTIMIZE = re.compile(rb"optimize_*+" + _STRINGS)
 _TARGET = re.compile(rb"target(?:_clones)?_*+" + _STRINGS)
@@ -36,8 +35,9 @@ _MAY_HAVE_FMA = re.compile(rb"fma|arch=|avx512|avx10")
 def with_stated_flags(unit: TranslationUnit) -> Options:
     """Those of its own headers and its includers count too."""
     texts = [unit.source.text]
-    for name in dict.fromkeys(_OWN_HEADER.findall(preprocessed_directives(unit))):
-        if (path := unit.source.path.parent / os.fsdecode(name)).is_file():
+    includers = (each.path for each in unit.options.inclusions)
+    for path in (*includers, *entered_files(unit.source.path, preprocessed_directives(unit))):
+        if path.is_file():
             with suppress(ScoplensError):
                 texts.append(saved_text(path))
     stated = dict.fromkeys(flag for text in texts for flag in _stated(text))

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -12,13 +11,11 @@ from scoplens.limits import MOST_INCLUSIONS
 from scoplens.results.inputs import Inclusion, Options, Source, Unit
 from scoplens.toolchain.compiling import check_file_size, preprocess, stands_alone
 from scoplens.toolchain.flags import SEARCH_OPTIONS
+from scoplens.toolchain.line_markers import LINE_MARKER, marked_name
 from scoplens.toolchain.running import past_limit
 from scoplens.toolchain.stated_flags import with_stated_flags
 from scoplens.toolchain.surrounding import saved_text
 from scoplens.workspace import TranslationUnit, query
-
-LINE_MARKER = re.compile(rb'\n# ([0-9]+) "((?:[^"\\\n]|\\.)*)" ([12])')
-"""The preprocessor enters a file (1), or comes back to one (2) at the line after its `#include`."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -70,16 +67,11 @@ def whole_unit(main: Unit, source: Source) -> Source:
     return Source(main.path, saved_text(main.path), source.revision)
 
 
-def marked_name(quoted: bytes) -> str:
-    """The file that a line marker names."""
-    return os.fsdecode(quoted.decode("unicode_escape").encode("latin-1"))
-
-
 def _chains(output: bytes, main: Unit, file: Path) -> Iterator[tuple[Inclusion, ...]]:
     """A directive's line is known only once its file has ended, so chains grow outwards."""
     wanted = os.path.realpath(file)
     entered: list[tuple[Path, list[tuple[Inclusion, ...]]]] = [(main.path, [])]
-    for line, name, flag in LINE_MARKER.findall(output):
+    for line, name, flag, _ in LINE_MARKER.findall(output):
         if flag == b"1":
             path = main.path.parent / marked_name(name)
             is_wanted = path.suffix == file.suffix and os.path.realpath(path) == wanted

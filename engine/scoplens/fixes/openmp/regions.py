@@ -10,6 +10,7 @@ from scoplens.fixes.context import Context, Refusal
 from scoplens.fixes.editing.layout import check_no_macro_before
 from scoplens.fixes.openmp.threads.stacks import stack_tests
 from scoplens.fixes.openmp.threads.state import ThreadState
+from scoplens.graphs import reachable
 from scoplens.results.places import Span
 from scoplens.syntax.directives import Directive, pragmas_before
 from scoplens.syntax.generated import is_openmp
@@ -67,13 +68,7 @@ class Regions:
 
     def reach(self, names: Iterable[str]) -> set[str]:
         """These names, and all that their definitions mention, directly or not."""
-        found, waiting = set(), list(names)
-        while waiting:
-            name = waiting.pop()
-            if name not in found:
-                found.add(name)
-                waiting += self._mentions.get(name, ())
-        return found
+        return set(reachable(names, lambda name: self._mentions.get(name, ())))
 
     def called_by(self, node: Node) -> set[str]:
         """The functions that it may call, and every name that those mention."""

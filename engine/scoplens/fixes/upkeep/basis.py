@@ -8,7 +8,6 @@ again, so the digest may see too much, but never too little.
 
 from __future__ import annotations
 
-import os
 import re
 from bisect import bisect_right
 from collections.abc import Iterator, Mapping, Sequence
@@ -18,15 +17,16 @@ from itertools import pairwise, takewhile
 from typing import Literal
 
 from scoplens.fixes.upkeep.originals import digest, spelling, without_fixes
+from scoplens.graphs import reachable
 from scoplens.syntax.constants import HAS_WIDTH
 from scoplens.syntax.functions import function_ranges
 from scoplens.syntax.text import Range, Text, text_of
 from scoplens.syntax.tokens import CLOSERS, OPENERS, Token, TokenKind, encode, split, words
 from scoplens.syntax.written import read_written
 from scoplens.toolchain.compiling import preprocess
+from scoplens.toolchain.line_markers import entered_files
 from scoplens.workspace import TranslationUnit, Workspace, query
 
-_HEADER = re.compile(rb'^# [0-9]+ "([^"<\\][^"\\]*)" 1$', re.MULTILINE)
 _ARITHMETIC = re.compile(
     r"char|short|int|long|signed|unsigned|float|double|_Bool|u?int\d+_t|size_t"
 )
@@ -89,7 +89,7 @@ class Basis:
                 yield from (token.text for token in tokens)
             else:
                 yield from _masked(tokens)
-            for name in dict.fromkeys(t.text for t in tokens if t.is_identifier):
+            for name in dict.fromkeys(_names_in([definition])):
                 if name not in seen and (exact or not self._is_constant(name)):
                     waiting += ((each, False) for each in self._definitions(name))
                 elif name not in seen:
@@ -101,27 +101,19 @@ class Basis:
 
     def _types_in_helpers(self, function: str, own: Sequence[_IndexedName]) -> Iterator[str]:
         """What the names of integer types stand for, where another function leads to them."""
-        reached = self._reach(own)
         helpers = [
             each
-            for name, found in reached.items()
-            for each in found
+            for name in self._reach(own)
+            for each in self._definitions(name)
             if each.kind == "function" and name != function and each.tokens[-1].text == "}"
         ]
-        for each in (each for found in self._reach(helpers).values() for each in found):
+        for each in (each for name in self._reach(helpers) for each in self._definitions(name)):
             if each.kind == "macro" or each.tokens[0].text == "typedef":
                 texts = (token.text for token in each.tokens)
                 yield from (e for e in texts if _ARITHMETIC.fullmatch(e) and e not in _KINDS)
 
-    def _reach(self, start: Sequence[_IndexedName]) -> dict[str, list[_IndexedName]]:
-        found: dict[str, list[_IndexedName]] = {}
-        waiting = list(start)
-        for definition in waiting:
-            for token in definition.tokens:
-                if token.is_identifier and token.text not in found:
-                    found[token.text] = self._definitions(token.text)
-                    waiting += found[token.text]
-        return found
+    def _reach(self, start: Sequence[_IndexedName]) -> list[str]:
+        return reachable(_names_in(start), lambda name: _names_in(self._definitions(name)))
 
     def _find_definitions(self, name: str) -> list[_IndexedName]:
         """One that is repeated counts once."""
@@ -154,21 +146,21 @@ def basis_of(unit: TranslationUnit) -> Basis:
     return Basis(unit)
 
 
+def _names_in(definitions: Sequence[_IndexedName]) -> Iterator[str]:
+    return (token.text for each in definitions for token in each.tokens if token.is_identifier)
+
+
 def _is_literal(token: Token) -> bool:
     text = token.text
     return text in _OPERATORS or bool(_INTEGER.fullmatch(text) or _ARITHMETIC.fullmatch(text))
 
 
-def _headers(unit: TranslationUnit) -> Iterator[bytes]:
+def _headers(unit: TranslationUnit) -> list[bytes]:
     """Those that are not the system's."""
-    if b"include" not in unit.source.text and not any(
-        "include" in flag for flag in unit.options.flags
-    ):
-        return
-    for name in dict.fromkeys(_HEADER.findall(preprocess(unit) or b"")):
-        path = unit.source.path.parent / os.fsdecode(name)
-        if path.is_file():
-            yield path.read_bytes()
+    if b"include" not in unit.source.text and all("include" not in e for e in unit.options.flags):
+        return []
+    paths = entered_files(unit.source.path, preprocess(unit) or b"")
+    return [path.read_bytes() for path in paths if path.is_file()]
 
 
 @query(keep=128)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 
 from scoplens.fixes.openmp.threads.program import Mentions
+from scoplens.graphs import reachable
 from scoplens.syntax.text import Range
 from scoplens.syntax.tokens import CLOSERS, OPENERS, Token, matching
 from scoplens.syntax.written import Written
@@ -21,7 +22,8 @@ class WaysIn:
         """Each that may lead there."""
         self._is_indirect = any(map(program.is_pointed_to, self.routines))
         if self._is_indirect:
-            dispatchers = (e for e in _below(program, self.routines) if program.indirect_calls(e))
+            below = reachable(self.routines, lambda user: (e for _, e in program.used(user)))
+            dispatchers = filter(program.indirect_calls, below)
             self.routines = program.above([*self.routines, *dispatchers])
         self._members = set(self.routines)
         self._sites: dict[Written, list[int]] = {}
@@ -82,12 +84,3 @@ def repeated(body: Sequence[Token], at: int, since: int = -1) -> range | None:
 def _leads_back(body: Sequence[Token], goto: int) -> bool:
     label = [each.text for each in body[goto + 1 : goto + 2]]
     return any([body[at].text, body[at + 1].text] == [*label, ":"] for at in range(goto))
-
-
-def _below(program: Mentions, routines: Sequence[Written]) -> list[Written]:
-    found, seen = list(routines), set(routines)
-    for routine in found:
-        new = dict.fromkeys(each for _, each in program.used(routine) if each not in seen)
-        seen.update(new)
-        found += new
-    return found

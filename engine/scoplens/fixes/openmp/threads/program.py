@@ -10,6 +10,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache, cached_property
 
+from scoplens.graphs import reachable
 from scoplens.results.inputs import Source
 from scoplens.syntax.text import Range
 from scoplens.syntax.tokens import decode, matching
@@ -116,14 +117,7 @@ class Mentions:
 
     def above(self, routines: Iterable[Written]) -> list[Written]:
         """These, and all that mention them, directly or not."""
-        found = dict.fromkeys(routines)
-        waiting = list(found)
-        for routine in waiting:
-            for user in self.users(routine):
-                if user not in found:
-                    found[user] = None
-                    waiting.append(user)
-        return waiting
+        return reachable(routines, self.users)
 
     def _is_pointed_to(self, routine: Written) -> bool:
         return routine.sort is Sort.FUNCTION and any(
