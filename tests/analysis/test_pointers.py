@@ -246,3 +246,56 @@ def test_a_pointers_distance_from_a_global_is_its_index():
             *p = table[p - table] * 2;
         }
     """)
+
+
+def test_a_local_is_out_of_reach_until_its_address_leaks():
+    check("""
+        #include <setjmp.h>
+        void show(unsigned *);
+        unsigned *kept;
+        jmp_buf back;
+        void after(int n, unsigned **p) {
+          unsigned sum = 0;
+          for (int i = 0; i < n; i++) sum += *p[i];  // parallel
+          show(&sum);
+          for (int i = 0; i < n; i++) sum += *p[i];  // unknown
+        }
+        void during(int n, unsigned **p) {
+          unsigned sum = 0;
+          for (int i = 0; i < n; i++) { sum += *p[i]; p[n] = &sum; }  // -parallel-loop
+        }
+        void around(int n, unsigned **p) {
+          unsigned sum = 0;
+          for (int t = 0; t < 3; t++) {
+            unsigned own = 0;
+            for (int i = 0; i < n; i++) sum += *p[i];  // unknown
+            for (int i = 0; i < n; i++) own += *p[i];  // parallel
+            show(&sum), show(&own);
+          }
+        }
+        void jumps(int n, unsigned **p) {
+        again:;
+          unsigned sum = 0;
+          for (int i = 0; i < n; i++) sum += *p[i];  // unknown
+          show(&sum);
+          if (kept) goto again;
+        }
+        void returns_twice(int n, unsigned **p) {
+          setjmp(back);
+          unsigned sum = 0;
+          for (int i = 0; i < n; i++) sum += *p[i];  // unknown
+          show(&sum);
+        }
+    """)
+
+
+def test_a_later_leak_is_a_later_read():
+    report = check("""
+        void show(int *);
+        void f(int n, int *a, int **p) {
+          int last;
+          for (int i = 0; i < n; i++) last = a[i] = i;  // parallel
+          show(&last);
+        }
+    """)
+    assert [(each.name, each.read_after) for each in report.loops[0].private] == [("last", True)]

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
-from functools import cached_property
+from collections.abc import Container, Iterable
+from copy import copy
+from functools import cache, cached_property, partial
 
 from scoplens.evolution.atoms import (
     Address,
@@ -18,7 +19,7 @@ from scoplens.evolution.atoms import (
     operands_of,
 )
 from scoplens.evolution.polynomials import Atom, Poly
-from scoplens.evolution.trace import Loop, Trace
+from scoplens.evolution.trace import Leak, Loop, Neighbours, Trace
 
 
 def _sources(atom: Atom) -> list[Poly] | None:
@@ -47,14 +48,32 @@ def roots(base: Atom | None) -> list[Atom]:
 class AliasAnalysis:
     def __init__(self, trace: Trace) -> None:
         self._trace = trace
+        self._loop: Loop | None = None
+        self._first_leaks = cache(partial(_first_leaks, trace))
 
-    @cached_property
-    def _leaked(self) -> set[Atom]:
-        return held_in(self._trace.leaked)
+    def during(self, loop: Loop) -> AliasAnalysis:
+        """The same for the pointers that `loop` uses, to which a later leak makes no difference.
+
+        for (i = 0; i < n; i++) sum += *p[i];   // no `p[i]` leads to `sum`
+        show(&sum);
+        """
+        narrowed = copy(self)
+        narrowed._loop = loop.members[-1] if isinstance(loop, Neighbours) else loop
+        return narrowed
 
     def is_leaked(self, root: Atom) -> bool:
         """Whether a pointer of unknown origin may be derived from it."""
-        return root in self._leaked
+        leak, loop = self._first_leaks().get(root), self._loop
+        if leak is None or loop is None or self._trace.is_reentered:
+            return leak is not None
+        around = [*leak.loop.enclosing(), leak.loop] if leak.loop else []
+        return leak.order < loop.order or any(
+            each is loop or (each.surrounds(loop) and not _is_declared_in(root, each))
+            for each in around
+        )
+
+    def is_ever_leaked(self, root: Atom) -> bool:
+        return root in self._first_leaks()
 
     def measured_in(self, values: Iterable[Poly]) -> set[Atom]:
         """The pointers whose numerical values may go into these, through memory or a call too."""
@@ -65,7 +84,7 @@ class AliasAnalysis:
 
     @cached_property
     def _leaked_addresses(self) -> set[Atom]:
-        return {each for each in self._leaked if isinstance(each, Address)}
+        return {each for each in self._first_leaks() if isinstance(each, Address)}
 
     def may_overlap(self, first: Atom | None, second: Atom | None, restrict: bool = True) -> bool:
         """`restrict` says whether that qualifier counts."""
@@ -94,7 +113,7 @@ class AliasAnalysis:
         return self.is_leaked(root) or root in held_in([Poly.of(pointer)])
 
     def is_read_after(self, variable: Object, loop: Loop) -> bool:
-        if variable.storage != "local" or self.is_leaked(variable):
+        if variable.storage != "local" or self.is_ever_leaked(variable):
             return True
         outermost = [*loop.enclosing(), loop][0]
         return any(
@@ -105,13 +124,27 @@ class AliasAnalysis:
         )
 
 
-def held_in(values: Iterable[Poly]) -> set[Atom]:
+def _first_leaks(trace: Trace) -> dict[Atom, Leak]:
+    first: dict[Atom, Leak] = {}
+    for leak in trace.leaks:
+        first |= dict.fromkeys(held_in([leak.value], first), leak)
+    return first
+
+
+def _is_declared_in(root: Atom, loop: Loop) -> bool:
+    """Then the address that an earlier iteration has leaked is of a variable that has ended."""
+    if not (isinstance(root, Object) and root.declared and loop.span):
+        return False
+    return root.depth >= loop.depth and root.declared in loop.span
+
+
+def held_in(values: Iterable[Poly], known: Container[Atom] = ()) -> set[Atom]:
     """The pointers that someone who has these values can get at without a load."""
     found: set[Atom] = set()
     waiting = list(values)
     while waiting:
         for atom in waiting.pop().atoms():
-            if atom in found:
+            if atom in found or atom in known:
                 continue
             found.add(atom)
             waiting += _sources(atom) or operands_of(atom)

@@ -37,7 +37,7 @@ def judge(trace: Trace, loop: Loop, alias_analysis: AliasAnalysis, no_overlap: b
     with quota():
         return build(
             Scop(trace, loop, FailedSpeculations()),
-            lambda scop: _Judge(scop, alias_analysis, no_overlap),
+            lambda scop: _Judge(scop, alias_analysis.during(loop), no_overlap),
         )
 
 

@@ -54,6 +54,8 @@ def run_call(machine: SymbolicExecutor, call: Call, inline: Inline) -> Value | N
     subject = name or frame.body.spelling.value(call.operands[0]).text
     remedy = _library_remedy(name) if in_library else _remedy(frame, call, signature)
     machine.obstruct(Code.OPAQUE_CALL, subject, given, remedy, in_library)
+    if (signature and signature.returns_twice) or "setjmp" in (call.callee or ""):
+        machine.trace.is_reentered = True
     is_allocator = in_library and name in library.ALLOCATORS
     if signature and (signature.allocates or is_allocator) and call.type.kind is TypeKind.POINTER:
         fresh = Object(type=call.type, signed=False, storage="heap", depth=machine.depth)
@@ -176,7 +178,7 @@ def _move_bytes(machine: SymbolicExecutor, call: Call, arguments: list[Value]) -
 
 def _pure_call(machine: SymbolicExecutor, call: Call, arguments: list[Value]) -> Value:
     """A `pure` function may read whatever its arguments or the globals lead to."""
-    machine.trace.leaked += (argument.poly for argument in arguments)
+    machine.leak(*arguments)
     anywhere = machine.unknown(machine.pointer).poly
     access = Access(**machine.here(), writes=False, address=anywhere, size=Poly.of(MOST_ITERATIONS))
     machine.record(access)

@@ -43,7 +43,8 @@ def execute(program: Program, name: str, start: Position, symbols: Symbols | Non
         argument = Argument(name=declared.text, type=type_, signed=signed, restrict=restrict)
         arguments.append(value_of(machine.algebra.primitive(argument)))
     with limited_steps():
-        _Walker(machine).function(frame, arguments)
+        if result := _Walker(machine).function(frame, arguments):
+            machine.leak(result)
     return machine.trace
 
 

@@ -15,7 +15,7 @@ from scoplens.evolution.polynomials import Atom, Poly
 from scoplens.evolution.program import Program
 from scoplens.evolution.records import extract, insert, is_uninitialised
 from scoplens.evolution.symbols import Symbols
-from scoplens.evolution.trace import Access, Event, Loop, Obstacle, Site, Trace
+from scoplens.evolution.trace import Access, Event, Leak, Loop, Obstacle, Site, Trace
 from scoplens.ir.control_flow import NaturalLoop
 from scoplens.ir.metadata import AliasTag, TypeCategory
 from scoplens.ir.program import (
@@ -104,6 +104,10 @@ class SymbolicExecutor:
         if self.loop:
             self.loop.weight += operations
 
+    def leak(self, *values: Value) -> None:
+        order = next(self._orders)
+        self.trace.leaks += (Leak(each.poly, order, self.loop) for each in values)
+
     def forget_memory(self) -> None:
         self.state.loads = {}
         self.changes += 1
@@ -119,7 +123,7 @@ class SymbolicExecutor:
         mask = 0
         for value in given:
             mask |= value.poly.mask
-            self.trace.leaked.append(value.poly)
+        self.leak(*given)
         self.record(
             Obstacle(
                 **self.here(),
@@ -143,7 +147,7 @@ class SymbolicExecutor:
 
     def lost(self, type_: IRType, *values: Value | None) -> Value:
         """Stands for one of these. A `restrict` pointer among them may come back through it."""
-        self.trace.leaked += (value.poly for value in values if value)
+        self.leak(*filter(None, values))
         return self.unknown(type_)
 
     def enter(self, arguments: list[Value]) -> None:
@@ -160,7 +164,7 @@ class SymbolicExecutor:
                 self.frame.registers[parameter.register.name] = argument
             else:
                 # The returned variable is built in the caller's memory, where the caller reads it.
-                self.trace.leaked.append(self.value(parameter.register).poly)
+                self.leak(self.value(parameter.register))
 
     def _allocate(self, slot: Slot, depth: int, size: int | None) -> None:
         local = Object(type=self.pointer, signed=False, storage="local", variable=slot.variable)
@@ -262,7 +266,7 @@ class SymbolicExecutor:
             self.state.guard &= self.algebra.nonnegative(operands[0].poly)
             return Value(operands[0].poly, type_, True, True)
         if opcode == "ptrtoint":
-            self.trace.leaked.append(operands[0].poly)
+            self.leak(operands[0])
         if opcode == "inttoptr" and operands[0].poly.depth:
             self.unsupported("a cast from an integer to a pointer")
         if type_.kind is TypeKind.FLOAT:
@@ -360,7 +364,7 @@ class SymbolicExecutor:
             form = self._form(operand, value.type)
             value = self.symbols.assigned(self, self._instruction, variable, value, form)
         if variable is None:
-            self.trace.leaked.append(value.poly)
+            self.leak(value)
         elif self._tracked_types[variable].kind is TypeKind.OTHER:
             whole = self._current(variable)
             self.state.variables[variable] = insert(

@@ -116,6 +116,15 @@ class Exit:
 
 
 @dataclass(frozen=True, slots=True)
+class Leak:
+    """A value that is stored to memory, made an integer, returned or passed to unknown code."""
+
+    value: Poly
+    order: int
+    loop: Loop | None
+
+
+@dataclass(frozen=True, slots=True)
 class LoopEntry:
     """What can be named just before a loop statement."""
 
@@ -208,8 +217,10 @@ class Trace:
     """Whether it is made for a fix, and so has `Named` atoms."""
     loops: list[Loop] = field(default_factory=list)
     """The outermost ones."""
-    leaked: list[Poly] = field(default_factory=list)
-    """Values that were stored to memory, made integers or passed to unknown code."""
+    leaks: list[Leak] = field(default_factory=list)
+    """In order."""
+    is_reentered: bool = False
+    """Whether a call such as `setjmp` may return again, so that later events come before it."""
     reads: list[Access] = field(default_factory=list)
     """Every read of memory, inside loops or not."""
 

@@ -41,6 +41,7 @@ class Signature:
     """Whether the linker may choose another body."""
     in_library: bool
     """Whether it is the C library's function of that name, and not the user's."""
+    returns_twice: bool
 
 
 class Module:
@@ -117,6 +118,11 @@ def _signatures(text: str) -> dict[str, Signature]:
             body = text[heading.start() : text.index("\n}", heading.end())]
         words = before.split()
         signatures[unquote(name)] = Signature(
-            effect, "noalias" in words, body, "weak" in words, MARK in attributes
+            effect,
+            "noalias" in words,
+            body,
+            "weak" in words,
+            MARK in attributes,
+            "returns_twice" in attributes,
         )
     return signatures

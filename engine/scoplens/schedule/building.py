@@ -59,7 +59,7 @@ class _RegionBuilder(ScopBuilder[Region]):
     def __init__(
         self, scop: Scop, no_overlap: bool, text: Text, nests: Sequence[Sequence[Judgement]]
     ) -> None:
-        super().__init__(scop, AliasAnalysis(scop.trace), no_overlap)
+        super().__init__(scop, AliasAnalysis(scop.trace).during(scop.loop), no_overlap)
         self._text, self._nests = text, nests
         self._drafts: list[Draft] = []
         self._scratch: dict[Array, Temporary] = {}
