@@ -7,7 +7,9 @@ import pytest
 from tests.cli.command import AXPY, write
 
 
-@pytest.mark.parametrize("broken", ["checking.functions.judge", "checking.files.function_report"])
+@pytest.mark.parametrize(
+    "broken", ["checking.functions.judge", "checking.selective.function_report"]
+)
 @pytest.mark.parametrize("files", [["a.c"], ["a.c", "b.c"]])
 def test_a_workers_internal_error_shows_its_traceback_on_request(broken, files):
     write("a.c", "".join(AXPY.replace("axpy", f"f{number}") for number in range(8)))

@@ -10,7 +10,7 @@ from __future__ import annotations
 import re
 from dataclasses import replace
 
-from scoplens.checking.files import analyze_again
+from scoplens.checking.selective import verdicts_of
 from scoplens.results.changes import Edit
 from scoplens.results.reports import Code, FileReport, Verdict
 from scoplens.syntax.edits import apply_edits
@@ -31,7 +31,7 @@ def with_dead_copies(unit: TranslationUnit, report: FileReport) -> FileReport:
     blank = unit.with_text(
         apply_edits(unit.source.text, (e for b in dead for e in _blanks(text, b)))
     )
-    alone = analyze_again(blank, functions)
+    alone = verdicts_of(blank, lambda function, _: function in functions)
     judged = {
         each.span.start: each for each in alone.loops if any(each.span.start in w for w in wholes)
     }

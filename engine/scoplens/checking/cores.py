@@ -10,6 +10,7 @@ from typing import TypeVar
 from scoplens.checking.processes import Crash, as_finished, crashed
 from scoplens.workspace import TranslationUnit
 
+_Item = TypeVar("_Item")
 _Result = TypeVar("_Result")
 _HANDS_A_CORE = 2
 _LEAST_LOOPS = 8
@@ -17,9 +18,11 @@ _LEAST_LOOPS = 8
 
 
 def shared(
-    unit: TranslationUnit, work: Callable[[Sequence[str]], list[_Result]], loops: Mapping[str, int]
-) -> dict[str, _Result]:
-    """The result for each function, given its number of loops.
+    unit: TranslationUnit,
+    work: Callable[[Sequence[_Item]], list[_Result]],
+    loops: Mapping[_Item, int],
+) -> dict[_Item, _Result]:
+    """The result for each function or piece of one, given its number of loops.
 
     They are dealt out in more hands than there are cores, since some loops take far longer.
     """
@@ -27,21 +30,21 @@ def shared(
     count = min(_HANDS_A_CORE * cores, len(loops), sum(loops.values()) // _LEAST_LOOPS)
     if cores == 1 or count < 2:
         return dict(zip(loops, work(list(loops)), strict=True))
-    hands: list[list[str]] = [[] for _ in range(count)]
+    hands: list[list[_Item]] = [[] for _ in range(count)]
     sizes = [0] * count
     for name in sorted(loops, key=lambda name: -loops[name]):
         smallest = sizes.index(min(sizes))
         hands[smallest].append(name)
         sizes[smallest] += loops[name]
 
-    def attempt(hand: Sequence[str]) -> list[_Result] | Exception:
+    def attempt(hand: Sequence[_Item]) -> list[_Result] | Exception:
         try:
             return work(hand)
         except Exception as error:
             error.add_note(traceback.format_exc())  # Its own does not survive the pipe.
             return error
 
-    found: dict[str, _Result] = {}
+    found: dict[_Item, _Result] = {}
     with closing(as_finished(attempt, hands, cores)) as results:
         for index, result in results:
             if isinstance(result, Crash | Exception):

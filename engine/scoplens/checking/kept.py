@@ -1,56 +1,54 @@
-"""The reports on the functions of a file's last version, in memory and in the disk cache."""
+"""The latest reports on the functions of a file, in memory and in the disk cache."""
 
 from __future__ import annotations
 
-from collections.abc import Set
+from collections import ChainMap
+from collections.abc import Hashable
 from contextlib import suppress
+from pathlib import Path
 from typing import cast
 
 from scoplens.checking.cached import is_repeatable
 from scoplens.checking.reporting import FunctionReport
 from scoplens.checking.reuse import CacheKey
-from scoplens.disk_cache import DiskCache
 from scoplens.results.inputs import ScoplensError, Source
 from scoplens.toolchain.fingerprints import setting_of
 from scoplens.toolchain.surrounding import saved_text
-from scoplens.workspace import TranslationUnit, query
+from scoplens.workspace import TranslationUnit, Workspace, query
 
-_ByDigest = dict[bytes, tuple[CacheKey, FunctionReport]]
+Entries = dict[Hashable, tuple[CacheKey, FunctionReport]]
+_MOST_SETS = 128
 
 
 class KeptReports:
-    def __init__(self, cache: DiskCache | None, setting: object) -> None:
-        self._cache, self._name = cache, ("functions", setting)
-        self._reports = cast("_ByDigest", (cache and cache.get(self._name)) or {})
-        self._stored = set(self._reports)
+    """Each build of the file has a set for `check` and one for fixes, saved and unsaved.
 
-    def __contains__(self, key: CacheKey) -> bool:
-        return key.digest in self._reports
+    A report serves every build in which its function has the same key.
+    """
 
-    def add(self, key: CacheKey, report: FunctionReport) -> None:
-        self._reports[key.digest] = key, report
+    def __init__(self) -> None:
+        self._sets: dict[tuple[object, bool, bool], Entries] = {}
 
-    def report(self, key: CacheKey) -> FunctionReport:
-        before, report = self._reports[key.digest]
-        return before.carried(report, key)
+    def known(self, unit: TranslationUnit) -> ChainMap[Hashable, tuple[CacheKey, FunctionReport]]:
+        """What is added to it is lost, unless it is given to `retain`."""
+        cache = unit.workspace.disk_cache
+        for name in ((setting_of(unit), for_fix, True) for for_fix in (False, True)):
+            if name not in self._sets:
+                self._sets[name] = cast("Entries", (cache and cache.get(name)) or {})
+        return ChainMap({}, *self._sets.values())
 
-    def retain(self, digests: Set[bytes], source: Source) -> None:
-        """Drops all others. Only those of a saved text go to the disk, as no other comes back."""
-        self._reports = {each: self._reports[each] for each in digests}
-        if self._cache and digests != self._stored and _is_saved(source):
-            sound = {k: v for k, v in self._reports.items() if is_repeatable(v[1].remarks)}
-            self._cache.put(self._name, sound)
-            self._stored = set(digests)
-
-
-def kept_reports(unit: TranslationUnit, only: frozenset[str] | None) -> KeptReports:
-    """Those on a few functions are kept apart, and in memory only."""
-    return _kept(unit.with_source(Source(unit.source.path, b"")), only)
+    def retain(self, unit: TranslationUnit, entries: Entries, *, for_fix: bool) -> None:
+        """Drops the set's others. Only those of a saved text go to the disk: no other recurs."""
+        cache, is_saved = unit.workspace.disk_cache, _is_saved(unit.source)
+        name = setting_of(unit), for_fix, is_saved
+        if self._sets.pop(name, {}).keys() != entries.keys() and cache and is_saved:
+            cache.put(name, {k: v for k, v in entries.items() if is_repeatable(v[1].remarks)})
+        self._sets = dict([*self._sets.items(), (name, entries)][-_MOST_SETS:])
 
 
 @query(keep=64)
-def _kept(unit: TranslationUnit, only: frozenset[str] | None) -> KeptReports:
-    return KeptReports(unit.workspace.disk_cache if only is None else None, setting_of(unit))
+def kept_reports(_: Workspace, path: Path) -> KeptReports:
+    return KeptReports()
 
 
 def _is_saved(source: Source) -> bool:

@@ -43,6 +43,9 @@ def function_report(
         loops.sort(key=lambda loop: loop.span.start)
         audit, repairs = directive_remarks(text, build.directives, loops, function.judgements)
         transforms = list(function.transforms.everywhere()) if seeks_transforms else []
+    if seeks_transforms:
+        found = function.transforms.promising()
+        loops = [replace(e, terms=replace(e.terms, keeps_order=e.span not in found)) for e in loops]
     remarks = with_transforms(text, remarks, transforms, build.directives)
     shown = tuple(_hushed_in_fix(text, hushed(each, build.directives)) for each in remarks)
     marked = (replace(e, optimized=True) if is_optimized(text, e.span.start) else e for e in loops)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from dataclasses import dataclass
 
 from scoplens.analysis.constructs import is_loop_directive
@@ -11,6 +11,7 @@ from scoplens.checking.functions import FunctionResult, check_function, deep_rec
 from scoplens.evolution.program import Program
 from scoplens.ir.listing import Listing
 from scoplens.ir.module import Module
+from scoplens.results.places import Span
 from scoplens.results.reports import Remark
 from scoplens.schedule.transforms import Finder
 from scoplens.syntax.directives import Directive, ignores_openmp, read_directives
@@ -34,6 +35,14 @@ class FunctionAnalysis:
     transforms: Finder
 
 
+@dataclass(frozen=True, slots=True)
+class LoopBatch:
+    """A piece of a function: loops that are judged together, each with all those inside it."""
+
+    function: str
+    loops: tuple[Span, ...]
+
+
 class CompiledUnit:
     def __init__(
         self, text: Text, listing: Listing, directives: Sequence[Directive], no_overlap: bool
@@ -45,24 +54,29 @@ class CompiledUnit:
         self._no_overlap = no_overlap
         self._examined: dict[str, FunctionAnalysis] = {}
 
-    def examine(self, name: str) -> FunctionAnalysis:
-        return self._examined.get(name) or next(self.examine_all([name]))
+    def examine(self, name: str, skipped: Container[Span] = ()) -> FunctionAnalysis:
+        loops = tuple(each for each in self.loops[name] if each not in skipped)
+        if not loops:
+            return FunctionAnalysis(name, FunctionResult(), [], Finder(self.text, (), False))
+        return self._examined.get(name) or next(self.examine_all([LoopBatch(name, loops)]))
 
-    def examine_all(self, names: Sequence[str]) -> Iterator[FunctionAnalysis]:
-        if not names:
+    def examine_all(self, pieces: Sequence[LoopBatch]) -> Iterator[FunctionAnalysis]:
+        if not (names := [each.function for each in pieces]):
             return
         program = Program(Module(self.listing.excerpt(names), self.listing.main_file))
-        for name in names:
-            self._examined[name] = self._examine(program, name)
+        for piece in pieces:
+            analysis = self._examine(program, piece.function, list(piece.loops))
+            if len(piece.loops) == len(self.loops[piece.function]):
+                self._examined[piece.function] = analysis
             # Models are large, and those of one function are soon made again.
             if len(self._examined) > _KEPT_FUNCTIONS:
                 del self._examined[next(iter(self._examined))]
-            yield self._examined[name]
+            yield analysis
 
-    def _examine(self, program: Program, name: str) -> FunctionAnalysis:
+    def _examine(self, program: Program, name: str, loops: list[Span]) -> FunctionAnalysis:
         text = self.text
         with deep_recursion():
-            result = check_function(program, name, self.loops[name], self._no_overlap)
+            result = check_function(program, name, loops, self._no_overlap)
         judgements = [each for nest in result.nests for each in nest]
         free = [e for e in judgements if not (e.loop.span and meets_optimized(text, e.loop.span))]
         finder = Finder(text, free, self._no_overlap)
@@ -105,8 +119,10 @@ def _with_openmp(unit: TranslationUnit) -> Compiled | None:
     return None if ignores_openmp(unit) else emit_ir(with_openmp(unit))
 
 
-def examine(unit: TranslationUnit, function: str) -> FunctionAnalysis:
-    """For a function that has a loop in the file's report."""
+def examine(
+    unit: TranslationUnit, function: str, skipped: Container[Span] = ()
+) -> FunctionAnalysis:
+    """For a function that has a loop in the file's report. It need not judge those `skipped`."""
     builds = builds_of(unit)
     assert isinstance(builds, CompiledUnits)
-    return builds.plain.examine(function)
+    return builds.plain.examine(function, skipped)

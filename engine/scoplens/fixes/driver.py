@@ -15,9 +15,9 @@ from scoplens.fixes.openmp.contraction import answer_for_build, offer_for_build
 from scoplens.fixes.openmp.regions import own_regions
 from scoplens.fixes.upkeep.recording import recorded, writes_twice
 from scoplens.fixes.verification import combined_edits, failures
-from scoplens.results.changes import Action, Change, FixRequest, Offer
+from scoplens.results.changes import Action, Change, FixRequest, Offer, Tuning
 from scoplens.results.inputs import ScoplensError
-from scoplens.results.places import Span
+from scoplens.results.places import Position, Span
 from scoplens.results.reports import Code, FileReport, LoopReport
 from scoplens.syntax.directives import read_directives
 from scoplens.syntax.edits import apply_edits, in_order
@@ -132,19 +132,28 @@ def _unfit(context: Context, request: FixRequest, proposals: Sequence[Proposal])
 
 
 def _context_for(unit: TranslationUnit, request: FixRequest) -> Context:
-    """With verdicts in the functions that the request could change."""
+    """With verdicts on the loops that the request could change, and on those that bear on it."""
     if request.unattended:
         return _whole_file(unit)  # `_unfit` asks for offers, which go by all the remarks.
     loops = loops_of(unit).loops
+    governed = [each.statement for each in read_directives(unit) if each.statement]
+    outer: set[Position | None] = set()
     if request.line is not None:
         loops = tuple(each for each in loops if each.span.start.line == request.line)
     elif request.action is Action.REPAIR:
-        starts = {each.statement.start for each in read_directives(unit) if each.statement}
+        starts = {each.start for each in governed}
         loops = tuple(each for each in loops if each.span.start in starts)
+    elif request.action is Action.SIMD:
+        outer = {each.parent for each in loops if each.parent != each.span.start}
     functions = {each.function for each in loops}
-    optimizes = request.action is Action.OPTIMIZE
-    report = verdicts_of(unit, lambda function, _: function in functions, keeps_models=optimizes)
-    return _context(unit, report)
+
+    def is_wanted(function: str, loop: Span) -> bool:
+        is_needed = loop.start not in outer or any(loop.start in each for each in governed)
+        return function in functions and is_needed
+
+    is_whole = request.line is None
+    seeks = is_whole and request.action is Action.OPTIMIZE and request.tuning == Tuning()
+    return _context(unit, verdicts_of(unit, is_wanted, seeks_transforms=seeks, splits=is_whole))
 
 
 @query(keep=1)

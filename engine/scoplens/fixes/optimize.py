@@ -34,7 +34,6 @@ from dataclasses import dataclass, field, replace
 from functools import lru_cache
 
 from scoplens.checking.functions import deep_recursion
-from scoplens.checking.selective import finder_of
 from scoplens.checking.units import examine
 from scoplens.fixes import parallelize
 from scoplens.fixes.context import PARALLEL, Context, Proposal, Refusal, Refused, must_pay
@@ -44,7 +43,7 @@ from scoplens.fixes.openmp.contraction import as_rounding, fuses_at_will, with_l
 from scoplens.fixes.openmp.outlining import loss_from_outlining
 from scoplens.fixes.openmp.regions import Regions, own_regions
 from scoplens.fixes.transformed.rewriting import place_of, proposal
-from scoplens.results.changes import Action, FixRequest, Offer
+from scoplens.results.changes import Action, FixRequest, Offer, Tuning
 from scoplens.results.places import Span
 from scoplens.results.reports import Code, LoopReport
 from scoplens.schedule.regions import FaultError, UnsuitableError
@@ -79,9 +78,13 @@ def _may_round(context: Context, transform: Transform) -> bool:
 def propose(
     context: Context, request: FixRequest, loops: Sequence[LoopReport]
 ) -> Iterator[Proposal | Refused]:
+    # A SCoP cannot leave the process that has judged it, so promising nests are modelled again.
+    is_as_searched = request.line is None and request.tuning == Tuning()
+    skipped = {e.span for e in context.report.loops if e.terms.keeps_order and is_as_searched}
+
     @lru_cache(maxsize=1)
     def finder(function: str) -> Finder:
-        return finder_of(context.unit, function).tuned(request.tuning)
+        return examine(context.unit, function, skipped).transforms.tuned(request.tuning)
 
     attempts = _Attempts(context, request, finder, Regions(context), Namer(context))
     if request.line is None:

@@ -61,7 +61,7 @@ def _outcome(context: Context, proposals: Sequence[Proposal]) -> FixedFile:
     loops = [each for each in context.report.loops if each.span.start in changed]
     functions = {each.function for each in loops}
     judged = _affected(context, edited, edits, loops)
-    after = Context(edited, verdicts_of(edited, judged))
+    after = Context(edited, verdicts_of(edited, judged, splits=True))
     errors = [remark for remark in after.report.remarks if remark.code is Code.COMPILE_ERROR]
     if not errors and after.directives:
         errors = list(openmp_errors(edited))

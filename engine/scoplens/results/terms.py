@@ -121,3 +121,5 @@ class Terms:
     """
     loads: tuple[InvariantLoad, ...] = ()
     overlaps: tuple[Overlap, ...] = ()
+    keeps_order: bool = False
+    """Whether its whole nest has been searched for a better order, in vain."""

@@ -139,6 +139,17 @@ class Finder:
                 taken.update(each for root in roots for each in root.nest())
                 yield transform
 
+    def promising(self) -> set[Span | None]:
+        """The loops of each nest in which a search so far has found a transform, or has failed."""
+        met: list[Loop] = []
+        for loop, answer in self._answers.items():
+            if isinstance(answer, Transform):
+                met += (self._loops[span] for span in answer.region.nests)
+            elif isinstance(answer, FaultError):
+                met.append(loop)
+        roots = ([*loop.enclosing(), loop][0] for loop in met)
+        return {each.span for root in roots for each in root.nest()}
+
     def around(self, span: Span) -> Transform | None:
         """That of `everywhere` which has the loop in it."""
         if span not in self._loops or self._judgements[self._loops[span]].scop is None:
