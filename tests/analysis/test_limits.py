@@ -100,3 +100,38 @@ def test_a_bound_with_many_remainders_is_refused_before_isl_chokes_on_it():
         }
     """)
     assert "remainders" in report.loops[0].summary
+
+
+def test_many_stores_under_conditions_to_the_members_of_one_element():
+    stores = "".join(
+        f"if (i % m == {n} && m > {n}) p[at[i]].x[{n % 20}] = p[at[i]].y;\n" for n in range(100)
+    )
+    check(f"""
+        struct cell {{ int x[20], y; }};
+        void f(int n, int m, struct cell *restrict p, const int *restrict at) {{
+          for (int i = 0; i < n; i++) {{  // unknown // -too-complex
+            {stores}
+          }}
+        }}
+    """)
+
+
+def test_members_that_interleave_or_share_a_byte():
+    check("""
+        void f(int n, char *p) {
+          for (int i = 0; i < n; i++) p[4 * i + 8] = *(short *)(p + 4 * i + 2);  // parallel
+          for (int i = 0; i < n; i++) p[4 * i + 8] = *(short *)(p + 4 * i + 3);  // sequential
+          for (int i = 0; i < n; i++) *(short *)(p + 4 * i + 7) = p[4 * i];      // sequential
+        }
+    """)
+
+
+def test_a_condition_still_rules_out_many_conflicts():
+    stores = "".join(f"a[i + {n} * m] = a[i + {n + 1} * m];\n" for n in range(5))
+    check(f"""
+        void f(int n, int m, int *a) {{
+          for (int i = 0; i < n; i++) {{  // conditional
+            {stores}
+          }}
+        }}
+    """)

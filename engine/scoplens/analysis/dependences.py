@@ -4,6 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cache
+from itertools import chain, product
+from math import gcd
 
 import islpy as isl
 
@@ -26,6 +29,8 @@ class Conflict:
     later: Reference
     iterations: isl.Map
     """From the counter of the one to that of the other."""
+    values: isl.Set
+    """Of the parameters, for which there are such iterations."""
 
     @property
     def kind(self) -> str:
@@ -71,37 +76,61 @@ def _members(reference: Reference) -> dict[tuple[str, int], int]:
     return found
 
 
-def conflicts(scop: Scop, references: list[Reference], shape: Shape) -> Iterator[Conflict]:
-    """All that are possible under the assumptions so far; flow dependences first."""
+def conflicts(
+    scop: Scop, references: list[Reference], shape: Shape, only_telling: bool = False
+) -> Iterator[Conflict]:
+    """All that are possible under the assumptions so far; flow dependences first.
+
+    One is telling if it may have a witness, or is the first in which one of its references occurs.
+    """
     writes = [each for each in references if each.writes]
     reads = [each for each in references if not each.writes]
     if len(writes) * len(references) > MOST_PAIRS:
         raise TooComplexError(f"one array has more than {MOST_PAIRS:,} pairs of accesses")
     relations = {each: scop.relations.of(each, shape) for each in references}
-    touched = {each: by_iteration(relation.may) for each, relation in relations.items()}
-    later = onwards(scop)
-    found: dict[tuple[object, ...], isl.Map | None] = {}
-    for sources, sinks in ((writes, reads), (reads, writes), (writes, writes)):
-        for source in sources:
-            for sink in sinks:
-                # Where both are exact, the addresses say more than the types do.
-                is_exact = relations[source].exact and relations[sink].exact
-                if not is_exact and types_differ(source, sink):
-                    continue
-                if (key := (*source.key, *sink.key)) not in found:
-                    pairs = touched[source].apply_range(touched[sink].reverse()).intersect(later)
-                    occurs = not pairs.is_empty() and scop.assumptions.possible(pairs.params())
-                    occurs = occurs and not stay_in_their_members(
-                        scop, source, sink, pairs.params()
-                    )
-                    found[key] = pairs if occurs else None
-                if (iterations := found[key]) is not None:
-                    yield Conflict(source, sink, iterations)
+    unsure = {each for each in references if only_telling and relations[each].must.plain_is_empty()}
+    rests = {each: each.offset - shape.origin for each in references}
+    periods = {each: (rest - rest.offset).content for each, rest in rests.items()}
+    touched, later = (
+        cache(lambda relation: by_iteration(relation.may)),
+        cache(lambda: onwards(scop)),
+    )
+    involved: set[Reference] = set()
+    for source, sink in chain(
+        product(writes, reads), product(reads, writes), product(writes, writes)
+    ):
+        if source in involved and sink in involved and (source in unsure or sink in unsure):
+            continue
+        if _interleave(source, sink, gcd(periods[source], periods[sink])):
+            continue
+        first, second = key = relations[source], relations[sink]
+        # Where both are exact, the addresses say more than the types do.
+        if not (first.exact and second.exact) and types_differ(source, sink):
+            continue
+        if key not in scop.meetings:
+            pairs = touched(first).apply_range(touched(second).reverse()).intersect(later())
+            scop.meetings[key] = None if pairs.is_empty() else (pairs, pairs.params())
+        met = scop.meetings[key]
+        if (
+            met
+            and scop.assumptions.possible(met[1])
+            and not stay_in_their_members(scop, source, sink, met[1])
+        ):
+            involved.update((source, sink))
+            yield Conflict(source, sink, *met)
+
+
+def _interleave(first: Reference, second: Reference, period: int) -> bool:
+    """Whether they keep to different bytes of each period, as `p[i].x` and `p[j].y` do."""
+    ours, theirs = first.size.constant, second.size.constant
+    if not (period and ours and theirs):
+        return False
+    return ours <= (second.offset.offset - first.offset.offset) % period <= period - theirs
 
 
 def when(found: list[Conflict]) -> isl.Set:
     """The parameter values for which one of these occurs."""
-    return union([each.iterations.params() for each in found])
+    return union(list({id(each.values): each.values for each in found}.values()))
 
 
 def least_distance(scop: Scop, conflict: Conflict) -> int | None:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property
+from itertools import islice, takewhile
 
 from scoplens.analysis import privatisation
 from scoplens.analysis.alias_analysis import AliasAnalysis
@@ -24,6 +25,8 @@ from scoplens.scop.arrays import Array, Reference, Shape, distinct
 from scoplens.scop.scop import Scop
 
 SCALAR = Shape(ZERO, (ONE,))
+_MANY_CONFLICTS = 12
+"""If no condition can rule out the first so many, the others are not looked for."""
 _NOT_SCALAR = (TypeCategory.ARRAY, TypeCategory.STRUCTURE)
 
 
@@ -71,11 +74,10 @@ class Sharings:
         elif exposed and induction:
             sharing.use = SharingKind.COUNTER
         elif not self._privatise(sharing, variable, variable in scop.loop.live_after):
-            flows = conflicts(
-                scop, [*exposed, *distinct([e for e in references[::-1] if e.writes])], SCALAR
-            )
-            found_flows = [each for each in flows if each.kind == "flow"]
-            self._depend(sharing, found_flows, could_be_private=True)
+            writes = distinct([each for each in references[::-1] if each.writes])
+            telling = conflicts(scop, [*exposed, *writes], SCALAR, only_telling=True)
+            flows = list(takewhile(lambda each: each.kind == "flow", telling))
+            self._depend(sharing, flows, could_be_private=True)
         return sharing
 
     def _of_array(self, array: Array) -> Sharing:
@@ -89,7 +91,8 @@ class Sharings:
         if shape is None:
             sharing.reasons = why_shapeless(scop, array)
             return sharing
-        found = list(conflicts(scop, distinct(references), shape))
+        further = conflicts(scop, distinct(references), shape)
+        found = list(islice(further, _MANY_CONFLICTS))
         variable = array.variable
         is_scratch = bool(found and variable and variable.name)
         read_after = bool(
@@ -98,7 +101,8 @@ class Sharings:
         if not found:
             sharing.use = SharingKind.INDEPENDENT
         elif not (variable and is_scratch and self._privatise(sharing, variable, read_after)):
-            if self._exclude(sharing, found):
+            is_hopeless = len(found) == _MANY_CONFLICTS and scop.assumptions.must_occur(when(found))
+            if not is_hopeless and self._exclude(sharing, [*found, *further]):
                 sharing.use = SharingKind.INDEPENDENT
             elif found := self._without_reduction(sharing, array, shape):
                 is_kept = read_after and not _is_scalar(variable)
@@ -156,7 +160,7 @@ class Sharings:
         }
         apart = {(*e.key, e.writes, kinds.get(e.access)): e for e in reversed(references)}
         others, reduced = [], {}
-        for conflict in conflicts(scop, list(apart.values())[::-1], shape):
+        for conflict in conflicts(scop, list(apart.values())[::-1], shape, not updates):
             first, second = conflict.earlier.access, conflict.later.access
             if (
                 first in kinds

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import islpy as isl
 
+from scoplens.evolution.polynomials import Poly
 from scoplens.evolution.scalar_evolution import ScalarEvolution
 from scoplens.scop.affinator import Affinator, Formula, counters, union
 from scoplens.scop.arrays import Reference, Shape, distinct
@@ -19,7 +20,7 @@ from scoplens.scop.constraints import (
 from scoplens.scop.domains import Conversion, Domains
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, eq=False)
 class AccessRelation:
     """From the counters to the elements that may be touched, and to those that surely are."""
 
@@ -36,18 +37,30 @@ class AccessRelations:
         self._evolution = evolution
         self._affinator = affinator
         self._domains = domains
+        self._alike: dict[tuple[object, ...], AccessRelation] = {}
         self._relations: dict[tuple[object, ...], AccessRelation] = {}
         self._settled: set[tuple[object, ...]] = set()
 
     def of(self, reference: Reference, shape: Shape) -> AccessRelation:
         key = (*reference.key, reference.converted, shape)
         if key not in self._relations:
-            self._relations[key] = self._relation(reference, shape)
+            domain, polys = self._domains.of(reference.access), shape.subscripts(reference.offset)
+            guard = None if all(map(self._affinator.is_affine, polys)) else reference.access.guard
+            if (
+                alike := (domain, guard, reference.offset, reference.size, shape)
+            ) not in self._alike:
+                self._alike[alike] = self._relation(reference, shape, polys)
+            self._relations[key] = self._alike[alike]
+            if key[:-1] not in self._settled:
+                self._settled.add(key[:-1])
+                self._domains.conversions += (
+                    Conversion(wrap, domain.may, reference.loop, reference.access.site, True)
+                    for wrap in self._affinator.assumed_wraps(reference.converted + reference.size)
+                )
         return self._relations[key]
 
-    def _relation(self, reference: Reference, shape: Shape) -> AccessRelation:
+    def _relation(self, reference: Reference, shape: Shape, polys: list[Poly]) -> AccessRelation:
         domain, formula = self._domains.of(reference.access), self._affinator.formula()
-        polys = shape.subscripts(reference.offset)
         subscripts = [formula.expression(each) for each in polys]
         constraints = []
         if not formula.exact:
@@ -65,12 +78,6 @@ class AccessRelations:
         else:
             constraints += map(Linear.equals, map(variable, elements), subscripts)
         touched = formula.to_map(self._domains.dimensions(reference.loop), elements, *constraints)
-        if (key := (*reference.key, reference.converted)) not in self._settled:
-            self._settled.add(key)
-            self._domains.conversions += (
-                Conversion(wrap, domain.may, reference.loop, reference.access.site, True)
-                for wrap in self._affinator.assumed_wraps(reference.converted + reference.size)
-            )
         may = touched.intersect_domain(domain.may)
         if not formula.exact:
             return AccessRelation(may, isl.Map.empty(may.get_space()))
@@ -79,7 +86,8 @@ class AccessRelations:
     def subscript_values(
         self, references: list[Reference], shape: Shape, dimension: int
     ) -> isl.Set:
-        ranges = [self.of(each, shape).may.range() for each in distinct(references)]
+        relations = dict.fromkeys(self.of(each, shape) for each in distinct(references))
+        ranges = [each.may.range() for each in relations]
         after = len(shape.strides) - dimension - 1
         touched = union(ranges).project_out(isl.dim_type.set, dimension + 1, after)
         return touched.project_out(isl.dim_type.set, 0, dimension).coalesce()

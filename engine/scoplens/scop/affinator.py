@@ -29,6 +29,7 @@ from scoplens.scop.constraints import (
     Linear,
     all_of,
     any_of,
+    count_pieces,
     to_set,
     variable,
 )
@@ -39,6 +40,8 @@ _MOST_LITERALS = 1_000
 _MOST_BEARING = 10
 _MOST_UNKNOWNS = 8
 """Past that, a choice that depends on data is no longer split into its cases."""
+_MOST_PIECES = 100
+"""Nor in a relation that would have more: a pair of accesses squares their number."""
 
 
 class Affinator:
@@ -272,9 +275,10 @@ class Formula:
                 value = variable(each) if isinstance(each, str) else each
                 equations.append(variable(each := f"t{n}").equals(value))
             names.append(each)
-        pairs = to_set(
-            [*sources, *names], self._names, [*equations, *self._definitions, *constraints]
-        )
+        known = self._definitions
+        if not self.exact and count_pieces(all_of(*known, *constraints)) > _MOST_PIECES:
+            known = [each for each in known if count_pieces(each) == 1]
+        pairs = to_set([*sources, *names], self._names, [*equations, *known, *constraints])
         return isl.Map.from_range(pairs).move_dims(
             isl.dim_type.in_, 0, isl.dim_type.out, 0, len(sources)
         )

@@ -102,6 +102,11 @@ class Assumptions:
         self.facts = self._context.adding(self.facts, *(clause.holds for clause in clauses))
         return True
 
+    def must_occur(self, bad: isl.Set) -> bool:
+        """Whether it plainly does whenever the loops are busy, so that `exclude` would fail."""
+        is_plain = not any(each.dim(isl.dim_type.div) for each in bad.get_basic_sets())
+        return is_plain and not self.possible(bad.coalesce().complement(), *self.busy())
+
     def attempt(self, step: Callable[[], bool]) -> bool:
         """Runs `step`, and takes back what it assumed if it fails."""
         facts, made = self.facts, list(self.made)

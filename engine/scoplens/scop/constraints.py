@@ -11,6 +11,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import reduce
+from math import prod
 from typing import Literal
 
 import islpy as isl
@@ -145,3 +146,10 @@ def _parameters_in(constraints: Iterable[Constraint], found: set[str]) -> set[st
         else:
             found.update([name for name in each.value.terms if name[0] == "p"])
     return found
+
+
+def count_pieces(constraint: Constraint) -> int:
+    """The most convex sets that it is the union of."""
+    if isinstance(constraint, _SignTest):
+        return 2 if constraint.operator == "!=" else 1
+    return (prod if constraint.needs_all else sum)(map(count_pieces, constraint.parts))

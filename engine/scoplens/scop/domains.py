@@ -81,6 +81,8 @@ class Domains:
         self._steppings: dict[Loop, Stepping] = {}
         self._heads: dict[Loop, Domain] = {}
         self._domains: dict[tuple[Loop, PathCondition], Domain] = {}
+        self._alike: dict[tuple[Loop, PathCondition, PathCondition], Domain] = {}
+        """Guards that differ only in their tests on data have one domain."""
         self._whens: dict[tuple[Domain, ...], isl.Set] = {}
 
     def dimensions(self, loop: Loop) -> list[str]:
@@ -101,8 +103,10 @@ class Domains:
         if (loop, guard) not in self._domains:
             heads = self.heads(loop)
             resolved = self._evolution.guard(guard)
-            domain = heads & self._where(loop, resolved) if resolved is not TRUE else heads
-            self._domains[loop, guard] = domain
+            if (key := (loop, *self._without_data(resolved))) not in self._alike:
+                domain = heads & self._where(loop, resolved) if resolved is not TRUE else heads
+                self._alike[key] = domain
+            self._domains[loop, guard] = self._alike[key]
             tested = self._evolution.guard(loop.leaves).predicates()
             self._note_conversions(loop, resolved, site, tested)
         return self._domains[loop, guard]
@@ -163,13 +167,17 @@ class Domains:
         affine = [each for each in predicates if not self.is_data(each)]
         return [each for each in predicates if each not in affine[:_MOST_PREDICATES]]
 
+    def _without_data(self, guard: PathCondition) -> tuple[PathCondition, PathCondition]:
+        """When it may hold, and when it surely does."""
+        forget = self._forgotten(guard).__contains__
+        return guard.possibly(forget), guard.surely(forget)
+
     def _where(self, loop: Loop, guard: PathCondition) -> Domain:
         def holds(guard: PathCondition) -> isl.Set:
             formula = self._affinator.formula()
             return formula.to_set(self.dimensions(loop), formula.guard(guard))
 
-        forget = self._forgotten(guard).__contains__
-        possibly, surely = guard.possibly(forget), guard.surely(forget)
+        possibly, surely = self._without_data(guard)
         may = holds(possibly)
         return Domain(may, may if possibly is surely else holds(surely))
 

@@ -21,6 +21,8 @@ from scoplens.scop.constraints import (
 from scoplens.scop.points import USUAL_VALUES, Fact, Point
 
 _MOST_STEPS = 150
+_MOST_SAMPLES = 40
+"""Past that, a search that first drops the impossible pieces of every union does better."""
 _MOST_POINTS = 8
 _MOST_PIECEWISE = 10
 """Choices, conversions and quotients behind one question. A codec's state has hundreds."""
@@ -74,7 +76,8 @@ def _fact(values: isl.Set) -> Fact:
         if values.n_basic_set() <= 1
         else map(isl.Set.from_basic_set, values.get_basic_sets())
     )
-    return Fact(tuple(pieces), frozenset(parameter_names(values)))
+    names = parameter_names(values)
+    return Fact(tuple(pieces), frozenset(names), tuple(names))
 
 
 class ParameterSolver:
@@ -202,16 +205,35 @@ class ParameterSolver:
         # Nearly every answer is yes, which concrete values show in far less time than a search.
         found = next((each for each in self._points if each.satisfies(together)), None)
         if found is None:
-            choices = [(0, each.pieces) for each in together if len(each.pieces) > 1]
             try:
-                region = next(_regions((_narrowed(bearing.convex, asked),), choices), None)
+                steps = iter(range(_MOST_SAMPLES))
+                found = self._point_in(_narrowed(self._universe, asked), together, steps)
             except _GaveUpError:
-                return True
-            if region is None:
-                return False
-            found = Point.within(self.affinator, region[0])
-        self._points = list(dict.fromkeys([found, *self._points]))[:_MOST_POINTS]
-        return True
+                choices = [(0, each.pieces) for each in together if len(each.pieces) > 1]
+                try:
+                    return any(_regions((_narrowed(bearing.convex, asked),), choices))
+                except _GaveUpError:
+                    return True
+        if found:
+            self._points = list(dict.fromkeys([found, *self._points]))[:_MOST_POINTS]
+        return found is not None
+
+    def _point_in(
+        self, region: isl.Set, facts: Sequence[Fact], steps: Iterator[int]
+    ) -> Point | None:
+        """Narrows `region` only by the facts that its sample point misses, which are few."""
+        if next(steps, None) is None:
+            raise _GaveUpError
+        if region.is_empty():
+            return None
+        point = Point.within(self.affinator, region)
+        missed = [each for each in facts if not point.satisfies([each])]
+        if not missed:
+            return point
+        if any(len(each.pieces) == 1 for each in missed):
+            return self._point_in(_narrowed(region, missed), facts, steps)
+        cases = (self._point_in(region.intersect(each), facts, steps) for each in missed[0].pieces)
+        return next(filter(None, cases), None)
 
     def regions(self, facts: Facts, *given: isl.Set) -> Iterator[Product]:
         """Some convex sets of all the parameters that satisfy these, with products left free."""

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from math import prod
 
 import islpy as isl
@@ -29,8 +29,23 @@ class Fact:
     pieces: tuple[isl.Set, ...]
     """Convex sets, in one of which the parameters lie."""
     names: frozenset[str]
+    order: tuple[str, ...]
+    """The same names, as the pieces have them."""
     is_estimate: bool = False
     """Whether it only says roughly what a product of parameters is."""
+    _tried: dict[tuple[int, ...], bool] = field(default_factory=dict, init=False)
+
+    def holds_for(self, values: tuple[int, ...]) -> bool:
+        """They are those of `order`."""
+        if values not in self._tried:
+            self._tried[values] = any(_contains(each, values) for each in self.pieces)
+        return self._tried[values]
+
+
+def _contains(piece: isl.Set, values: tuple[int, ...]) -> bool:
+    for n, value in enumerate(values):
+        piece = piece.fix_val(_PARAMETER, n, isl_value(value))
+    return not piece.is_empty()
 
 
 class Point:
@@ -56,16 +71,11 @@ class Point:
         checked = self._checked
         for fact in facts:
             if fact not in checked:
-                checked[fact] = any(map(self._is_in, fact.pieces))
+                monomials = map(self._affinator.parameters.__getitem__, fact.order)
+                checked[fact] = fact.holds_for(tuple(map(self._value, monomials)))
             if not checked[fact]:
                 return False
         return True
-
-    def _is_in(self, piece: isl.Set) -> bool:
-        for n, name in enumerate(parameter_names(piece)):
-            value = self._value(self._affinator.parameters[name])
-            piece = piece.fix_val(_PARAMETER, n, isl_value(value))
-        return not piece.is_empty()
 
     def _value(self, monomial: Monomial) -> int:
         if monomial not in self._values:

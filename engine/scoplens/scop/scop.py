@@ -10,6 +10,8 @@ from copy import copy
 from functools import cache
 from typing import Any
 
+import islpy as isl
+
 from scoplens.evolution.algebra import MOST_ITERATIONS
 from scoplens.evolution.atoms import Wrap
 from scoplens.evolution.path_conditions import PathCondition
@@ -17,7 +19,7 @@ from scoplens.evolution.polynomials import Poly, integer_range
 from scoplens.evolution.scalar_evolution import ScalarEvolution
 from scoplens.evolution.trace import Branch, Loop, Trace
 from scoplens.results.places import Position
-from scoplens.scop.access_relations import AccessRelations
+from scoplens.scop.access_relations import AccessRelation, AccessRelations
 from scoplens.scop.affinator import Affinator
 from scoplens.scop.arrays import Array, Arrays, Reference, Shape
 from scoplens.scop.assumptions import Assumptions
@@ -54,6 +56,10 @@ class Scop:
             self.affinator, self.domains, self.assumptions, self.bounds, failed_speculations
         )
         self.relations = AccessRelations(self.evolution, self.affinator, self.domains)
+        self.meetings: dict[
+            tuple[AccessRelation, AccessRelation], tuple[isl.Map, isl.Set] | None
+        ] = {}
+        """The iterations in which two accesses meet, and for which parameter values."""
         self.evolution.knowing(self._fits)
         self.arrays = Arrays(self.evolution, self.affinator, trace.pointer_bits)
         self._find_invariant_loads()
