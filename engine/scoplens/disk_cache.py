@@ -13,12 +13,14 @@ import time
 import zlib
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
+from functools import cache
 from glob import escape, glob
 from hashlib import blake2b
 from importlib.util import find_spec
 from pathlib import Path
 
 from scoplens.limits import LARGEST_CACHE
+from scoplens.pickling import pickled
 
 _SCHEMA = """
     PRAGMA synchronous = OFF;
@@ -49,7 +51,7 @@ class DiskCache:
     def __init__(self, folder: Path, most_bytes: int = LARGEST_CACHE) -> None:
         self.path = folder / "results-1.sqlite"
         self._most_bytes = most_bytes
-        self._version = _version()
+        self._version = cache(_version)
 
     def get(self, key: object) -> object | None:
         """A key is known by its `repr`."""
@@ -68,14 +70,14 @@ class DiskCache:
     def put(self, key: object, value: object) -> None:
         digest = self._digest(key)
         with self._tolerating_faults(), self._database() as database:
-            data = zlib.compress(digest + pickle.dumps(value), 1)
+            data = zlib.compress(digest + pickled(value), 1)
             row = [digest, time.time(), len(data), data]
             database.execute("REPLACE INTO entries VALUES (?, ?, ?, ?)", row)
             if database.execute("SELECT sum(size) FROM entries").fetchone()[0] > self._most_bytes:
                 database.execute(_EVICT, [self._most_bytes * 3 // 4])
 
     def _digest(self, key: object) -> bytes:
-        return blake2b(self._version + ascii(key).encode(), digest_size=32).digest()
+        return blake2b(self._version() + ascii(key).encode(), digest_size=32).digest()
 
     @contextmanager
     def _database(self) -> Iterator[sqlite3.Connection]:

@@ -15,6 +15,7 @@ from multiprocessing.process import BaseProcess
 from pathlib import Path
 from typing import TypeVar
 
+from scoplens.pickling import pickled
 from scoplens.results.inputs import ScoplensError
 
 _Item = TypeVar("_Item")
@@ -75,7 +76,7 @@ def _answer(
     for reader in readers:
         reader.close()
     with suppress(BrokenPipeError):
-        writer.send(work(item))
+        writer.send_bytes(pickled(work(item)))
 
 
 def _collect(reader: Connection, process: BaseProcess) -> _Result | Crash:

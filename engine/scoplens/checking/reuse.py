@@ -11,10 +11,11 @@ from typing import Any, TypeVar
 from scoplens.checking.units import CompiledUnit
 from scoplens.results.conditions import Condition, Sum
 from scoplens.results.places import Position, Span
+from scoplens.results.terms import Counter, Overlap, Private
 from scoplens.syntax.directives import Directive
 
 _T = TypeVar("_T")
-_PLACELESS = frozenset((str, bool, type(None), Condition, Sum))
+_PLACELESS = frozenset((str, int, bool, type(None), Condition, Sum, Counter, Overlap, Private))
 """Most of a report."""
 
 
@@ -85,12 +86,11 @@ def _moved(value: _T, move: Callable[[Position], Position]) -> _T:
             return move(each)
         if kind is Span:
             return Span(move(each.start), move(each.end))
-        if kind in _PLACELESS:
+        if kind is not tuple and "__dataclass_fields__" not in kind.__dict__:
             return each
-        if kind is tuple:
-            return tuple(map(visit, each))
-        names = getattr(kind, "__dataclass_fields__", ())
-        return kind(*[visit(getattr(each, name)) for name in names]) if names else each
+        parts = each if kind is tuple else [getattr(each, e) for e in kind.__dataclass_fields__]
+        parts = [part if type(part) in _PLACELESS else visit(part) for part in parts]
+        return tuple(parts) if kind is tuple else kind(*parts)
 
     moved: _T = visit(value)
     return moved

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import atexit
 import gc
 import io
 import os
@@ -30,7 +31,8 @@ def scoplens() -> None:
 
 
 def main() -> int:
-    gc.set_threshold(50_000, 5, 5)  # By default, collecting takes a tenth of the time.
+    gc.set_threshold(300_000, 5, 5)  # By default, collecting takes a tenth of the time.
+    atexit.register(gc.freeze)  # The system frees it all at once.
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     if os.environ.get("SCOPLENS_TRACEBACK"):

@@ -17,7 +17,7 @@ from scoplens.results.places import Span
 
 _SYMBOL = r'@(?:[-\w.$]+|"[^"\n]*")'
 _TYPE = r'%(?:(?:struct|union)\.[-\w.$]+|"(?:struct|union)\.[^"\n]*")'
-_REFERENCE = re.compile(rf"(![0-9]+|#[0-9]+|{_SYMBOL}|{_TYPE})")
+_REFERENCE = re.compile(rf"(![0-9]++|#[0-9]++|{_SYMBOL}|{_TYPE})")
 _NAMED = re.compile(rf"(?:attributes (?=#)|(?:define|declare) [^@]*)?{_REFERENCE.pattern}")
 _NODE = re.compile(r"\n(![0-9]+) = (.*)")
 _UNIT_LISTS = re.compile(r", (?:enums|retainedTypes|globals|macros): ![0-9]+")

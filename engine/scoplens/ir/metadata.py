@@ -11,6 +11,7 @@ from scoplens.ir.tokens import MalformedIRError, unquote
 from scoplens.results.places import Position, Span
 
 _FIELD = re.compile(r'(\w+): ("[^"]*"|[^,)]+)')
+_LOCATION = re.compile(r"line: (\d+)(?:, column: (\d+))?, scope: !(\d+)")
 _ITEM = re.compile(r'!"[^"]*"|!\d+|i\d+ -?\d+|null')
 
 
@@ -100,9 +101,9 @@ class Metadata:
 
     def location(self, node: int) -> DebugLocation:
         if node not in self._locations:
-            fields = self._read(node)
-            scope = _reference(fields["scope"])
-            line, column = int(fields["line"]), int(fields.get("column", 1))
+            if not (found := _LOCATION.search(self._text(node))):
+                raise MalformedIRError(f"the metadata node !{node} of the IR is no location")
+            line, column, scope = map(int, found.groups("1"))
             known = line > 0 and self.in_main_file(scope)
             self._locations[node] = DebugLocation(Position(line, column) if known else None, scope)
         return self._locations[node]

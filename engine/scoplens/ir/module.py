@@ -15,11 +15,12 @@ from scoplens.ir.upgrading import upgraded
 from scoplens.toolchain.library import MARK
 
 _NAME = r'("[^"]*"|[-\w.$]+)'
-_NODE = re.compile(r"^!(\d+) = (.*)", re.M)
-_NAMED_TYPE = re.compile(rf"^%{_NAME} = type (.*)", re.M)
-_GLOBAL = re.compile(rf"^@{_NAME} = (.*)", re.M)
-_HEADING = re.compile(rf"^(define|declare) ([^@\n]*)@{_NAME}(\(.*)", re.M)
-_ATTRIBUTES = re.compile(r"^attributes (#\d+) = (.*)", re.M)
+# A search for a line break is ten times as quick as one for `^`.
+_NODE = re.compile(r"\n!(\d+) = (.*)")
+_NAMED_TYPE = re.compile(rf"\n%{_NAME} = type (.*)")
+_GLOBAL = re.compile(rf"\n@{_NAME} = (.*)")
+_HEADING = re.compile(rf"\n(define|declare) ([^@\n]*)@{_NAME}(\(.*)")
+_ATTRIBUTES = re.compile(r"\nattributes (#\d+) = (.*)")
 _LAYOUT = re.compile(r'^target datalayout = "(.*)"', re.M)
 
 
@@ -115,7 +116,7 @@ def _signatures(text: str) -> dict[str, Signature]:
             effect = Effect.READS
         body = None
         if keyword == "define":
-            body = text[heading.start() : text.index("\n}", heading.end())]
+            body = text[heading.start() + 1 : text.index("\n}", heading.end())]
         words = before.split()
         signatures[unquote(name)] = Signature(
             effect,

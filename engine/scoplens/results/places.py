@@ -10,10 +10,6 @@ class Position:
     line: int
     column: int
 
-    def __reduce__(self) -> tuple[type[Position], tuple[int, int]]:
-        """Places are most of a report, and a frozen class is slow to pickle by default."""
-        return Position, (self.line, self.column)
-
 
 @dataclass(frozen=True, slots=True, order=True)
 class Span:
@@ -21,9 +17,6 @@ class Span:
 
     start: Position
     end: Position
-
-    def __reduce__(self) -> tuple[type[Span], tuple[Position, Position]]:
-        return Span, (self.start, self.end)
 
     @staticmethod
     def at(position: Position) -> Span:

@@ -62,9 +62,7 @@ _DIRECTIVE_OR_SKIPPED = re.compile(
 )
 _LINE_MARKER = re.compile(rb'^# [0-9]+ "(.*)"([ 0-9]*)$', re.MULTILINE)
 _FUNCTION = re.compile(rb"\b(\w++)\)?\s*+\(")
-_DECLARATION = re.compile(
-    r"^(declare [^@\n]*?(\S+) @([\w$]+)\((.*)\)[^#\n]*) (?=#[0-9])", re.MULTILINE
-)
+_DECLARATION = re.compile(r"(\ndeclare [^@\n]*?(\S+) @([\w$]+)\((.*)\)[^#\n]*) (?=#[0-9])")
 
 
 def directive_lines(text: bytes) -> bytes:

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-import pickle
 import struct
 from dataclasses import dataclass
 from typing import Generic, TypeVar, cast
 
+from scoplens.pickling import pickled
 from scoplens.project.resolution import Given
 from scoplens.results.changes import Change, Edit, FixRequest, Offer
 from scoplens.results.descriptions import Description
@@ -23,7 +23,7 @@ LENGTH = struct.Struct("!Q")
 
 
 def frame(message: object) -> bytes:
-    body = pickle.dumps(message)
+    body = pickled(message)
     return LENGTH.pack(len(body)) + body
 
 
