@@ -34,6 +34,7 @@ def test_a_failure_in_one_function(monkeypatch):
     report = analyze(source_of(PLAIN.replace("plain", "broken") + PLAIN), Options())
     assert [each.verdict for each in report.loops] == ["unknown", "parallel"]
     assert "internal error" in report.loops[0].summary
+    assert [each.is_fault for each in report.remarks if each.code == "too-complex"] == [True]
 
 
 def test_a_long_history_of_choices_and_wraps_is_not_followed_to_its_end():

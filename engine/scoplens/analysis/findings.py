@@ -29,6 +29,7 @@ class Reason:
     message: str
     weight: Weight = Weight.BLOCKS
     related: tuple[tuple[Position, str], ...] = ()
+    is_fault: bool = False
 
 
 class SharingKind(Enum):

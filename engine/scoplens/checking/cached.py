@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable
 
 from scoplens.results.reports import FileReport, Remark
+from scoplens.syntax.directives import may_have_directives
 from scoplens.toolchain.compiling import check_file_size
 from scoplens.toolchain.fingerprints import fingerprint
 from scoplens.workspace import TranslationUnit
@@ -13,7 +14,7 @@ from scoplens.workspace import TranslationUnit
 def cached_report(unit: TranslationUnit, analyze: Callable[[], FileReport]) -> FileReport:
     check_file_size(unit.source)
     cache = unit.workspace.disk_cache
-    if cache is None or (inputs := fingerprint(unit)) is None:
+    if cache is None or (inputs := fingerprint(unit, may_have_directives(unit))) is None:
         return analyze()
     if isinstance(known := cache.get(("file", inputs.digest)), FileReport):
         return known
@@ -26,4 +27,4 @@ def cached_report(unit: TranslationUnit, analyze: Callable[[], FileReport]) -> F
 
 def is_repeatable(remarks: Iterable[Remark]) -> bool:
     """An internal error may be a lack of memory, and its traceback must be there to ask for."""
-    return not any("internal error" in each.message for each in remarks)
+    return not any(each.is_fault for each in remarks)

@@ -46,7 +46,7 @@ def check_function(
 ) -> FunctionResult:
     """For the loops with these spans, which must include those that lie inside them."""
     result = FunctionResult()
-    code, position = Code.IRREGULAR_CONTROL_FLOW, None
+    code, position, is_fault = Code.IRREGULAR_CONTROL_FLOW, None, False
     message = "The loop is never reached, or never gets to a second iteration."
     try:
         check_function_size(program.module.signatures[name], len(spans))
@@ -62,13 +62,14 @@ def check_function(
                 inside = (each for each in outermost.nest() if each.span)
                 result.nests.append(list(map(verdicts.of, inside)))
     except Exception as error:
-        code, message = Code.TOO_COMPLEX, _failure(error)
+        code, (message, is_fault) = Code.TOO_COMPLEX, _failure(error)
     remaining = list(spans)
     for span in (each.loop.span for nest in result.nests for each in nest):
         if span in remaining:
             remaining.remove(span)
     result.unmodelled = [
-        (span, Reason(code, position or span.start, message)) for span in remaining
+        (span, Reason(code, position or span.start, message, is_fault=is_fault))
+        for span in remaining
     ]
     return result
 
@@ -108,14 +109,16 @@ class _Verdicts:
             return judge(self._trace, loop, self._alias_analysis, self._no_overlap)
         except Exception as error:
             self._spent += isinstance(error, SpentError)
-            reason = Reason(Code.TOO_COMPLEX, loop.site.position, _failure(error))
+            message, is_fault = _failure(error)
+            reason = Reason(Code.TOO_COMPLEX, loop.site.position, message, is_fault=is_fault)
             return Judgement(loop, Verdict.UNKNOWN, [reason])
 
 
-def _failure(error: Exception) -> str:
+def _failure(error: Exception) -> tuple[str, bool]:
+    """What to say, and whether it is an internal error."""
     if isinstance(error, TooComplexError):
-        return f"The loop was not analysed, because {error}."
+        return f"The loop was not analysed, because {error}.", False
     if isinstance(error, RecursionError):
-        return "The loop was not analysed, because its expressions are nested too deeply."
+        return "The loop was not analysed, because its expressions are nested too deeply.", False
     _LOG.debug("internal error", exc_info=error)
-    return f"The loop was not analysed, because of an internal error: {error!r}."
+    return f"The loop was not analysed, because of an internal error: {error!r}.", True

@@ -14,12 +14,11 @@ from scoplens.ir.module import Module
 from scoplens.results.places import Span
 from scoplens.results.reports import Remark
 from scoplens.schedule.transforms import Finder
-from scoplens.syntax.directives import Directive, ignores_openmp, read_directives
+from scoplens.syntax.directives import Directive, differs_with_openmp, read_directives
 from scoplens.syntax.generated import meets_optimized
 from scoplens.syntax.text import Text, text_of
 from scoplens.toolchain.background import in_background
 from scoplens.toolchain.compiling import Compiled, check_file_size, emit_ir, with_openmp
-from scoplens.toolchain.flags import dialect
 from scoplens.workspace import TranslationUnit, query
 
 _KEPT_FUNCTIONS = 24
@@ -98,10 +97,8 @@ def builds_of(unit: TranslationUnit) -> CompiledUnits | tuple[Remark, ...]:
     with in_background() as clang:
         first = clang.submit(emit_ir, unit)
         directives = read_directives(unit)
-        may_differ = (
-            any(map(is_loop_directive, directives)) and not dialect(unit.options.flags).openmp
-        )
-        second = clang.submit(_with_openmp, unit) if may_differ else None
+        is_audited = any(map(is_loop_directive, directives))
+        second = clang.submit(_with_openmp, unit) if is_audited else None
         compiled = first.result()
         if compiled.ir is None:
             return compiled.errors
@@ -116,7 +113,7 @@ def builds_of(unit: TranslationUnit) -> CompiledUnits | tuple[Remark, ...]:
 
 def _with_openmp(unit: TranslationUnit) -> Compiled | None:
     """None if the preprocessor, which is far quicker, shows that it would be the same."""
-    return None if ignores_openmp(unit) else emit_ir(with_openmp(unit))
+    return emit_ir(with_openmp(unit)) if differs_with_openmp(unit) else None
 
 
 def examine(

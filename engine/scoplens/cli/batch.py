@@ -21,7 +21,7 @@ from scoplens.project.resolution import resolve
 from scoplens.results.filters import Filter
 from scoplens.results.inputs import ScoplensError
 from scoplens.results.reports import FileReport
-from scoplens.syntax.directives import ignores_openmp, read_directives
+from scoplens.syntax.directives import differs_with_openmp
 from scoplens.syntax.generated import blocks_of
 from scoplens.syntax.text import text_of
 from scoplens.toolchain.background import in_background
@@ -144,14 +144,9 @@ def _analyze(unit: TranslationUnit) -> FileReport:
 def _analyze_afresh(unit: TranslationUnit) -> FileReport:
     # Loading the engine takes about as long as clang does, whose answers the workspace keeps.
     with in_background() as clang:
-        compiled, read = clang.submit(emit_ir, unit), clang.submit(_read_directives, unit)
+        compiled, read = clang.submit(emit_ir, unit), clang.submit(differs_with_openmp, unit)
         from scoplens.checking.files import analyze
 
         compiled.result()
         read.result()
     return analyze(unit)
-
-
-def _read_directives(unit: TranslationUnit) -> None:
-    if read_directives(unit) and not dialect(unit.options.flags).openmp:
-        ignores_openmp(unit)

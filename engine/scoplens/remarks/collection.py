@@ -57,7 +57,16 @@ def located(text: Text, reason: Reason, loop: Position) -> Remark:
     span = (text.header_span if reason.code in _AT_LOOP else text.postfix_span)(reason.position)
     related = tuple(Related(text.postfix_span(at), message) for at, message in reason.related)
     quiet = reason.weight is Weight.DETAIL
-    return Remark(reason.code, span, reason.message, Severity.HINT, related, loop, quiet)
+    return Remark(
+        reason.code,
+        span,
+        reason.message,
+        Severity.HINT,
+        related,
+        loop,
+        quiet,
+        is_fault=reason.is_fault,
+    )
 
 
 def witness_places(witness: Witness) -> tuple[tuple[Position, str], ...]:

@@ -76,6 +76,8 @@ class Remark:
     """Whether it is a detail, shown on hover and in JSON but not as a diagnostic."""
     suppressed: bool = False
     """Whether a `scoplens: ignore` comment silences it."""
+    is_fault: bool = False
+    """Whether it tells of an internal error."""
 
 
 @dataclass(frozen=True, slots=True)

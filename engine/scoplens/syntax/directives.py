@@ -20,12 +20,14 @@ from scoplens.syntax.governed import Expansion, first_statement
 from scoplens.syntax.text import Range, Text, text_of
 from scoplens.syntax.tokens import TokenKind, encode, matching, tokenize, words
 from scoplens.toolchain.compiling import preprocess, with_openmp
+from scoplens.toolchain.flags import dialect
 from scoplens.workspace import TranslationUnit, query
 
 __all__ = [
     "Clause",
     "Directive",
-    "ignores_openmp",
+    "differs_with_openmp",
+    "may_have_directives",
     "pragmas_before",
     "read_directives",
     "with_openmp",
@@ -66,10 +68,14 @@ class Directive:
         return max((int(each) if each.isdecimal() else sys.maxsize for each in counts), default=1)
 
 
+def may_have_directives(unit: TranslationUnit) -> bool:
+    return _SIGN.search(unit.source.text) is not None
+
+
 @query(keep=32)
 def read_directives(unit: TranslationUnit) -> tuple[Directive, ...]:
     """The directives in the code that is compiled, in order."""
-    if not _SIGN.search(unit.source.text):
+    if not may_have_directives(unit):
         return ()
     text = text_of(unit)
     pieces, marked = _with_markers(unit)
@@ -81,11 +87,13 @@ def read_directives(unit: TranslationUnit) -> tuple[Directive, ...]:
     return tuple(_with_delimited_statements(found))
 
 
-def ignores_openmp(unit: TranslationUnit) -> bool:
-    """Whether the preprocessor makes the same of it with `-fopenmp` and without."""
+def differs_with_openmp(unit: TranslationUnit) -> bool:
+    """Whether it has directives, and the preprocessor makes other code of it with `-fopenmp`."""
+    if not read_directives(unit) or dialect(unit.options.flags).openmp:
+        return False
     _, marked = _with_markers(unit)
     output = preprocess(with_openmp(marked))
-    return output is not None and output == preprocess(marked)
+    return output is None or output != preprocess(marked)
 
 
 def pragmas_before(text: Text, offset: int) -> tuple[Range, ...]:

@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from hashlib import blake2b
 from pathlib import Path
 
+from scoplens.toolchain.background import in_background
 from scoplens.toolchain.compiling import expansion, with_openmp
 from scoplens.toolchain.discovery import clang_of
 from scoplens.toolchain.line_markers import entered_files
@@ -33,22 +34,19 @@ def setting_of(unit: TranslationUnit) -> object:
     return os.path.abspath(unit.source.path), unit.options, clang_of(unit).identity
 
 
-def fingerprint(unit: TranslationUnit) -> Fingerprint | None:
-    """None if the preprocessor fails."""
+def fingerprint(unit: TranslationUnit, is_audited: bool) -> Fingerprint | None:
+    """None if the preprocessor fails. A build with OpenMP, for an audit, may read other headers."""
     source = unit.source
-    if (plain := expansion(unit)) is None:
+    with in_background() as clang:
+        plain, *others = clang.map(expansion, [unit, with_openmp(unit)] if is_audited else [unit])
+    if plain is None:
         return None
+    outputs = [plain, *filter(None, others)]
     includers = (each.path for each in unit.options.inclusions)
-    entered = entered_files(source.path, plain, with_system=True)
-    headers = {path: _text(path) for path in (*includers, *entered)}
-    # Directives are audited in a build with OpenMP, which may read other headers.
-    threaded = None
-    if any(b"_OPENMP" in text for text in (source.text, plain, *headers.values())):
-        threaded = expansion(with_openmp(unit))
-        others = entered_files(source.path, threaded or b"", with_system=True)
-        headers |= {path: _text(path) for path in others if path not in headers}
+    entered = (path for e in outputs for path in entered_files(source.path, e, with_system=True))
+    headers = {path: _text(path) for path in dict.fromkeys([*includers, *entered])}
     digest = blake2b(ascii((str(source.path), setting_of(unit))).encode())
-    for part in (source.text, plain, threaded or b"", *headers.values()):
+    for part in (source.text, *outputs, *headers.values()):
         digest.update(blake2b(part).digest())
     return Fingerprint(digest.digest(), headers)
 
