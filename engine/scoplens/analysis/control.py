@@ -115,6 +115,8 @@ def _about_call(scop: Scop, call: Obstacle, name: str, where: str) -> str:
         why = f", on a condition that {why_not_affine(scop, *data)}" if data else ""
         remedy = _WITHOUT_ASSERTIONS if macro == "assert" else ""
         return f"'{name}'{where} may end the program in any iteration{why}{remedy}."
+    if call.state:
+        return f"The call to '{name}'{where} changes {call.state.description}."
     remedy = f"; {call.remedy}" if call.remedy else ""
     return f"The call to '{name}'{where} has effects that are not known here{remedy}."
 

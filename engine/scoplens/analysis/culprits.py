@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from dataclasses import replace
 
 from scoplens.analysis.dependences import Conflict
 from scoplens.analysis.findings import Reason, Sharing, Weight, mention, related
@@ -18,7 +19,7 @@ from scoplens.evolution.atoms import (
     Unknown,
     atoms_under,
 )
-from scoplens.evolution.polynomials import Atom, Poly
+from scoplens.evolution.polynomials import ONE, Atom, Poly
 from scoplens.evolution.trace import Access
 from scoplens.ir.spelling import source_name
 from scoplens.results.reports import Code
@@ -112,6 +113,10 @@ def non_affine(scop: Scop, array: Array, reference: Reference, weight: Weight) -
     if access.operand is None:
         message = "This 'pure' function may read what the loop writes; a 'const' one would not."
         return [Reason(Code.OPAQUE_CALL, access.position, message, weight)]
+    if access.callee and is_affine(scop, array, replace(reference, size=ONE)):
+        verb = "writes" if access.writes else "reads"
+        message = f"How far '{access.callee}' {verb} from {mention(access)} depends on the data."
+        return [Reason(Code.NON_AFFINE_ACCESS, access.position, message, weight)]
     parts = [reference.offset, reference.size, Poly.of(array.base or 0)]
     if isinstance(array.base, Load) and array.base.access and not array.is_fixed:
         outcome = "; the loop may be parallel if the rows are distinct" if access.writes else ""
@@ -132,6 +137,8 @@ def non_affine(scop: Scop, array: Array, reference: Reference, weight: Weight) -
 
 def _data_branch(scop: Scop, access: Access) -> str | None:
     """Why it is not known in which iterations an access is made; None if it is known."""
+    if access.callee:
+        return f"depends on where '{access.callee}' stops"
     # The loop's own test has a remark of its own, and is no branch to a reader.
     tests = (scop.evolution.guard(each.guard) for each in scop.loop.exits if each.is_test)
     own = {predicate for test in tests for predicate in test.predicates()}

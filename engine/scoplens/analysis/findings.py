@@ -80,11 +80,13 @@ class Judgement:
     """Whether it relies on the user's word that distinct pointers never overlap."""
     bounded: Scop | None = None
     """The SCoP when it had only its domains, from which a region need not build those again."""
+    state_witness: Witness | None = None
+    """A dependence through the library's hidden state."""
 
     @property
     def witness(self) -> Witness | None:
         found = [each.witness for each in self.sharings if each.witness and self.can_prove]
-        return min(found, key=lambda witness: witness.kind != "flow", default=None)
+        return min(found, key=lambda witness: witness.kind != "flow", default=self.state_witness)
 
     @property
     def cause(self) -> Reason | None:

@@ -20,7 +20,7 @@ from scoplens.evolution.atoms import (
 )
 from scoplens.evolution.path_conditions import FALSE, TRUE, PathCondition, Predicate
 from scoplens.evolution.polynomials import ONE, Atom, Poly
-from scoplens.evolution.trace import Access, Branch, Loop, Obstacle
+from scoplens.evolution.trace import Access, Branch, Loop, Obstacle, OwnBlock
 from scoplens.ir.types import TypeKind
 from scoplens.scop.arrays import Reference
 
@@ -174,7 +174,9 @@ class _Chain:
                         return None
                     if self.depends(event.guard) and not event.repeated:
                         skips = skips or f"the read of '{event.text}'"
-                case Obstacle() if event.mask & self._mask or self.depends(event.guard):
+                case Obstacle() | OwnBlock() if event.mask & self._mask or self.depends(
+                    event.guard
+                ):
                     return None
                 case Loop() if self.depends(event.guard) or self.depends(event.leaves):
                     return None

@@ -17,14 +17,17 @@ from scoplens.analysis.guarding import GuardConditions
 from scoplens.analysis.load_hoisting import invariant_loads
 from scoplens.analysis.sharing import Sharings, is_copied_back
 from scoplens.analysis.trip_counts import rewriting_terms
+from scoplens.analysis.witnesses import find_state_witness
+from scoplens.evolution import library
 from scoplens.evolution.scalar_evolution import is_private_to
-from scoplens.evolution.trace import Loop, Obstacle, Trace
+from scoplens.evolution.trace import Loop, Obstacle, OwnBlock, Trace
 from scoplens.limits import TooComplexError
 from scoplens.results.reports import Code, Verdict
 from scoplens.scop.arrays import Array
 from scoplens.scop.quota import quota
 from scoplens.scop.scop import Scop
 from scoplens.scop.speculation import FailedSpeculations
+from scoplens.toolchain.c_functions import Behaviour
 
 DEEPEST_NEST = 12
 _FEW_LOOPS = 2
@@ -74,6 +77,8 @@ class _Judge(ScopBuilder[Judgement]):
     def model_accesses(self) -> tuple[list[Array], list[Array]]:
         scop, judgement = self.scop, self._judgement
         sharings = judgement.sharings = list(Sharings(scop, self.alias_analysis).all())
+        if self._gaps and judgement.can_prove and not judgement.witness:
+            judgement.state_witness = find_state_witness(scop)
         if not self._gaps and not any(_is_result(each, scop.loop) for each in sharings):
             self._gaps = list(control.excluded_calls(scop))
         judgement.reasons = [*self._gaps, *(reason for e in sharings for reason in e.reasons)]
@@ -113,6 +118,7 @@ class _Judge(ScopBuilder[Judgement]):
             loads=invariant_loads(scop, self.alias_analysis, guard),
             overlaps=tuple(map(checks.overlap, overlaps.pairs)),
             has_multiply_add=has_multiply_add(scop.loop),
+            allocates=any(isinstance(each, OwnBlock) for each in scop.loop.events()),
         )
         judgement.reasons += _details(scop)
         if judgement.witness:
@@ -148,7 +154,11 @@ def _only_calls_intervene(scop: Scop, reasons: list[Reason]) -> bool:
     obstacles = [each for each in scop.loop.events() if isinstance(each, Obstacle)]
     are_calls = all(reason.code is Code.OPAQUE_CALL for reason in reasons)
     ends = {each.site.position for each in obstacles if not each.returns}
-    return are_calls and not scop.evolution.hoists and not any(r.position in ends for r in reasons)
+    keeps_loads = not scop.evolution.hoists or all(
+        each.in_library and library.behaviour_of(each.subject) is Behaviour.DRAWS
+        for each in obstacles
+    )
+    return are_calls and keeps_loads and not any(r.position in ends for r in reasons)
 
 
 def _details(scop: Scop) -> Iterator[Reason]:

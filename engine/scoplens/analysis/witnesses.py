@@ -11,6 +11,7 @@ import islpy as isl
 from scoplens.analysis.dependences import Conflict, by_iteration, onwards
 from scoplens.evolution.atoms import After, Applied, Carried, Drift, Load, atoms_under
 from scoplens.evolution.polynomials import Atom, Poly, integer_range
+from scoplens.evolution.trace import Obstacle
 from scoplens.ir.metadata import TypeCategory
 from scoplens.results.reports import Witness
 from scoplens.scop.affinator import Affinator, parameter_names
@@ -60,18 +61,50 @@ def find_witness(
         first, second = by_iteration(first), by_iteration(second)
         pairs = first.apply_range(second.reverse()).intersect(onwards(scop))
         pairs = pairs if only is None else pairs.intersect(only)
-        if _tests_one_value_twice(scop, pairs):
-            continue
-        stepping = scop.domains.stepping(scop.loop)
-        for poly in (*shape.strides, stepping.start, stepping.step):
-            for atom in poly.atoms():
-                scop.affinator.parameter((atom,))
-        values = _reachable_example(scop, pairs.params())
+        values = _example_of(scop, pairs, shape.strides)
         if values is not None:
             counters, element = _first_meeting(scop, pairs, (first, second), values)
             collision = _Collision(conflict, shape, values, counters, element)
             return _worded(scop, name, collision, _involved(scop, pairs))
     return None
+
+
+def find_state_witness(scop: Scop) -> Witness | None:
+    """Two iterations that surely make one call which changes the library's hidden state.
+
+    for (i = 0; i < n; i++) a[i] = rand();
+    """
+    events = (each for each in scop.loop.events() if isinstance(each, Obstacle))
+    calls = {(e.loop, e.guard): e for e in events if e.state and e.state_depth < scop.loop.depth}
+    for call in islice(calls.values(), _MOST_ATTEMPTS):
+        assert call.state
+        made = by_iteration(isl.Map.from_domain(scop.domains.of(call).must)).domain()
+        pairs = onwards(scop).intersect_domain(made).intersect_range(made)
+        values = None if pairs.is_empty() else _example_of(scop, pairs, ())
+        if values is None:
+            continue
+        numbers, labels = _iterations(scop, _first_pair(scop, pairs, values), values)
+        named, involved = _named_values(scop, values), _involved(scop, pairs)
+        where = f" in '{call.site.helper}'" if call.site.helper else ""
+        text = (
+            f"{_opening([each for each in named if each.poly in involved])}s {labels[0]} and "
+            f"{labels[1]} both call '{call.subject}'{where}, which changes "
+            f"{call.state.description}, so their order matters."
+        )
+        listed_values = tuple((each.text, each.value) for each in named)
+        positions = call.site.position, call.site.position
+        return Witness("output", numbers, call.state.name, listed_values, positions, text)
+    return None
+
+
+def _example_of(scop: Scop, pairs: isl.Map, strides: Iterable[Poly]) -> Valuation | None:
+    if _tests_one_value_twice(scop, pairs):
+        return None
+    stepping = scop.domains.stepping(scop.loop)
+    for poly in (*strides, stepping.start, stepping.step):
+        for atom in poly.atoms():
+            scop.affinator.parameter((atom,))
+    return _reachable_example(scop, pairs.params())
 
 
 def _reachable_example(scop: Scop, conflicting: isl.Set) -> Valuation | None:
@@ -153,15 +186,18 @@ def _first_meeting(
     scop: Scop, pairs: isl.Map, touched: tuple[isl.Map, isl.Map], values: Valuation
 ) -> tuple[list[int], list[int]]:
     """The counters of the first pair of iterations, and the subscripts that they share."""
-    chosen = fixed(scop.context, values)
-    points = pairs.intersect_params(chosen).wrap().flatten()
-    is_upwards = scop.domains.stepping(scop.loop).sign > 0
-    counters = _coordinates(points.lexmin() if is_upwards else points.lexmax())
+    chosen, counters = fixed(scop.context, values), _first_pair(scop, pairs, values)
     shared = [
         relation.intersect_params(chosen).fix_val(isl.dim_type.in_, 0, isl_value(counter)).range()
         for relation, counter in zip(touched, counters, strict=True)
     ]
     return counters, _coordinates(shared[0].intersect(shared[1]).lexmin())
+
+
+def _first_pair(scop: Scop, pairs: isl.Map, values: Valuation) -> list[int]:
+    points = pairs.intersect_params(fixed(scop.context, values)).wrap().flatten()
+    is_upwards = scop.domains.stepping(scop.loop).sign > 0
+    return _coordinates(points.lexmin() if is_upwards else points.lexmax())
 
 
 def _coordinates(points: isl.Set) -> list[int]:
@@ -201,28 +237,38 @@ class _NamedValue:
 def _worded(scop: Scop, name: str, collision: _Collision, involved: list[Poly]) -> Witness:
     """The sentence states the values of `involved`, and any others that fix the element."""
     conflict, values = collision.conflict, collision.values
-    stepping = scop.domains.stepping(scop.loop)
-    start = _evaluated(scop, stepping.start, values) or 0
-    step = _evaluated(scop, stepping.step, values) or 1
-    earlier, later = ((counter - start) // step for counter in collision.counters)
-    counter_name = scop.counter_name(scop.loop)
-    labels = [
-        f"{counter_name} = {_as_stored(scop, counter)}" if counter_name else str(number)
-        for counter, number in zip(collision.counters, (earlier, later), strict=True)
-    ]
+    (earlier, later), labels = _iterations(scop, collision.counters, values)
     named = _named_values(scop, values)
     stated, origin = _stated(scop, collision, named, involved)
     memory = _memory(scop, name, collision, origin)
     does, did = _PHRASES[conflict.kind]
-    shown = [f"{each.text} = {each.value}" for each in stated]
-    opening = f"With {listed(shown)}, iteration" if shown else "Iteration"
     text = (
-        f"{opening} {labels[1]} {does} '{memory}', which iteration {labels[0]} {did} "
+        f"{_opening(stated)} {labels[1]} {does} '{memory}', which iteration {labels[0]} {did} "
         f"({conflict.kind} dependence, distance {later - earlier})."
     )
     positions = conflict.earlier.access.position, conflict.later.access.position
     listed_values = tuple((each.text, each.value) for each in named)
     return Witness(conflict.kind, (earlier, later), memory, listed_values, positions, text)
+
+
+def _iterations(
+    scop: Scop, counters: list[int], values: Valuation
+) -> tuple[tuple[int, int], list[str]]:
+    """Their numbers, counted from 0, and what a sentence calls them."""
+    stepping = scop.domains.stepping(scop.loop)
+    start = _evaluated(scop, stepping.start, values) or 0
+    step = _evaluated(scop, stepping.step, values) or 1
+    earlier, later = ((counter - start) // step for counter in counters)
+    counter_name = scop.counter_name(scop.loop)
+    return (earlier, later), [
+        f"{counter_name} = {_as_stored(scop, counter)}" if counter_name else str(number)
+        for counter, number in zip(counters, (earlier, later), strict=True)
+    ]
+
+
+def _opening(stated: list[_NamedValue]) -> str:
+    shown = [f"{each.text} = {each.value}" for each in stated]
+    return f"With {listed(shown)}, iteration" if shown else "Iteration"
 
 
 def _as_stored(scop: Scop, counter: int) -> int:

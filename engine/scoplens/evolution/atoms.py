@@ -78,6 +78,8 @@ class Object(Typed):
     tracked: bool = False
     """Whether its value is followed, so that reading it gives no `Load`."""
     constant: bool = False
+    is_freed: bool = False
+    """For a block of the heap: whether the iteration that allocates it frees it."""
     is_named: bool = False
     """For a global: whether its name is known to mean it in the analysed function."""
 

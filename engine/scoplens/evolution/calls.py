@@ -9,6 +9,7 @@ from scoplens.evolution.algebra import MOST_ITERATIONS, value_of
 from scoplens.evolution.arithmetic import choice, compare, integer, opaque, truth
 from scoplens.evolution.atoms import Object, Unknown, Value
 from scoplens.evolution.frames import Frame
+from scoplens.evolution.library_effects import accesses, note_state
 from scoplens.evolution.polynomials import ZERO, Poly
 from scoplens.evolution.symbolic_executor import SymbolicExecutor
 from scoplens.evolution.trace import Access
@@ -17,6 +18,7 @@ from scoplens.ir.program import Call, Integer, Register
 from scoplens.ir.spelling import source_name
 from scoplens.ir.types import TypeKind, blob
 from scoplens.results.reports import Code
+from scoplens.toolchain.c_functions import Behaviour
 
 Inline = Callable[[Frame, list[Value]], Value | None]
 
@@ -52,13 +54,21 @@ def run_call(machine: SymbolicExecutor, call: Call, inline: Inline) -> Value | N
     if call.callee is None:
         given.append(machine.value(call.operands[0]))
     subject = name or frame.body.spelling.value(call.operands[0]).text
-    remedy = _library_remedy(name) if in_library else _remedy(frame, call, signature)
-    machine.obstruct(Code.OPAQUE_CALL, subject, given, remedy, in_library)
+    remedy = _library_remedy(machine, name) if in_library else _remedy(frame, call, signature)
+    behaviour = library.behaviour_of(name) if in_library else None
+    frees = behaviour is Behaviour.FREES
+    obstacle = machine.obstruct(Code.OPAQUE_CALL, subject, given, remedy, leaks=not frees)
+    obstacle.in_library = in_library
+    if in_library:
+        note_state(machine, call, arguments, obstacle)
+    if frees and arguments and isinstance(block := arguments[0].poly.atom, Object):
+        obstacle.block = block
     if (signature and signature.returns_twice) or "setjmp" in (call.callee or ""):
         machine.trace.is_reentered = True
-    is_allocator = in_library and name in library.ALLOCATORS
+    is_allocator = behaviour is Behaviour.ALLOCATES
     if signature and (signature.allocates or is_allocator) and call.type.kind is TypeKind.POINTER:
         fresh = Object(type=call.type, signed=False, storage="heap", depth=machine.depth)
+        obstacle.block = fresh if is_allocator else None
         return value_of(machine.algebra.primitive(fresh))
     return machine.unknown(call.type)
 
@@ -71,8 +81,12 @@ def _is_per_thread(call: Call) -> bool:
     return callee in library.PER_THREAD
 
 
-def _library_remedy(name: str) -> str | None:
-    return "it may set 'errno', which this function reads" if library.may_set_errno(name) else None
+def _library_remedy(machine: SymbolicExecutor, name: str) -> str | None:
+    if machine.reads_errno and library.may_set_errno(name):
+        return "it may set 'errno', which this function reads"
+    if library.behaviour_of(name) in (Behaviour.ALLOCATES, Behaviour.FREES):
+        return "only a block that one iteration both allocates and frees is private to it"
+    return None
 
 
 def _remedy(frame: Frame, call: Call, signature: Signature | None) -> str | None:
@@ -116,14 +130,11 @@ def _library_call(machine: SymbolicExecutor, call: Call, arguments: list[Value])
     is_intrinsic = name != call.callee
     kinds = [argument.type.kind for argument in arguments]
     nothing = Value(ZERO, call.type)
-    if (
-        name in ("memcpy", "memmove", "memset")
-        and kinds[:1] == [TypeKind.POINTER]
-        and len(kinds) > 2
-    ):
+    behaviour = library.behaviour_of(name)
+    if behaviour is Behaviour.MOVES and kinds[:1] == [TypeKind.POINTER] and len(kinds) > 2:
         return _move_bytes(machine, call, arguments)
     if (
-        name in library.ABSOLUTE
+        behaviour is Behaviour.ABSOLUTE
         and kinds[:1] == [TypeKind.INTEGER]
         and arguments[0].type == call.type
     ):
@@ -131,9 +142,11 @@ def _library_call(machine: SymbolicExecutor, call: Call, arguments: list[Value])
         # With -fwrapv, the intrinsic's second argument is false, and the least integer wraps.
         never_wraps = all(flag.poly for flag in arguments[1:])
         return integer(algebra.maximum(operand, -operand), call.type, signed=never_wraps)
+    if machine.reads_errno and library.may_set_errno(name):
+        return None
+    if behaviour is Behaviour.ACCESSES:
+        return accesses(machine, call, arguments)
     if library.is_math(name):
-        if machine.reads_errno and library.may_set_errno(name):
-            return None
         machine.spend(library.cost(name))
         return opaque(algebra, library.SAME_AS.get(name, name), arguments, call.type)
     if not is_intrinsic:

@@ -13,6 +13,7 @@ from scoplens.evolution.arithmetic import compare, truth
 from scoplens.evolution.atoms import After, Argument, Carried, Load, Object, Unknown, Value
 from scoplens.evolution.calls import run_call
 from scoplens.evolution.frames import Edge, Frame, State, joined, merged
+from scoplens.evolution.heap import pair_blocks
 from scoplens.evolution.path_conditions import FALSE, TRUE, PathCondition
 from scoplens.evolution.program import Program
 from scoplens.evolution.steps import limited_steps, take_steps
@@ -202,6 +203,8 @@ class _Walker:
                 carried.next = variables[carried.variable]
         exits = [edge for edge in ends if edge.target is not cycle.header]
         loop.exits = [self._exit(cycle, edge) for edge in exits]
+        if not machine.reads_errno:
+            pair_blocks(self._algebra, loop, [each.guard for each in repeats])
         machine.loop, machine.state = parent, outside
         if not exits:
             machine.position = loop.site.position

@@ -1,30 +1,20 @@
-"""What is known of the C library's functions and LLVM's intrinsics."""
+"""What is known of a callee by its name: from the C library's table, and of LLVM's intrinsics."""
 
 from __future__ import annotations
 
 from scoplens.ir.module import Signature
-from scoplens.toolchain.library import MATH
+from scoplens.toolchain.c_functions import FUNCTIONS, Behaviour, LibraryFunction
 
 _COMPLEX_ARITHMETIC = frozenset(f"__{verb}{kind}c3" for verb in ("mul", "div") for kind in "sdx")
-_CHEAP = ("fabs", "fmin", "fmax", "floor", "ceil", "copysign", "trunc")
 
 ERRNO = ("__errno_location", "__error", "_errno", "__errno")
 PER_THREAD = (*ERRNO, "pthread_self", "__h_errno_location", "omp_get_thread_num")
 """Declared `const`, but with another result in each thread."""
 WITHOUT_EFFECT = ("stacksave", "stackrestore", "lifetime", "prefetch", "donothing", "dbg")
 """Intrinsics, by the word after `llvm.`."""
-ALLOCATORS = ("malloc", "calloc", "aligned_alloc")
-ABSOLUTE = ("abs", "labs", "llabs")
 SAME_AS = {"minnum": "fmin", "maxnum": "fmax"} | {
     name + suffix: name for name in ("fmin", "fmax", "fma") for suffix in "fl"
 }
-
-
-_STREAMS = """
-    printf fprintf sprintf snprintf puts fputs putchar fputc putc fflush scanf fscanf sscanf getchar
-    fgetc getc fgets fread fwrite fopen fclose fseek feof perror
-"""
-_NEVER_LOCKING = "rand random drand48 malloc calloc realloc free exit abort __assert_fail"
 
 
 def provides(callee: str, signature: Signature | None) -> bool:
@@ -34,21 +24,30 @@ def provides(callee: str, signature: Signature | None) -> bool:
     return signature.in_library or callee.startswith(("llvm.", "__"))
 
 
+def function_named(name: str) -> LibraryFunction | None:
+    return FUNCTIONS.get(name.removeprefix("__isoc99_").removeprefix("__isoc23_"))
+
+
+def behaviour_of(name: str) -> Behaviour | None:
+    function = function_named(name)
+    return function.behaviour if function else None
+
+
 def does_input_or_output(name: str) -> bool:
-    return name.removeprefix("__isoc99_").removeprefix("__isoc23_") in _STREAMS.split()
+    return behaviour_of(name) in (Behaviour.PRINTS, Behaviour.TRANSFERS)
 
 
 def may_synchronise(name: str) -> bool:
     """Whether the library's function might order the accesses around it, as a lock does."""
-    return not (does_input_or_output(name) or name in _NEVER_LOCKING.split())
+    return function_named(name) is None
 
 
 def is_math(name: str) -> bool:
-    return name in MATH or name in _COMPLEX_ARITHMETIC or name in SAME_AS
+    return behaviour_of(name) is Behaviour.MATH or name in _COMPLEX_ARITHMETIC or name in SAME_AS
 
 
 def may_set_errno(name: str) -> bool:
-    return name in MATH and not name.startswith(_CHEAP)
+    return name in FUNCTIONS and FUNCTIONS[name].sets_errno
 
 
 def cost(name: str) -> int:

@@ -363,4 +363,5 @@ class ScalarEvolution:
 
 def is_private_to(base: Atom | None, loop: Loop) -> bool:
     """Whether `base` is an object of which each iteration of `loop` has its own."""
-    return isinstance(base, Object) and base.storage == "local" and base.depth >= loop.depth
+    ends = isinstance(base, Object) and (base.storage == "local" or base.is_freed)
+    return ends and base is not None and base.depth >= loop.depth

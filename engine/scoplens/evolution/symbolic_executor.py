@@ -118,23 +118,16 @@ class SymbolicExecutor:
         subject: str,
         given: list[Value],
         remedy: str | None = None,
-        in_library: bool = False,
-    ) -> None:
-        mask = 0
+        leaks: bool = True,
+    ) -> Obstacle:
+        obstacle = Obstacle(**self.here(), code=code, subject=subject, remedy=remedy)
         for value in given:
-            mask |= value.poly.mask
-        self.leak(*given)
-        self.record(
-            Obstacle(
-                **self.here(),
-                code=code,
-                subject=subject,
-                mask=mask,
-                remedy=remedy,
-                in_library=in_library,
-            )
-        )
+            obstacle.mask |= value.poly.mask
+        if leaks:
+            self.leak(*given)
+        self.record(obstacle)
         self.forget_memory()
+        return obstacle
 
     def unsupported(self, subject: str) -> None:
         """Records an operation that stands in the way, but changes no memory."""

@@ -16,6 +16,7 @@ from scoplens.ir.program import Instruction, Operand
 from scoplens.ir.spelling import Spelling
 from scoplens.results.places import Position, Span
 from scoplens.results.reports import Code
+from scoplens.toolchain.c_functions import HiddenState
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,6 +65,8 @@ class Access(Event):
     """Set where it is a tracked variable that is accessed."""
     repeated: bool = False
     """Whether it reads again what has surely just been read."""
+    callee: str | None = None
+    """The library's function that makes it, if that may stop short of `size` bytes."""
 
     @property
     def text(self) -> str:
@@ -96,6 +99,20 @@ class Obstacle(Event):
     remedy: str | None = None
     in_library: bool = False
     """Whether it calls the library's function of that name, and not the user's."""
+    state: HiddenState | None = None
+    """What that function changes in the library."""
+    state_depth: int = 0
+    """That of the innermost loop in which it may be another stream."""
+    block: Object | None = None
+    """What that function allocates or frees."""
+
+
+@dataclass(eq=False, slots=True, kw_only=True)
+class OwnBlock(Event):
+    """The allocation of a block that the same iteration frees."""
+
+    mask: int
+    """The primitive values in its size."""
 
 
 @dataclass(eq=False, slots=True, kw_only=True)

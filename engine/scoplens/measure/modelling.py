@@ -8,6 +8,7 @@ from scoplens.evolution.atoms import (
     Load,
     Object,
     Typed,
+    Unknown,
     Wrap,
     atoms_under,
 )
@@ -109,6 +110,10 @@ class _WorkloadBuilder:
         address = self._evolution.resolve(access.address)
         guard, size = self._evolution.guard(access.guard), self._plain(access.size)
         places = self._memory.places(address)
+        if access.callee and isinstance(size.atom, Unknown):
+            if places:
+                raise NoInputs(f"'{access.callee}' on line {line_of(access)} needs a string")
+            return []
         base = address.base
         if not places and isinstance(base, Object) and base.size:
             return [

@@ -114,6 +114,8 @@ class Terms:
     """Whether a called function has a loop."""
     has_multiply_add: bool = False
     """Whether a floating-point product in it can feed a sum."""
+    allocates: bool = False
+    """Whether an iteration allocates a block of its own, and frees it."""
     distance: int | None = None
     """For a `sequential` loop, the least distance of any dependence, where all are known.
 

@@ -16,7 +16,7 @@ from scoplens.analysis.trip_counts import work_of
 from scoplens.evolution.atoms import Object
 from scoplens.evolution.polynomials import ZERO, Poly
 from scoplens.evolution.present import at_present
-from scoplens.evolution.trace import Neighbours
+from scoplens.evolution.trace import Neighbours, OwnBlock
 from scoplens.ir.types import TypeKind
 from scoplens.results.conditions import Condition
 from scoplens.results.terms import InvariantLoad
@@ -46,6 +46,8 @@ def build_region(text: Text, nests: Sequence[Sequence[Judgement]], no_overlap: b
     loops = [nest[0].loop for nest in nests]
     if any(each.depth - loop.depth >= DEEPEST_REGION for loop in loops for each in loop.nest()):
         raise UnsuitableError(f"it is more than {DEEPEST_REGION} loops deep")
+    if any(isinstance(each, OwnBlock) for loop in loops for each in loop.events()):
+        raise UnsuitableError("its iterations allocate memory")
     trace, bounded = first.trace.fork(), nests[0][0].bounded
     if len(loops) == 1 and bounded:
         start = bounded.copy(trace)

@@ -12,6 +12,7 @@ from scoplens.evolution.atoms import Applied, Object, Select, operands_of
 from scoplens.evolution.polynomials import Atom
 from scoplens.evolution.trace import Access, Loop, Obstacle
 from scoplens.ir.metadata import TypeCategory
+from scoplens.ir.program import Call
 from scoplens.ir.types import TypeKind
 from scoplens.schedule.reading import Draft, unrolled_length
 from scoplens.schedule.regions import (
@@ -136,6 +137,7 @@ class Statements:
             a.opcode.split(".")[0] for p in parts for a in _computed(p) if isinstance(a, Applied)
         )
         is_slow = any(name.startswith("call ") or library.may_set_errno(name) for name in calls)
+        is_slow |= any(each.callee for part in parts for each in part.accesses)
         written = [each.value for each in draft.accesses if each.writes and each.value]
         return RegionStatement(
             number,
@@ -223,7 +225,8 @@ class Statements:
         return tuple(Affine(tuple(p.terms.get(m, 0) for m in own), p.offset) for p in polys)
 
     def _place(self, access: Access, part: Draft) -> Range | None:
-        if access.site.helper or access.operand is None or not part.is_sure(access):
+        is_call = isinstance(access.site.instruction, Call)
+        if access.site.helper or is_call or not part.is_sure(access):
             return None
         place = self._text.range(self._text.postfix_span(access.position))
         words = [token.text for token in self._text.code_in(place)]
@@ -261,6 +264,7 @@ def _computed(draft: Draft) -> list[Atom]:
 
 def _operations(draft: Draft) -> int:
     total = _INNER_LOOP_OPERATIONS * sum(isinstance(each, Loop) for each in draft.events)
+    total += _INNER_LOOP_OPERATIONS * sum(each.callee is not None for each in draft.accesses)
     for atom in _computed(draft):
         if isinstance(atom, Applied) and atom.operands:
             name = atom.opcode.split(".")[0]

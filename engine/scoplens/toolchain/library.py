@@ -14,41 +14,19 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from scoplens.toolchain.c_functions import FUNCTIONS, Behaviour
+
 MARK = '"c-library"'
 
-_C89 = """
-    acos asin atan atan2 ceil cos cosh exp fabs floor fmod ldexp log log10 pow sin sinh sqrt tan
-    tanh
-"""
-_C99 = """
-    acosh asinh atanh cbrt copysign erf erfc exp2 expm1 fdim fma fmax fmin hypot ilogb llrint
-    llround log1p log2 logb lrint lround nearbyint nextafter remainder rint round scalbn tgamma
-    trunc
-"""
-_COMPLEX = "cabs carg ccos cexp cimag clog conj cpow creal csin csqrt ctan"
-_ALLOCATORS = ("malloc", "calloc")
-_EXTENSIONS = "exp10 j0 j1 jn roundeven y0 y1 yn"
-_FLOATS = {"": "double", "f": "float", "l": "(?:double|x86_fp80|fp128|ppc_fp128)"}
-_PROTOTYPES = (
-    ("atan2 copysign fdim fmax fmin fmod hypot nextafter pow remainder", "F F,F"),
-    ("fma", "F F,F,F"),
-    ("ldexp scalbn", "F F,I"),
-    ("ilogb llrint llround lrint lround", "I F"),
-    ("malloc", "P S"),
-    ("calloc", "P S,S"),
-)
-"""The result and the parameters of those that are not `F F`: floats, integers, pointers, sizes."""
-
-
-def _in_each_precision(names: str) -> frozenset[str]:
-    return frozenset(name + suffix for name in names.split() for suffix in _FLOATS)
-
-
-MATH = _in_each_precision(f"{_C89} {_C99} {_COMPLEX} {_EXTENSIONS}")
+MATH = frozenset(name for name, each in FUNCTIONS.items() if each.behaviour is Behaviour.MATH)
 """The functions whose result depends on their arguments alone."""
 
-_IN_C89 = frozenset((*_C89.split(), "abs", "labs", "memcpy", "memmove", "memset", *_ALLOCATORS))
-_IN_C99 = _IN_C89 | _in_each_precision(f"{_C89} {_C99} {_COMPLEX}") | {"llabs"}
+_MODELLED = frozenset(
+    name
+    for name, each in FUNCTIONS.items()
+    if each.since or each.behaviour in (Behaviour.MATH, Behaviour.ACCESSES)
+)
+_FLOATS = {"": "double", "f": "float", "l": "(?:double|x86_fp80|fp128|ppc_fp128)"}
 _HEADER = re.compile(
     rb"(?:^|/)(?:alloca|complex|malloc|math|stdio|stdlib|string|strings|tgmath)\.h\Z"
 )
@@ -95,18 +73,19 @@ class Library:
 
     @property
     def _reserved(self) -> frozenset[str]:
-        return _IN_C99 if self.has_c99 else _IN_C89
+        years = (1989, 1999) if self.has_c99 else (1989,)
+        return frozenset(name for name in _MODELLED if FUNCTIONS[name].since in years)
 
     def flags(self, defined: Iterable[bytes]) -> list[str]:
         """Keep clang from putting its own `round` in place of the user's, even in C89."""
-        known = MATH | _IN_C99
-        own = known - self._reserved - self.declared
-        own |= known & {name.decode(errors="replace") for name in defined}
+        own = _MODELLED - self._reserved - self.declared
+        own |= _MODELLED & {name.decode(errors="replace") for name in defined}
         return [f"-fno-builtin-{name}" for name in sorted(own)]
 
     def marked(self, ir: str, text: bytes) -> str:
         """The IR of that text, with `MARK` on the library's functions."""
         has_builtins = '"no-builtins"' not in ir
+        reserved = self._reserved
         size = "i32" if "-p:32:" in ir else "i64"
 
         def mark(declaration: re.Match[str]) -> str:
@@ -114,7 +93,7 @@ class Library:
             is_builtin = has_builtins and (
                 f"__builtin_{name}(".encode() in text
                 or (
-                    name in self._reserved
+                    name in reserved
                     and _has_prototype(name, result, parameters, size)
                     and f'"no-builtin-{name}"' not in ir
                 )
@@ -125,13 +104,15 @@ class Library:
 
 
 def _has_prototype(name: str, result: str, parameters: str, size: str) -> bool:
-    """Complex numbers are passed in too many ways, and their functions need their header."""
-    stems = (*_C89.split(), *_C99.split(), *_ALLOCATORS)
-    stem = name if name in stems else name[:-1]
-    if stem not in stems:
+    """One with none in the table needs its header, as does one that follows a pointer.
+
+    The IR does not say what a parameter points to.
+    """
+    function = FUNCTIONS[name]
+    patterns = {"F": _FLOATS[function.suffix], "I": "i(?:32|64)", "S": size, "V": "void"}
+    patterns["P"] = r"(?:ptr|i8\*)"
+    if not patterns.keys() >= set(function.prototype):
         return False
-    shape = next((shape for names, shape in _PROTOTYPES if stem in names.split()), "F F")
-    pattern = shape.replace("F", _FLOATS[name.removeprefix(stem)]).replace("I", "i(?:32|64)")
-    pattern = pattern.replace("P", r"(?:ptr|i8\*)").replace("S", size)
-    types = ",".join(each.strip().partition(" ")[0] for each in parameters.split(","))
-    return re.fullmatch(pattern, f"{result} {types}") is not None
+    pattern = ",".join(patterns[each] for each in function.prototype)
+    types = (each.strip().partition(" ")[0] for each in parameters.split(","))
+    return re.fullmatch(pattern, ",".join((result, *types))) is not None
