@@ -104,17 +104,47 @@ def test_a_change_of_our_own_code_empties_it(tmp_path, monkeypatch):
     assert not check("a.c")[1]
 
 
+def analysed(*arguments, **options):
+    """The command's output, and the functions that it has analysed."""
+    spy = (
+        "from scoplens.checking import units; real = units.check_function; units.check_function = "
+        "lambda *given: print('@', given[1], file=sys.stderr) or real(*given)"
+    )
+    result = scoplens(*arguments, after=spy, **options)
+    return result.stdout, [e[2:] for e in result.stderr.splitlines() if e.startswith("@ ")]
+
+
 def test_after_an_edit_only_the_changed_function_is_analysed():
     write("a.c", AXPY + PREFIX_SUM)
     check("a.c")
     write("a.c", "\n" + AXPY.replace("+=", "-=") + PREFIX_SUM)
-    spy = (
-        "from scoplens.checking import units; real = units.check_function; units.check_function = "
-        "lambda program, name, *rest: print(name, file=sys.stderr) or real(program, name, *rest)"
-    )
-    result = scoplens("check", "--format", "json", "a.c", after=spy)
-    assert result.stderr == "axpy\n"
-    assert json.loads(result.stdout) == check("--no-cache", "a.c")[0]
+    output, functions = analysed("check", "--format", "json", "a.c")
+    assert functions == ["axpy"]
+    assert json.loads(output) == check("--no-cache", "a.c")[0]
+
+
+def test_a_fix_takes_its_verdicts_from_a_check_and_still_checks_its_edit():
+    write("a.c", AXPY + PREFIX_SUM)
+    command = ("fix", "a.c", "--action", "parallelize", "--diff")
+    fresh = scoplens(*command, "--no-cache").stdout
+    check("a.c")
+    assert "omp parallel for" in fresh
+    assert analysed(*command) == (fresh, ["axpy"])
+
+
+def test_a_fix_is_proven_again_only_if_what_it_rests_on_has_changed():
+    loop = "void f(int n, int *a) {\n  for (int i = 0; i < n; i++)\n    a[i] = a[AT(i)] + 1;\n}\n"
+    write("mode.h", "#define AT(i) (i)\n")
+    write("a.c", '#include "mode.h"\n' + loop)
+    scoplens("fix", "a.c", "--action", "parallelize")
+    edited = Path("a.c").read_text().replace("] + 1;", "] + 2;")
+    write("a.c", edited)
+    output, functions = analysed("check", "a.c")
+    assert "stale-fix" not in output and functions == ["f", "f"]
+    write("a.c", f"\n{edited}{PREFIX_SUM}")
+    assert "f" not in analysed("check", "a.c")[1]
+    write("mode.h", "#define AT(i) (i + 1)\n")
+    assert "stale-fix" in analysed("check", "a.c", status=1)[0]
 
 
 def test_no_cache_neither_reads_nor_writes():

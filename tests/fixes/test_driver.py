@@ -1,5 +1,6 @@
 """What is on offer, and the check that every fix passes before it is returned."""
 
+import subprocess
 from dataclasses import replace
 
 import pytest
@@ -9,6 +10,7 @@ from scoplens.fixes.context import Proposal
 from scoplens.results.changes import Action, Edit, FixRequest
 from scoplens.results.inputs import Options, ScoplensError
 from scoplens.results.places import Position, Span
+from tests.cli.command import SCOPLENS
 from tests.engine import unit_of
 from tests.fixes.checking import change_for, fixed, refusal, source_of
 
@@ -146,3 +148,34 @@ def test_a_title_names_the_counter_that_the_loop_tests():
     """)
     place = Position(3, 3)
     assert "over 'left'" in driver.offers(unit_of(source, Options()), Span(place, place))[0].title
+
+
+def test_a_scratch_array_that_only_later_loops_read_keeps_its_last_value():
+    text = """
+    int f(int n, int *restrict a) {
+      int row[4] = {0}, sum = 0;
+      for (int i = 0; i < n; i++) {
+        for (int j = 0; j < 4; j++) row[j] = i + j;
+        a[i] = row[0] * row[3];
+      }
+      for (int j = 0; j < 2; j++) sum = 3 * sum + row[j];
+      for (int j = 2; j < 4; j++) sum = 3 * sum + row[j];
+      return sum;
+    }"""
+    result = fixed("parallelize", text, calls=["f(9, ints)"], line=3, min_work=0)
+    assert "lastprivate(row)" in result
+
+
+@pytest.mark.parametrize("action", ["hoist", "optimize"])
+def test_the_command_writes_the_same_on_one_core_as_on_several(action, tmp_path):
+    nest = "  for (int j = 0; j < n; j++) for (int i = 0; i < m; i++) a[i * n + j] *= 2;\n"
+    serial = '  a[0] = 1;\n  for (int i = 0; i < *p; i++) puts("");\n'
+    head = "(int n, int m, float *a, const int *p) {\n"
+    bound = "  for (int i = 0; i < *p; i++) a[i] = 0;\n"
+    bodies = [nest + serial * 40 + nest, *[bound * 4] * 4]
+    functions = (f"void f{number}{head}{body}}}\n" for number, body in enumerate(bodies))
+    (path := tmp_path / "a.c").write_text("int puts(const char *);\n" + "".join(functions))
+    alone = change_for(action, path.read_text(), min_work=None).text
+    assert alone.count(b"scoplens-fix") >= (16 if action == "hoist" else 2)
+    command = [SCOPLENS, "fix", path, "--action", action, "--no-cache", "-o", "-"]
+    assert subprocess.check_output(command) == alone

@@ -12,7 +12,6 @@ from scoplens.workspace import TranslationUnit
 
 _Item = TypeVar("_Item")
 _Result = TypeVar("_Result")
-_HANDS_A_CORE = 2
 _LEAST_LOOPS = 8
 """For which a process is worth starting."""
 
@@ -21,13 +20,14 @@ def shared(
     unit: TranslationUnit,
     work: Callable[[Sequence[_Item]], list[_Result]],
     loops: Mapping[_Item, int],
+    hands_a_core: int = 2,
 ) -> dict[_Item, _Result]:
     """The result for each function or piece of one, given its number of loops.
 
     They are dealt out in more hands than there are cores, since some loops take far longer.
     """
     cores = unit.workspace.cores
-    count = min(_HANDS_A_CORE * cores, len(loops), sum(loops.values()) // _LEAST_LOOPS)
+    count = min(hands_a_core * cores, len(loops), sum(loops.values()) // _LEAST_LOOPS)
     if cores == 1 or count < 2:
         return dict(zip(loops, work(list(loops)), strict=True))
     hands: list[list[_Item]] = [[] for _ in range(count)]

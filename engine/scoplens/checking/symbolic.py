@@ -13,15 +13,18 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, TypeVar
 
-from scoplens.analysis.findings import Judgement
+from scoplens.analysis.findings import Judgement, SharingKind
 from scoplens.analysis.pins import Pin, pins_of
 from scoplens.checking.functions import deep_recursion, judge_nests
 from scoplens.evolution.execution import execute
 from scoplens.evolution.program import Program
 from scoplens.evolution.symbols import Symbols
 from scoplens.evolution.trace import Loop, Trace
+from scoplens.ir.control_flow import ControlFlow
 from scoplens.ir.listing import Listing
 from scoplens.ir.module import Module
+from scoplens.ir.program import BasicBlock, Call
+from scoplens.ir.types import TypeKind
 from scoplens.limits import TooComplexError
 from scoplens.results.conditions import Condition
 from scoplens.results.inputs import Source
@@ -32,9 +35,12 @@ from scoplens.toolchain.compiling import emit_rewritten_ir
 from scoplens.toolchain.flags import clang_flags
 from scoplens.workspace import TranslationUnit, Workspace, query
 
+Settled = dict[Hashable, tuple[Any, tuple[Condition, ...]] | str]
+"""The answers of `settle`. A text is the reason for a `FrozenError`."""
 _T = TypeVar("_T")
 _MOST_COMPILATIONS = 4
 _MOST_SINGLE_TRIALS = 12
+_FEWEST_SPARED = 2
 
 
 class FrozenError(Exception):
@@ -71,7 +77,7 @@ class SymbolicBuild:
         builds, where they have the same code.
         """
         unit = self._unit
-        answers = _answers(unit.workspace, unit.source)
+        answers = settled(unit.workspace, unit.source)
         key = self._code(subject.function), unit.options.assume_no_overlap, subject, question
         if key not in answers:
             try:
@@ -96,12 +102,19 @@ class SymbolicBuild:
         pinned = [each for each in pins if each.is_forced]
         free = [each for each in pins if each.tests and not each.is_forced]
 
-        def attempt(more: Sequence[Pin]) -> _T | None:
+        def attempt(more: Sequence[Pin], is_whole: bool = False) -> _T | None:
             keys = frozenset(each.key for each in (*pinned, *more))
-            own, loops, _ = self._follow(subject, keys) if keys else (trace, nests, symbols)
+            own, loops, _ = (
+                self._follow(subject, keys, is_whole)
+                if keys or is_whole
+                else (trace, nests, symbols)
+            )
             judged = [e for loop in loops for e in loop.nest() if e.span]
             chosen = judged if subject.judges_inner_loops else loops
-            return use(judge_nests(own, chosen, self._unit.options.assume_no_overlap))
+            judgements = judge_nests(own, chosen, self._unit.options.assume_no_overlap)
+            if symbols.blocks and not is_whole and _rests_on_later_code(own, judgements):
+                return attempt(more, is_whole=True)
+            return use(judgements)
 
         needed: list[Pin] = []
         found = attempt(needed)
@@ -116,13 +129,15 @@ class SymbolicBuild:
         return found, tuple(test for each in (*pinned, *needed) for test in each.tests)
 
     def _follow(
-        self, subject: FixedNests, pinned: frozenset[Hashable]
+        self, subject: FixedNests, pinned: frozenset[Hashable], is_whole: bool = False
     ) -> tuple[Trace, list[Loop], Symbols]:
         program, text = self._program(subject.function), text_of(self._unit)
         headers = [text.header_span(each.start) for each in subject.enclosing]
-        symbols = Symbols(self._marking, subject.nests, headers, pinned, self._alike)
-        if program.body(subject.function).flow.irreducible_edge:
+        flow = program.body(subject.function).flow
+        if flow.irreducible_edge:
             raise FrozenError("for other values of its constants, its function jumps into a loop")
+        blocks = () if is_whole else _leading_to(flow, subject.nests)
+        symbols = Symbols(self._marking, subject.nests, headers, pinned, self._alike, blocks)
         trace = execute(program, subject.function, subject.nests[0].start, symbols)
         loops = [each for outermost in trace.loops for each in outermost.nest() if each.span]
         starts = {each.span.start: each for each in reversed(loops) if each.span}
@@ -176,14 +191,36 @@ def symbolic_build(unit: TranslationUnit) -> SymbolicBuild:
 
 
 @query(keep=1)
-def _answers(
-    _: Workspace, source: Source
-) -> dict[Hashable, tuple[Any, tuple[Condition, ...]] | str]:
-    """A text is the reason for a `FrozenError`."""
+def settled(_: Workspace, source: Source) -> Settled:
     return {}
 
 
 _UNMARKED = "its function uses a constant in a way that a fix could not keep by name"
+
+
+def _leading_to(flow: ControlFlow, nests: Sequence[Span]) -> list[BasicBlock]:
+    """The blocks that lead to those loops or to an earlier leak; none if that spares little."""
+    starts = {each.start for each in nests}
+    needed = {each.header for each in flow.cycles if each.span and each.span.start in starts}
+    is_earlier = False
+    for block in reversed(flow.order):
+        calls = (each for each in block.instructions if is_earlier and isinstance(each, Call))
+        leaks = any(e.type.kind is TypeKind.POINTER for call in calls for e in call.operands[1:])
+        if leaks or not needed.isdisjoint(flow.successors[block]):
+            needed.add(block)
+        is_earlier |= block in needed
+    spared = sum(each.header not in needed for each in flow.cycles if each.parent is None)
+    return [each for each in flow.order if each in needed] if spared >= _FEWEST_SPARED else []
+
+
+def _rests_on_later_code(trace: Trace, judgements: Sequence[Judgement]) -> bool:
+    """That may read a local array which the iterations share, or jump back with `longjmp`."""
+    return trace.is_reentered or any(
+        each.array and each.array.variable and each.array.variable.storage == "local"
+        for judgement in judgements
+        for each in judgement.sharings
+        if each.use is not SharingKind.INDEPENDENT
+    )
 
 
 def _untestable(pins: Sequence[Pin]) -> str:

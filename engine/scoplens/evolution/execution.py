@@ -88,7 +88,8 @@ class _Walker:
         flow = self._machine.frame.body.flow
         arrivals: dict[BasicBlock, list[Edge]] = {first: [Edge(first, first, state)]}
         ends = []
-        for block in cycle.blocks if cycle else flow.order:
+        symbols = None if self._machine.frame.call else self._machine.symbols
+        for block in cycle.blocks if cycle else (symbols and symbols.blocks) or flow.order:
             if not (incoming := arrivals.pop(block, None)):
                 continue
             self._machine.state = joined(self._algebra, [edge.state for edge in incoming])

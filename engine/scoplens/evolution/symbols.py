@@ -21,7 +21,7 @@ from scoplens.evolution.atoms import Argument, Named, Object, Value
 from scoplens.evolution.polynomials import ZERO, Atom, Poly
 from scoplens.evolution.records import is_uninitialised
 from scoplens.ir.metadata import AliasTag, TypeCategory
-from scoplens.ir.program import Call, Instruction, LoadOrStore, Operand
+from scoplens.ir.program import BasicBlock, Call, Instruction, LoadOrStore, Operand
 from scoplens.ir.types import IRType, TypeKind
 from scoplens.results.places import Span
 from scoplens.syntax.marking import MARK, Mark, Marking, MarkRole
@@ -46,6 +46,8 @@ class Symbols:
     pinned: frozenset[Hashable]
     alike: Sequence[frozenset[str]] = ()
     """Sets of types, as alias tags name them, that an edit of a type's name may make one."""
+    blocks: Sequence[BasicBlock] = ()
+    """In order, those of the function that are to be followed; none for all."""
     loose: list[Named] = field(default_factory=list)
     """The constants in the loops that could not be kept symbolic."""
     _atoms: dict[Hashable, Named] = field(default_factory=dict)

@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
+from scoplens.checking.cores import shared
 from scoplens.checking.files import analyze
 from scoplens.checking.selective import loops_of, verdicts_of
+from scoplens.checking.symbolic import Settled, settled
 from scoplens.fixes import hoist, optimize, parallelize, repair, restrict, simd
 from scoplens.fixes.context import PARALLEL, ActionModule, Context, Proposal, Refusal, Refused
 from scoplens.fixes.editing.conditional_pragmas import with_conditional_pragmas
@@ -76,7 +79,7 @@ def fix(unit: TranslationUnit, request: FixRequest) -> Change:
         return Change(unit.source.text, (), (f"Line {request.line} left alone: {_OPTIMIZED}.",))
     failed: list[Refused] = []
     while True:
-        answers = [_recorded(context, request, e) for e in answers_for(context, request, loops)]
+        answers = _recorded_answers(context, request, loops)
         proposals = _compatible(each for each in answers if isinstance(each, Proposal))
         wrong = _unfit(context, request, proposals) or failures(context, proposals)
         if not wrong:
@@ -107,6 +110,30 @@ def answers_for(
     proposed = _MODULES[request.action].propose(context, request, loops)
     answers = (confined(context, request, answer_for_build(context, request, e)) for e in proposed)
     return [with_conditional_pragmas(context, e) if isinstance(e, Proposal) else e for e in answers]
+
+
+def _recorded_answers(
+    context: Context, request: FixRequest, loops: Sequence[LoopReport]
+) -> list[Proposal | Refused]:
+    """What `hoist` does in one function has no bearing on another, so cores can share that."""
+
+    def answers(own: Sequence[LoopReport]) -> list[Proposal | Refused]:
+        return [_recorded(context, request, each) for each in answers_for(context, request, own)]
+
+    if request.action is not Action.HOIST:
+        return answers(loops)
+    known = settled(context.workspace, context.unit.source)
+
+    def work(hand: Sequence[str]) -> list[tuple[list[Proposal | Refused], Settled]]:
+        return [(answers([e for e in loops if e.function == name]), known) for name in hand]
+
+    weights = Counter({each.function: 0 for each in loops})
+    weights.update(each.function for each in loops if each.terms.loads)
+    # Each process has to read the headers and the AST for itself.
+    found = shared(context.unit, work, weights, hands_a_core=1)
+    for _, theirs in found.values():
+        known.update(theirs)
+    return [each for function in weights for each in found[function][0]]
 
 
 def _recorded(

@@ -20,9 +20,9 @@ After:
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import partial
+from functools import cache, partial
 from itertools import chain, count
 
 from scoplens.fixes.arithmetic.guards import Guard
@@ -144,11 +144,11 @@ def _plan(
     found.sort(key=lambda reread: min((use.end, -use.start) for use in reread.uses))
     if found:
         _check_directives(context, place)
+    types = cache(partial(type_tests, context, [place.loop], may_grow=True))
     for reread in found:
+        rereads = (*(plan.rereads if plan else ()), reread)
         try:
-            plan = _guarded(
-                context, loop, place, (*(plan.rereads if plan else ()), reread), must_pay
-            )
+            plan = _guarded(context, loop, place, rereads, types, must_pay)
         except Refusal as refusal:
             refusals.append(refusal)
     if plan is None and refusals:
@@ -157,7 +157,12 @@ def _plan(
 
 
 def _guarded(
-    context: Context, loop: LoopReport, place: Place, rereads: tuple[Reread, ...], must_pay: bool
+    context: Context,
+    loop: LoopReport,
+    place: Place,
+    rereads: tuple[Reread, ...],
+    named_types: Callable[[], list[Comparison]],
+    must_pay: bool,
 ) -> _HoistPlan:
     """The plan for these reads. If there is none, the last of them is to blame."""
     name = rereads[-1].text
@@ -175,7 +180,11 @@ def _guarded(
         raise Refusal(f"the test that guards '{name}' cannot be written in C") from None
     if guard.never:
         raise Refusal(f"the loop may change '{name}'")
-    types = _type_tests(context, place, rereads, conditions)
+    # `n > 0` shows that `for (i = lo; i < lo + n; i++)` runs only while `n` stays signed.
+    is_read_anyway = all(each.is_local for each in rereads) or any(
+        place.layout.condition.covers(use) for each in rereads for use in each.uses
+    )
+    types = named_types() if conditions or not is_read_anyway else []
     guard.prefix(types)
     keeps_original = bool(types) or (
         bool(guard.clauses) and not is_idle_unless(loop, place.loop, conditions)
@@ -187,19 +196,6 @@ def _guarded(
         if must_pay and (is_long or len(guard.clauses) > _MOST_CLAUSES or not settles):
             raise Refusal(f"reading '{name}' once is not worth a guard and a copy of the loop")
     return _HoistPlan(loop, place, rereads, guard, keeps_original)
-
-
-def _type_tests(
-    context: Context, place: Place, rereads: Sequence[Reread], conditions: Sequence[Condition]
-) -> list[Comparison]:
-    """`n > 0` shows that `for (i = lo; i < lo + n; i++)` runs only while `n` stays signed."""
-    header = place.layout.condition
-    is_read_anyway = all(each.is_local for each in rereads) or any(
-        header.covers(use) for each in rereads for use in each.uses
-    )
-    if is_read_anyway and not conditions:
-        return []
-    return type_tests(context, [place.loop], may_grow=True)
 
 
 def _check_directives(context: Context, place: Place) -> None:

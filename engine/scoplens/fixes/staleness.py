@@ -9,34 +9,40 @@ from __future__ import annotations
 import logging
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
+from hashlib import blake2b
 
 from scoplens.checking.copies import with_dead_copies
-from scoplens.checking.selective import verdicts_of
+from scoplens.checking.selective import loops_of, verdicts_of
 from scoplens.fixes.arithmetic.helpers import redefined
 from scoplens.fixes.context import Context, Proposal, Refusal
 from scoplens.fixes.driver import answers_for
 from scoplens.fixes.editing.variables import is_sealed, written_names
 from scoplens.fixes.openmp.folded_tests import FOLDED, has_folded_test
+from scoplens.fixes.openmp.regions import Regions
 from scoplens.fixes.revert import UNREADABLE, users_loop
-from scoplens.fixes.upkeep.basis import basis_of
+from scoplens.fixes.upkeep.basis import THREAD_STATE, basis_of
 from scoplens.fixes.upkeep.covering import VariableUses, shape_of, shortfall
 from scoplens.fixes.upkeep.originals import StandaloneBlock, undoing
 from scoplens.fixes.upkeep.recording import drafted
 from scoplens.fixes.upkeep.unrecorded import unrecorded_shortfall
 from scoplens.remarks.suppression import silenced
 from scoplens.results.changes import Action, FixRequest
-from scoplens.results.inputs import Options, ScoplensError
-from scoplens.results.places import Position
+from scoplens.results.inputs import ScoplensError
+from scoplens.results.places import Position, Span
 from scoplens.results.reports import Code, FileReport, LoopReport, Related, Remark, Severity
 from scoplens.syntax.directives import read_directives
 from scoplens.syntax.edits import apply_edits
 from scoplens.syntax.extents import first_loop
 from scoplens.syntax.generated import FixBlock, blocks_of, is_openmp
 from scoplens.syntax.text import Range, Text, text_of
+from scoplens.toolchain.compiling import expansion
+from scoplens.toolchain.fingerprints import setting_of
+from scoplens.toolchain.library import directive_lines
 from scoplens.workspace import TranslationUnit, Workspace, query
 
 _LOG = logging.getLogger(__name__)
+_NO_DECLARATION = re.compile(rb"(?m)^(?:# \d.*|\s*#pragma omp (?!declare|threadprivate).*)?\n")
 _THRESHOLD = re.compile(r">= \d+'$")
 
 
@@ -72,8 +78,7 @@ def staleness(unit: TranslationUnit, report: FileReport, block: FixBlock) -> str
         return None
     if _is_switched_off(unit, report, written, block):
         return None
-    key = (written.text.data, *basis.words(function, exact=True), _ordinal(text, block))
-    reason = _answer(unit.workspace, _Question(unit.options, key, unit, block, function))
+    reason = _kept_reproof(unit, report, block, function)
     return reason and _with_cause(written, reason)
 
 
@@ -105,44 +110,64 @@ def _is_switched_off(
     return not any(each.span.start in new for each in report.loops)
 
 
-def _ordinal(text: Text, block: FixBlock) -> int:
-    """Tells apart blocks of the same text."""
-    same = [e for e in blocks_of(text) if text[e.range] == text[block.range]]
-    return same.index(block)
-
-
-@dataclass(frozen=True, slots=True)
-class _Question:
-    """Its answer outlives edits to the rest of the file."""
-
-    options: Options
-    key: tuple[object, ...]
-    unit: TranslationUnit = field(compare=False)
-    block: FixBlock = field(compare=False)
-    function: str = field(compare=False)
-
-
-@query(keep=256)
-def _answer(_: Workspace, question: _Question) -> str | None:
+def _kept_reproof(
+    unit: TranslationUnit, report: FileReport, block: FixBlock, function: str
+) -> str | None:
     """A failure costs this fix its proof, and leaves the rest of the report standing."""
-    try:
-        return _reproof(question)
-    except ScoplensError:
-        raise
-    except Exception as error:
-        _LOG.debug("internal error", exc_info=error)
-        return f"it could not be proven again, because of an internal error ({error!r})"
+    key, known = _key(unit, report, block, function), _reasons(unit.workspace)
+    cache = unit.workspace.disk_cache
+    if key not in known and cache and isinstance(kept := cache.get(key), str):
+        known[key] = kept
+    if key not in known:
+        try:
+            known[key] = _reproof(unit, block, function) or ""
+        except ScoplensError:
+            raise
+        except Exception as error:
+            _LOG.debug("internal error", exc_info=error)
+            return f"it could not be proven again, because of an internal error ({error!r})"
+        if cache and "internal error" not in known[key]:
+            cache.put(key, known[key])
+    return known[key] or None
 
 
-def _reproof(question: _Question) -> str | None:
-    unit, block = _out_of_copies(question.unit, question.block)
+def _key(unit: TranslationUnit, report: FileReport, block: FixBlock, function: str) -> bytes:
+    """Of all that a proof rests on, so that it outlives edits to the rest of the file."""
+    text, words = text_of(unit), list(basis_of(unit).words(function, exact=True))
+    reached = {function, *words}
+    loops = [text.offset(e.span.start) for e in report.loops if e.function in reached]
+    blocks = [each for each in blocks_of(text) if any(at in each.range for at in loops)]
+    fixes = [text[each.range] for each in blocks], blocks.index(block)
+    # Any function of the file may be the one that reads `errno`, or that forks.
+    others = text.data if any(map(THREAD_STATE.fullmatch, reached)) else None
+    in_team = Regions(Context(unit, report)).runs_in_team(function)
+    macros = _expanded(unit.with_text(directive_lines(text.data))) or text.data
+    parts = setting_of(unit), macros, words, fixes, others, in_team
+    return blake2b(ascii(parts).encode()).digest()
+
+
+@query(keep=2)
+def _expanded(unit: TranslationUnit) -> bytes | None:
+    """A digest of its macros and headers."""
+    expanded = expansion(unit)
+    return expanded and blake2b(_NO_DECLARATION.sub(b"", expanded)).digest()
+
+
+@query(keep=1)
+def _reasons(_: Workspace) -> dict[bytes, str]:
+    """An empty one is for a fix that is still right."""
+    return {}
+
+
+def _reproof(unit: TranslationUnit, block: FixBlock, function: str) -> str | None:
+    unit, block = _out_of_copies(unit, block)
     written = StandaloneBlock.of(text_of(unit), block)
     if written is None:
         return UNREADABLE
-    reason = _shortfall(unit, question, block, written.flat, deep=True)
+    reason = _shortfall(unit, function, block, written.flat, deep=True)
     # It may have been made over a fix inside it, such as a `hoist`.
     if reason and written.inner and not written.is_hoisted:
-        return _shortfall(unit, question, block, written, deep=False) and reason
+        return _shortfall(unit, function, block, written, deep=False) and reason
     return reason
 
 
@@ -160,24 +185,27 @@ def _out_of_copies(unit: TranslationUnit, block: FixBlock) -> tuple[TranslationU
 
 
 def _shortfall(
-    unit: TranslationUnit,
-    question: _Question,
-    block: FixBlock,
-    written: StandaloneBlock,
-    *,
-    deep: bool,
+    unit: TranslationUnit, function: str, block: FixBlock, written: StandaloneBlock, *, deep: bool
 ) -> str | None:
     record = block.record
     edits = undoing(text_of(unit), block, deep=deep)
     undone = unit.with_text(apply_edits(unit.source.text, edits))
     if record:
         undone = undone.with_options(replace(unit.options, assume_no_overlap=record.no_overlap))
-    report = verdicts_of(undone, lambda function, _: function == question.function)
+    text = text_of(undone)
+    start = text.position(first_loop(text, Range(edits[0].start, len(text.data))) or 0)
+    around = [each.span for each in loops_of(undone).loops if start in each.span]
+
+    def is_wanted(name: str, loop: Span) -> bool:
+        """Only `optimize` looks beyond its own nest."""
+        is_near = block.action is Action.OPTIMIZE or any(loop.start in each for each in around)
+        return name == function and is_near
+
+    report = verdicts_of(undone, is_wanted)
     if not report.compiles:
         return f"the file would not compile without it ({report.remarks[0].message.rstrip('.')})"
     context = Context(undone, report)
-    start = first_loop(context.text, Range(edits[0].start, len(undone.source.text)))
-    loop = context.loop_at(context.text.position(start or 0))
+    loop = context.loop_at(start)
     if loop is None:
         return "its original loop is gone"
     if record is None:

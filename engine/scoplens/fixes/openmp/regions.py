@@ -110,7 +110,7 @@ class Regions:
         """
         self.check_free(loop, layout)
         function = loop.function
-        if self._runs_in_team(function.name):
+        if self.runs_in_team(function.name):
             raise Refusal(f"'{function.name}' is called from a parallel region")
         called = self.called_by(loop.node)
         if called and function.definition.has_target:
@@ -196,7 +196,7 @@ class Regions:
                 return function.name
         return next((name for at, name in reversed(self._definitions) if at < offset), "")
 
-    def _runs_in_team(self, function: str) -> bool:
+    def runs_in_team(self, function: str) -> bool:
         """A macro may hide a call, so the AST is read of each holder that could lead there."""
         return function in self._callees | self.reach(self._orphans) or any(
             function in self.reach(self._called_in(holder, place))

@@ -38,7 +38,7 @@ _OPERATORS = frozenset(["(", ")", "+", "-", "*", "/", "%", "<<", ">>", "|", "&",
 _MEANING_FLAG = re.compile(r"-Ofast|-f(no-)?(wrapv|strict-\w+|fast-math|associative-math)")
 _MEANING_PRAGMA = re.compile(r"#\s*pragma\s+(pack|STDC|omp\s+threadprivate)\b")
 _LIMIT = re.compile(r"[A-Z0-9_]+_(MAX|MIN|BIT)")
-_THREAD_STATE = re.compile(
+THREAD_STATE = re.compile(
     r"errno|perror|v?fork|fe[a-z]+(round|env|except|flag)|_(mm|MM)_\w*(csr|MODE)"
 )
 
@@ -63,7 +63,7 @@ class Basis:
         given = encode("".join(f"#define {each}\n" for each in defined))
         others = [given, *_headers(unit)]
         self._indices = [_index(self._text), *(_header_index(unit.workspace, e) for e in others)]
-        state = {t.text for t in self._text.code if _THREAD_STATE.fullmatch(t.text)}
+        state = {t.text for t in self._text.code if THREAD_STATE.fullmatch(t.text)}
         lines = (t for t in self._text.tokens if _MEANING_PRAGMA.match(t.text))
         self._shared = [*filter(_MEANING_FLAG.fullmatch, unit.options.flags), *sorted(state)]
         self._shared += (word for line in lines for word in spelling(self._text, line))
