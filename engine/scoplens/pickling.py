@@ -1,20 +1,26 @@
-"""Pickles results as calls of their classes, which is twice as quick for frozen data classes."""
+"""Pickles results as calls of their classes, which is quicker for frozen data classes."""
 
 from __future__ import annotations
 
+import copyreg
 import io
 import pickle
+from collections.abc import Callable
+from operator import attrgetter
 from typing import Any
 
 
-class _Pickler(pickle.Pickler):
-    def reducer_override(self, value: Any) -> Any:
-        kind = type(value)
-        if kind.__module__.startswith("scoplens.results.") and "__match_args__" in kind.__dict__:
-            return kind, tuple([getattr(value, name) for name in kind.__dataclass_fields__])
-        return NotImplemented
+class _Reducers(dict[type, Callable[[Any], Any]]):
+    def __missing__(self, kind: type) -> Callable[[Any], Any]:
+        names = kind.__dict__.get("__dataclass_fields__", ())
+        if len(names) < 2 or not kind.__module__.startswith("scoplens.results."):
+            raise KeyError(kind)
+        values = attrgetter(*names)
+        return self.setdefault(kind, lambda each: (kind, values(each)))
 
 
 def pickled(value: object) -> bytes:
-    _Pickler(file := io.BytesIO()).dump(value)
+    pickler = pickle.Pickler(file := io.BytesIO())
+    pickler.dispatch_table = _Reducers(copyreg.dispatch_table)
+    pickler.dump(value)
     return file.getvalue()
