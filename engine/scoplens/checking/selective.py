@@ -17,7 +17,7 @@ from scoplens.syntax.text import Range
 from scoplens.workspace import TranslationUnit, query
 
 LoopChoice = Callable[[str, Span], bool]
-"""Whether to judge that loop of that function. With a loop, it must take all those inside it."""
+"""Whether to judge that loop of that function. Those inside it are then judged too."""
 
 _UNASKED = "The loop was not analysed."
 _PIECES = 4
@@ -95,12 +95,12 @@ def verdicts_of(
     report = Judging(unit, is_wanted, seeks_transforms, splits).report()
     if not isinstance(builds := builds_of(unit), CompiledUnits):
         return report
-    loops = list(report.loops)
+    loops, judged = list(report.loops), {(each.function, each.span) for each in report.loops}
     for name, spans in builds.plain.loops.items():
         around: list[Span] = []
         for span in spans:
             around = [each for each in around if span.start in each]
-            if not is_wanted(name, span):
+            if (name, span) not in judged:
                 parent = around[-1].start if around else None
                 loops.append(LoopReport(name, span, parent, Verdict.UNKNOWN, _UNASKED))
             around.append(span)

@@ -56,7 +56,7 @@ class FixedFile:
     after: Context
     edits: tuple[Edit, ...]
     judged: LoopChoice
-    """The loops of `after` that have verdicts: the edited ones, and those under directives."""
+    """The loops of `after` with verdicts: those that a check reads, and those under directives."""
 
     def moved(self, position: Position) -> Position:
         """Where a place is now; the start of the new text, if an edit replaced it."""
@@ -85,6 +85,8 @@ class Proposal:
     """
     helpers: frozenset[Helper] = frozenset()
     """From `Guard.helpers`."""
+    checks_verdict: bool = True
+    """Whether `check` reads more than where the loops are."""
     adds_pragma: bool = False
     relies_on_verdict: bool = True
     """Whether a promise that pointers never overlap has a part in it."""

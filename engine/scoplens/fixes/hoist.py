@@ -105,7 +105,9 @@ def propose(
         if plan:
             done.add(loop)
             edits = writer.write(plan, {}, [])
-            yield Proposal(loop.span.start, edits, partial(_check, loop), frozenset(writer.helpers))
+            check, helpers = partial(_check, loop), frozenset(writer.helpers)
+            is_parallel = loop.verdict in PARALLEL
+            yield Proposal(loop.span.start, edits, check, helpers, checks_verdict=is_parallel)
             writer.helpers.clear()
         elif not everywhere:
             yield Refused(loop.span.start, "the loop reads no bound, base or offset from memory")
@@ -135,7 +137,10 @@ def _plan(
             continue
         if reread and not all(_is_within(use, replaced) for use in reread.uses):
             written[number] = reread
-    # The second analysis is slow, and most inner loops have nothing left to hoist.
+    # The second analysis is slow. Most inner loops have nothing left to hoist, and a long one
+    # that needs a copy for today's values needs it for all.
+    if written and must_pay and _is_long(place) and not context.folds:
+        _plan(context.folded, loop, must_pay=True, replaced=replaced)
     lasting = lasting_loads(context, loop) if written else ()
     found = [replace(each, load=lasting[number]) for number, each in written.items()]
     # A compiler keeps a local in a register anyway, unless the loop may write it.
@@ -191,11 +196,14 @@ def _guarded(
     )
     if keeps_original:
         check_can_be_copied(place.loop)
-        is_long = len(place.original.splitlines()) > _MOST_COPIED_LINES
         settles = any(reread.load.unchanged for reread in rereads)
-        if must_pay and (is_long or len(guard.clauses) > _MOST_CLAUSES or not settles):
+        if must_pay and (_is_long(place) or len(guard.clauses) > _MOST_CLAUSES or not settles):
             raise Refusal(f"reading '{name}' once is not worth a guard and a copy of the loop")
     return _HoistPlan(loop, place, rereads, guard, keeps_original)
+
+
+def _is_long(place: Place) -> bool:
+    return len(place.original.splitlines()) > _MOST_COPIED_LINES
 
 
 def _check_directives(context: Context, place: Place) -> None:

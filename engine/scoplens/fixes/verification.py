@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import chain
 
 from scoplens.checking.selective import LoopChoice, verdicts_of
 from scoplens.fixes.arithmetic.helpers import NameTaken, definitions
@@ -14,9 +13,10 @@ from scoplens.fixes.editing.new_warnings import new_error
 from scoplens.fixes.hiding import hidden_name
 from scoplens.results.changes import Edit
 from scoplens.results.places import Span
-from scoplens.results.reports import Code, LoopReport
+from scoplens.results.reports import Code
 from scoplens.syntax.directives import read_directives
 from scoplens.syntax.edits import apply_edits, in_order, moved_range
+from scoplens.syntax.generated import blocks_of
 from scoplens.syntax.text import text_of
 from scoplens.toolchain.compiling import openmp_errors
 from scoplens.workspace import TranslationUnit
@@ -60,7 +60,7 @@ def _outcome(context: Context, proposals: Sequence[Proposal]) -> FixedFile:
     changed = {proposal.loop for proposal in proposals if proposal.check}
     loops = [each for each in context.report.loops if each.span.start in changed]
     functions = {each.function for each in loops}
-    judged = _affected(context, edited, edits, loops)
+    judged = _affected(context, edited, edits, proposals)
     after = Context(edited, verdicts_of(edited, judged, splits=True))
     errors = [remark for remark in after.report.remarks if remark.code is Code.COMPILE_ERROR]
     if not errors and after.directives:
@@ -83,17 +83,26 @@ def _outcome(context: Context, proposals: Sequence[Proposal]) -> FixedFile:
 
 
 def _affected(
-    context: Context, edited: TranslationUnit, edits: Sequence[Edit], loops: Sequence[LoopReport]
+    context: Context, edited: TranslationUnit, edits: Sequence[Edit], proposals: Sequence[Proposal]
 ) -> LoopChoice:
-    """What has become of those loops, and every loop of their functions that could have a race."""
-    text, functions = text_of(edited), {each.function for each in loops}
-    spans = [text.span(moved_range(context.text.range(each.span), edits)) for each in loops]
+    """The new loops that a check reads, and every loop of their functions that could have a race.
+
+    No check reads the user's own copy of a loop.
+    """
+    text, loops = text_of(edited), [(context.loop_at(e.loop), e) for e in proposals if e.check]
+    functions = {loop.function for loop, _ in loops if loop}
+    read = (context.text.range(loop.span) for loop, e in loops if loop and e.checks_verdict)
+    places = [moved_range(each, edits) for each in read]
 
     def is_affected(function: str, loop: Span) -> bool:
+        if function not in functions:
+            return False
         governed = (each.statement for each in read_directives(edited) if each.statement)
-        around = chain(spans, governed)
-        return function in functions and any(
-            loop.start in e or loop.start == e.start for e in around
+        start = text.offset(loop.start)
+        copies = [each.copy.start for each in blocks_of(text) if each.copy and start in each.copy]
+        return any(loop.start in each or loop.start == each.start for each in governed) or any(
+            (start in each or start == each.start) and not any(e > each.start for e in copies)
+            for each in places
         )
 
     return is_affected
