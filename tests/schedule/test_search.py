@@ -13,8 +13,7 @@ from scoplens.schedule import transforms
 from scoplens.schedule.ast_generation import generate
 from scoplens.schedule.building import build_region
 from scoplens.schedule.decisions import Decisions
-from scoplens.schedule.dependence_graph import Group
-from scoplens.schedule.dependences import dependences_of
+from scoplens.schedule.dependences import Group, dependences_of
 from scoplens.schedule.legality import check
 from scoplens.schedule.regions import UnsuitableError
 from scoplens.schedule.scheduler import plan_of

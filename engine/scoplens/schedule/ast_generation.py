@@ -28,6 +28,10 @@ from scoplens.schedule.loop_ast import (
     LoopAst,
     NewVariable,
     Threads,
+    collapsed,
+    hoisted,
+    joined,
+    without_unused,
 )
 from scoplens.schedule.regions import Affine, Region, RegionStatement, UnsuitableError
 from scoplens.schedule.relations import multiples, points, values
@@ -39,7 +43,6 @@ from scoplens.schedule.schedule_tree import (
     statements_in,
 )
 from scoplens.schedule.storage import Home
-from scoplens.schedule.tidying import collapsed, hoisted, joined, without_unused
 from scoplens.scop.affinator import union
 
 _Generated = tuple[AstNode, ...]

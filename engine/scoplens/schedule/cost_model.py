@@ -9,7 +9,7 @@ from math import prod
 
 import islpy as isl
 
-from scoplens.schedule.dependence_graph import Group
+from scoplens.schedule.dependences import Group
 from scoplens.schedule.regions import Axis, MemoryUse, RegionStatement
 from scoplens.schedule.strides import NEAR
 

@@ -15,7 +15,7 @@ from scoplens.schedule.cost_model import (
     operands,
 )
 from scoplens.schedule.decisions import Decisions, Transformation
-from scoplens.schedule.dependence_graph import Group
+from scoplens.schedule.dependences import Group
 from scoplens.schedule.regions import Axis
 
 _HEAVY_SHARE = 16

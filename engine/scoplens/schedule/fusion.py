@@ -5,8 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 
 from scoplens.schedule.cost_model import KernelKind, form_of, operands
-from scoplens.schedule.dependence_graph import Group
-from scoplens.schedule.dependences import dependences_of
+from scoplens.schedule.dependences import Group, dependences_of
 from scoplens.schedule.regions import Region, UnsuitableError
 from scoplens.schedule.relations import same_prefix
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from scoplens.schedule.cost_model import FEWEST_LANES, KernelKind, KernelShape, is_dense, operands
 from scoplens.schedule.decisions import Decisions, Transformation
-from scoplens.schedule.dependence_graph import Group, in_turn, loop, nested, runs
+from scoplens.schedule.dependences import Group, in_turn, loop, nested, runs
 from scoplens.schedule.regions import Axis, RegionStatement
 from scoplens.schedule.schedule_tree import BandNode, LeafNode, Local, ScheduleTree
 

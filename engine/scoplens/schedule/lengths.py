@@ -13,11 +13,11 @@ from dataclasses import replace
 from scoplens.results.conditions import Comparison, Condition, Sum
 from scoplens.schedule.bounds import inequalities
 from scoplens.schedule.decisions import Length
-from scoplens.schedule.dependence_graph import Group
+from scoplens.schedule.dependences import Group
 from scoplens.schedule.expressions import AstSum, compare
 from scoplens.schedule.regions import Region, RegionStatement
 from scoplens.schedule.relations import points, values
-from scoplens.schedule.trips import spans
+from scoplens.schedule.strides import spans
 
 _HEAVY_SHARE = 4
 """A statement with less than this fraction of the heaviest one's work may run a little slower."""

@@ -20,7 +20,7 @@ from scoplens.schedule.cost_model import (
     operands,
 )
 from scoplens.schedule.decisions import Decisions, Transformation
-from scoplens.schedule.dependence_graph import Group, loop, runs
+from scoplens.schedule.dependences import Group, loop, runs
 from scoplens.schedule.distribution import (
     by_outermost_loop,
     components_of,
@@ -41,8 +41,8 @@ from scoplens.schedule.schedule_tree import (
     before_both,
 )
 from scoplens.schedule.skewing import staggered
+from scoplens.schedule.strides import LONG
 from scoplens.schedule.tiling import wanted_tiles
-from scoplens.schedule.trips import LONG
 from scoplens.schedule.unroll_and_jam import register_tiled, unrolled_and_jammed
 from scoplens.schedule.wavefronts import Band, find_band
 

@@ -9,7 +9,7 @@ import islpy as isl
 
 from scoplens.schedule.cost_model import FEWEST_LINKS
 from scoplens.schedule.decisions import Decisions, Transformation
-from scoplens.schedule.dependence_graph import Group, Link, loop, runs
+from scoplens.schedule.dependences import Group, Link, loop, runs
 from scoplens.schedule.regions import Affine, Axis
 from scoplens.schedule.relations import occurs, pairs, stepping, where
 from scoplens.schedule.schedule_tree import BandNode, PartialSchedule, ScheduleTree, Tiles

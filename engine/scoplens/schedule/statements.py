@@ -24,9 +24,8 @@ from scoplens.schedule.regions import (
     UnsuitableError,
 )
 from scoplens.schedule.relations import prefixes, same_prefix
-from scoplens.schedule.strides import exact_stride, usual_distances
+from scoplens.schedule.strides import exact_stride, guessed_trips, usual_distances
 from scoplens.schedule.temporaries import Web, webs_of
-from scoplens.schedule.trips import guessed_trips
 from scoplens.scop.arrays import Array, Reference
 from scoplens.scop.scop import Scop
 from scoplens.syntax.text import Range, Text

@@ -12,7 +12,7 @@ from scoplens.schedule.cost_model import (
     operands,
 )
 from scoplens.schedule.decisions import Decisions
-from scoplens.schedule.dependence_graph import Group
+from scoplens.schedule.dependences import Group
 from scoplens.schedule.regions import Axis
 from scoplens.schedule.unroll_and_jam import element_width, jam_rows
 

@@ -18,8 +18,7 @@ from scoplens.schedule import schedule_tree
 from scoplens.schedule.ast_generation import generate
 from scoplens.schedule.building import build_region
 from scoplens.schedule.decisions import Decisions, Length, Transformation
-from scoplens.schedule.dependence_graph import Group
-from scoplens.schedule.dependences import dependences_of
+from scoplens.schedule.dependences import Group, dependences_of
 from scoplens.schedule.fusion import fused
 from scoplens.schedule.legality import check
 from scoplens.schedule.lengths import length_tests, that_matter

@@ -19,7 +19,7 @@ from scoplens.schedule.cost_model import (
     packed,
 )
 from scoplens.schedule.decisions import Decisions, Transformation
-from scoplens.schedule.dependence_graph import Group, loop, nested, runs
+from scoplens.schedule.dependences import Group, loop, nested, runs
 from scoplens.schedule.regions import RegionStatement
 from scoplens.schedule.schedule_tree import Full, Local, ScheduleTree, Tile, Tiles
 

@@ -15,7 +15,7 @@ import islpy as isl
 
 from scoplens.schedule.cost_model import SHORT
 from scoplens.schedule.decisions import Decisions, Transformation
-from scoplens.schedule.dependence_graph import Group
+from scoplens.schedule.dependences import Group
 from scoplens.schedule.expressions import compare
 from scoplens.schedule.regions import Affine, Axis, RegionStatement
 from scoplens.schedule.relations import occurs, points
