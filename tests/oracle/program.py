@@ -15,9 +15,9 @@ def view_type(element):
 
 _PRELUDE = {
     "assert": "#include <assert.h>",
-    "fabsf?|fm(ax|in)f?|sqrt|INFINITY": "#include <math.h>",
-    "abort|abs|size_t": "#include <stdlib.h>",
-    "mem(set|cpy|move)": "#include <string.h>",
+    "fabsf?|fm(ax|in)f?|sqrt|frexp|modf|INFINITY": "#include <math.h>",
+    "abort|abs|size_t|[mc]alloc|free|rand": "#include <stdlib.h>",
+    "mem(set|cpy|move|cmp|chr)|strlen": "#include <string.h>",
     "MIN": "#define MIN(x, y) ((x) < (y) ? (x) : (y))",
     "MAX": "#define MAX(x, y) ((x) > (y) ? (x) : (y))",
     "SQUARE": "#define SQUARE(x) ((x) * (x))",

@@ -113,13 +113,13 @@ class AliasAnalysis:
         return self.is_leaked(root) or root in held_in([Poly.of(pointer)])
 
     def is_read_after(self, variable: Object, loop: Loop) -> bool:
-        if variable.storage != "local" or self.is_ever_leaked(variable):
+        if variable.storage == "static" or self.is_ever_leaked(variable):
             return True
         outermost = [*loop.enclosing(), loop][0]
         return any(
-            read.order > outermost.order
+            (read.order > outermost.order or self._trace.is_reentered)
             and loop not in read.enclosing()
-            and variable in roots(read.address.base)
+            and variable in held_in([read.address])
             for read in self._trace.reads
         )
 
@@ -133,7 +133,7 @@ def _first_leaks(trace: Trace) -> dict[Atom, Leak]:
 
 def _is_declared_in(root: Atom, loop: Loop) -> bool:
     """Then the address that an earlier iteration has leaked is of a variable that has ended."""
-    if not (isinstance(root, Object) and root.declared and loop.span):
+    if not (isinstance(root, Object) and root.variable and root.declared and loop.span):
         return False
     return root.depth >= loop.depth and root.declared in loop.span
 

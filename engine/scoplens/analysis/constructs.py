@@ -175,6 +175,18 @@ class Construct:
         is_in_first_clause = _covers(self.directive, variable.declared)
         return is_in_first_clause or (region is not None and _covers(region, variable.declared))
 
+    def allocates_in_each_thread(self, block: Object) -> bool:
+        """Whether every thread of the region calls `malloc` for it, and tells no other."""
+        region = self.region
+        if region is None or self.directive.words != ("for",):
+            return False
+        around = [each for each in self.others if _covers(each, block.declared)]
+        # The loop's own clauses say nothing of the code before it.
+        outside = Construct(region, self.others)
+        is_kept = all(map(outside.is_private, block.holders))
+        is_told = any(e.name == "copyprivate" for each in self.others for e in each.clauses)
+        return around[-1:] == [region] and is_kept and not is_told
+
     def _is_threadprivate(self, static: Object) -> bool:
         """A function's own variable has that directive below it, and above its first use."""
         lines = [

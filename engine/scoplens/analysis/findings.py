@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from enum import Enum, auto
 
 from scoplens.evolution.atoms import Object
+from scoplens.evolution.polynomials import Atom
 from scoplens.evolution.trace import Access, Loop
 from scoplens.results.conditions import Condition
 from scoplens.results.places import Position
@@ -57,6 +58,8 @@ class Sharing:
     may_overlap: bool = False
     """Whether another of the loop's pointers may reach it."""
     private: Private | None = None
+    needs: tuple[Atom, ...] = ()
+    """The loads and divisions in the size of a private buffer."""
     reduction: Reduction | None = None
     witness: Witness | None = None
     reasons: list[Reason] = field(default_factory=list)

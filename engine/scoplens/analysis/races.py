@@ -8,6 +8,7 @@ from dataclasses import dataclass, field, replace
 
 import islpy as isl
 
+from scoplens.analysis.buffers import block_of
 from scoplens.analysis.constructs import Construct, is_loop_directive
 from scoplens.analysis.dependences import Conflict, conflicts
 from scoplens.analysis.findings import Judgement, Sharing, SharingKind, Weight
@@ -146,6 +147,9 @@ class _Auditor:
 
     def _check(self, scop: Scop, sharing: Sharing) -> None:
         construct, doubts = self._construct, self._result.doubts
+        block = block_of(sharing.array.base) if sharing.array and sharing.private else None
+        if block and construct.allocates_in_each_thread(block):
+            return
         clause = construct.clause_for(sharing.name)
         is_reduced = clause is not None and clause.name == "reduction"
         if clause and not sharing.by_name:
@@ -300,7 +304,8 @@ def _by_directives(construct: Construct, judgement: Judgement, sharing: Sharing)
     is_collapsed = (construct.number("collapse") or 1) > 1
     if construct.has_chunks and (is_collapsed or construct.chunk is None):
         yield "they may fall into one chunk"
-    if not construct.has_threads and sharing.use in (SharingKind.PRIVATE, SharingKind.COUNTER):
+    is_copied = sharing.variable and sharing.use in (SharingKind.PRIVATE, SharingKind.COUNTER)
+    if not construct.has_threads and is_copied:
         yield "compilers give each vector lane its own"
     if not construct.has_threads and is_collapsed:
         yield "the distance in the collapsed loop is not known"

@@ -19,6 +19,8 @@ def why_no_clause(scop: Scop, sharing: Sharing) -> str | None:
         return f"the static variable '{name}' is not in scope at the directive"
     if sharing.use is SharingKind.COUNTER:
         return f"'{name}' counts the iterations; compute it from the loop's counter"
+    if sharing.private and sharing.private.buffer:
+        return f"no clause copies what '{name}' points to; each thread must allocate its own"
     if sharing.private:
         assert sharing.shape
         with scop.assumptions.set_aside():

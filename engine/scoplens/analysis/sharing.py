@@ -7,7 +7,7 @@ from dataclasses import replace
 from functools import cached_property
 from itertools import islice, takewhile
 
-from scoplens.analysis import privatisation
+from scoplens.analysis import buffers, privatisation
 from scoplens.analysis.alias_analysis import AliasAnalysis
 from scoplens.analysis.culprits import why_shapeless, why_unproven
 from scoplens.analysis.dependences import Conflict, conflicts, least_distance, when
@@ -100,7 +100,10 @@ class Sharings:
         )
         if not found:
             sharing.use = SharingKind.INDEPENDENT
-        elif not (variable and is_scratch and self._privatise(sharing, variable, read_after)):
+        elif not (
+            (variable and is_scratch and self._privatise(sharing, variable, read_after))
+            or buffers.privatise(scop, self._alias_analysis, sharing)
+        ):
             is_hopeless = len(found) == _MANY_CONFLICTS and scop.assumptions.must_occur(when(found))
             if not is_hopeless and self._exclude(sharing, [*found, *further]):
                 sharing.use = SharingKind.INDEPENDENT

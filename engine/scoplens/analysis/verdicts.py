@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import replace
 
-from scoplens.analysis import control
+from scoplens.analysis import buffers, control
 from scoplens.analysis.alias_analysis import AliasAnalysis
 from scoplens.analysis.alias_checks.pairs import AliasChecks, Overlaps, Pair
 from scoplens.analysis.alias_checks.reasons import overlap_reasons
@@ -110,6 +110,7 @@ class _Judge(ScopBuilder[Judgement]):
         if is_guarded := self._is_open and is_tested:
             steps = [*(guard.assumed or ()), *guard.alias_checks]
             judgement.conditions = tuple(dict.fromkeys(steps))
+            buffers.settle_sizes(judgement.sharings, guard.guarding)
             judgement.terms = rewriting_terms(scop, judgement.sharings, guard.guarding)
         has_distance = judgement.witness and (is_guarded or self._distance == 1)
         judgement.terms = replace(

@@ -78,6 +78,10 @@ class Object(Typed):
     tracked: bool = False
     """Whether its value is followed, so that reading it gives no `Load`."""
     constant: bool = False
+    allocator: str | None = None
+    """For a block of the heap: the library's function that it comes from."""
+    holders: list[Object] = field(default_factory=list)
+    """For such a block: the analysed function's variables that are given a pointer into it."""
     is_freed: bool = False
     """For a block of the heap: whether the iteration that allocates it frees it."""
     is_named: bool = False

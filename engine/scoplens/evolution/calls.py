@@ -68,7 +68,8 @@ def run_call(machine: SymbolicExecutor, call: Call, inline: Inline) -> Value | N
     is_allocator = behaviour is Behaviour.ALLOCATES
     if signature and (signature.allocates or is_allocator) and call.type.kind is TypeKind.POINTER:
         fresh = Object(type=call.type, signed=False, storage="heap", depth=machine.depth)
-        obstacle.block = fresh if is_allocator else None
+        if is_allocator:
+            obstacle.block, fresh.allocator, fresh.declared = fresh, name, machine.position
         return value_of(machine.algebra.primitive(fresh))
     return machine.unknown(call.type)
 

@@ -353,6 +353,8 @@ class SymbolicExecutor:
         access = self.access(operand, Poly.of(value.type.size), writes=True, tag=tag)
         access.value = value
         variable = access.variable
+        if variable and not self.frame.call and isinstance(block := value.poly.base, Object):
+            block.holders.append(variable)
         if variable and self.symbols:
             form = self._form(operand, value.type)
             value = self.symbols.assigned(self, self._instruction, variable, value, form)

@@ -102,7 +102,7 @@ def _plan(context: Context, loop: LoopReport, request: FixRequest, namer: Namer)
         raise Refusal("the loop is not an innermost one")
     if not _is_legal(loop):
         raise Refusal(f"the loop is {loop.verdict}. {loop.summary.rstrip('.')}")
-    if loop.terms.allocates:
+    if loop.terms.allocates or loop.buffers:
         raise Refusal("vector lanes cannot each allocate memory")
     place, regions = Place(*context.syntax(loop)), own_regions(context)
     if is_original_copy(place.loop):

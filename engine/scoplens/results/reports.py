@@ -7,7 +7,7 @@ from enum import StrEnum
 
 from scoplens.results.conditions import Condition
 from scoplens.results.places import Position, Span
-from scoplens.results.terms import Private, Reduction, Terms
+from scoplens.results.terms import Buffer, Private, Reduction, Terms
 
 
 class Verdict(StrEnum):
@@ -113,6 +113,10 @@ class LoopReport:
     terms: Terms = field(default_factory=Terms)
     optimized: bool = False
     """Whether `optimize` has written it."""
+
+    @property
+    def buffers(self) -> list[Buffer]:
+        return [each.buffer for each in self.private if each.buffer]
 
     @property
     def stated_conditions(self) -> list[str]:

@@ -9,7 +9,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from scoplens.results.conditions import Condition, Sum
+from scoplens.results.conditions import Condition, Extent, Sum
 from scoplens.results.places import Position
 
 
@@ -24,6 +24,20 @@ class Counter:
 
 
 @dataclass(frozen=True, slots=True)
+class Buffer:
+    """A block of the heap. No clause copies it: each thread must allocate its own."""
+
+    pointer: str
+    """The variable through which the loop reaches it, and which points to its start."""
+    holders: tuple[str, ...]
+    """All the function's variables that may point into it."""
+    extent: Extent | None
+    """As much of it as a copy needs; None if that cannot be written."""
+    evaluable: tuple[Condition, ...] = ()
+    """What makes the extent safe to evaluate."""
+
+
+@dataclass(frozen=True, slots=True)
 class Private:
     """A variable or array, declared outside the body, that no iteration reads from another."""
 
@@ -31,7 +45,9 @@ class Private:
     read_after: bool
     """If so, `firstprivate` with `lastprivate` leaves the right value."""
     size: int | None
-    """In bytes; None for a variable-length array."""
+    """In bytes; None for a variable-length array or a buffer."""
+    buffer: Buffer | None = None
+    """Set where `name` is `*p`, for the block that `p` points to."""
 
 
 @dataclass(frozen=True, slots=True)

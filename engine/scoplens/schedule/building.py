@@ -202,7 +202,13 @@ def _private_arrays(
             private = (
                 sharing.private if sharing.use is SharingKind.PRIVATE and sharing.by_name else None
             )
-            if array is None or private is None or private.read_after or is_assumed:
+            if (
+                array is None
+                or private is None
+                or private.read_after
+                or private.buffer
+                or is_assumed
+            ):
                 continue
             is_inside = all(judgement.loop in e.access.enclosing() for e in array.references)
             if is_inside and depth == (found[array].depth if array in found else 0) + 1:

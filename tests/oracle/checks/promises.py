@@ -20,6 +20,8 @@ class Promise:
     """For each reduction with a section, its addresses."""
     unchanged: dict = field(default_factory=dict)
     """For each load that the loop may not write, its addresses."""
+    buffers: dict = field(default_factory=dict)
+    """For each private buffer's name, its block and the size of a copy, if that is stated."""
     counts: dict = field(default_factory=dict)
     """For each counter, its value at the head of each iteration; None while it is unset."""
     broken: FalseClaim | None = None
@@ -59,6 +61,11 @@ def _evaluate(state, report, promise):
             state.value(load.text)
         if load.unchanged is not None and state.guard(load.unchanged):
             promise.unchanged[load] = _addresses(state, load.text)
+    for private in report.private:
+        if buffer := private.buffer:
+            is_sized = promise.holds and buffer.extent and state.guard(buffer.evaluable)
+            size = state.number(buffer.extent.length) if is_sized else None
+            promise.buffers[private.name] = state.value(buffer.pointer).object, size
     if not state.guard(terms.evaluable):
         return
     if terms.work is not None:

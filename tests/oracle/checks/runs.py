@@ -32,7 +32,10 @@ def check_run(machine, run, report, promise):
     _check_no_error_block(machine, run)
     uses = footprint(machine.trace, run.iterations)
     counters = {_object(run, counter.name): counter for counter in report.terms.counters}
-    privates = {_object(run, private.name): private for private in report.private}
+    privates = {
+        promise.buffers[each.name][0] if each.buffer else _object(run, each.name): each
+        for each in report.private
+    }
     for counter in counters.values():
         _check_step(machine, run, counter, promise)
     reduced = {}
@@ -41,6 +44,8 @@ def check_run(machine, run, report, promise):
             _check_read_after(machine, run, cell, found, counter)
         elif private := privates.get(cell.object):
             _check_private(machine, run, cell, found, private)
+            if private.buffer:
+                _check_copy(cell, found, private, promise.buffers[private.name][1])
         elif (conflict := nearest_conflict(cell, found)) and (
             conflict.distance < least_distance(report)
         ):
@@ -120,6 +125,14 @@ def _check_private(machine, run, cell, uses, private):
         raise FalseClaim("last-private", detail)
     if private.size not in (None, len(cell.object.data)):
         raise FalseClaim("private", f"'{private.name}' does not have {private.size} bytes")
+
+
+def _check_copy(cell, uses, private, size):
+    """A thread's block starts with no values."""
+    if size is not None and cell.offset + cell.size > size:
+        raise FalseClaim("private", f"'{private.name}' needs more than {size} bytes")
+    if exposed_read(uses):
+        raise FalseClaim("private", f"a value of '{private.name}' is read that its iteration lacks")
 
 
 def _reduction_of(conflict, uses, report, promise):

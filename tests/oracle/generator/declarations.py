@@ -23,7 +23,7 @@ def retyped(text, spellings, counters):
 def _role(use, counters):
     """None for a cast, and for what the oracle itself declares."""
     name = use["next"].strip()
-    if re.match(r"kernel_|result_|events_|ROW_|char$|[A-Z]+\d*_\d+$", name):
+    if re.match(r"kernel_|result_|events_|ROW_|char$|whole|exponent|[A-Z]+\d*_\d+$", name):
         return None
     if use["asked"] or name == "*" or name.endswith("["):
         return "element"

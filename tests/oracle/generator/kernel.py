@@ -63,6 +63,8 @@ class Kernel:
         self.storage = []
         self.helpers = {}
         self.assumptions = []
+        self.endings = []
+        """Statements between the last loop and the `return`."""
         self.results = []
         self.numbers = {}
         self.buffers = {}

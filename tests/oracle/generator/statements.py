@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from tests.oracle.generator import arrays, calls, headers, reductions, scalars, values
+from tests.oracle.generator import arrays, calls, headers, library, reductions, scalars, values
 from tests.oracle.generator.kernel import Clauses, braced, indented
 
 
@@ -56,6 +56,10 @@ def _statement(scene):
         calls.block_copy: 6,
         calls.mixed_sizes: 3,
         calls.helper_call: 11,
+        library.output_argument: 4,
+        library.reader: 5,
+        library.random_number: 3,
+        library.heap_scratch: 9,
         _branch: 24,
         _switch: 5,
         _jump: 13,

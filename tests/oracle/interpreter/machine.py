@@ -9,6 +9,7 @@ from tests.oracle.interpreter.evaluator import Evaluator
 from tests.oracle.interpreter.types import VOID
 
 MAX_ACCESSES = 12_000
+_LARGEST_BLOCK = 1 << 16
 
 
 @dataclass(eq=False)
@@ -65,6 +66,8 @@ class Machine(Evaluator):
         self._callers = ()
         self._tested_line = 0
         self._result = None
+        self._blocks = {}
+        """Those of the heap, each with the trace's length when it was freed."""
         self.world = memory.Object("noted", next(self._numbers), bytearray(4), True)
         """What opaque calls write."""
         for variable in unit.variables:
@@ -79,7 +82,23 @@ class Machine(Evaluator):
             self._invoke(self.unit.functions[name], [])
         except library.Aborted:
             self.aborted = True
+        for block, end in self._blocks.items():
+            if end is not None and any(access.object is block for access in self.trace[end:]):
+                raise Undefined("an access to a freed block")
         return self
+
+    def allocate(self, size, initialised):
+        if not 0 < size <= _LARGEST_BLOCK:
+            raise Undefined("a block that malloc may refuse")
+        block = memory.Object("a block", next(self._numbers), bytearray(size), initialised)
+        self._blocks[block] = None
+        return memory.whole(block)
+
+    def free(self, pointer):
+        if pointer.object is not memory.NULL.object:
+            if pointer.offset or self._blocks.get(pointer.object, 0) is not None:
+                raise Undefined(f"'{pointer.object.name}' cannot be freed")
+            self._blocks[pointer.object] = len(self.trace)
 
     @property
     def outcome(self):

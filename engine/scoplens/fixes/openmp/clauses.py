@@ -56,6 +56,8 @@ def share(
     only_overlaps = all(each.kind in ("overlap", "evaluable") for each in report.conditions)
     for counter in report.terms.counters:
         sharing.holds_either_way &= is_local(_copyable(context, loop, regions, counter.name))
+    if report.buffers:
+        raise Refusal("each thread would need its own buffer")
     for private in report.private:
         if not private.name.isidentifier() and _has_only_own_temporaries(loop):
             continue
