@@ -45,7 +45,7 @@ def summary(judgement: Judgement) -> str:
         )
         text += " if " + ", and ".join([*shown, *more])
     terms = [_reduction(each.reduction) for each in judgement.sharings if each.reduction]
-    if private := [each.name for each in judgement.sharings if each.private]:
+    if private := [each.private.name for each in judgement.sharings if each.private]:
         terms.insert(0, f"{quoted(private)} private")
     return text + (f", with {listed(terms)}." if terms else ".")
 
