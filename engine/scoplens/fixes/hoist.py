@@ -126,7 +126,6 @@ def _plan(
     place = Place(*context.syntax(loop))
     if is_original_copy(place.loop):
         return None
-    plan: _HoistPlan | None = None
     refusals = []
     written: dict[int, Reread] = {}
     for number, load in enumerate(loop.terms.loads):
@@ -139,8 +138,21 @@ def _plan(
             written[number] = reread
     # The second analysis is slow. Most inner loops have nothing left to hoist, and a long one
     # that needs a copy for today's values needs it for all.
-    if written and must_pay and _is_long(place) and not context.folds:
-        _plan(context.folded, loop, must_pay=True, replaced=replaced)
+    if written and must_pay and _is_long(place):
+        _fullest(context.folded, loop, place, written, [*refusals], must_pay)
+    return _fullest(context, loop, place, written, refusals, must_pay)
+
+
+def _fullest(
+    context: Context,
+    loop: LoopReport,
+    place: Place,
+    written: Mapping[int, Reread],
+    refusals: list[Refusal],
+    must_pay: bool,
+) -> _HoistPlan | None:
+    """With as many of those loads as can be hoisted. If none can, it raises the first refusal."""
+    plan: _HoistPlan | None = None
     lasting = lasting_loads(context, loop) if written else ()
     found = [replace(each, load=lasting[number]) for number, each in written.items()]
     # A compiler keeps a local in a register anyway, unless the loop may write it.
