@@ -8,7 +8,7 @@ from os.path import expanduser
 import cattrs
 from cattrs.gen import make_dict_structure_fn, override
 
-from scoplens.project.choices import FilterChoice
+from scoplens.project.configuration import FilterChoice
 from scoplens.project.resolution import Given
 from scoplens.results.filters import Level
 from scoplens.results.inputs import Options

@@ -6,7 +6,7 @@ import pytest
 from scoplens.results.inputs import Options
 from scoplens.syntax.declarators import CannotQualify, qualify
 from scoplens.syntax.edits import apply_edits
-from scoplens.syntax.names import is_macro
+from scoplens.syntax.macros import is_macro
 from scoplens.syntax.text import Text
 from scoplens.syntax.tree import read_declarations
 from tests.engine import unit_of

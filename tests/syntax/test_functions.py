@@ -1,4 +1,4 @@
-from scoplens.syntax.functions import function_ranges
+from scoplens.syntax.extents import function_ranges
 from scoplens.syntax.text import Text
 
 

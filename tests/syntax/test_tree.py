@@ -1,9 +1,9 @@
 import pytest
 
+from scoplens.fixes.editing.naming import FreshNames
 from scoplens.results.inputs import Options
 from scoplens.syntax.c_types import Type
 from scoplens.syntax.loops import find_loop
-from scoplens.syntax.names import FreshNames
 from scoplens.syntax.nodes import NodeKind, StorageClass
 from scoplens.syntax.outline import read_outline
 from scoplens.syntax.text import Text

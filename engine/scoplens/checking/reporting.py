@@ -8,10 +8,9 @@ from dataclasses import dataclass, replace
 from scoplens.analysis.constructs import is_loop_directive
 from scoplens.checking.functions import deep_recursion
 from scoplens.checking.units import CompiledUnit, CompiledUnits, FunctionAnalysis, builds_of
-from scoplens.remarks.collection import located, nest_remarks
+from scoplens.remarks.collection import located, nest_remarks, with_transforms
 from scoplens.remarks.loops import loop_report
 from scoplens.remarks.openmp import directive_remarks, hushed
-from scoplens.remarks.transforms import with_transforms
 from scoplens.results.reports import FileReport, LoopReport, Remark, Repair, Severity, Verdict
 from scoplens.syntax.generated import is_optimized, meets_optimized
 from scoplens.syntax.text import Text

@@ -16,7 +16,7 @@ from scoplens.cli.codes import CodeList
 from scoplens.cli.engine_command import EngineCommand
 from scoplens.cli.inputs import Input, files_to_check
 from scoplens.cli.output import ExitStatus, shortened, tell, tell_failure, write
-from scoplens.project.choices import FilterChoice
+from scoplens.project.configuration import FilterChoice
 from scoplens.project.disk import Disk
 from scoplens.project.resolution import Given, resolve
 from scoplens.remarks.formats.json import render_json

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from scoplens.results.changes import Action
 from scoplens.results.reports import FileReport
-from scoplens.syntax.functions import function_ranges
+from scoplens.syntax.extents import function_ranges
 from scoplens.syntax.records import without_records
 from scoplens.syntax.text import Text
 

@@ -12,7 +12,7 @@ from __future__ import annotations
 
 from scoplens.fixes.context import Context, Proposal
 from scoplens.fixes.openmp.regions import own_regions
-from scoplens.syntax.names import replaced_names
+from scoplens.syntax.macros import replaced_names
 from scoplens.syntax.outline import plain_names, read_outline
 from scoplens.syntax.tokens import words
 from scoplens.syntax.tree import read_function

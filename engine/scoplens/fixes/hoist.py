@@ -45,6 +45,7 @@ from scoplens.fixes.editing.layout import (
     check_no_macro_before,
     is_original_copy,
 )
+from scoplens.fixes.editing.naming import FreshNames
 from scoplens.fixes.editing.rereads import Reread, declaration, find_reread, wishes, with_names
 from scoplens.fixes.lasting import lasting_loads
 from scoplens.fixes.openmp.named_types import type_tests
@@ -53,7 +54,6 @@ from scoplens.results.conditions import Comparison, Condition
 from scoplens.results.reports import Code, LoopReport
 from scoplens.syntax.directives import pragmas_before
 from scoplens.syntax.edits import edited, replacement
-from scoplens.syntax.names import FreshNames
 from scoplens.syntax.text import Range
 
 _MOST_COPIED_LINES = 12

@@ -27,10 +27,11 @@ from scoplens.fixes.editing.layout import Place, is_original_copy
 from scoplens.fixes.editing.naming import Namer
 from scoplens.fixes.editing.variables import is_stable, written_names
 from scoplens.fixes.lasting import lasting_loop
-from scoplens.fixes.openmp.canonical import Needs, canonical_form
-from scoplens.fixes.openmp.copies import worth_copying
+from scoplens.fixes.openmp.canonical import canonical_form
 from scoplens.fixes.openmp.cost import LONE_WORK, NEST_WORK, REPEATED_WORK, WorkTest, work_test
+from scoplens.fixes.openmp.forms import Needs
 from scoplens.fixes.openmp.headers import read_header
+from scoplens.fixes.openmp.outlining import worth_copying
 from scoplens.fixes.openmp.regions import Regions, own_regions
 from scoplens.fixes.openmp.rewriting import (
     DirectivePlan,
@@ -107,7 +108,7 @@ def attempt(
 
 def _is_done(context: Context, loop: LoopReport, regions: Regions) -> bool:
     syntax, layout = context.syntax(loop)
-    return is_original_copy(syntax) or regions.is_under_directive(syntax, layout)
+    return is_original_copy(syntax) or regions.is_under_directive(layout)
 
 
 def _plan(

@@ -34,8 +34,8 @@ from functools import partial
 from scoplens.fixes.arithmetic.helpers import Helper
 from scoplens.fixes.context import Context, FixedFile, Proposal, Refusal, Refused
 from scoplens.fixes.editing.variables import is_local, named
-from scoplens.fixes.openmp.extremes import declared_operator
 from scoplens.fixes.openmp.lanes import check_lane_storage
+from scoplens.fixes.openmp.reductions import declared_operator
 from scoplens.fixes.openmp.regions import own_regions
 from scoplens.fixes.openmp.threads.stacks import MOST_PRIVATE_BYTES, limit_test, size_of
 from scoplens.results.changes import Action, Edit, FixRequest, Offer
@@ -46,7 +46,7 @@ from scoplens.syntax.clauses import Clause
 from scoplens.syntax.directives import Directive
 from scoplens.syntax.edits import insertion
 from scoplens.syntax.loops import LoopStatement, find_loop
-from scoplens.syntax.names import is_macro
+from scoplens.syntax.macros import is_macro
 from scoplens.syntax.nodes import NodeKind
 from scoplens.syntax.pragma_edits import WrittenDirective
 from scoplens.syntax.text import Range

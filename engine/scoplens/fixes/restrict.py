@@ -29,7 +29,7 @@ from scoplens.fixes.points_to.promises import Promises, check_promises
 from scoplens.results.changes import Action, Edit, FixRequest, Offer
 from scoplens.results.reports import Code, LoopReport
 from scoplens.syntax.declarators import CannotQualify, qualify
-from scoplens.syntax.names import is_macro
+from scoplens.syntax.macros import is_macro
 from scoplens.syntax.nodes import Node
 from scoplens.syntax.tree import Function, read_function
 

@@ -18,7 +18,7 @@ from scoplens.fixes.arithmetic.helpers import redefined
 from scoplens.fixes.context import Context, Proposal, Refusal
 from scoplens.fixes.driver import answers_for
 from scoplens.fixes.editing.variables import is_sealed, written_names
-from scoplens.fixes.openmp.folded_tests import FOLDED, has_folded_test
+from scoplens.fixes.openmp.headers import FOLDED, has_folded_test
 from scoplens.fixes.openmp.regions import Regions
 from scoplens.fixes.revert import UNREADABLE, users_loop
 from scoplens.fixes.upkeep.basis import THREAD_STATE, basis_of

@@ -9,7 +9,6 @@ from scoplens.checking.functions import deep_recursion
 from scoplens.fixes.driver import fix
 from scoplens.measure.building import Builder
 from scoplens.measure.calibration import calibrate
-from scoplens.measure.caveats import caveats
 from scoplens.measure.errors import NoInputs
 from scoplens.measure.extents import data_bytes
 from scoplens.measure.guards import failed_guards
@@ -19,7 +18,7 @@ from scoplens.measure.parameters import given_values, listed, named
 from scoplens.measure.scratch import Scratch, open_scratch
 from scoplens.measure.sizing import Sizer
 from scoplens.measure.subjects import MeasuredFix, find_subject
-from scoplens.measure.timing import alternate
+from scoplens.measure.timing import alternate, caveats
 from scoplens.measure.tracing import trace_call
 from scoplens.measure.tuning import Tuner, Variant
 from scoplens.results.inputs import ScoplensError

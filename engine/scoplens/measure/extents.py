@@ -8,11 +8,10 @@ from math import gcd
 
 from scoplens.evolution.atoms import InductionVariable, Load, Part, atoms_under
 from scoplens.evolution.polynomials import Poly
-from scoplens.measure.cells import element_of
 from scoplens.measure.errors import NoInputs
 from scoplens.measure.model import InputValues, Touch, Workload
 from scoplens.measure.ranges import Ranges
-from scoplens.measure.regions import InputRegion
+from scoplens.measure.regions import InputRegion, element_of
 
 _ALIGNMENT = 64
 _UNBOUNDED = 1 << 30

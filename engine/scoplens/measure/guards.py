@@ -5,14 +5,16 @@ They are watched in a build of their own, which is not timed.
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from scoplens.measure.harness import Harness, Inputs
 from scoplens.results.changes import Edit
+from scoplens.syntax.clauses import parse_pragma
 from scoplens.syntax.edits import apply_edits
-from scoplens.syntax.generated import ORIGINAL_NOTE
+from scoplens.syntax.extents import tested_by
+from scoplens.syntax.generated import ORIGINAL_NOTE, if_around, is_openmp
 from scoplens.syntax.text import Text
-from scoplens.syntax.tokens import Token, TokenKind, joined, matching, words
+from scoplens.syntax.tokens import Token, joined, words
 
 _DECLARATION = b"int scoplens_guard(int, int);\n"
 
@@ -33,27 +35,12 @@ def failed_guards(harness: Harness, original: bytes, fixed: bytes, inputs: Input
     return [joined(guards[number]) for number in outcome.failed_guards]
 
 
-def _guards(data: bytes) -> Iterator[list[Token]]:
+def _guards(data: bytes) -> Iterator[Sequence[Token]]:
     text = Text(data)
     for token in text.tokens:
-        if token.kind is TokenKind.DIRECTIVE:
-            yield from _if_clause(words(data, token.start, token.end))
-        elif token.text == ORIGINAL_NOTE:
-            yield from _test_before_else(list(text.code[: text.index(token.start)]))
-
-
-def _if_clause(line: list[Token]) -> Iterator[list[Token]]:
-    texts = [token.text for token in line]
-    if texts[1:3] == ["pragma", "omp"] and "if" in texts[:-1]:
-        opening = texts.index("if") + 1
-        first = opening + (3 if texts[opening + 2 : opening + 3] == [":"] else 1)
-        if test := line[first : matching(line, opening)]:
-            yield test
-
-
-def _test_before_else(code: list[Token]) -> Iterator[list[Token]]:
-    """The test of `if (test) { ... } else {`, where that is how the code ends."""
-    if [token.text for token in code[-3:]] == ["}", "else", "{"]:
-        brace = matching(code, len(code) - 3)
-        if brace and code[brace - 1].text == ")" and (opening := matching(code, brace - 1)):
-            yield code[opening + 1 : brace - 1]
+        if is_openmp(token):
+            for each in parse_pragma(text.directive_words(token)[2:]).clauses:
+                if each.clause.name == "if" and each.items:
+                    yield words(data, each.items[0].start, each.items[-1].end)
+        elif token.text == ORIGINAL_NOTE and (versioned := if_around(text, token)):
+            yield tested_by(text, versioned)

@@ -10,12 +10,11 @@ from pathlib import Path
 
 from scoplens.measure.building import Builder
 from scoplens.measure.errors import ProgramFailure
-from scoplens.measure.glue import write_roots
 from scoplens.measure.model import InputValues, Workload
 from scoplens.measure.parameters import listed
 from scoplens.measure.plans import Data, write_plan
 from scoplens.measure.scratch import Finished, Scratch
-from scoplens.measure.tracing import Traced
+from scoplens.measure.tracing import Traced, write_roots
 
 _CLOCK_TICK = 1e-9
 _REPORT_LINES = 4

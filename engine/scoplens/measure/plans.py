@@ -8,11 +8,10 @@ from dataclasses import dataclass
 from scoplens.evolution.atoms import InductionVariable
 from scoplens.ir.metadata import TypeCategory
 from scoplens.ir.types import TypeKind
-from scoplens.measure.cells import element_of, leaves
 from scoplens.measure.extents import Allocation, Progression, extents
 from scoplens.measure.model import InputValues, Touch, Workload
 from scoplens.measure.ranges import Ranges
-from scoplens.measure.regions import InputRegion
+from scoplens.measure.regions import InputRegion, element_of, leaves
 
 
 @dataclass(frozen=True, slots=True)

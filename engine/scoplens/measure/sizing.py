@@ -10,13 +10,13 @@ from bisect import bisect_left
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
+from scoplens.evolution.polynomials import Atom, Monomial, Poly, divide_monomial
 from scoplens.measure.errors import NoInputs
 from scoplens.measure.extents import check_bounded, data_bytes
 from scoplens.measure.faults import Critic, Gravity
-from scoplens.measure.leading import LeadingDimensions
 from scoplens.measure.model import InputNumber, InputValues, LoopBody, Workload
 from scoplens.measure.ranges import Ranges
-from scoplens.measure.roles import InputRole, find_roles
+from scoplens.measure.roles import InputRole, find_roles, is_stride
 from scoplens.results.conditions import Condition
 
 PREFERRED_BYTES = 256 << 20
@@ -26,6 +26,7 @@ _FIRST_SCALE = 24
 _MOST_REPAIRS = 8
 _UNCOUNTED_TRIPS = 8
 _FEWEST_UNCOUNTED = 1 << 30
+_WIDEST_WINDOW = 16
 
 
 @dataclass(frozen=True, slots=True)
@@ -202,3 +203,67 @@ def _work(block: LoopBody, ranges: Ranges) -> float:
         ranges.bind(nest, ranges.of(nest.start) if is_uncounted else ((low + high) // 2,) * 2)
         total += (_UNCOUNTED_TRIPS if is_uncounted else trips) * _work(nest.body, ranges)
     return total
+
+
+@dataclass(frozen=True, slots=True)
+class _Row:
+    parameter: InputNumber
+    unit: Poly
+    """The bytes that one more of the parameter adds to a row."""
+    inside: Poly
+    """The offset within the row."""
+    size: Poly
+
+
+class LeadingDimensions:
+    """Gives each leading dimension the least value that keeps its rows apart."""
+
+    def __init__(self, model: Workload, parameters: Sequence[InputNumber]) -> None:
+        self._model = model
+        self._parameters = parameters
+        rows = (
+            self._row(touch.offset, touch.size, atom)
+            for touch in model.body.all_touches()
+            for atom in touch.offset.atoms()
+            if model.parameters.get(atom) in parameters
+        )
+        self._rows = list(dict.fromkeys(filter(None, rows)))
+
+    def complete(self, given: InputValues) -> InputValues:
+        free = [each for each in self._parameters if each not in given]
+        values = given | dict.fromkeys(free, 1)
+        # A plane's length depends on a row's, so each round settles one more dimension.
+        for _ in free:
+            ranges = Ranges.over_all_iterations(self._model, values)
+            needs = dict.fromkeys(free, 1)
+            for row in self._rows:
+                low, high = ranges.of(row.inside)
+                length = high - min(low, 0) + ranges.of(row.size)[1]
+                need = -(-length // max(1, *map(abs, ranges.of(row.unit))))
+                if row.parameter in needs and (
+                    need > _WIDEST_WINDOW or not is_stride(row.parameter)
+                ):
+                    needs[row.parameter] = min(max(needs[row.parameter], need), row.parameter.high)
+            if needs.items() <= values.items():
+                break
+            values |= needs
+        return values
+
+    def _row(self, offset: Poly, size: Poly, atom: Atom) -> _Row | None:
+        strides = [
+            (self._fixed(monomial), abs(coefficient))
+            for monomial, coefficient in offset.factor_of(atom).terms.items()
+            if self._fixed(monomial) != monomial
+        ]
+        if not strides:
+            return None
+        unit, scale = min(strides, key=lambda each: (len(each[0]), each[1]))
+        inside = offset.where(
+            lambda monomial: (
+                atom not in monomial and divide_monomial(unit, self._fixed(monomial)) is not None
+            )
+        )
+        return _Row(self._model.parameters[atom], Poly({unit: scale}), inside, size)
+
+    def _fixed(self, monomial: Monomial) -> Monomial:
+        return tuple(atom for atom in monomial if not atom.depth)

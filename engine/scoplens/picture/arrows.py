@@ -1,4 +1,4 @@
-"""The direct dependences between the drawn cells.
+"""The direct dependences between the drawn cells, and the one that is the loop's witness.
 
 An arrow leads to an access from the last store to its element, or to a store from the reads since
 the last one. Those that follow from others are left out, and so are those that a private copy ends.
@@ -8,16 +8,18 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
 from functools import reduce
 
 import islpy as isl
 
 from scoplens.analysis.findings import SharingKind
 from scoplens.evolution.trace import Access, Loop
-from scoplens.picture.cells import Cells, DrawnMemory
+from scoplens.picture.cells import INNER, LANE, OUTER, SIDE, Cells, DrawnMemory
 from scoplens.picture.samples import Sample
 from scoplens.picture.spaces import Arrow, DependenceKind, Dot, DrawnDependence, Placement
-from scoplens.picture.windows import listed_points
+from scoplens.picture.windows import among, in_order, listed_points, values_of
+from scoplens.results.reports import Witness
 from scoplens.scop.affinator import counters
 from scoplens.scop.constraints import Linear, variable
 from scoplens.scop.quota import CONTEXT
@@ -171,3 +173,57 @@ class _Flows:
 def _union(relations: Sequence[isl.Map]) -> isl.UnionMap:
     empty = isl.UnionMap.empty(isl.Space.params_alloc(CONTEXT, 0))
     return reduce(isl.UnionMap.union, map(isl.UnionMap.from_map, relations), empty)
+
+
+@dataclass(frozen=True, slots=True)
+class Evidence:
+    dependence: DrawnDependence
+    pairs: isl.Map
+    """The cells of the witness's two iterations in which its accesses touch the same element."""
+
+    def arrow(self, cells: Cells, sample: Sample) -> Arrow:
+        """To the first such cell, from the last before it."""
+        pairs = sample.pairs(self.pairs)
+        sink, only = _end(cells, pairs.range(), 1)
+        source, _ = _end(cells, pairs.intersect_range(only).domain(), -1)
+        return Arrow(source, sink, (self.dependence,), is_witness=True)
+
+
+def evidence_of(cells: Cells, shared: Sequence[DrawnMemory], witness: Witness) -> Evidence | None:
+    scop = cells.scop
+
+    def touched(memory: DrawnMemory, access: Access, iteration: int) -> isl.Map:
+        assert access.loop
+        formula = scop.affinator.formula()
+        numbered = scop.domains.beyond(formula, scop.loop, iteration).equals(0)
+        instances = formula.to_set(scop.domains.dimensions(access.loop), numbered)
+        placing = cells.placing(access.loop, cells.order[access])
+        return memory.relations[access].must.intersect_domain(instances).apply_domain(placing)
+
+    for memory in shared:
+        earlier, later = (
+            [a for a in memory.relations if a.position == p] for p in witness.accesses
+        )
+        for first, second in ((a, b) for a in earlier for b in later if a.writes or b.writes):
+            if kind_of(first, second) == witness.kind:
+                pairs = touched(memory, first, witness.iterations[0]).apply_range(
+                    touched(memory, second, witness.iterations[1]).reverse()
+                )
+                if scop.assumptions.possible(pairs.params()):
+                    return Evidence(
+                        DrawnDependence(DependenceKind(witness.kind), memory.name, True), pairs
+                    )
+    return None
+
+
+def _end(cells: Cells, among_these: isl.Set, direction: int) -> tuple[Dot, isl.Set]:
+    """The cell that runs first, or with -1 last; also as a set."""
+    found: list[int] = []
+    for dimension in (OUTER, LANE, SIDE, INNER):
+        sign = cells.sign(cells.lanes[found[LANE]]) if dimension == INNER and cells.lanes else 1
+        values = values_of(among_these, dimension)
+        # A loop that never ends has no last iteration.
+        ends = (value for way in (direction, -direction) for value in in_order(values, way * sign))
+        found.append(next(ends))
+        among_these = among(among_these, dimension, found[-1:])
+    return Dot(*found), among_these

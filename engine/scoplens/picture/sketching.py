@@ -10,13 +10,12 @@ import islpy as isl
 
 from scoplens.analysis.findings import Judgement
 from scoplens.evolution.trace import Access, Event, Loop, Obstacle
-from scoplens.picture.arrows import arrows
+from scoplens.picture.arrows import arrows, evidence_of
 from scoplens.picture.cells import INNER, LANE, OUTER, SIDE, Cells, memories
 from scoplens.picture.samples import Sample, sample
 from scoplens.picture.spaces import Activity, Arrow, Dot, Lane, Placement, Space, Ticks
 from scoplens.picture.tiles import Tiling
 from scoplens.picture.windows import among, chosen, in_order, listed_points, ticks, values_of
-from scoplens.picture.witnesses import evidence_of
 from scoplens.results.reports import Verdict
 from scoplens.schedule.transforms import Transform
 from scoplens.scop.affinator import union

@@ -1,4 +1,4 @@
-"""A project's `.scoplens.yaml`."""
+"""A project's `.scoplens.yaml`, and what a source of settings says about the remarks to show."""
 
 from __future__ import annotations
 
@@ -7,14 +7,31 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from scoplens.project.choices import FilterChoice
 from scoplens.project.disk import Disk
 from scoplens.project.tree import CONFIGURATION
-from scoplens.results.filters import Level
+from scoplens.results.filters import Filter, Level
 from scoplens.results.inputs import ScoplensError
 from scoplens.results.reports import Code
 
 _Patterns = Callable[[Path], bool]
+
+
+@dataclass(frozen=True, slots=True)
+class FilterChoice:
+    """None leaves that part to a weaker source."""
+
+    level: Level | None = None
+    select: frozenset[Code] | None = None
+    ignore: frozenset[Code] | None = None
+
+    def over(self, weaker: Filter) -> Filter:
+        """A stronger `select` also ends a weaker source's `ignore` of those codes."""
+        still_ignored = weaker.ignore - (self.select or frozenset())
+        return Filter(
+            self.level or weaker.level,
+            weaker.select if self.select is None else self.select,
+            still_ignored | (self.ignore or frozenset()),
+        )
 
 
 @dataclass(frozen=True, slots=True)

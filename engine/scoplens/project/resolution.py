@@ -1,4 +1,4 @@
-"""Puts together all that a project and its user say about one file."""
+"""Puts together all that a project and its user say about one file, and the units that hold it."""
 
 from __future__ import annotations
 
@@ -8,19 +8,20 @@ from pathlib import Path
 
 from scoplens.project.arguments import Layer, read_layer
 from scoplens.project.builds import Build, find_build
-from scoplens.project.choices import FilterChoice
-from scoplens.project.configuration import find_configuration
+from scoplens.project.configuration import FilterChoice, find_configuration, is_excluded
+from scoplens.project.database import Database
 from scoplens.project.disk import Disk, absolute, real
 from scoplens.project.guessing import guessed_flags
 from scoplens.project.includers import (
     Project,
     cxx_user,
     included_c_files,
+    includers,
+    includes_itself,
     is_only_in_cxx,
     may_include_c,
 )
 from scoplens.project.tree import project_root
-from scoplens.project.variants import entries_of, main_files
 from scoplens.results.filters import Filter
 from scoplens.results.inputs import Options, Source, Unit
 from scoplens.toolchain.flags import ALSO_CXX, SEARCH_OPTIONS, Flag
@@ -142,3 +143,36 @@ def merged(layers: Sequence[Layer]) -> list[Flag]:
     kept = [[flag for flag in layer.flags if flag.is_kept] for layer in layers]
     folders = [flag for flags in reversed(kept) for flag in flags if flag.option in SEARCH_OPTIONS]
     return folders + [flag for flags in kept for flag in flags if flag.option not in SEARCH_OPTIONS]
+
+
+@dataclass(frozen=True, slots=True)
+class MainFile:
+    path: Path
+    is_built: bool
+    """If not, it may be no more than a part of another."""
+
+
+def entries_of(file: Path, database: Database | None, disk: Disk) -> Iterator[Build]:
+    """A command that compiles it as C++ counts for its macros, so its language is left out."""
+    if database is None:
+        return
+    for command in database.entries.get(real(file.parent) / file.name, ()):
+        origin = f"the command for {command.file.name} in {database.path}"
+        layer = read_layer(origin, command.arguments(), command.folder, disk)
+        yield Build(layer.without(["-x*"]), database)
+
+
+def main_files(source: Source, project: Project, disk: Disk) -> list[MainFile]:
+    """Those of the units that may hold a C file. There are none unless something includes it."""
+    file = real(source.path)
+    including = [each for each in includers(file, project, disk) if each.suffix == ".c"]
+    including = [each for each in including if not is_excluded(each, disk)]
+    if not including and not includes_itself(source):
+        return []
+    commands = project.database.commands if project.database else {}
+    if built := [each for each in (file, *including) if each in commands]:
+        asked = [each for each in including if each in project.others and each not in built]
+        return [MainFile(each, each in built) for each in (*built, *asked)]
+    surveyed = replace(project, others=())
+    outermost = [each for each in including if not includers(each, surveyed, disk)]
+    return [MainFile(each, not including or each in outermost) for each in (file, *including)]

@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from scoplens.analysis.findings import Judgement, Reason, Weight
 from scoplens.evolution import library
 from scoplens.evolution.trace import Obstacle
 from scoplens.remarks.loops import summary
-from scoplens.results.places import Position
+from scoplens.results.places import Position, Span
 from scoplens.results.reports import Code, Related, Remark, Severity, Verdict, Witness
+from scoplens.schedule.transforms import Transform
+from scoplens.syntax.directives import Directive
 from scoplens.syntax.text import Text
 
 _PARALLEL = (Verdict.PARALLEL, Verdict.CONDITIONAL)
@@ -122,3 +124,30 @@ def _rank(judgement: Judgement, reason: Reason) -> int:
     if judgement.verdict in _PARALLEL:
         return {Code.MAY_ALIAS: 2, Code.PARALLEL_LOOP: 2}.get(reason.code, 0)
     return int(judgement.verdict is Verdict.UNKNOWN and reason is judgement.cause)
+
+
+def with_transforms(
+    text: Text,
+    remarks: Sequence[Remark],
+    transforms: Sequence[Transform],
+    directives: Sequence[Directive],
+) -> list[Remark]:
+    """A better order is the most that there is to say about a nest. Of several, the first leads."""
+    claimed = [each.statement for each in directives if each.statement]
+    added: list[Remark] = []
+    nests: list[Span] = []
+    for transform in transforms:
+        spans = transform.region.nests
+        is_claimed = any(a.start in b or b.start in a for a in claimed for b in spans)
+        if not (is_claimed or transform.region.is_small or transform.is_short):
+            start, message = spans[0].start, f"A faster order {transform.in_words()}."
+            code, span = Code.TRANSFORM_AVAILABLE, text.header_span(start)
+            around = transform.region.surrounding
+            severity = Severity.HINT if around in nests else Severity.INFORMATION
+            added.append(Remark(code, span, message, severity, loop=start))
+            nests += [around] if around else spans
+
+    def yields(remark: Remark) -> bool:
+        return any(remark.loop and remark.loop in span for span in nests)
+
+    return [*(replace(e, severity=Severity.HINT) if yields(e) else e for e in remarks), *added]

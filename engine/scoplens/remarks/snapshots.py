@@ -9,7 +9,7 @@ from functools import cached_property
 
 from scoplens.results.places import Position, Span
 from scoplens.results.reports import FileReport, LoopReport, Remark
-from scoplens.syntax.functions import function_ranges
+from scoplens.syntax.extents import function_ranges
 from scoplens.syntax.text import Text
 
 

@@ -12,7 +12,7 @@ from scoplens.results.places import Position, Span
 from scoplens.results.reports import Code, FileReport, Remark, Severity
 from scoplens.syntax.directives import pragmas_before
 from scoplens.syntax.edits import insertion
-from scoplens.syntax.functions import function_ranges
+from scoplens.syntax.extents import function_ranges
 from scoplens.syntax.generated import blocks_of
 from scoplens.syntax.text import Text, text_of
 from scoplens.syntax.tokens import Token, TokenKind

@@ -14,8 +14,7 @@ from dataclasses import dataclass, replace
 from itertools import chain
 
 from scoplens.results.places import Position, Span
-from scoplens.syntax.attributes import openmp_attributes
-from scoplens.syntax.clauses import Clause, Pragma, is_declarative, parse_pragma
+from scoplens.syntax.clauses import Clause, Pragma, is_declarative, openmp_attributes, parse_pragma
 from scoplens.syntax.governed import Expansion, first_statement
 from scoplens.syntax.text import Range, Text, text_of
 from scoplens.syntax.tokens import TokenKind, encode, matching, tokenize, words

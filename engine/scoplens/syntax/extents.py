@@ -1,4 +1,4 @@
-"""Where a statement ends, from its tokens. It never looks inside braces, so no macro there matters.
+"""Where a function or a statement ends, from its tokens. No macro inside its braces matters.
 
 Unlike `structure.py`, it gives an answer for any text, such as one that is being edited.
 """
@@ -9,7 +9,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from scoplens.syntax.text import Range, Text
-from scoplens.syntax.tokens import CLOSERS, OPENERS, TokenKind, matching
+from scoplens.syntax.tokens import CLOSERS, OPENERS, Token, TokenKind, matching
+from scoplens.workspace import query
 
 LOOP_WORDS = ("for", "while", "do")
 
@@ -50,6 +51,11 @@ def up_to_loops(text: Text, statement: StatementExtent) -> Iterator[StatementExt
         inner = statement.branches if statement.word == "if" else statements(text, statement.inside)
         for each in inner:
             yield from up_to_loops(text, each)
+
+
+def tested_by(text: Text, statement: StatementExtent) -> tuple[Token, ...]:
+    """What stands in the parentheses of an `if`."""
+    return text.code_in(Range(statement.range.start, statement.branches[0].range.start))[2:-1]
 
 
 def first_loop(text: Text, part: Range) -> int | None:
@@ -127,3 +133,36 @@ def _follows_macro(text: Text, first: int, at: int) -> bool:
 
 def _word(text: Text, index: int) -> str:
     return text.code[index].text if index < len(text.code) else ""
+
+
+@query(keep=8)
+def function_ranges(text: Text) -> tuple[Range, ...]:
+    """Each outermost pair of braces, from the start of its declaration. Types are among them."""
+    found = []
+    start: int | None = None
+    depth = 0
+    depths_at_if: list[int] = []
+    after_literal = False
+    for token in text.tokens:
+        if token.kind is TokenKind.DIRECTIVE:
+            # Each branch of an #if may open the same brace.
+            name = text.directive_name(token)
+            if name.startswith("if"):
+                depths_at_if.append(depth)
+            elif name.startswith("el") and depths_at_if:
+                depth = depths_at_if[-1]
+            elif name == "endif" and depths_at_if:
+                depths_at_if.pop()
+        elif token.kind is not TokenKind.COMMENT:
+            start = token.start if start is None else start
+            is_extern_c = after_literal and not depth
+            if token.text == "{" and not is_extern_c:
+                depth += 1
+            elif token.text == "}" and depth:
+                depth -= 1
+                if not depth:
+                    found.append(Range(start, token.end))
+            if not depth and token.text in ("{", "}", ";"):
+                start = None
+            after_literal = token.kind is TokenKind.LITERAL
+    return tuple(found)

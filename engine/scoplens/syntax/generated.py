@@ -17,6 +17,7 @@ from scoplens.syntax.extents import (
     StatementExtent,
     statement_at,
     statements,
+    tested_by,
     up_to_loops,
     with_last_comment,
 )
@@ -235,10 +236,8 @@ def _unrecorded(text: Text) -> Iterator[FixBlock]:
 
 def _with_entry_test(text: Text, directive: Token, loop: StatementExtent) -> Range | None:
     """`if (n > 1) { ... }` around `for (i = 1; i < n; i++)` alone. A start of 0 needed none."""
-    code, opening = text.code, text.index(directive.start) - 1
-    test = matching(code, opening - 1) if opening > 0 and code[opening - 1].text == ")" else None
-    whole = statement_at(text, code[test - 1].start) if test else None
-    if not test or not whole or whole.word != "if" or len(whole.branches) != 1 or not loop.branches:
+    whole = _if_with_brace(text, max(0, text.index(directive.start) - 1))
+    if not whole or len(whole.branches) != 1 or not loop.branches:
         return None
     inside = text.tokens_in(whole.branches[0].inside)
     if (
@@ -253,7 +252,7 @@ def _with_entry_test(text: Text, directive: Token, loop: StatementExtent) -> Ran
         return None
     start, relation, bound = found["start"], found["relation"], found["bound"]
     mirrored = relation.translate(str.maketrans("<>", "><"))
-    written = " ".join(each.text for each in code[test + 1 : opening - 1])
+    written = " ".join(each.text for each in tested_by(text, whole))
     return (
         whole.range
         if written in (f"{bound} {mirrored} {start}", f"{start} {relation} {bound}")
@@ -261,14 +260,24 @@ def _with_entry_test(text: Text, directive: Token, loop: StatementExtent) -> Ran
     )
 
 
-def _versioned(text: Text, note: Token) -> FixBlock | None:
-    code, opening = text.code, text.index(note.start) - 1
-    if opening < 2 or [t.text for t in code[opening - 2 : opening + 1]] != ["}", "else", "{"]:
-        return None
-    brace = matching(code, opening - 2)
+def _if_with_brace(text: Text, brace: int | None) -> StatementExtent | None:
+    """The `if` whose first branch starts at that index."""
+    code = text.code
     test = matching(code, brace - 1) if brace and code[brace - 1].text == ")" else None
     whole = statement_at(text, code[test - 1].start) if test else None
-    if whole is None or whole.word != "if":
+    return whole if whole and whole.word == "if" else None
+
+
+def if_around(text: Text, note: Token) -> StatementExtent | None:
+    """The `if (...) {...} else {` that the comment follows."""
+    at = text.index(note.start)
+    if at < 3 or [each.text for each in text.code[at - 3 : at]] != ["}", "else", "{"]:
+        return None
+    return _if_with_brace(text, matching(text.code, at - 3))
+
+
+def _versioned(text: Text, note: Token) -> FixBlock | None:
+    if (whole := if_around(text, note)) is None:
         return None
     found = list(up_to_loops(text, whole))
     loop = next((each for each in found if each.word in LOOP_WORDS), None)

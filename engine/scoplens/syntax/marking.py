@@ -7,6 +7,7 @@ the call. Every other token keeps its line and its column.
 
 from __future__ import annotations
 
+import re
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
@@ -27,12 +28,13 @@ from scoplens.syntax.constants import (
     operand_end,
 )
 from scoplens.syntax.edits import apply_edits, replacement
-from scoplens.syntax.flattened import Flattened
-from scoplens.syntax.functions import function_ranges
+from scoplens.syntax.extents import function_ranges
 from scoplens.syntax.outline import plain_names
 from scoplens.syntax.text import Range, Text
 from scoplens.syntax.tokens import Token, TokenKind, encode, joined, matching, split, words
+from scoplens.toolchain.buffers import MAIN_FILE
 
+_LINE_MARKER = re.compile(rb'^# (\d+) "(.*)"((?: \d)*)\r?\n', re.MULTILINE)
 MARK = "__scoplens_named"
 """The function that is called, with the mark's number, its value, and whether that is signed."""
 
@@ -48,6 +50,50 @@ _STORES = frozenset("= += -= *= /= %= <<= >>= &= |= ^= ++ --".split())  # noqa: 
 _BEFORE_VALUES = ("return", "case", "else", "do")
 _BEFORE_OTHER_NAMES = (".", "->", "#", "##", "goto", "struct", "union", "enum")
 _FIXED_TYPE_WORDS = INTEGER_WORDS | FLOATING_WORDS | {"sizeof", "(", ")", "*", "void", "const"}
+
+
+class Flattened:
+    """Where each part comes from, of a file into which `-frewrite-includes` has put its headers."""
+
+    def __init__(self, flattened: bytes) -> None:
+        markers = list(_LINE_MARKER.finditer(flattened))
+        visible = bytearray(flattened)
+        for marker, end in zip(markers, [*(e.start() for e in markers[1:]), None], strict=False):
+            if b"3" in marker[3]:
+                part = slice(marker.end(), end)
+                visible[part] = b" " * (len(flattened[part]) - 1) + b"\n" * bool(flattened[part])
+        self.text = Text(bytes(visible))
+        """With blanks for the system's headers."""
+        self._markers = markers
+        self._starts = [each.start() for each in markers]
+        self._own = [each for each in markers if each[2] == MAIN_FILE.encode()]
+        self._own_starts = [each.start() for each in self._own]
+
+    def is_main(self, offset: int) -> bool:
+        index = bisect_right(self._starts, offset) - 1
+        return index >= 0 and self._markers[index][2] == MAIN_FILE.encode()
+
+    def line(self, offset: int) -> int:
+        """In the file itself; for a header, about that of its `#include`."""
+        index = bisect_right(self._own_starts, offset) - 1
+        if index < 0:
+            return 0
+        marker = self._own[index]
+        if not self.is_main(offset):
+            return int(marker[1])
+        return (
+            int(marker[1]) + self.text.position(offset).line - self.text.position(marker.end()).line
+        )
+
+    def position(self, offset: int) -> Position:
+        column = self.text.position(offset).column if self.is_main(offset) else 0
+        return Position(self.line(offset), column)
+
+    def return_to(self, offset: int) -> str:
+        """What puts the next byte back at its line and column."""
+        if not self.is_main(offset):
+            return ""
+        return f"\n#line {self.line(offset)}\n" + " " * (self.text.position(offset).column - 1)
 
 
 class MarkRole(Enum):

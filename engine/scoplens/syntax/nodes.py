@@ -153,6 +153,9 @@ class Node:
         steps = self.kind in (NodeKind.UNARY, NodeKind.POSTFIX) and self.name in ("++", "--")
         return self.children[0].bare if steps or self.kind is NodeKind.ASSIGNMENT else None
 
+    def is_unary(self, operator: str) -> bool:
+        return self.kind is NodeKind.UNARY and self.name == operator
+
     def walk(self) -> Iterator[Node]:
         """This node and all below it, in source order."""
         waiting = [self]

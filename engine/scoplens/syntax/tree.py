@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -138,6 +138,11 @@ class _FunctionDumps:
 @query(keep=1)
 def _function_dumps(unit: TranslationUnit) -> _FunctionDumps:
     return _FunctionDumps(unit)
+
+
+def read_functions(unit: TranslationUnit, names: Iterable[str]) -> list[Function]:
+    """Those of them that can be read, by name."""
+    return [each for name in sorted(names) if (each := read_function(unit, name))]
 
 
 @query(keep=256)

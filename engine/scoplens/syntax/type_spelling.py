@@ -17,11 +17,10 @@ from itertools import pairwise
 from scoplens.syntax.c_types import Type
 from scoplens.syntax.macros import words_behind
 from scoplens.syntax.nodes import Node, NodeKind, StorageClass, Variable
-from scoplens.syntax.sites import DeclaratorSite, read_sites
 from scoplens.syntax.text import Range, Text
 from scoplens.syntax.tokens import TokenKind, joined
 from scoplens.syntax.tree import Function
-from scoplens.syntax.written_types import WrittenType, written_type
+from scoplens.syntax.written_types import DeclaratorSite, WrittenType, read_sites, written_type
 from scoplens.workspace import TranslationUnit
 
 _TESTS = ("<", ">", "<=", ">=", "==", "!=", "&&", "||", "!")

@@ -8,7 +8,7 @@ from enum import Enum, auto
 from functools import cached_property
 from itertools import pairwise
 
-from scoplens.syntax.functions import function_ranges
+from scoplens.syntax.extents import function_ranges
 from scoplens.syntax.outline import called_names, declared_names, plain_names
 from scoplens.syntax.text import Range, Text
 from scoplens.syntax.tokens import Token, TokenKind, matching, split

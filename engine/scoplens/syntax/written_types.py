@@ -1,4 +1,4 @@
-"""Reads a type from the text of its declaration, where clang shows it with macros expanded.
+"""Finds a declaration and reads its type from the text, where clang has expanded the macros.
 
 static REAL (*rows)[N];    // clang says `float (*)[64]`
 """
@@ -9,13 +9,18 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
+from scoplens.limits import OutputLimitError
 from scoplens.syntax.c_types import Type
-from scoplens.syntax.macros import words_behind
-from scoplens.syntax.sites import DeclaratorSite
-from scoplens.syntax.tokens import Token, TokenKind, decode, joined, matching
-from scoplens.toolchain.compiling import macro_definitions
+from scoplens.syntax.dump import parse_locations
+from scoplens.syntax.macros import macro_expansion, words_behind
+from scoplens.syntax.text import Range, Text, shared_text
+from scoplens.syntax.tokens import Token, TokenKind, joined, matching
+from scoplens.toolchain.buffers import MAIN_FILE
+from scoplens.toolchain.compiling import dump_ast
 from scoplens.workspace import TranslationUnit, query
 
+_ANY_MEMBER = "::"
+"""clang filters by qualified names, which in C only members have."""
 _BASE = "$"
 _TYPE_WORD = re.compile(
     r"struct|union|enum|(un)?signed|char|short|int|long|float|double|void|_Bool|bool|_Complex"
@@ -31,8 +36,71 @@ _LIBRARY_TYPE = re.compile(
 )
 _TAG = re.compile(r"\b(?:struct|union|enum) \w+")
 _IDENTIFIER = re.compile(r"\b[^\W\d]\w*")
-_OBJECT_MACRO = re.compile(r"^#define (\w+)(?: (.*))?$", re.MULTILINE)
 _SYNONYMS = {"_Bool": "bool", "complex": "_Complex"}
+
+
+@dataclass(frozen=True, slots=True)
+class DeclaratorSite:
+    text: Text
+    start: int
+    """Of its first specifier."""
+    name: Range | None
+    """None if a macro has a part in it, and for a cast."""
+    type: Type
+
+    def has_alternative(self, use: int | None) -> bool:
+        """Whether an `#if` may choose another declaration for a use at that offset of its text."""
+        text = self.text
+        before = text.token_before(self.start)
+        head = text.tokens_in(Range(self.start, self.name.start if self.name else self.start))
+        if any(token.kind is TokenKind.DIRECTIVE for token in head):
+            return True
+        branches = list(_branches(text))
+        if before and before.kind is TokenKind.NAME and any(before.start in e for e in branches):
+            return True
+        own = next((each for each in branches if self.start in each), None)
+        if own is None or (use is not None and use in own):
+            return False
+        if self.name is None:
+            return True
+        others = (e for e in branches if self.start not in e and not own.covers(e))
+        name = text[self.name]
+        return any(token.text == name for each in others for token in text.code_in(each))
+
+
+@query(keep=64)
+def read_sites(unit: TranslationUnit, name: str, *, is_member: bool) -> tuple[DeclaratorSite, ...]:
+    """Those of every member of that name, or else of the global. Empty if one cannot be read."""
+    sites = []
+    try:
+        dump = _members(unit) if is_member else dump_ast(unit, name)
+        for each in parse_locations(dump, name, is_member=is_member):
+            is_own = each.file == MAIN_FILE
+            data = (
+                unit.source.text if is_own else (unit.source.path.parent / each.file).read_bytes()
+            )
+            sites.append(
+                DeclaratorSite(shared_text(unit.workspace, data), each.start, each.name, each.type)
+            )
+    except (OSError, RecursionError, OutputLimitError):
+        return ()
+    return tuple(sites)
+
+
+@query(keep=1)
+def _members(unit: TranslationUnit) -> str:
+    return dump_ast(unit, _ANY_MEMBER)
+
+
+def _branches(text: Text) -> Iterator[Range]:
+    """The branches of each `#if`, the inner before the outer."""
+    starts: list[int] = []
+    for token in text.directives:
+        name = text.directive_name(token)
+        if name.startswith(("el", "endif")) and starts:
+            yield Range(starts.pop(), token.start)
+        if name.startswith(("if", "el")):
+            starts.append(token.end)
 
 
 @dataclass(frozen=True, slots=True)
@@ -77,7 +145,7 @@ def written_type(unit: TranslationUnit, site: DeclaratorSite, type_: Type) -> Wr
         return None
     base = _base(unit, site)
     before, after = type_.around_base
-    sizes = list(_sizes(site))
+    sizes = _sizes(site)
     count = after.count("[")
     if base is None or count > len(sizes) or "(" in after.replace("(*", "").partition("[")[0]:
         return None
@@ -99,7 +167,7 @@ def _base(unit: TranslationUnit, site: DeclaratorSite) -> str | None:
         is_plain = word in site.type.base.split() or _TYPE_WORD.fullmatch(word)
         if _NO_PART_OF_TYPE.fullmatch(word):
             continue
-        parts = [word] if is_plain else _expansion(unit, word)
+        parts = [word] if is_plain else macro_expansion(unit, word)
         if parts and (parts[0] in _ATTRIBUTES or all(map(_NO_PART_OF_TYPE.fullmatch, parts))):
             continue
         if not parts:
@@ -138,14 +206,19 @@ def _is_in_parentheses(site: DeclaratorSite) -> bool:
     return before is not None and before.text == "("
 
 
-def _sizes(site: DeclaratorSite) -> Iterator[str]:
+def _sizes(site: DeclaratorSite) -> list[str]:
     """The text in each pair of brackets after the name."""
     code = site.text.code
     at = site.text.index(site.name.end) if site.name else len(code)
     while at < len(code) and code[at].text == ")" and _is_wrapped(code, at, site):
         at += 1
+    return list(map(joined, lengths_at(code, at)))
+
+
+def lengths_at(code: Sequence[Token], at: int) -> Iterator[Sequence[Token]]:
+    """What stands in each of the pairs of brackets that start at that index."""
     while at < len(code) and code[at].text == "[" and (closing := matching(code, at)):
-        yield joined(code[at + 1 : closing])
+        yield code[at + 1 : closing]
         at = closing + 1
 
 
@@ -159,21 +232,3 @@ def _plain(base: str) -> list[str]:
     words = [_SYNONYMS.get(word, word) for word in base.split()]
     implied = ("int",) if "char" in words else ("int", "signed")
     return sorted(word for word in words if word not in implied)
-
-
-def _expansion(unit: TranslationUnit, name: str) -> list[str]:
-    """The tokens that a macro without parameters stands for at the end of the file."""
-    macros = _object_macros(unit)
-
-    def expand(word: str, active: frozenset[str]) -> list[str]:
-        if word in active or word not in macros:
-            return [word]
-        parts = re.findall(r"\w+|\S", macros[word])
-        return [each for part in parts for each in expand(part, active | {word})]
-
-    return expand(name, frozenset())
-
-
-@query(keep=8)
-def _object_macros(unit: TranslationUnit) -> dict[str, str]:
-    return dict(_OBJECT_MACRO.findall(decode(macro_definitions(unit))))

@@ -8,7 +8,7 @@ from contextlib import suppress
 from lsprotocol import types
 from pygls.exceptions import JsonRpcRequestCancelled
 
-from scoplens.syntax.functions import function_ranges
+from scoplens.syntax.extents import function_ranges
 from scoplens.syntax.text import Text
 from tests.faults import children_of
 from tests.server.editor import Editor, capabilities, until

@@ -12,7 +12,7 @@ from functools import cached_property
 
 from scoplens.fixes.context import Context
 from scoplens.syntax.conditionals import Conditionals
-from scoplens.syntax.names import is_macro
+from scoplens.syntax.macros import is_macro
 from scoplens.syntax.tokens import Token, TokenKind, matching
 from scoplens.syntax.written import Sort, Written, is_called
 from scoplens.toolchain.library import MATH

@@ -72,18 +72,13 @@ def addresses(function: Function, variable: Variable) -> Iterator[Node]:
             elif user.kind is NodeKind.DECAY and outer and _dereferences(outer):
                 node = outer
             else:
-                if user.kind is NodeKind.DECAY or (
-                    user.kind is NodeKind.UNARY and user.name == "&"
-                ):
+                if user.kind is NodeKind.DECAY or user.is_unary("&"):
                     yield user
                 break
 
 
 def _dereferences(node: Node) -> bool:
-    return node.kind in (NodeKind.SUBSCRIPT, NodeKind.ARROW) or (node.kind, node.name) == (
-        NodeKind.UNARY,
-        "*",
-    )
+    return node.kind in (NodeKind.SUBSCRIPT, NodeKind.ARROW) or node.is_unary("*")
 
 
 def is_sealed(function: Function, variable: Variable) -> bool:
@@ -148,43 +143,34 @@ def _is_live(loop: LoopStatement, variable: Variable) -> bool:
     return False
 
 
-def constant_on_entry(context: Context, loop: LoopStatement, variable: Variable) -> Node | None:
-    """The literal that the statements just before the loop leave in it, if constants are folded."""
-    function = loop.function
-    block = function.parent(loop.node)
-    if (
-        not context.folds
-        or not block
-        or block.kind is not NodeKind.BLOCK
-        or not is_sealed(function, variable)
-    ):
+def value_on_entry(loop: LoopStatement, variable: Variable) -> Node | None:
+    """The expression that the statements just before the loop leave in it."""
+    block = loop.function.parent(loop.node)
+    if not block or block.kind is not NodeKind.BLOCK or not is_sealed(loop.function, variable):
         return None
-    text, end = function.text, loop.node.range
     for statement in reversed(block.children[: block.children.index(loop.node)]):
-        if any(statement.find(NodeKind.LABEL, NodeKind.CASE)) or not statement.range or not end:
+        if any(statement.find(NodeKind.LABEL, NodeKind.CASE)):
             return None
-        between = text.tokens_in(Range(statement.range.start, end.start))
-        if any(
-            t.kind is TokenKind.DIRECTIVE and text.directive_name(t) != "pragma" for t in between
-        ):
-            return None
-        value = _value_given(statement, variable)
-        if value is not None:
-            is_literal = value.bare.kind is NodeKind.CONSTANT and value.bare.name.isdigit()
-            return value if is_literal and not value.in_macro else None
+        if statement.name == "=" and statement.children[0].variable == variable:
+            return statement.children[1]
         if variable in assigned(statement):
             return None
+        for declarator in statement.children if statement.kind is NodeKind.DECLARATION else ():
+            if declarator.variable == variable:
+                return next(iter(declarator.children), None)
     return None
 
 
-def _value_given(statement: Node, variable: Variable) -> Node | None:
-    if statement.kind is NodeKind.DECLARATION and variable not in assigned(statement):
-        for declarator in statement.children:
-            if declarator.variable == variable and declarator.children:
-                return declarator.children[0]
-    if statement.kind is NodeKind.ASSIGNMENT and statement.name == "=":
-        return statement.children[1] if statement.children[0].variable == variable else None
-    return None
+def constant_on_entry(context: Context, loop: LoopStatement, variable: Variable) -> Node | None:
+    """That value, if it is a literal, no `#if` lies between, and constants are folded."""
+    value = value_on_entry(loop, variable) if context.folds else None
+    if not value or value.in_macro or not value.range or not loop.node.range:
+        return None
+    text = loop.function.text
+    between = text.tokens_in(Range(value.range.start, loop.node.range.start))
+    if any(t.kind is TokenKind.DIRECTIVE and text.directive_name(t) != "pragma" for t in between):
+        return None
+    return value if value.bare.kind is NodeKind.CONSTANT and value.bare.name.isdigit() else None
 
 
 class _ReadFirst(Exception):

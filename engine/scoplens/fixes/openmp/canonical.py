@@ -14,7 +14,6 @@ enclosing loops do not prove is tested.
 from __future__ import annotations
 
 from contextlib import suppress
-from dataclasses import dataclass
 
 from scoplens.fixes.arithmetic.integers import (
     INT,
@@ -49,11 +48,10 @@ from scoplens.fixes.editing.variables import (
     root,
     written_names,
 )
-from scoplens.fixes.openmp.forms import CanonicalLoop, statement_removal, stepping_tests
-from scoplens.fixes.openmp.headers import Header, read_header
+from scoplens.fixes.openmp.forms import CanonicalLoop, Needs, statement_removal, stepping_tests
+from scoplens.fixes.openmp.headers import Header, ends_on_element, read_header
 from scoplens.fixes.openmp.named_types import may_narrow
 from scoplens.fixes.openmp.operands import OperandReader, Unreadable, range_of
-from scoplens.fixes.openmp.strides import ends_on_element
 from scoplens.results.conditions import AllOf, Choice, Comparison, Division, Name, Sum
 from scoplens.results.reports import LoopReport
 from scoplens.results.terms import Counter
@@ -64,16 +62,6 @@ from scoplens.syntax.nodes import Node, NodeKind, Variable
 from scoplens.syntax.text import Range as TextRange
 
 _ONE = Sum.of(1)
-
-
-@dataclass(frozen=True, slots=True)
-class Needs:
-    """What the directive asks of the loop's form."""
-
-    counts_trips: bool
-    """Whether a trip count is computed from the bounds, as it is to share out iterations."""
-    an_iteration: bool
-    """Whether some clause is wrong for an empty loop."""
 
 
 def canonical_form(

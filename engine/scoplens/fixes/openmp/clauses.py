@@ -19,9 +19,8 @@ from scoplens.fixes.editing.variables import (
     written_names,
 )
 from scoplens.fixes.openmp.directives import NewDirective
-from scoplens.fixes.openmp.extremes import declared_operator
 from scoplens.fixes.openmp.lanes import check_lane_storage
-from scoplens.fixes.openmp.reductions import reduce
+from scoplens.fixes.openmp.reductions import declared_operator, reduce
 from scoplens.fixes.openmp.regions import Regions
 from scoplens.fixes.openmp.threads.stacks import MOST_PRIVATE_BYTES, growth_tests, stack_tests
 from scoplens.results.changes import Edit

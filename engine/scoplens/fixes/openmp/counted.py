@@ -24,12 +24,12 @@ from scoplens.evolution.polynomials import integer_range
 from scoplens.fixes.arithmetic.guards import Guard
 from scoplens.fixes.arithmetic.integers import (
     INT,
-    TYPES,
     UNSIGNED,
     UNSIGNED_WIDE,
     WIDE,
     Precedence,
     TooWide,
+    type_of,
 )
 from scoplens.fixes.arithmetic.ranges import KnownRanges
 from scoplens.fixes.arithmetic.sums import SumPrinter
@@ -49,8 +49,7 @@ from scoplens.fixes.editing.variables import (
     named,
     references,
 )
-from scoplens.fixes.openmp.canonical import Needs
-from scoplens.fixes.openmp.forms import CanonicalLoop, statement_removal, stepping_tests
+from scoplens.fixes.openmp.forms import CanonicalLoop, Needs, statement_removal, stepping_tests
 from scoplens.fixes.openmp.operands import range_of
 from scoplens.results.changes import Edit
 from scoplens.results.conditions import Comparison, Converted, Name, Sum
@@ -72,20 +71,9 @@ class _SteppedVariable:
     step: Sum
 
 
-def counted_form(
-    context: Context,
-    report: LoopReport,
-    place: Place,
-    needs: Needs,
-    namer: Namer,
-    guard: Guard,
-    body_edits: Sequence[Edit],
-) -> CanonicalLoop:
-    """What the count needs goes into `guard`. The form includes `body_edits`."""
-    return _CountedWriter(context, report, place, namer, guard).write(needs, body_edits)
+class CountedWriter:
+    """What the count needs goes into `guard`."""
 
-
-class _CountedWriter:
     def __init__(
         self,
         context: Context,
@@ -113,6 +101,7 @@ class _CountedWriter:
         )
 
     def write(self, needs: Needs, body_edits: Sequence[Edit]) -> CanonicalLoop:
+        """The form includes `body_edits`."""
         loop, terms = self._loop, self._report.terms
         if terms.iterations is None:
             raise Refusal("the number of iterations cannot be written before the loop")
@@ -161,7 +150,7 @@ class _CountedWriter:
         opening += map(self._statement, first)
         form.after += self._last_run(first)
 
-        index_type = self._spelled_type(count)
+        index_type = self._context.target.spell(type_of(count) or INT)
         declared = f"{index_type} " if self._context.dialect.has_c99 and not reused else ""
         if not declared and not reused:
             self._declarations.append(f"{index_type} {form.counter};")
@@ -252,10 +241,6 @@ class _CountedWriter:
         self._declarations.append(f"const {target.spell(type_)} {name} = {printed.text};")
         whole = integer_range(type_.bits, type_.signed)
         return Name(name, *whole)
-
-    def _spelled_type(self, name: Name) -> str:
-        type_ = next(t for t in TYPES if integer_range(t.bits, t.signed) == (name.low, name.high))
-        return self._context.target.spell(type_)
 
     def _step(self, name: str, step: Sum) -> Sum:
         return step if step.constant is not None else Sum.of(self._constant(f"{name}_step", step))

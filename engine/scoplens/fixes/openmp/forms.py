@@ -12,6 +12,16 @@ from scoplens.syntax.nodes import NodeKind, Variable
 from scoplens.syntax.text import Range, Text
 
 
+@dataclass(frozen=True, slots=True)
+class Needs:
+    """What the directive asks of the loop's form."""
+
+    counts_trips: bool
+    """Whether a trip count is computed from the bounds, as it is to share out iterations."""
+    an_iteration: bool
+    """Whether some clause is wrong for an empty loop."""
+
+
 @dataclass(slots=True)
 class CanonicalLoop:
     counter: str

@@ -18,7 +18,7 @@ from scoplens.fixes.editing.variables import is_local, references
 from scoplens.fixes.openmp.regions import Regions
 from scoplens.syntax.loops import LoopStatement
 from scoplens.syntax.nodes import TRANSPARENT, Node, NodeKind
-from scoplens.syntax.tree import Function, read_function
+from scoplens.syntax.tree import Function, read_function, read_functions
 
 _TEMPORARIES = (
     NodeKind.COMPOUND_LITERAL,
@@ -34,10 +34,9 @@ def check_lane_storage(
     context: Context, loop: LoopStatement, regions: Regions, private: Collection[str] = ()
 ) -> None:
     """Raises `Refusal` if the loop or a helper has such memory. `private` are outer variables."""
-    helpers = filter(regions.is_defined, sorted(regions.called_by(loop.node)))
-    functions = (read_function(context.unit, name) for name in helpers)
+    functions = read_functions(context.unit, regions.helpers(loop))
     shared = {each for each in loop.outer_variables if each.name not in private}
-    for function, body in ((loop.function, loop.body), *((f, f.body) for f in functions if f)):
+    for function, body in ((loop.function, loop.body), *((f, f.body) for f in functions)):
         for node in body.walk():
             if node.kind is NodeKind.REFERENCE and node.variable:
                 is_own = node.variable.name in private or is_local(node.variable)
@@ -63,7 +62,7 @@ def _is_fixed(context: Context, function: Function, object_: Node, room: int = _
         return True
     if user.kind is NodeKind.MEMBER:
         return _is_fixed(context, function, user, room)
-    if user.kind is NodeKind.DECAY or (user.kind, user.name) == (NodeKind.UNARY, "&"):
+    if user.kind is NodeKind.DECAY or user.is_unary("&"):
         return _stays_fixed(context, function, user, room)
     return True
 
@@ -77,7 +76,7 @@ def _stays_fixed(context: Context, function: Function, pointer: Node, room: int)
     if user.kind is NodeKind.SUBSCRIPT:
         is_constant = not any(user.children[1].find(NodeKind.REFERENCE, NodeKind.CALL))
         return is_constant and _is_fixed(context, function, user, room)
-    if user.kind is NodeKind.ARROW or (user.kind, user.name) == (NodeKind.UNARY, "*"):
+    if user.kind is NodeKind.ARROW or user.is_unary("*"):
         return _is_fixed(context, function, user, room)
     if user.callee is None or not room:
         return False

@@ -5,12 +5,20 @@ from __future__ import annotations
 from contextlib import suppress
 from dataclasses import dataclass, field
 
+from scoplens.fixes.arithmetic.helpers import Helper
 from scoplens.fixes.arithmetic.integers import Precedence, TooWide
 from scoplens.fixes.arithmetic.ranges import KnownRanges, names_in
 from scoplens.fixes.arithmetic.sums import SumPrinter
 from scoplens.fixes.context import Context, Refusal
 from scoplens.fixes.editing.layout import Place
-from scoplens.fixes.editing.variables import assigned, is_local, named, references, root
+from scoplens.fixes.editing.variables import (
+    assigned,
+    is_local,
+    named,
+    references,
+    root,
+    value_on_entry,
+)
 from scoplens.fixes.openmp.threads.stacks import growth_tests, size_of
 from scoplens.results.changes import Edit
 from scoplens.results.conditions import Comparison, Disjoint, Sum, Test
@@ -27,6 +35,8 @@ MOST_SECTION_BYTES = 64 * 1024
 _ATOMIC_OPERATORS = ("+", "-", "*", "&", "|", "^")
 _NEEDS_LIBATOMIC = ("long double", "_Complex", "__int128", "__float128")
 """With threads, clang joins such values through a library that the build does not link."""
+_DECLARED = {"max": Helper.EXACT_MAX, "min": Helper.EXACT_MIN}
+_LARGEST_FLOAT = 3.4e38
 
 
 @dataclass(slots=True)
@@ -148,10 +158,7 @@ def _is_only_updated(loop: LoopStatement, array: Variable, updates: list[Node | 
         target = update.target if update else None
         if update is None or target is None or target.written is None:
             return False
-        is_element = target.kind is NodeKind.SUBSCRIPT or (target.kind, target.name) == (
-            NodeKind.UNARY,
-            "*",
-        )
+        is_element = target.kind is NodeKind.SUBSCRIPT or target.is_unary("*")
         if not is_element or target.children[0].bare.variable != array:
             return False
         # As in `if (x > most[j]) most[j] = x;`.
@@ -207,3 +214,24 @@ def _form(context: Context, lvalue: Node) -> tuple[object, ...]:
     """With its words, since `a[i & MASK]` and `a[i & 3]` are the same only today."""
     words = context.text.code_in(lvalue.written) if lvalue.written else ()
     return [(node.kind, node.name) for node in lvalue.walk()], [each.text for each in words]
+
+
+def declared_operator(loop: LoopStatement, reduction: Reduction) -> Helper | None:
+    """For a `max` or `min` reduction. None where OpenMP's own operator is right.
+
+    clang starts each thread's `max` at the least finite value, and so never gives minus infinity. A
+    floating-point variable that may start there gets a reduction that the file declares.
+    """
+    if reduction.operator not in _DECLARED or not reduction.reassociates:
+        return None
+    variable = named(loop, reduction.name) if reduction.is_variable else None
+    start = value_on_entry(loop, variable) if variable else None
+    return None if start and _is_finite(start) else _DECLARED[reduction.operator]
+
+
+def _is_finite(value: Node) -> bool:
+    value = value.bare
+    if value.is_unary("-"):
+        return _is_finite(value.children[0])
+    is_number = value.kind is NodeKind.CONSTANT and value.name[:1].isdigit() and not value.in_macro
+    return is_number and float(value.name) <= _LARGEST_FLOAT

@@ -19,7 +19,7 @@ from scoplens.syntax.nodes import Node, NodeKind
 from scoplens.syntax.outline import plain_names, read_outline
 from scoplens.syntax.text import Range
 from scoplens.syntax.tokens import TokenKind, decode
-from scoplens.syntax.tree import read_function
+from scoplens.syntax.tree import read_function, read_functions
 from scoplens.toolchain.compiling import preprocess
 from scoplens.workspace import query
 
@@ -60,10 +60,8 @@ class Regions:
 
     def calls_library(self, function: str) -> bool:
         """Whether it, or a function that it calls, calls one that is not defined here."""
-        context = self._context
-        names = sorted(self.reach([function]) & self._functions)
-        found = (read_function(context.unit, name) for name in names)
-        calls = (call for each in found if each for call in each.body.find(NodeKind.CALL))
+        found = read_functions(self._context.unit, self.reach([function]) & self._functions)
+        calls = (call for each in found for call in each.body.find(NodeKind.CALL))
         return any(call.callee not in self._functions for call in calls)
 
     def reach(self, names: Iterable[str]) -> set[str]:
@@ -82,14 +80,14 @@ class Regions:
         self._holders.add(loop.function.name)
         self._callees |= self.called_by(loop.node)
 
-    def is_under_directive(self, loop: LoopStatement, layout: LoopLayout) -> bool:
+    def is_under_directive(self, layout: LoopLayout) -> bool:
         span = self._context.text.span(layout.statement)
         return any(_governs(each, span) for each in self._context.directives)
 
     def check_free(self, loop: LoopStatement, layout: LoopLayout) -> None:
         """Raises `Refusal` if any directive has a claim on the loop."""
         function, text = loop.function, self._context.text
-        if self.is_under_directive(loop, layout):
+        if self.is_under_directive(layout):
             raise Refusal("the loop is already under an OpenMP directive")
         self._check_pragmas(loop, layout)
         outer = (each.range for each in function.ancestors(loop.node) if each.range)

@@ -18,13 +18,13 @@ from scoplens.fixes.context import PARALLEL, Context, FixedFile, Proposal, Refus
 from scoplens.fixes.editing.layout import Place
 from scoplens.fixes.editing.naming import Namer
 from scoplens.fixes.editing.variables import check_no_leftovers, written_names
-from scoplens.fixes.openmp.canonical import Needs, canonical_form
+from scoplens.fixes.openmp.canonical import canonical_form
 from scoplens.fixes.openmp.clauses import SharingClauses, share
 from scoplens.fixes.openmp.cost import WorkTest
-from scoplens.fixes.openmp.counted import counted_form
+from scoplens.fixes.openmp.counted import CountedWriter
 from scoplens.fixes.openmp.directives import NewDirective
-from scoplens.fixes.openmp.folded_tests import FOLDED, has_folded_test
-from scoplens.fixes.openmp.forms import CanonicalLoop
+from scoplens.fixes.openmp.forms import CanonicalLoop, Needs
+from scoplens.fixes.openmp.headers import FOLDED, has_folded_test
 from scoplens.fixes.openmp.named_types import (
     computes_subscripts,
     reduction_tests,
@@ -121,7 +121,7 @@ def plan(
         form = canonical_form(context, report, place, needs, namer)
         is_rewritten = form is None
         if form is None:
-            form = counted_form(context, report, place, needs, namer, guard, sharing.edits)
+            form = CountedWriter(context, report, place, namer, guard).write(needs, sharing.edits)
         for test in (*form.requires, *sharing.requires):
             guard.require(test)
     except TooWide:

@@ -6,20 +6,28 @@ that the new text relies on is checked here.
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 from scoplens.fixes.context import Context, Refusal
+from scoplens.fixes.editing.declaring import type_at
 from scoplens.fixes.editing.variables import is_local
-from scoplens.fixes.openmp.copies import stored_types, worth_copying
-from scoplens.fixes.transformed.meanings import Meanings
+from scoplens.fixes.openmp.outlining import stored_types, worth_copying
 from scoplens.fixes.transformed.type_tests import TypeTests
+from scoplens.schedule.reading import HIDE_USES
 from scoplens.schedule.regions import Region, RegionStatement
 from scoplens.syntax.loops import LoopStatement
+from scoplens.syntax.macros import words_behind
 from scoplens.syntax.nodes import LOOPS, Node, NodeKind, Variable
 from scoplens.syntax.text import Range
+from scoplens.syntax.tokens import Token
+from scoplens.syntax.type_spelling import TypedSyntax
+from scoplens.syntax.written_types import WrittenType
 
 HIDDEN = "macros hide the structure of its statements"
+_ATTRIBUTES = frozenset(("_Alignas", "alignas", "__attribute__", "__attribute", "__declspec"))
+_MEASURES = frozenset(("sizeof", "_Alignof", "alignof", "__alignof", "__alignof__"))
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,11 +46,10 @@ class Bindings:
     def __init__(self, context: Context, nests: Sequence[LoopStatement], region: Region) -> None:
         if any(_would_be_lost(node) for nest in nests for node in nest.node.walk()):
             raise Refusal(HIDDEN)
-        self._nests = nests
+        self._context, self._nests = context, nests
         self._function = nests[0].function
         self.text = self._function.text
         self._local = {variable for nest in nests for variable in nest.declared}
-        self.meanings = Meanings(context, nests[0])
         self.type_tests = TypeTests(context, nests[0])
         self.outer = self._function.visible(nests[0].node)
         """The function's variables that are in scope before the region."""
@@ -85,6 +92,9 @@ class Bindings:
         """
         is_outer = self.outer.get(variable.name) == variable and is_local(variable)
         return is_outer and variable.name not in self.kept
+
+    def type_of(self, subject: TypedSyntax, name: str) -> WrittenType:
+        return type_at(self._context, self._nests[0], subject, name)
 
     def element(self, place: Range) -> Node:
         subscripts = (each for nest in self._nests for each in nest.node.find(NodeKind.SUBSCRIPT))
@@ -131,7 +141,7 @@ class Bindings:
         temporaries = (variables[each.name] for each in statement.temporaries)
         self._account(variables, {*counters, *definitions, *hosts, *temporaries})
         places = statement.place, *setters.values(), *statement.hosts.values()
-        self.meanings.check_uses(list(zip(parts, places, strict=True)), self._moved, names)
+        self._check_uses(zip(parts, places, strict=True), names)
         constants = (
             each for part in parts for each in part.find(NodeKind.FUNCTION_NAME, NodeKind.CONSTANT)
         )
@@ -160,13 +170,67 @@ class Bindings:
         """`declared` has those that the new code declares again, or does without."""
         for name, variable in variables.items():
             if variable in declared:
-                self.meanings.check_declaration(variable)
+                self._check_declaration(variable)
             elif variable in self._local:
                 raise Refusal(f"'{name}' would be out of scope in the new order")
             elif name in self.arrays:
                 raise Refusal(f"a pointer to '{name}' would not lead to its copy")
             else:
                 self.kept.add(name)
+
+    def _check_declaration(self, variable: Variable) -> None:
+        """That its type and its name are all that it takes to declare it again.
+
+        _Alignas(32) float lanes[8];   // the variable's type says nothing of this
+        """
+        name, declarator = variable.name, self._function.declaration(variable)
+        if declarator and declarator.sizes:
+            raise Refusal(f"the type of '{name}' cannot be written again")
+        tokens = list(self._specifiers(declarator)) if declarator else []
+        has_brackets = any(a.text == b.text == "[" for a, b in pairwise(tokens))
+        if has_brackets or self._behind(tokens) & _ATTRIBUTES:
+            raise Refusal(f"a copy of '{name}' would lose its attributes")
+
+    def _check_uses(self, parts: Iterable[tuple[Node, Range]], kept: Collection[str]) -> None:
+        """That a statement's text has no use of the moved names but those in its tree.
+
+            out[i] = sum * sizeof(TYPE_OF(sum));   // only one use of `sum` is in the tree
+
+        It has declarations of its own for those in `kept`, which its macros are thus free to use.
+        """
+        for node, place in parts:
+            tokens = self.text.code_in(place)
+            if not self._behind(tokens) & (HIDE_USES | _MEASURES):
+                continue
+            seen = {each.name_range or each.written for each in node.walk() if each.variable}
+            hidden = {
+                token.text
+                for before, token in pairwise(tokens)
+                if before.text not in (".", "->") and Range(token.start, token.end) not in seen
+            }
+            for token in tokens:
+                words = self._behind([token]) - {token.text}
+                if words & HIDE_USES:
+                    hidden |= words.difference(kept)
+            if found := sorted(hidden.intersection(self._moved)):
+                raise Refusal(f"a macro or a type hides a use of '{found[0]}'")
+
+    def _specifiers(self, declarator: Node) -> Iterator[Token]:
+        """The tokens of its whole declaration, but for the initialisers."""
+        parent = self._function.parent(declarator)
+        whole = parent if parent and parent.kind is NodeKind.DECLARATION else declarator
+        values = [
+            value.range
+            for each in whole.find(NodeKind.VARIABLE)
+            for value in each.children
+            if value.range and each.name_range
+        ]
+        for token in self.text.code_in(whole.range) if whole.range else ():
+            if not any(token.start in each for each in values):
+                yield token
+
+    def _behind(self, tokens: Iterable[Token]) -> set[str]:
+        return words_behind(self._context.unit, (each.text for each in tokens))
 
     def _counter(self, offset: int) -> Variable:
         loops = (each for nest in self._nests for each in nest.node.find(NodeKind.FOR))

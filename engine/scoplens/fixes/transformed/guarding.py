@@ -24,7 +24,7 @@ from scoplens.schedule.expressions import AstExpression, AstSum
 from scoplens.schedule.loop_ast import For, If, Let, LoopAst, walk
 from scoplens.schedule.regions import LEAST_WORK, Region
 from scoplens.syntax.loops import LoopStatement
-from scoplens.syntax.names import is_macro
+from scoplens.syntax.macros import is_macro
 from scoplens.syntax.nodes import Node, NodeKind
 
 

@@ -201,7 +201,7 @@ class Printer:
         return _Piece([*declarations, text], bool(declarations))
 
     def _copies(self, loop: str, scope: Scope) -> list[str]:
-        """What threads are faster with copies of: see `copies.py`."""
+        """What threads are faster with copies of: see `worth_copying`."""
         words = set(re.findall(r"\w+", loop)) | self._bindings.in_macros
         own = [name for key, name in scope.items() if isinstance(key, str) and key[0] != "s"]
         names = [*self._bindings.copied, *own * self._bindings.stores_ints]
@@ -231,7 +231,7 @@ class Printer:
         if is_same and not is_taken and all(each.type.unqualified in SIGNED for each in counters):
             if all(map(bindings.is_spare, counters)):
                 return wish, None
-            types = {bindings.meanings.type_of(each, wish) for each in counters}
+            types = {bindings.type_of(each, wish) for each in counters}
             if len(types) == 1:
                 return wish, types.pop()
         return fresh(f"{wish}_at", scope, self._is_free), _INT
@@ -251,7 +251,7 @@ class Printer:
         elif name in bindings.outer and name not in bindings.in_macros:
             name = fresh(f"{name}_own", scope, self._is_free)
         extents = "".join(f"[{self._expression(scope, each)}]" for each in storage.extents)
-        declarator = bindings.meanings.type_of(held, storage.holds.name).declare(name + extents)
+        declarator = bindings.type_of(held, storage.holds.name).declare(name + extents)
         body = self.statements(code.body, {**scope, storage: name})
         first = next((n for n, each in enumerate(body) if name in re.findall(r"\w+", each)), 0)
         is_set = body[first].startswith(f"{name} = ") and name not in bindings.in_macros

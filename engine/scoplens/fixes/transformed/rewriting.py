@@ -10,6 +10,7 @@ from functools import partial
 from typing import ParamSpec
 
 from scoplens.fixes.context import Context, Proposal, Refusal
+from scoplens.fixes.editing.declaring import speller
 from scoplens.fixes.editing.layout import Place, check_can_be_copied, filled, is_original_copy
 from scoplens.fixes.editing.naming import Namer
 from scoplens.fixes.editing.new_warnings import fails_to_vectorize
@@ -93,7 +94,7 @@ def _proposal(
     for number, reread in enumerate(_rereads(context, nests[0], region)):
         symbol = next((p for p, value in values.items() if value == reread.text), "")
         is_int = reread.node.type is not None and reread.node.type.unqualified == "int"
-        if not symbol or not is_int or bindings.meanings.is_named(reread.node):
+        if not symbol or not is_int or speller(context, nests[0]).is_named(reread.node):
             symbol = f"h{number}"
             scope[symbol] = fresh(identifier(reread.text), scope, is_free)
             declared = declaration(context, nests[0], reread, scope[symbol])

@@ -170,11 +170,11 @@ class Speller:
         return name
 
     def _setting(self, variable: Variable, value: str) -> Setting:
-        name, meanings = variable.name, self._bindings.meanings
+        name, bindings = variable.name, self._bindings
         if variable in self._binding.counters and variable.type.unqualified not in SIGNED:
             operand = value if value.isidentifier() or value.isdigit() else f"({value})"
-            value = f"({meanings.type_of(variable, name)}){operand}"
-        if self._bindings.is_spare(variable):
+            value = f"({bindings.type_of(variable, name)}){operand}"
+        if bindings.is_spare(variable):
             return Setting(f"{name} = {value};", False)
-        declared = meanings.type_of(variable, name).declare(name, const=True)
+        declared = bindings.type_of(variable, name).declare(name, const=True)
         return Setting(f"{declared} = {value};", True)

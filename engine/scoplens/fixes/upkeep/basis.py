@@ -19,7 +19,7 @@ from typing import Literal
 from scoplens.fixes.upkeep.originals import digest, spelling, without_fixes
 from scoplens.graphs import reachable
 from scoplens.syntax.constants import HAS_WIDTH
-from scoplens.syntax.functions import function_ranges
+from scoplens.syntax.extents import function_ranges
 from scoplens.syntax.text import Range, Text, text_of
 from scoplens.syntax.tokens import CLOSERS, OPENERS, Token, TokenKind, encode, split, words
 from scoplens.syntax.written import read_written

@@ -13,7 +13,7 @@ from dataclasses import dataclass, field
 from scoplens.fixes.upkeep.originals import StandaloneBlock, spelling
 from scoplens.results.changes import Action
 from scoplens.syntax.clauses import Clause, parse_pragma
-from scoplens.syntax.extents import StatementExtent, statements, up_to_loops
+from scoplens.syntax.extents import statements, tested_by, up_to_loops
 from scoplens.syntax.generated import is_openmp
 from scoplens.syntax.outline import plain_names
 from scoplens.syntax.text import Range
@@ -157,15 +157,14 @@ class _UseFinder:
             (e for e in parts if e.word == "if" and copy.end and e.range.covers(copy)), None
         )
         if block.action is Action.OPTIMIZE and fork:
-            self.shape.guard = self._condition(fork)
+            self.shape.guard = self._tests(tested_by(text, fork))
             self.shape.code = list(self._code(fork.branches[0].inside))
             self._read_lines(Range(block.start, fork.branches[0].range.start))
             return
         for each in parts:
             if each.word == "if":
-                (self.shape.guard if each is fork else self.shape.entry).update(
-                    self._condition(each)
-                )
+                tests = self.shape.guard if each is fork else self.shape.entry
+                tests.update(self._tests(tested_by(text, each)))
             elif each.word != "{":
                 self.shape.code += self._code(each.range)
         self._read_lines(Range(block.start, written.loop.range.start))
@@ -181,10 +180,6 @@ class _UseFinder:
                 shape.teams |= self._tests(tokens[_if_clause(tokens)][2:-1])
             elif token.kind is TokenKind.DIRECTIVE and not _is_minor(spelling(text, token)):
                 shape.builds.add(" ".join(spelling(text, token)))
-
-    def _condition(self, statement: StatementExtent) -> dict[str, str]:
-        head = Range(statement.range.start, statement.branches[0].range.start)
-        return self._tests(self._text.code_in(head)[2:-1])
 
     def _tests(self, tokens: Sequence[Token]) -> dict[str, str]:
         is_choice = len(split(tokens, "||")) + len(split(tokens, "?")) > 2

@@ -18,14 +18,14 @@ from dataclasses import dataclass
 from functools import cache
 from itertools import pairwise
 
-from scoplens.fixes.openmp.threads.order import (
+from scoplens.fixes.openmp.threads.program import (
+    Mentions,
     WaysIn,
     brackets_around,
     repeated,
     statement_end,
     statement_start,
 )
-from scoplens.fixes.openmp.threads.program import Mentions
 from scoplens.syntax.tokens import Token, TokenKind, matching
 from scoplens.syntax.written import Sort, Written, is_called, is_member
 from scoplens.toolchain.library import MATH

@@ -9,14 +9,14 @@ import re
 from collections.abc import Iterator, Sequence
 from functools import cache, cached_property
 
-from scoplens.fixes.openmp.threads.order import (
+from scoplens.fixes.openmp.threads.program import (
+    Mentions,
     WaysIn,
     brackets_around,
     repeated,
     statement_end,
     statement_start,
 )
-from scoplens.fixes.openmp.threads.program import Mentions
 from scoplens.syntax.tokens import Token, matching
 from scoplens.syntax.written import Sort, Written, is_called
 

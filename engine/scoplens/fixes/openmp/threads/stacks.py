@@ -20,9 +20,10 @@ from scoplens.syntax.loops import LoopStatement
 from scoplens.syntax.macros import words_behind
 from scoplens.syntax.nodes import NodeKind, Variable
 from scoplens.syntax.outline import plain_names, read_outline
-from scoplens.syntax.tokens import Token, TokenKind, joined, matching
-from scoplens.syntax.tree import read_function
+from scoplens.syntax.tokens import Token, TokenKind, joined
+from scoplens.syntax.tree import read_function, read_functions
 from scoplens.syntax.written import Sort, is_member
+from scoplens.syntax.written_types import lengths_at
 
 MOST_PRIVATE_BYTES = 256 * 1024
 """Other threads' stacks are smaller than the first one's: half a megabyte on some systems."""
@@ -89,8 +90,7 @@ def stack_tests(
     context: Context, loop: LoopStatement, helpers: Set[str], *, with_own: bool = True
 ) -> list[Expression]:
     """For what the loop and its helpers declare. Raises `Refusal` if no test will do."""
-    functions = (read_function(context.unit, name) for name in sorted(helpers))
-    roots = [loop.node, *(each.definition for each in functions if each)]
+    roots = [loop.node, *(each.definition for each in read_functions(context.unit, helpers))]
     if any(
         "alloca" in each.name.split("_") for e in roots for each in e.find(NodeKind.FUNCTION_NAME)
     ):
@@ -168,7 +168,7 @@ def _lengths(context: Context, variable: Variable) -> tuple[Sequence[Token], ...
     function = None if is_global else read_function(unit, variable.function)
     declaration = function.declaration(variable) if function else None
     if declaration and declaration.name_range:
-        return _brackets(context.text.code, context.text.index(declaration.name_range.end))
+        return tuple(lengths_at(context.text.code, context.text.index(declaration.name_range.end)))
     # In a header, the first `name[` of the definition is its declarator.
     found = []
     for each in read_conditionals(unit).definitions(variable.function or variable.name):
@@ -176,14 +176,6 @@ def _lengths(context: Context, variable: Variable) -> tuple[Sequence[Token], ...
             code = each.head if is_global else each.body
             places = (n for n, e in enumerate(code) if e.text == variable.name)
             first = next((n for n in places if not is_member(code, n)), len(code))
-            found.append(_brackets(code, first + 1))
+            found.append(tuple(lengths_at(code, first + 1)))
     found = [each for each in found if each]
     return found[0] if len({tuple(map(joined, each)) for each in found}) == 1 else None
-
-
-def _brackets(code: Sequence[Token], at: int) -> tuple[Sequence[Token], ...]:
-    found = []
-    while at < len(code) and code[at].text == "[" and (closing := matching(code, at)):
-        found.append(code[at + 1 : closing])
-        at = closing + 1
-    return tuple(found)

@@ -10,15 +10,14 @@ from scoplens.evolution.library import may_set_errno
 from scoplens.fixes.context import Context, Refusal
 from scoplens.fixes.openmp.threads.errors import Errno, is_in_use
 from scoplens.fixes.openmp.threads.forks import FORKS, Forks
-from scoplens.fixes.openmp.threads.order import WaysIn
-from scoplens.fixes.openmp.threads.program import Mentions, read_program
+from scoplens.fixes.openmp.threads.program import Mentions, WaysIn, read_program
 from scoplens.results.inputs import Source
 from scoplens.syntax.conditionals import read_conditionals
 from scoplens.syntax.loops import LoopStatement
 from scoplens.syntax.nodes import Node, NodeKind
 from scoplens.syntax.text import Range
 from scoplens.syntax.tokens import TokenKind
-from scoplens.syntax.tree import read_function
+from scoplens.syntax.tree import read_functions
 from scoplens.syntax.written import Sort, Written
 from scoplens.toolchain.library import MATH
 
@@ -101,8 +100,7 @@ class ThreadState:
         )
 
     def _nodes(self, loop: LoopStatement, helpers: Set[str]) -> list[Node]:
-        functions = (read_function(self._context.unit, name) for name in sorted(helpers))
-        roots = [loop.node, *(each.definition for each in functions if each)]
+        roots = [loop.node, *(e.definition for e in read_functions(self._context.unit, helpers))]
         return [node for root in roots for node in root.walk()]
 
     def _is_live(self, routine: Written) -> bool:
