@@ -16,15 +16,14 @@ from scoplens.evolution.trace import Access, Loop
 from scoplens.results.descriptions import AccessDescription, ScopDescription, StatementDescription
 from scoplens.results.reports import Verdict
 from scoplens.scop.arrays import Array, Reference, Shape
-from scoplens.scop.constraints import (
-    variable,
-)
+from scoplens.scop.constraints import variable
 from scoplens.scop.printing import ast_as_c, renamed
 from scoplens.scop.quota import CONTEXT, quota
 from scoplens.scop.statements import ScopStatement, statements_of
 from scoplens.syntax.text import Text
 
 _IN, _OUT, _SET = isl.dim_type.in_, isl.dim_type.out, isl.dim_type.set
+_PARALLEL = (Verdict.PARALLEL, Verdict.CONDITIONAL)
 _ISL_WORDS = frozenset(
     ("and", "or", "not", "exists", "floor", "min", "max", "mod", "true", "false")
 )
@@ -35,18 +34,15 @@ def describe_scop(text: Text, nest: Sequence[Judgement]) -> ScopDescription:
     return _Describer(text, nest).description()
 
 
-def _comment(judgement: Judgement, is_inside_threads: bool) -> str:
+def _comment(judgement: Judgement, is_threaded: bool) -> str:
     if judgement.verdict is Verdict.UNKNOWN:
         return "unknown"
     if judgement.verdict is Verdict.SEQUENTIAL:
         distance = judgement.terms.distance
         return "sequential" + (f", minimal dependence distance {distance}" if distance else "")
-    is_innermost = len(judgement.loop.nest()) == 1
-    uses = ["threaded"] * (not is_inside_threads and not is_innermost) + ["simd"] * is_innermost
-    notes = [
-        "parallel" + (" on conditions" if judgement.verdict is Verdict.CONDITIONAL else ""),
-        *uses,
-    ]
+    notes = ["parallel on conditions" if judgement.verdict is Verdict.CONDITIONAL else "parallel"]
+    if is_threaded or len(judgement.loop.nest()) == 1:
+        notes.append("threaded" if is_threaded else "simd")
     notes += (
         f"breaks reduction({r.operator}: {r.name})"
         for s in judgement.sharings
@@ -186,8 +182,10 @@ class _Describer:
         self._counters[loop] = counter
         sign = "-" if scop.domains.stepping(loop).sign < 0 else ""
         judgement = self._judgements.get(loop)
+        is_parallel = judgement is not None and judgement.verdict in _PARALLEL
+        is_threaded = is_parallel and not is_inside_threads and len(loop.nest()) > 1
         comment = (
-            _comment(judgement, is_inside_threads)
+            _comment(judgement, is_threaded)
             if judgement
             else f"in '{loop.site.helper}'" * bool(loop.site.helper)
         )
@@ -200,7 +198,7 @@ class _Describer:
         for item in statements_of(loop, self._derived, self._is_affine):
             place = [*order, sign + counter, str(len(parts))]
             if isinstance(item, Loop):
-                part = self._schedule(item, place, is_inside_threads or "threaded" in comment)
+                part = self._schedule(item, place, is_inside_threads or is_threaded)
             else:
                 domain = self._from_zero(self._domain(item, place), loop)
                 part = isl.Schedule.from_domain(isl.UnionSet.from_set(domain))

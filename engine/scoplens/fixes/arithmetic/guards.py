@@ -118,8 +118,8 @@ class Guard:
         return self._note_helpers(printed)
 
     def _note_helpers(self, part: Expression) -> Expression:
-        own = (Helper.SIZE_T, Helper.DISJOINT, Helper.SAME_OR_DISJOINT)
-        self.helpers.update(helper for helper in own if helper.is_used_in(part.text))
+        if Helper.SIZE_T.is_used_in(part.text):
+            self.helpers.add(Helper.SIZE_T)
         return part
 
     def _narrowing(self, subject: Sum | Test, write: Callable[[SumPrinter], _T]) -> _T:
@@ -183,6 +183,7 @@ class Guard:
             test, lambda printer: [text for side in sides for text in self._extent(printer, side)]
         )
         helper = Helper.SAME_OR_DISJOINT if test.or_identical else Helper.DISJOINT
+        self.helpers.add(helper)
         self.add(Expression(f"{helper}({', '.join(arguments)})"))
 
     def _require_no_wrap(self, length: Sum) -> None:

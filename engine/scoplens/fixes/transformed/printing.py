@@ -76,6 +76,8 @@ class Printer:
         """The user's own variables, each time that one takes the place of a declaration."""
         self.used: set[str] = set()
         """The symbols that the text needs."""
+        self.names: list[str] = []
+        """The variables and constants that the text uses, each time that it does."""
 
     @property
     def helpers(self) -> set[Helper]:
@@ -89,7 +91,9 @@ class Printer:
         if value is None:
             raise Refusal("a copy of an operand would need another counter")
         self.used.update(value.symbols)
-        return value.spelled({each: _FUNCTIONS.get(each) or scope[each] for each in value.symbols})
+        names = {each: _FUNCTIONS.get(each) or scope[each] for each in value.symbols}
+        self.names += names.values()
+        return value.spelled(names)
 
     def _cell(self, scope: Scope, cell: LocalElement) -> str:
         indices = (f"[{self._expression(scope, each)}]" for each in cell.indices)
@@ -111,6 +115,7 @@ class Printer:
             if isinstance(code, Do):
                 spelling = partial(self._expression, scope), partial(self._cell, scope)
                 leaf = Speller(self._bindings, code, *spelling, self._place.indentation).leaf()
+                self.names += leaf.names
                 if previous and not self._can_join(run, previous, leaf, code):
                     yield self._joined(run)
                     run = []
@@ -178,7 +183,7 @@ class Printer:
         first = type_.declare(name) if type_ and self._has_c99 else name
         if not type_:
             self._assigned.append(name)
-        outside = len(self._assigned)
+        outside, earlier = len(self._assigned), len(self.names)
         head = loop.header(name, first, partial(self._expression, scope))
         inner = {**scope, loop.variable.symbol: name}
         depth = loop.threads.collapse if loop.threads else collapsed
@@ -194,18 +199,17 @@ class Printer:
             text = self._place.joined(head, self._place.block(*body.statements))
         else:
             text = indented(self._place.lines(head, *body.statements), self._place.unit)
-        copies = self._copies(text, scope) if loop.threads else []
+        copies = self._copies(self.names[earlier:], scope) if loop.threads else []
         private = list(dict.fromkeys(self._assigned[outside:]))
         pragma = self._directives.of(loop, partial(self._expression, scope), private, copies)
         text = self._place.lines(pragma, text) if pragma else text
         return _Piece([*declarations, text], bool(declarations))
 
-    def _copies(self, loop: str, scope: Scope) -> list[str]:
+    def _copies(self, used: Sequence[str], scope: Scope) -> list[str]:
         """What threads are faster with copies of: see `worth_copying`."""
-        words = set(re.findall(r"\w+", loop)) | self._bindings.in_macros
+        words = {*used, *self._bindings.in_macros} - self._bindings.constants
         own = [name for key, name in scope.items() if isinstance(key, str) and key[0] != "s"]
         names = [*self._bindings.copied, *own * self._bindings.stores_ints]
-        words -= self._bindings.constants
         return [name for name in dict.fromkeys(names) if name in words]
 
     def _name(

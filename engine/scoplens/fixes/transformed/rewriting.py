@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -42,32 +41,10 @@ def proposal(
     regions: Regions,
     namer: Namer,
     min_work: int | None,
+    allows_lanes: bool = True,
 ) -> Proposal:
     """Raises `Refusal` or `UnsuitableError` if the transform cannot be written."""
-    found = _nests(context, transform)
-    write = partial(_proposal, context, transform, found, place, regions, namer, min_work)
-    made, has_threads = write(allows_lanes=True)
-    if fails_to_vectorize(context, made):
-        made, has_threads = write(allows_lanes=False)
-    if has_threads:
-        for nest, _ in found:
-            regions.add(nest)
-    return made
-
-
-def _proposal(
-    context: Context,
-    transform: Transform,
-    found: Sequence[tuple[LoopStatement, LoopLayout]],
-    place: Place,
-    regions: Regions,
-    namer: Namer,
-    min_work: int | None,
-    *,
-    allows_lanes: bool,
-) -> tuple[Proposal, bool]:
-    """Also whether it starts threads."""
-    region = transform.region
+    region, found = transform.region, _nests(context, transform)
     nests = [loop for loop, _ in found]
     bindings, program = Bindings(context, nests, region), transform.program()
     directives = Directives(
@@ -111,8 +88,7 @@ def _proposal(
     head = [_filled(place, f"{MARK} ", [*f"{sentence}.".split(), "*/"], "   ")]
     if sizes:
         head.append(_filled(place, "enum { ", [*sizes[:-1], f"{sizes[-1][:-1]} }};"], "       "))
-    words = set(re.findall(r"\w+", " ".join(body)))
-    head += (text for symbol, text in declarations.items() if scope[symbol] in words)
+    head += (text for symbol, text in declarations.items() if scope[symbol] in printer.names)
     bindings.type_tests.limit_stack(program, partial(stored, bindings))
     clauses = [*bindings.type_tests.clauses, *guard.clauses]
     edits = place.replace(place.versioned(clauses or ["1"], *head, *body))
@@ -131,7 +107,11 @@ def _proposal(
         adds_pragma=bool(directives.given),
         relies_on_verdict=region.takes_promise,
     )
-    return made, directives.has_threads
+    if allows_lanes and fails_to_vectorize(context, made):
+        return proposal(context, transform, place, regions, namer, min_work, allows_lanes=False)
+    for nest in nests if directives.has_threads else ():
+        regions.add(nest)
+    return made
 
 
 def _nests(context: Context, transform: Transform) -> list[tuple[LoopStatement, LoopLayout]]:

@@ -33,6 +33,8 @@ class Leaf:
     settings: dict[str, Setting]
     """By the name that each sets."""
     statement: str
+    names: list[str]
+    """The user's variables, and the local copies, that these use."""
 
 
 def stored(bindings: Bindings, storage: LocalArray) -> Variable | Node:
@@ -61,6 +63,7 @@ class Speller:
         self._cell = cell
         self._indentation = indentation
         self._settings: dict[str, Setting] = {}
+        self._names: list[str] = []
         self._defining: list[Variable] = []
         self._variables: dict[Variable, LocalElement] = {}
         self._elements: dict[Node, LocalElement] = {}
@@ -73,7 +76,7 @@ class Speller:
 
     def leaf(self) -> Leaf:
         statement = self._copy() if self._do.copy else self._statement()
-        return Leaf(self._settings, statement)
+        return Leaf(self._settings, statement, self._names)
 
     def _held(self, storage: LocalArray) -> list[Temporary | MemoryUse]:
         held = storage.holds
@@ -130,6 +133,7 @@ class Speller:
             yield node.written, self._cell(self._elements[node])
             return
         if node.written and (copy := self._bindings.hoisted.get(node.written)):
+            self._names.append(copy)
             yield node.written, copy
             return
         if any(self._variable(each) != each.name for each in node.sizes):
@@ -164,6 +168,7 @@ class Speller:
                 raise Refusal(f"a copy of an operand would need '{name}'")
             value = self._expression(counter)
         else:
+            self._names.append(name)
             return name
         if value != name:
             self._settings[name] = self._setting(variable, value)
