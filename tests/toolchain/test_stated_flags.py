@@ -25,3 +25,12 @@ def test_what_the_text_says_about_its_flags(text, field, expected):
     options = Options(flags=("--target=x86_64-linux-gnu", "-ffast-math"))
     (way,) = ways_of(unit_of(Source(Path("a.c"), text.encode()), options)).options
     assert getattr(dialect(way.flags), field) is expected
+
+
+def test_a_header_whose_name_clang_escapes_is_read(tmp_path):
+    folder = tmp_path / "back\\slash"
+    folder.mkdir()
+    (folder / "flags.h").write_text('#pragma GCC optimize ("wrapv")\n')
+    source = Source(tmp_path / "a.c", b'#include "flags.h"\n')
+    (way,) = ways_of(unit_of(source, Options(flags=(f"-I{folder}",)))).options
+    assert dialect(way.flags).wraps
