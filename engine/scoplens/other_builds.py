@@ -5,8 +5,7 @@ from __future__ import annotations
 import re
 from dataclasses import replace
 
-from scoplens.fixes.agreement import agrees
-from scoplens.fixes.inclusions import fix, outline
+from scoplens.fixes.inclusions import agrees, fix, outline
 from scoplens.project.disk import Disk
 from scoplens.project.neighbours import neighbours
 from scoplens.project.resolution import Given, other_options

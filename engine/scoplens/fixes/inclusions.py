@@ -8,12 +8,14 @@ from scoplens.checking.inclusions import reports_of
 from scoplens.checking.selective import loops_of
 from scoplens.checking.uniting import Reports, united
 from scoplens.fixes import actions
-from scoplens.fixes.agreement import agrees
 from scoplens.fixes.staleness import with_fixes
 from scoplens.results.changes import Action, Change, FixRequest, Offer
 from scoplens.results.inputs import Options, ScoplensError, Source
 from scoplens.results.places import Span
 from scoplens.results.reports import FileReport
+from scoplens.syntax.extents import function_ranges
+from scoplens.syntax.records import without_records
+from scoplens.syntax.text import Text
 from scoplens.syntax.tree import read_function
 from scoplens.toolchain.compiling import compiles_with
 from scoplens.toolchain.ways import first_way, ways_of, whole_unit
@@ -131,3 +133,22 @@ def _objection(
 
 def _refused(source: Source, reason: str) -> Change:
     return Change(source.text, (), (reason,))
+
+
+def agrees(action: Action, before: bytes, ours: bytes, theirs: bytes, report: FileReport) -> bool:
+    """Whether another build gives the same fix. It has no say where it compiles no loop."""
+    if action in (Action.RESTRICT, Action.REFRESH, Action.REVERT):
+        return without_records(ours) == without_records(theirs)
+    old = Text(before)
+    ranges, starts = function_ranges(old), [old.offset(each.span.start) for each in report.loops]
+    first, second = _functions(ours), _functions(theirs)
+    is_outside = any(all(start not in each for each in ranges) for start in starts)
+    if is_outside or not len(ranges) == len(first) == len(second):
+        return without_records(ours) == without_records(theirs)
+    compiled = (n for n, each in enumerate(ranges) if any(start in each for start in starts))
+    return all(first[n] == second[n] for n in compiled)
+
+
+def _functions(data: bytes) -> list[str]:
+    text = Text(without_records(data))
+    return [text[each] for each in function_ranges(text)]

@@ -10,14 +10,18 @@ from scoplens.fixes.arithmetic.helpers import NameTaken, definitions
 from scoplens.fixes.context import Context, FixedFile, Proposal, Refusal, Refused
 from scoplens.fixes.editing.conditional_pragmas import with_conditional_pragmas
 from scoplens.fixes.editing.new_warnings import new_error
-from scoplens.fixes.hiding import hidden_name
+from scoplens.fixes.openmp.regions import own_regions
 from scoplens.results.changes import Edit
 from scoplens.results.places import Span
 from scoplens.results.reports import Code
 from scoplens.syntax.directives import read_directives
 from scoplens.syntax.edits import apply_edits, in_order, moved_range
 from scoplens.syntax.generated import blocks_of
+from scoplens.syntax.macros import replaced_names
+from scoplens.syntax.outline import plain_names, read_outline
 from scoplens.syntax.text import text_of
+from scoplens.syntax.tokens import words
+from scoplens.syntax.tree import read_function
 from scoplens.toolchain.compiling import openmp_errors
 from scoplens.workspace import TranslationUnit
 
@@ -36,7 +40,7 @@ def failures(context: Context, proposals: Sequence[Proposal]) -> list[Refused]:
     """Some of the proposals that fail; none if they all pass together."""
     if not proposals:
         return []
-    if hidden := [(e.loop, name) for e in proposals if (name := hidden_name(context, e))]:
+    if hidden := [(e.loop, name) for e in proposals if (name := _hidden_name(context, e))]:
         reason = "the new code needs the global '{}', and that name means something else here"
         return [Refused(loop, reason.format(name)) for loop, name in hidden]
     try:
@@ -106,3 +110,26 @@ def _affected(
         )
 
     return is_affected
+
+
+def _hidden_name(context: Context, proposal: Proposal) -> str | None:
+    """A helper's global that the new code names where an enumerator, a type or a macro hides it.
+
+    The analysis knows when a variable hides it, but these leave no trace in the IR.
+    """
+    unit, loop = context.unit, context.loop_at(proposal.loop)
+    outline, regions = read_outline(unit), own_regions(context)
+    if not (loop and outline and (own := outline.find(loop.function))):
+        return None
+    of_helpers = regions.reach(filter(regions.is_defined, own.mentions)) & outline.global_names
+    written = {name for edit in proposal.edits for name in plain_names(words(edit.text))}
+    suspects = {name for name in written & of_helpers if not regions.is_defined(name)}
+    if not suspects:
+        return None
+    hidden = suspects & replaced_names(unit)
+    function = read_function(unit, loop.function)
+    body = context.text.code_in(function.body.range) if function and function.body.range else ()
+    if function and any(token.text in ("enum", "typedef") for token in body):
+        variables = {each.name for each in function.definition.variables()}
+        hidden |= (suspects & own.mentions) - variables
+    return min(hidden, default=None)
