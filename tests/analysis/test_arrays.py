@@ -1,5 +1,7 @@
 """Shapes, dependences and witnesses."""
 
+import pytest
+
 from tests.analysis.checking import check
 
 
@@ -238,4 +240,33 @@ def test_rows_may_be_as_long_as_a_quotient():
               for (int i = 0; i < size; i++)
                 out[r * width + h * size + i] = 0;
         }
+    """)
+
+
+@pytest.mark.parametrize(
+    ("between", "inside", "verdict"),
+    [
+        ("", "", "parallel"),
+        ("*f = 0; other = 1;", "f[i] = 0;", "parallel"),
+        ("n++;", "", "unknown"),
+        ("*p = 9;", "", "unknown"),
+        ("touch();", "", "unknown"),
+        ("", "p[i] = 9;", "unknown"),
+    ],
+)
+def test_the_size_of_a_variable_length_array_is_kept_until_it_may_change(between, inside, verdict):
+    check(f"""
+        int n, other;
+        void touch(void), use(void *);
+        void f(int *p, float *f) {{
+          float w[n + 2][n + 2][n + 2];
+          {between}
+          for (int i = 1; i <= n; i++) {{
+            for (int j = 1; j <= n; j++)  // {verdict}
+              for (int k = 1; k <= n; k++)
+                w[i][j][k] = i;
+            {inside}
+          }}
+          use(w);
+        }}
     """)

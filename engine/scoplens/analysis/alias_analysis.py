@@ -19,7 +19,7 @@ from scoplens.evolution.atoms import (
     operands_of,
 )
 from scoplens.evolution.polynomials import Atom, Poly
-from scoplens.evolution.trace import Leak, Loop, Neighbours, Trace
+from scoplens.evolution.trace import Access, Leak, Loop, Neighbours, Trace
 
 
 def _sources(atom: Atom) -> list[Poly] | None:
@@ -120,8 +120,15 @@ class AliasAnalysis:
             (read.order > outermost.order or self._trace.is_reentered)
             and loop not in read.enclosing()
             and variable in held_in([read.address])
+            and (self._trace.is_reentered or not _is_in_other_branch(read, loop))
             for read in self._trace.reads
         )
+
+
+def _is_in_other_branch(read: Access, loop: Loop) -> bool:
+    """Whether no call of the function comes to both."""
+    first, second = ([*each.enclosing(), each][0].guard for each in (read, loop))
+    return first.implies(~second)
 
 
 def _first_leaks(trace: Trace) -> dict[Atom, Leak]:

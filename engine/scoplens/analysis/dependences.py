@@ -10,6 +10,7 @@ from math import gcd
 
 import islpy as isl
 
+from scoplens.analysis.periods import narrowed
 from scoplens.evolution.polynomials import ZERO
 from scoplens.limits import TooComplexError
 from scoplens.scop.affinator import union
@@ -109,6 +110,7 @@ def conflicts(
             continue
         if key not in scop.meetings:
             pairs = touched(first).apply_range(touched(second).reverse()).intersect(later())
+            pairs = narrowed(scop, source, sink, shape, pairs, later())
             scop.meetings[key] = None if pairs.is_empty() else (pairs, pairs.params())
         met = scop.meetings[key]
         if (

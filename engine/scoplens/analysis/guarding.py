@@ -62,6 +62,15 @@ def guard_of(
     )
 
 
+def without_repeats(steps: Iterable[Condition]) -> tuple[Condition, ...]:
+    """A divisor that is assumed to be positive needs no second test before a guard divides."""
+    kept: dict[Condition, None] = {}
+    for step in steps:
+        if step.kind != "evaluable" or all(step.test != each.test for each in kept):
+            kept[step] = None
+    return tuple(kept)
+
+
 def _assumed(scop: Scop, guarding: Guarding) -> tuple[list[Condition] | None, list[Reason]]:
     conditions: list[Condition] = []
     reasons: list[Reason] = []

@@ -12,6 +12,7 @@ from scoplens.analysis.alias_analysis import AliasAnalysis
 from scoplens.analysis.culprits import why_shapeless, why_unproven
 from scoplens.analysis.dependences import Conflict, conflicts, least_distance, when
 from scoplens.analysis.findings import Reason, Sharing, SharingKind, Weight
+from scoplens.analysis.periods import exclude_meetings
 from scoplens.analysis.reductions import Accumulation, memory_update, variable_reduction
 from scoplens.analysis.sections import is_recast, section
 from scoplens.analysis.witnesses import find_witness
@@ -115,7 +116,8 @@ class Sharings:
     def _exclude(self, sharing: Sharing, found: list[Conflict]) -> bool:
         purpose = f"no two iterations touch the same element of '{sharing.name}'"
         position = found[0].earlier.access.position
-        return self._scop.assumptions.exclude(when(found), "distance", purpose, position)
+        involved = dict.fromkeys(each for e in found for each in (e.earlier, e.later))
+        return exclude_meetings(self._scop, list(involved), when(found), purpose, position)
 
     def _privatise(self, sharing: Sharing, variable: Object, read_after: bool) -> bool:
         scop, references, shape = self._scop, sharing.references, sharing.shape

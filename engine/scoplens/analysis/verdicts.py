@@ -13,7 +13,7 @@ from scoplens.analysis.builder import ScopBuilder, build
 from scoplens.analysis.contraction import has_multiply_add
 from scoplens.analysis.culprits import is_affine, non_affine
 from scoplens.analysis.findings import Judgement, Reason, Sharing, SharingKind, Weight
-from scoplens.analysis.guarding import GuardConditions
+from scoplens.analysis.guarding import GuardConditions, without_repeats
 from scoplens.analysis.load_hoisting import invariant_loads
 from scoplens.analysis.sharing import Sharings, is_copied_back
 from scoplens.analysis.trip_counts import rewriting_terms
@@ -109,7 +109,7 @@ class _Judge(ScopBuilder[Judgement]):
         is_tested = guard.assumed is not None and len(guard.tests) == len(overlaps.pairs)
         if is_guarded := self._is_open and is_tested:
             steps = [*(guard.assumed or ()), *guard.alias_checks]
-            judgement.conditions = tuple(dict.fromkeys(steps))
+            judgement.conditions = without_repeats(steps)
             buffers.settle_sizes(judgement.sharings, guard.guarding)
             judgement.terms = rewriting_terms(scop, judgement.sharings, guard.guarding)
         has_distance = judgement.witness and (is_guarded or self._distance == 1)

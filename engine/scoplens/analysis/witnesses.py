@@ -65,7 +65,9 @@ def find_witness(
         if values is not None:
             counters, element = _first_meeting(scop, pairs, (first, second), values)
             collision = _Collision(conflict, shape, values, counters, element)
-            return _worded(scop, name, collision, _involved(scop, pairs))
+            divisions = scop.affinator.divisions(conflict.earlier.offset, conflict.later.offset)
+            involved = [*_involved(scop, pairs), *(each.divisor for each in divisions)]
+            return _worded(scop, name, collision, involved)
     return None
 
 

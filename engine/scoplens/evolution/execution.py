@@ -17,6 +17,7 @@ from scoplens.evolution.heap import pair_blocks
 from scoplens.evolution.path_conditions import FALSE, TRUE, PathCondition
 from scoplens.evolution.program import Program
 from scoplens.evolution.steps import limited_steps, take_steps
+from scoplens.evolution.strides import note_earlier_strides
 from scoplens.evolution.symbolic_executor import SymbolicExecutor, is_signed
 from scoplens.evolution.symbols import Symbols
 from scoplens.evolution.trace import Branch, Exit, Loop, LoopEntry, Obstacle, Trace
@@ -46,6 +47,7 @@ def execute(program: Program, name: str, start: Position, symbols: Symbols | Non
     with limited_steps():
         if result := _Walker(machine).function(frame, arguments):
             machine.leak(result)
+        note_earlier_strides(machine.trace, machine.memory_changes)
     return machine.trace
 
 

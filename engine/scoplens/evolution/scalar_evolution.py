@@ -133,8 +133,10 @@ class ScalarEvolution:
 
     def _hoisted(self, atom: Typed, address: Poly, access: Access) -> Poly:
         is_number = atom.type.kind in (TypeKind.INTEGER, TypeKind.POINTER)
-        if not is_number or not self.loop.surrounds(access):
+        if not is_number:
             return Poly.of(atom)
+        if not self.loop.surrounds(access):
+            return Poly.of(self._first_read(atom, address, access))
         address = self.resolve(address, self.loop.depth)
         if address.depth >= self.loop.depth or (address, atom.type.size) in self._changing:
             return Poly.of(atom)
@@ -146,6 +148,19 @@ class ScalarEvolution:
         if value.signed == atom.signed or atom.is_pointer:
             return Poly.of(value)
         return self.algebra.wrap(Poly.of(value), atom.type.bits, atom.signed)
+
+    def _first_read(self, atom: Typed, address: Poly, access: Access) -> Typed:
+        """The stride that a load before the loop has read again, or else that load."""
+        for each in self.loop.entry.strides:
+            is_same = (each.address, each.type, each.low, each.high) == (
+                address,
+                atom.type,
+                atom.low,
+                atom.high,
+            )
+            if is_same and each.access and each.access.order < access.order < self.loop.order:
+                return each
+        return atom
 
     def _entry_value(self, address: Poly, like: Typed) -> Load:
         # That one branch reads a byte as a `_Bool` says nothing of it in another.

@@ -14,6 +14,7 @@ from scoplens.evolution.path_conditions import TRUE, PathCondition
 from scoplens.evolution.polynomials import Atom, Poly
 from scoplens.evolution.program import Program
 from scoplens.evolution.records import extract, insert, is_uninitialised
+from scoplens.evolution.strides import MemoryChange
 from scoplens.evolution.symbols import Symbols
 from scoplens.evolution.trace import Access, Event, Leak, Loop, Obstacle, Site, Trace
 from scoplens.ir.control_flow import NaturalLoop
@@ -70,6 +71,7 @@ class SymbolicExecutor:
         self.position = start
         self.changes = 0
         """How often memory may have been written so far."""
+        self.memory_changes: list[MemoryChange] = []
         self._instruction = Instruction()
         self._orders = count()
         self._globals: dict[str, Value] = {}
@@ -108,7 +110,10 @@ class SymbolicExecutor:
         order = next(self._orders)
         self.trace.leaks += (Leak(each.poly, order, self.loop) for each in values)
 
-    def forget_memory(self) -> None:
+    def forget_memory(self, store: Access | None = None) -> None:
+        self.memory_changes.append(
+            MemoryChange(store.order if store else next(self._orders), store)
+        )
         self.state.loads = {}
         self.changes += 1
 
@@ -383,7 +388,7 @@ class SymbolicExecutor:
             access.rows, access.via, access.within = pointer.rows, pointer.via, pointer.within
             self.spend(1)
             if writes:
-                self.forget_memory()
+                self.forget_memory(access)
             else:
                 self.trace.reads.append(access)
         self._note_use(base)

@@ -152,6 +152,8 @@ class LoopEntry:
     scopes: tuple[int, ...]
     keeps_memory: bool = True
     """False if the first clause may write memory, which then has no name for its new value."""
+    strides: tuple[Load, ...] = ()
+    """Those of `loads` that are older than a store or a loop. Every read since gave the same."""
 
 
 @dataclass(eq=False, slots=True, kw_only=True)

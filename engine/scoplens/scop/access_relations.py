@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import islpy as isl
 
 from scoplens.evolution.polynomials import Poly
 from scoplens.evolution.scalar_evolution import ScalarEvolution
-from scoplens.scop.affinator import Affinator, Formula, counters, union
+from scoplens.scop.affinator import Formula, counters, union
 from scoplens.scop.arrays import Reference, Shape, distinct
+from scoplens.scop.bounds import Bounds
 from scoplens.scop.constraints import (
     Constraint,
     Linear,
@@ -17,6 +19,8 @@ from scoplens.scop.constraints import (
     any_of,
     variable,
 )
+from scoplens.scop.divisions import VariableDivision
+from scoplens.scop.divisors import greatest_quotients
 from scoplens.scop.domains import Conversion, Domains
 
 
@@ -33,9 +37,10 @@ class AccessRelation:
 
 
 class AccessRelations:
-    def __init__(self, evolution: ScalarEvolution, affinator: Affinator, domains: Domains) -> None:
+    def __init__(self, evolution: ScalarEvolution, bounds: Bounds, domains: Domains) -> None:
         self._evolution = evolution
-        self._affinator = affinator
+        self._bounds = bounds
+        self._affinator = bounds.affinator
         self._domains = domains
         self._alike: dict[tuple[object, ...], AccessRelation] = {}
         self._relations: dict[tuple[object, ...], AccessRelation] = {}
@@ -60,9 +65,49 @@ class AccessRelations:
         return self._relations[key]
 
     def _relation(self, reference: Reference, shape: Shape, polys: list[Poly]) -> AccessRelation:
-        domain, formula = self._domains.of(reference.access), self._affinator.formula()
+        domain = self._domains.of(reference.access)
+        greatest = greatest_quotients(self._bounds, reference.offset, domain.may)
+        formula = Formula(self._affinator, greatest)
+        touched = self._touched(formula, reference, shape, polys)
+        may = touched.intersect_domain(domain.may)
+        if formula.exact:
+            must = may if domain.exact else touched.intersect_domain(domain.must)
+            return AccessRelation(may, must)
+        if self._affinator.divisions(reference.offset):
+            formula = Formula(self._affinator, surely=True)
+            touched = self._touched(formula, reference, shape, polys)
+            if formula.exact:
+                return AccessRelation(may, touched.intersect_domain(domain.must))
+        return AccessRelation(may, isl.Map.empty(may.get_space()))
+
+    def by_divisions(
+        self, reference: Reference, shape: Shape, divisions: Sequence[VariableDivision]
+    ) -> isl.Map:
+        """What may be touched, by the loop's counter and each dividend, quotient and remainder."""
+        domain = self._domains.of(reference.access).may
+        formula = Formula(
+            self._affinator, greatest_quotients(self._bounds, reference.offset, domain)
+        )
+        found = map(formula.division, divisions)
+        parts = [part for e in found for part in (e.dividend, e.quotient, e.remainder)]
+        touched = self._touched(
+            formula, reference, shape, shape.subscripts(reference.offset), parts
+        )
+        touched = touched.intersect_domain(domain.add_dims(isl.dim_type.set, len(parts)))
+        return touched.project_out(isl.dim_type.in_, 1, domain.dim(isl.dim_type.set) - 1)
+
+    def _touched(
+        self,
+        formula: Formula,
+        reference: Reference,
+        shape: Shape,
+        polys: list[Poly],
+        more: Sequence[Linear] = (),
+    ) -> isl.Map:
+        """From any values of the counters, and then from those of `more`."""
         subscripts = [formula.expression(each) for each in polys]
-        constraints = []
+        names = counters(len(more), "m")
+        constraints = [*map(Linear.equals, map(variable, names), more)]
         if not formula.exact:
             constraints.append(
                 formula.bearing_on(self._evolution.guard(reference.access.guard), *polys)
@@ -77,11 +122,8 @@ class AccessRelations:
             constraints += _carried_over(formula, shape, subscripts, elements)
         else:
             constraints += map(Linear.equals, map(variable, elements), subscripts)
-        touched = formula.to_map(self._domains.dimensions(reference.loop), elements, *constraints)
-        may = touched.intersect_domain(domain.may)
-        if not formula.exact:
-            return AccessRelation(may, isl.Map.empty(may.get_space()))
-        return AccessRelation(may, may if domain.exact else touched.intersect_domain(domain.must))
+        sources = [*self._domains.dimensions(reference.loop), *names]
+        return formula.to_map(sources, elements, *constraints)
 
     def subscript_values(
         self, references: list[Reference], shape: Shape, dimension: int

@@ -6,7 +6,7 @@ values that are fixed during the loop is a parameter, `p0`, `p1` and so on.
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import reduce
 from itertools import count
 
@@ -33,6 +33,13 @@ from scoplens.scop.constraints import (
     to_set,
     variable,
 )
+from scoplens.scop.divisions import (
+    DivisionValues,
+    VariableDivision,
+    division_of,
+    divisions_in,
+    is_quotient,
+)
 
 _WIDEST_KNOWN_RANGE = 1 << 16
 _MOST_LITERALS = 1_000
@@ -53,7 +60,9 @@ class Affinator:
         self._names: dict[Monomial, str] = {}
         self._affine: dict[Atom, bool] = {}
         self._structured: dict[Atom, bool] = {}
+        self._computed: dict[Atom, bool] = {}
         self._wraps: dict[Poly, list[Wrap]] = {}
+        self._divisions: dict[Poly, list[VariableDivision]] = {}
 
     def varies(self, value: Atom | Poly | PathCondition) -> bool:
         return value.depth >= self.depth
@@ -96,9 +105,25 @@ class Affinator:
             )
         return self._structured[atom]
 
+    def is_computed(self, atom: Atom) -> bool:
+        """The same, but it may also divide by parameters."""
+        if atom not in self._computed:
+            self._computed[atom] = self.is_structured(atom) or (
+                (isinstance(atom, Divided | Wrap | Select) or bool(division_of(atom, self.depth)))
+                and all(self.is_computed(a) for p in operands_of(atom) for a in p.atoms())
+            )
+        return self._computed[atom]
+
+    def divisions(self, *polys: Poly) -> list[VariableDivision]:
+        """Those of values that vary by values that do not; outer ones first."""
+        for poly in polys:
+            if poly not in self._divisions:
+                self._divisions[poly] = divisions_in(self.depth, poly) if self.varies(poly) else []
+        return list(dict.fromkeys(each for poly in polys for each in self._divisions[poly]))
+
     def is_assumed(self, atom: Atom) -> bool:
         is_candidate = isinstance(atom, Wrap) and self.varies(atom)
-        return is_candidate and atom not in self._real_wraps and self.is_structured(atom)
+        return is_candidate and atom not in self._real_wraps and self.is_computed(atom)
 
     def assumed_wraps(self, poly: Poly) -> list[Wrap]:
         """Inner ones first."""
@@ -144,13 +169,23 @@ def counters(number: int, letter: str = "i") -> list[str]:
 class Formula:
     """One set or relation in the making, with the unknowns that its expressions need."""
 
-    def __init__(self, affinator: Affinator) -> None:
+    def __init__(
+        self,
+        affinator: Affinator,
+        greatest: Mapping[VariableDivision, Poly] | None = None,
+        surely: bool = False,
+    ) -> None:
+        """`greatest` bounds quotients. With `surely`, divisions have only their exact cases."""
         self.exact = True
         """False once it has a value of which no more than a range is known."""
         self._affinator = affinator
         self._unknowns: dict[Monomial, Linear] = {}
         self._names: list[str] = []
         self._definitions: list[Constraint] = []
+        self._ranges: list[Constraint] = []
+        self._greatest = greatest
+        self._surely = surely
+        self._divisions: dict[VariableDivision, DivisionValues] = {}
 
     def unknown(self) -> Linear:
         self._names.append(f"e{len(self._names)}")
@@ -173,6 +208,9 @@ class Formula:
         if isinstance(atom, Wrap) and affinator.is_assumed(atom):
             take_steps(len(atom.operand.terms))
             return self.expression(atom.operand)
+        if division := division_of(atom, affinator.depth):
+            values = self.division(division)
+            return values.quotient if is_quotient(atom) else values.remainder
         if monomial not in self._unknowns:
             value = self._unknowns[monomial] = self.unknown()
             if atom and affinator.is_affine_term(monomial):
@@ -182,13 +220,39 @@ class Formula:
                 self._definitions.append(self._estimate(value, monomial))
         return self._unknowns[monomial]
 
+    def division(self, division: VariableDivision) -> DivisionValues:
+        if division not in self._divisions:
+            operands = self.expression(division.dividend), self.expression(division.divisor)
+            values = DivisionValues(*operands, self.unknown(), self.unknown())
+            self._divisions[division] = values
+            if self._surely:
+                self._definitions.append(values.within_two_periods())
+            else:
+                self.exact = False
+                greatest = (self._greatest or {}).get(division)
+                limit = None if greatest is None else self.expression(greatest)
+                self._ranges.append(values.in_range(limit, division.dividend.interval()[0] < 0))
+        return self._divisions[division]
+
+    def _known(self) -> list[Constraint]:
+        """The definitions of its unknowns."""
+        if not self._ranges:
+            return self._definitions
+        inner = self._affinator.divisions(*(each.dividend for each in self._divisions))
+        divisors = dict.fromkeys(each.divisor for each in (*self._divisions, *inner))
+        unusual = (self.expression(each) <= 0 for each in divisors)
+        return [*self._definitions, any_of(all_of(*self._ranges), *unusual)]
+
     def _estimate(self, value: Linear, monomial: Monomial) -> Constraint:
         atom = monomial[0] if len(monomial) == 1 else None
         if isinstance(atom, Select) and not atom.is_pointer and len(self._names) < _MOST_UNKNOWNS:
             arms = ((atom.condition, atom.if_true), (~atom.condition, atom.if_false))
+            # As in `r < 0 ? r + w : r`, for a remainder `r`.
+            tests = (each.poly for each in atom.condition.predicates())
+            dividing = [each for each in tests if self._affinator.divisions(each)]
             cases = (
                 all_of(
-                    self.bearing_on(taken, atom.if_true, atom.if_false),
+                    self.bearing_on(taken, atom.if_true, atom.if_false, *dividing),
                     value.equals(self.expression(arm)),
                 )
                 for taken, arm in arms
@@ -260,7 +324,7 @@ class Formula:
         return self.to_set([], *constraints).params()
 
     def to_set(self, dimensions: Sequence[str], *constraints: Constraint) -> isl.Set:
-        return to_set(dimensions, self._names, [*self._definitions, *constraints])
+        return to_set(dimensions, self._names, [*self._known(), *constraints])
 
     def to_map(
         self,
@@ -275,7 +339,7 @@ class Formula:
                 value = variable(each) if isinstance(each, str) else each
                 equations.append(variable(each := f"t{n}").equals(value))
             names.append(each)
-        known = self._definitions
+        known = self._known()
         if not self.exact and count_pieces(all_of(*known, *constraints)) > _MOST_PIECES:
             known = [each for each in known if count_pieces(each) == 1]
         pairs = to_set([*sources, *names], self._names, [*equations, *known, *constraints])

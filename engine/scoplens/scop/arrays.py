@@ -11,6 +11,7 @@ from scoplens.evolution.polynomials import ZERO, Atom, Poly
 from scoplens.evolution.scalar_evolution import Hoist, ScalarEvolution, is_private_to
 from scoplens.evolution.trace import Access, Loop
 from scoplens.scop.affinator import Affinator
+from scoplens.scop.divisions import recomposed, regrouped
 from scoplens.scop.domains import Domains
 
 
@@ -111,6 +112,23 @@ class Arrays:
         for event in evolution.loop.events():
             if isinstance(event, Access) and not event.variable:
                 self._add(event, event.address, evolution.resolve(event.size), None)
+        for array in self.by_base.values():
+            if affinator.divisions(*(each.offset for each in array.references)):
+                self._simplify_divisions(array)
+
+    def _simplify_divisions(self, array: Array) -> None:
+        """They are only cancelled if all are, since the others need the rows that they show."""
+        algebra, affinator = self._evolution.algebra, self._affinator
+        offsets = [each.converted for each in array.references]
+        plain = [recomposed(algebra, each, affinator.depth) for each in offsets]
+        if None in plain:
+            offsets = [regrouped(algebra, each, affinator.depth) for each in offsets]
+        else:
+            offsets = [each for each in plain if each is not None]
+        array.references = [
+            replace(reference, offset=affinator.unwrapped(offset), converted=offset)
+            for reference, offset in zip(array.references, offsets, strict=True)
+        ]
 
     def detach(self) -> None:
         """For a copy, which must not give shapes to the arrays of its original."""

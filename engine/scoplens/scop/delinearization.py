@@ -24,6 +24,7 @@ from scoplens.scop.constraints import (
     any_of,
     variable,
 )
+from scoplens.scop.divisors import assume_positive_in
 from scoplens.scop.present import present_values
 
 if TYPE_CHECKING:
@@ -127,6 +128,10 @@ def _is_usable(scop: Scop, array: Array, shape: Shape) -> bool:
         return False
     purpose = f"the rows of '{scop.array_name(array)}' do not overlap"
     position = array.writes[0].access.position
+    if scop.affinator.divisions(*(each.offset for each in array.references)):
+        inner = [poly for e in array.references for poly in shape.subscripts(e.offset)[1:]]
+        if not assume_positive_in(scop, array.references, inner):
+            return False
     sizes = shape.sizes
     if sizes is None:
         failures = _spans_exceeded(scop, array, shape)

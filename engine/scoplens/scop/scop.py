@@ -55,7 +55,7 @@ class Scop:
         self.wrapping = Wrapping(
             self.affinator, self.domains, self.assumptions, self.bounds, failed_speculations
         )
-        self.relations = AccessRelations(self.evolution, self.affinator, self.domains)
+        self.relations = AccessRelations(self.evolution, self.bounds, self.domains)
         self.meetings: dict[
             tuple[AccessRelation, AccessRelation], tuple[isl.Map, isl.Set] | None
         ] = {}

@@ -11,7 +11,7 @@ import islpy as isl
 
 from scoplens.evolution.algebra import MOST_ITERATIONS
 from scoplens.evolution.polynomials import Poly, integer_range
-from scoplens.scop.affinator import Affinator, union
+from scoplens.scop.affinator import Affinator, Formula, union
 from scoplens.scop.assumptions import Assumptions
 from scoplens.scop.bounds import Bounds
 from scoplens.scop.constraints import (
@@ -19,6 +19,7 @@ from scoplens.scop.constraints import (
     variable,
 )
 from scoplens.scop.delinearization import shapes
+from scoplens.scop.divisors import assume_positive, greatest_quotients
 from scoplens.scop.domains import Conversion, Domains
 from scoplens.scop.speculation import FailedSpeculations, Rebuild
 
@@ -71,8 +72,13 @@ class Wrapping:
         """The ends of a flattened subscript, if the polynomials given with them are at least 0."""
         shape = shapes([poly], [Poly.of(1)], (), self.affinator.depth)[-1]
         least = greatest = shape.origin
+        if divisions := self.affinator.divisions(poly):
+            runs = conversion.where.params()
+            if not assume_positive(self.assumptions, divisions, runs, conversion.site.position):
+                return None
+        quotients = greatest_quotients(self.bounds, poly, conversion.where)
         for subscript, stride in zip(shape.subscripts(poly), shape.strides, strict=True):
-            formula = self.affinator.formula()
+            formula = Formula(self.affinator, quotients)
             dimensions = self.domains.dimensions(conversion.loop)
             value = variable("x").equals(formula.expression(subscript))
             values = formula.to_map(dimensions, ["x"], value)

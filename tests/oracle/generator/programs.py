@@ -4,7 +4,7 @@ import random
 from dataclasses import replace
 from itertools import count
 
-from tests.oracle.generator import inputs, library, naming, scalars, statements
+from tests.oracle.generator import divisions, inputs, library, naming, scalars, statements
 from tests.oracle.generator.edits import chosen_changes, edits
 from tests.oracle.generator.kernel import Kernel, Scene, braced
 from tests.oracle.interpreter.arithmetic import Undefined
@@ -31,7 +31,9 @@ def generate(seed):
 def _text(kernel):
     nests = []
     for _ in range(1 + (kernel.depth < 3 and kernel.chance(0.2))):
-        whole = kernel.weighted({None: 95, scalars.work_list: 2, library.late_address: 3})
+        whole = kernel.weighted(
+            {None: 93, scalars.work_list: 2, library.late_address: 3, divisions.scratch_grid: 2}
+        )
         nests += whole(kernel) if whole else statements.loop(Scene(kernel))
     result = " + ".join(f"{2 * at + 1}.0 * {name}" for at, name in enumerate(kernel.results))
     body = [*kernel.locals.values(), *kernel.assumptions, *nests, *kernel.endings]

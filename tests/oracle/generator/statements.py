@@ -2,7 +2,16 @@
 
 from dataclasses import replace
 
-from tests.oracle.generator import arrays, calls, headers, library, reductions, scalars, values
+from tests.oracle.generator import (
+    arrays,
+    calls,
+    divisions,
+    headers,
+    library,
+    reductions,
+    scalars,
+    values,
+)
 from tests.oracle.generator.kernel import Clauses, braced, indented
 
 
@@ -48,6 +57,8 @@ def _statement(scene):
         scalars.second_counter: 10,
         scalars.pointer_walk: 7,
         scalars.scratch_array: 6,
+        divisions.periodic: 8,
+        divisions.decoded: 6,
         scalars.overwrite: 3 * (not scene.clauses),
         reductions.reduction: 36,
         reductions.look_alike: 8,

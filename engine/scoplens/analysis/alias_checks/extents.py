@@ -16,6 +16,7 @@ from scoplens.scop.arrays import Array, Reference, Shape, distinct, when_made
 from scoplens.scop.constraints import (
     variable,
 )
+from scoplens.scop.divisors import assume_positive_in
 from scoplens.scop.lvalues import Pointer
 from scoplens.scop.scop import Scop
 
@@ -64,12 +65,18 @@ def assume_reach(scop: Scop, array: Array, references: list[Reference]) -> Reach
         scop.relations.subscript_values(references, shape, n) for n in range(len(shape.strides))
     ]
     scop.wrapping.settle()
-    intervals = [each for each in map(scop.bounds.interval, values) if each]
+    intervals: list[tuple[Poly, Poly]] = []
 
     def assume() -> bool:
-        return assume_modest(scop, references, shape) and assume_forward(scop, references, shape)
+        if assume_positive_in(scop, references, [each.offset for each in references]):
+            intervals.extend(filter(None, map(scop.bounds.interval, values)))
+        return (
+            len(intervals) == len(values)
+            and assume_modest(scop, references, shape)
+            and assume_forward(scop, references, shape)
+        )
 
-    if len(intervals) == len(values) and scop.assumptions.attempt(assume):
+    if scop.assumptions.attempt(assume):
         start, length = base + shape.origin, Poly.of(shape.unit)
         for (low, high), stride in zip(intervals, shape.strides, strict=True):
             start, length = start + low * stride, length + (high - low) * stride
