@@ -354,3 +354,23 @@ def test_a_constant_may_stand_wherever_c_allows_one(line):
 def test_line_ends_and_a_byte_order_mark_change_nothing(saved):
     text = "enum { N = 43 };" + COLUMNS.replace("LOCAL", "").replace("SIZE", "N")
     assert "i < N" in fixed("optimize", saved(text.encode())).split("else")[0]
+
+
+def test_constants_keep_their_names_where_only_one_build_has_a_brace():
+    text = """
+        #define GAP 64
+        void f(int *a) {
+        #ifdef OFFLOAD
+          {
+        #else
+          a[0] = 1;
+        #endif
+          for (int i = 0; i < 64; i++)
+            a[i + GAP] = a[i] + 1;
+        #ifdef OFFLOAD
+          }
+        #endif
+        }
+    """
+    after = after_edit("parallelize", text, "GAP 64", "GAP 1", ["(f(ints), 0)"])
+    assert after.count("GAP") > 2

@@ -79,6 +79,11 @@ class SymbolicBuild:
         unit = self._unit
         answers = settled(unit.workspace, unit.source)
         key = self._code(subject.function), unit.options.assume_no_overlap, subject, question
+        # Braces under an #if may have hidden the function, or a part of it, from the marking.
+        if not all(
+            any(e.start.line in body for body in self._marking.marked) for e in subject.nests
+        ):
+            raise FrozenError(_UNMARKED)
         if key not in answers:
             try:
                 with deep_recursion():

@@ -141,18 +141,21 @@ def function_ranges(text: Text) -> tuple[Range, ...]:
     found = []
     start: int | None = None
     depth = 0
-    depths_at_if: list[int] = []
+    branches: list[list[int]] = []
+    """For each open #if, the depth before it and after each of its branches."""
     after_literal = False
     for token in text.tokens:
         if token.kind is TokenKind.DIRECTIVE:
-            # Each branch of an #if may open the same brace.
+            # Each branch of an #if may open the same brace, or one alone may open or close it.
             name = text.directive_name(token)
             if name.startswith("if"):
-                depths_at_if.append(depth)
-            elif name.startswith("el") and depths_at_if:
-                depth = depths_at_if[-1]
-            elif name == "endif" and depths_at_if:
-                depths_at_if.pop()
+                branches.append([depth])
+            elif name.startswith("el") and branches:
+                branches[-1].append(depth)
+                depth = branches[-1][0]
+            elif name == "endif" and branches:
+                before, *ends = branches.pop()
+                depth = next((end for end in (depth, *ends) if end != before), depth)
         elif token.kind is not TokenKind.COMMENT:
             start = token.start if start is None else start
             is_extern_c = after_literal and not depth

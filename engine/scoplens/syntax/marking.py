@@ -137,11 +137,13 @@ class Marking:
     """The names that may mean one thing in a function and another in its caller."""
     unmarked: list[range] = field(default_factory=list)
     """The lines of the functions that were skipped."""
+    marked: list[range] = field(default_factory=list)
+    """The lines of the marked bodies in the file itself."""
     constants: Constants = field(default_factory=Constants)
 
     def __call__(self, flattened: bytes) -> bytes:
         """`flattened` has the file's headers in it, and line markers."""
-        self.marks, self.changes, self.unmarked = [], {}, []
+        self.marks, self.changes, self.unmarked, self.marked = [], {}, [], []
         lines = Flattened(flattened)
         text = lines.text
         bodies = [each for each in function_ranges(text) if _is_function(text, each)]
@@ -207,6 +209,8 @@ class Marking:
         text = lines.text
         whole = text.code_in(function)
         code = whole[matching(whole, len(whole) - 1) or 0 :]
+        if lines.is_main(code[0].start):
+            self.marked.append(range(lines.line(code[0].start), lines.line(function.end - 1) + 1))
         # The executor names any local that is set before a loop, but clang folds a `const` one.
         automatic = [at for at in range(len(code)) if _is_automatic_constant(code, at)]
         yield from (Edit(code[at].start, code[at].end, b" " * len("const")) for at in automatic)
