@@ -25,5 +25,6 @@ def test_the_examples_are_true(action):
     first, *others = re.findall(r"```diff\n(.*?)```", (PAGES / f"{action}.md").read_text(), re.S)
     for diff, min_work in [(first, None), *((each, 0) for each in others)]:
         calls = [call for name, call in ON_STRUCTURES.items() if f" {name}(" in diff] or None
-        result = fixed(action, without("+", diff), min_work=min_work, calls=calls)
+        line = 2 if action == "promise" else None
+        result = fixed(action, without("+", diff), min_work=min_work, calls=calls, line=line)
         assert result.endswith(without("-", diff))

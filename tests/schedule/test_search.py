@@ -78,8 +78,8 @@ def _fits_cold(operations):
 @pytest.mark.parametrize(
     ("statement", "reason"),
     [
-        ("rows[j][i] = 0;", "it is not known which elements of 'rows"),
-        ("a[i * n + j] = b[at[j]];", "its pointers may overlap, and that cannot be tested"),
+        ("(j & 1 ? a : *rows)[i] = 0;", "it is not known which elements of"),
+        ("a[i * n + j] = b[at[i * n + j]];", "its pointers may overlap, and that cannot be tested"),
     ],
 )
 def test_no_region_is_built_where_the_verdict_shows_it_in_vain(monkeypatch, statement, reason):

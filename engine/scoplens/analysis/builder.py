@@ -16,6 +16,8 @@ from scoplens.analysis.alias_analysis import AliasAnalysis
 from scoplens.analysis.alias_checks.pairs import AliasChecks, Overlaps, Pair
 from scoplens.analysis.findings import Reason
 from scoplens.analysis.guarding import GuardConditions, guard_of
+from scoplens.analysis.tables import remedies
+from scoplens.analysis.tables.settling import Settling
 from scoplens.limits import TooComplexError
 from scoplens.results.reports import Code
 from scoplens.scop.arrays import Array
@@ -48,19 +50,32 @@ class ScopBuilder(ABC, Generic[_T]):
 
     def run(self) -> _T:
         scop = self.scop
+        if scop.choices:
+            remedies.check_unwritten(scop, scop.choices)
         if not self._model_control():
             scop.finish()
             return self.unfinished()
         for array in dict.fromkeys([*scop.arrays.by_base.values(), *self.local_arrays()]):
-            if array.writes and array.is_fixed:
+            if array.writes and (array.is_fixed or array.is_keyed):
                 find_shape(scop, array)
+        if scop.choices:
+            remedies.seek_remedies(scop, scop.choices)
         invariance.check_stores(scop)
         copied, independent = self.model_accesses()
         checks = AliasChecks(scop, self.alias_analysis, self.no_overlap, copied)
         overlaps = checks.overlaps()
+        settling = (
+            Settling(scop, scop.choices, self.alias_analysis, checks)
+            if scop.choices and self.is_open()
+            else None
+        )
+        overlaps = settling.left_open(overlaps) if settling else overlaps
         tests = checks.assume_and_test(self.pairs_to_test(overlaps), independent)
+        if settling:
+            settling.assume(overlaps.pairs)
         scop.finish()
-        result = self.result(checks, guard_of(scop, overlaps, tests, self.is_whole()))
+        guard = guard_of(scop, overlaps, tests, self.is_whole())
+        result = self.result(checks, settling.settled(guard) if settling else guard)
         invariance.check_none_is_left(scop)
         return result
 
@@ -107,6 +122,10 @@ class ScopBuilder(ABC, Generic[_T]):
 
     def pairs_to_test(self, overlaps: Overlaps) -> list[Pair]:
         return overlaps.pairs
+
+    def is_open(self) -> bool:
+        """Whether nothing has been found that conditions and promises could not settle."""
+        return True
 
     def is_whole(self) -> bool:
         """Whether the SCoP covers all that the loop does, so that a guard is worth having."""

@@ -6,9 +6,9 @@ from collections.abc import Iterator
 
 from scoplens.analysis.culprits import changed_loads, why_not_affine
 from scoplens.analysis.findings import Reason, Weight
-from scoplens.evolution.path_conditions import PathCondition
+from scoplens.evolution.path_conditions import FALSE, PathCondition
 from scoplens.evolution.polynomials import Poly
-from scoplens.evolution.trace import Branch, Event, Obstacle
+from scoplens.evolution.trace import Branch, Event, Loop, Obstacle
 from scoplens.results.reports import Code
 from scoplens.scop.scop import Scop
 
@@ -58,9 +58,33 @@ def obstacles(scop: Scop) -> Iterator[Reason]:
         runs = scop.domains.of(obstacle).may.params()
         if blocked and not scop.assumptions.possible(runs):
             continue
-        if blocked or not scop.assumptions.exclude(runs, "error-block", purpose, reason.position):
+        if not blocked and scop.assumptions.exclude(runs, "error-block", purpose, reason.position):
+            continue
+        if scop.choices and not blocked and is_on_error_path(obstacle, error_paths(scop.loop)):
+            scop.data_errors += [] if obstacle.returns else [obstacle]
+        else:
             blocked = True
             yield reason
+
+
+def error_paths(loop: Loop) -> dict[Loop, PathCondition]:
+    """For each loop of the nest that has one, when an iteration ends the program."""
+    found: dict[Loop, PathCondition] = {}
+    for event in loop.events():
+        if isinstance(event, Obstacle) and not event.returns and event.loop:
+            found[event.loop] = found.get(event.loop, FALSE) | event.guard
+    return found
+
+
+def is_on_error_path(event: Event, errors: dict[Loop, PathCondition]) -> bool:
+    path = (*event.enclosing(), event)
+    return any(
+        each.loop in errors and each.guard.implies(errors[each.loop]) for each in path if each.loop
+    )
+
+
+def purpose_of(scop: Scop, obstacle: Obstacle) -> str:
+    return _worded(scop, obstacle)[1]
 
 
 def plain_obstacles(scop: Scop) -> Iterator[Reason]:
@@ -83,7 +107,8 @@ def is_blocked(scop: Scop) -> bool:
 
 
 def _obstacles_in(scop: Scop) -> Iterator[Obstacle]:
-    return (event for event in scop.loop.events() if isinstance(event, Obstacle))
+    excused = scop.choices.excused if scop.choices else ()
+    return (e for e in scop.loop.events() if isinstance(e, Obstacle) and e not in excused)
 
 
 def _worded(scop: Scop, obstacle: Obstacle) -> tuple[Reason, str]:

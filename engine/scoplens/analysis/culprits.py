@@ -100,7 +100,7 @@ def unhoistable(load: Access, store: Access, verb: str, weight: Weight) -> Reaso
 
 
 def is_affine(scop: Scop, array: Array, reference: Reference) -> bool:
-    if not array.is_fixed:
+    if not array.is_fixed or array.is_keyed:
         return False
     if scop.affinator.is_affine(reference.offset) and scop.affinator.is_affine(reference.size):
         return True
@@ -118,6 +118,7 @@ def non_affine(scop: Scop, array: Array, reference: Reference, weight: Weight) -
         message = f"How far '{access.callee}' {verb} from {mention(access)} depends on the data."
         return [Reason(Code.NON_AFFINE_ACCESS, access.position, message, weight)]
     parts = [reference.offset, reference.size, Poly.of(array.base or 0)]
+    parts += [reference.indirection.head] if reference.indirection else []
     if isinstance(array.base, Load) and array.base.access and not array.is_fixed:
         outcome = "; the loop may be parallel if the rows are distinct" if access.writes else ""
         message = (

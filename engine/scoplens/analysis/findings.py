@@ -86,6 +86,18 @@ class Judgement:
     state_witness: Witness | None = None
     """A dependence through the library's hidden state."""
 
+    promises: tuple[str, ...] = ()
+    """Those of the user's comments that it rests on."""
+    suggested: tuple[str, ...] = ()
+    """The promises that would settle it, or spare it a scan or atomic updates."""
+    plain: Judgement | None = None
+    """If it rests on tables or promises: the judgement without them."""
+
+    @property
+    def blockers(self) -> list[Reason]:
+        """The more telling ones are found first."""
+        return [each for each in self.reasons if each.weight is Weight.BLOCKS]
+
     @property
     def witness(self) -> Witness | None:
         found = [each.witness for each in self.sharings if each.witness and self.can_prove]
@@ -93,8 +105,7 @@ class Judgement:
 
     @property
     def cause(self) -> Reason | None:
-        """The first reason that blocks the loop; the more telling ones are found first."""
-        return next((each for each in self.reasons if each.weight is Weight.BLOCKS), None)
+        return next(iter(self.blockers), None)
 
 
 def mention(access: Access) -> str:

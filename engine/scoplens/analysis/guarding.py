@@ -38,10 +38,21 @@ class GuardConditions:
     tests: dict[Pair, OverlapTest]
     """Those that are safe to evaluate."""
     tested: dict[Pair, list[Condition]]
+    scan: tuple[Condition, ...] = ()
+    """A scan, after what it needs."""
+    is_settled: bool = True
+    """Whether all that the SCoP takes for granted of tables is proven, promised or tested."""
+    promises: tuple[str, ...] = ()
+    """Those that would settle the rest, or else spare the scan."""
 
     @property
     def alias_checks(self) -> list[Condition]:
-        return [step for steps in self.tested.values() for step in steps]
+        return [*(step for steps in self.tested.values() for step in steps), *self.scan]
+
+    @property
+    def is_complete(self) -> bool:
+        is_tested = self.assumed is not None and len(self.tests) == len(self.overlaps.pairs)
+        return is_tested and self.is_settled
 
 
 def guard_of(
@@ -50,7 +61,7 @@ def guard_of(
     kinds = {each.kind for each in scop.assumptions.made}
     pairs = [*overlaps.pairs, *(overlaps.never_together if kinds else ())]
     is_in_doubt = bool(kinds - {"in-bounds", "distance"}) or any(pair.threats for pair in pairs)
-    guarding = Guarding(scop, is_in_doubt)
+    guarding = Guarding(scop, is_in_doubt or bool(scop.data_errors))
     assumed, reasons = _assumed(scop, guarding) if is_whole else (None, [])
     tested = {}
     for pair, found in tests.items():
@@ -184,6 +195,8 @@ class Guarding:
     def _when_made(self, access: Access) -> isl.Set:
         scop = self._scop
         made = scop.domains.of(access).must
+        if any(each.order < access.order for each in scop.data_errors):
+            return made.subtract(made).params()  # The guard's loads come before the scan.
         if self._first_only:
             formula = scop.affinator.formula()
             around = access.enclosing()[scop.loop.depth - 1 :]

@@ -140,6 +140,7 @@ class _Auditor:
         result.conditions += (
             each.text for each in judgement.conditions if each.kind != "evaluable"
         )
+        result.conditions += (f"your promise '{each}' holds" for each in judgement.promises)
         if judgement.verdict not in (Verdict.PARALLEL, Verdict.CONDITIONAL):
             open_codes = (Code.MAY_ALIAS, Code.UNHOISTABLE_LOAD)
             result.doubts += (each.message for each in judgement.reasons if each.code in open_codes)

@@ -95,6 +95,12 @@ class Sharings:
         further = conflicts(scop, distinct(references), shape)
         found = list(islice(further, _MANY_CONFLICTS))
         variable = array.variable
+        if array.is_keyed and found:
+            if self._exclude(sharing, [*found, *further]):
+                sharing.use = SharingKind.INDEPENDENT
+            else:
+                sharing.reasons = why_unproven(scop, sharing, found, is_covered=False)
+            return sharing
         is_scratch = bool(found and variable and variable.name)
         read_after = bool(
             variable and is_scratch and self._alias_analysis.is_read_after(variable, scop.loop)

@@ -14,7 +14,7 @@ from scoplens.results import terms
 from scoplens.results.conditions import Condition, Sum
 from scoplens.scop.scop import Scop
 
-_GUESSED_TRIPS = 8
+GUESSED_TRIPS = 8
 """For an inner loop whose trip count is not known on entry."""
 
 
@@ -121,12 +121,15 @@ def _rough(poly: Poly) -> Poly:
     return poly.substitute(pick)
 
 
-def _trips(scop: Scop, loop: Loop) -> Poly | None:
-    """About the most iterations that one run of `loop` has, in the analysed loop's parameters."""
+def rough_trips(scop: Scop, loop: Loop) -> Poly | None:
     count = _iterations(scop, loop)
-    if count is None:
+    return None if count is None else _rough(count) + int(any(e.is_last for e in loop.exits))
+
+
+def most_trips(scop: Scop, loop: Loop) -> Poly | None:
+    """About the most iterations that one run of `loop` has, in the analysed loop's parameters."""
+    if (trips := rough_trips(scop, loop)) is None:
         return None
-    trips = _rough(count) + int(any(exit_.is_last for exit_ in loop.exits))
     for outer in reversed(loop.enclosing()[scop.loop.depth - 1 :]):
         stepping = scop.domains.stepping(outer)
         slope = trips.factor_of(stepping.counter)
@@ -146,12 +149,12 @@ def work_of(scop: Scop, loop: Loop) -> Poly | None:
 
 def _work(scop: Scop, loop: Loop, guess: bool) -> Poly | None:
     """With `guess`, inner trip counts that are not constants are guessed."""
-    trips = _trips(scop, loop)
+    trips = most_trips(scop, loop)
     if loop.depth > scop.loop.depth:
         is_usable = (
             trips is not None and scop.names.has(*trips.atoms()) and not (guess and trips.degree)
         )
-        trips = trips if is_usable else ONE * _GUESSED_TRIPS
+        trips = trips if is_usable else ONE * GUESSED_TRIPS
     if trips is None:
         return None
     inner = [_work(scop, each, guess) or ZERO for each in loop.body if isinstance(each, Loop)]

@@ -16,6 +16,7 @@ from scoplens.analysis.findings import Judgement, Reason, Sharing, SharingKind, 
 from scoplens.analysis.guarding import GuardConditions, without_repeats
 from scoplens.analysis.load_hoisting import invariant_loads
 from scoplens.analysis.sharing import Sharings, is_copied_back
+from scoplens.analysis.tables.second_look import better, second_start
 from scoplens.analysis.trip_counts import rewriting_terms
 from scoplens.analysis.witnesses import find_state_witness
 from scoplens.evolution import library
@@ -37,11 +38,22 @@ def judge(trace: Trace, loop: Loop, alias_analysis: AliasAnalysis, no_overlap: b
     """Raises `TooComplexError` at a limit."""
     if max(each.depth for each in loop.nest()) - loop.depth >= DEEPEST_NEST:
         raise TooComplexError(f"the nest is more than {DEEPEST_NEST} loops deep")
+
+    def look(start: FailedSpeculations) -> Judgement:
+        aliases = alias_analysis.during(loop)
+        return build(Scop(trace, loop, start), lambda scop: _Judge(scop, aliases, no_overlap))
+
     with quota():
-        return build(
-            Scop(trace, loop, FailedSpeculations()),
-            lambda scop: _Judge(scop, alias_analysis.during(loop), no_overlap),
-        )
+        first = look(FailedSpeculations())
+        start = second_start(first)
+    if start is None:
+        return first
+    try:
+        with quota():
+            second = look(start)
+    except TooComplexError:
+        return first
+    return better(first, second)
 
 
 class _Judge(ScopBuilder[Judgement]):
@@ -94,6 +106,9 @@ class _Judge(ScopBuilder[Judgement]):
     def pairs_to_test(self, overlaps: Overlaps) -> list[Pair]:
         return [e for e in overlaps.pairs if self._is_open or (self.is_whole() and e.threats)]
 
+    def is_open(self) -> bool:
+        return self._is_open and self._distance is None
+
     def is_whole(self) -> bool:
         return not self._gaps
 
@@ -106,8 +121,8 @@ class _Judge(ScopBuilder[Judgement]):
         judgement.reasons += guard.reasons if self._is_open else []
         decides = self._is_open and self._distance is None
         judgement.reasons += overlap_reasons(scop, checks, overlaps, guard.tests, decides)
-        is_tested = guard.assumed is not None and len(guard.tests) == len(overlaps.pairs)
-        if is_guarded := self._is_open and is_tested:
+        judgement.promises, judgement.suggested = tuple(scop.promised.used), guard.promises
+        if is_guarded := self._is_open and guard.is_complete and (decides or not scop.choices):
             steps = [*(guard.assumed or ()), *guard.alias_checks]
             judgement.conditions = without_repeats(steps)
             buffers.settle_sizes(judgement.sharings, guard.guarding)

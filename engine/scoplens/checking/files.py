@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 from scoplens.checking.selective import Judging
 from scoplens.remarks.suppression import with_suppressions
-from scoplens.results.reports import FileReport
+from scoplens.results.reports import Code, FileReport, Remark, Severity
+from scoplens.syntax.promises import read_promises
 from scoplens.syntax.text import text_of
 from scoplens.workspace import TranslationUnit, query
 
@@ -12,4 +15,8 @@ from scoplens.workspace import TranslationUnit, query
 @query(keep=8)
 def analyze(unit: TranslationUnit) -> FileReport:
     report = Judging(unit).report()
-    return with_suppressions(text_of(unit), report) if report.compiles else report
+    if not report.compiles:
+        return report
+    faults = read_promises(unit).faults
+    notes = (Remark(Code.INVALID_PROMISE, span, why, Severity.INFORMATION) for span, why in faults)
+    return with_suppressions(text_of(unit), replace(report, remarks=(*report.remarks, *notes)))

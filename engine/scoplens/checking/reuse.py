@@ -57,7 +57,11 @@ def cache_keys(build: CompiledUnit) -> dict[str, CacheKey]:
         starts = sorted({part.line for each, part in parts.items() if each in functions} - {0})
         is_in_header = not listing.line(listing.functions[name])
         own = [build.text.data] if is_in_header else [texts[start] for start in starts]
-        key = blake2b(repr((graph, order, own, shared)).encode()).digest()
+        # One that stands above the function is no part of its text.
+        promised = [
+            (e.text, e.constants) for s in build.loops[name] for e in build.promises.within(s)
+        ]
+        key = blake2b(repr((graph, order, own, shared, promised)).encode()).digest()
         found[name] = CacheKey(key, () if is_in_header else tuple(starts))
     return found
 

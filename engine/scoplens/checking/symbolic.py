@@ -30,6 +30,7 @@ from scoplens.results.conditions import Condition
 from scoplens.results.inputs import Source
 from scoplens.results.places import Span
 from scoplens.syntax.marking import Marking
+from scoplens.syntax.promises import read_promises
 from scoplens.syntax.text import text_of
 from scoplens.toolchain.compiling import emit_rewritten_ir
 from scoplens.toolchain.flags import clang_flags
@@ -160,13 +161,13 @@ class SymbolicBuild:
             if any(line in each for line in lines for each in self._marking.unmarked):
                 raise FrozenError(_UNMARKED)
             self._excerpts[function] = listing.excerpt([function])
-        return self._excerpts[function], self._meanings
+        return self._excerpts[function], self._meanings, read_promises(self._unit).made
 
     def _program(self, function: str) -> Program:
         if self._last is None or self._last[0] != function:
             assert self._listing
             module = Module(self._excerpts[function], self._listing.main_file)
-            self._last = function, Program(module)
+            self._last = function, Program(module, read_promises(self._unit).made)
         return self._last[1]
 
     @cached_property

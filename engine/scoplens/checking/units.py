@@ -16,7 +16,8 @@ from scoplens.results.reports import Remark
 from scoplens.schedule.transforms import Finder
 from scoplens.syntax.directives import Directive, differs_with_openmp, read_directives
 from scoplens.syntax.generated import meets_optimized
-from scoplens.syntax.text import Text, text_of
+from scoplens.syntax.promises import read_promises
+from scoplens.syntax.text import text_of
 from scoplens.toolchain.background import in_background
 from scoplens.toolchain.compiling import Compiled, check_file_size, emit_ir, with_openmp
 from scoplens.workspace import TranslationUnit, query
@@ -44,13 +45,14 @@ class LoopBatch:
 
 class CompiledUnit:
     def __init__(
-        self, text: Text, listing: Listing, directives: Sequence[Directive], no_overlap: bool
+        self, unit: TranslationUnit, listing: Listing, directives: Sequence[Directive]
     ) -> None:
-        self.text, self.listing, self.directives = text, listing, directives
+        self.text, self.listing, self.directives = text_of(unit), listing, directives
+        self.promises = read_promises(unit)
         spans = ((name, listing.source_loops(name)) for name in listing.functions)
         self.loops = {name: loops for name, loops in spans if loops}
         """Of each function that has any."""
-        self._no_overlap = no_overlap
+        self._no_overlap = unit.options.assume_no_overlap
         self._examined: dict[str, FunctionAnalysis] = {}
 
     def examine(self, name: str, skipped: Container[Span] = ()) -> FunctionAnalysis:
@@ -62,7 +64,9 @@ class CompiledUnit:
     def examine_all(self, pieces: Sequence[LoopBatch]) -> Iterator[FunctionAnalysis]:
         if not (names := [each.function for each in pieces]):
             return
-        program = Program(Module(self.listing.excerpt(names), self.listing.main_file))
+        program = Program(
+            Module(self.listing.excerpt(names), self.listing.main_file), self.promises.made
+        )
         for piece in pieces:
             analysis = self._examine(program, piece.function, list(piece.loops))
             if len(piece.loops) == len(self.loops[piece.function]):
@@ -93,7 +97,6 @@ class CompiledUnits:
 def builds_of(unit: TranslationUnit) -> CompiledUnits | tuple[Remark, ...]:
     """Or clang's errors."""
     check_file_size(unit.source)
-    text, no_overlap = text_of(unit), unit.options.assume_no_overlap
     with in_background() as clang:
         first = clang.submit(emit_ir, unit)
         directives = read_directives(unit)
@@ -102,13 +105,11 @@ def builds_of(unit: TranslationUnit) -> CompiledUnits | tuple[Remark, ...]:
         compiled = first.result()
         if compiled.ir is None:
             return compiled.errors
-        plain = CompiledUnit(text, Listing(compiled.ir, compiled.main_file), directives, no_overlap)
+        plain = CompiledUnit(unit, Listing(compiled.ir, compiled.main_file), directives)
         other = second.result() if second else None
     if other is None or other.ir is None or other.ir == compiled.ir:
         return CompiledUnits(plain, plain)
-    return CompiledUnits(
-        plain, CompiledUnit(text, Listing(other.ir, other.main_file), directives, no_overlap)
-    )
+    return CompiledUnits(plain, CompiledUnit(unit, Listing(other.ir, other.main_file), directives))
 
 
 def _with_openmp(unit: TranslationUnit) -> Compiled | None:

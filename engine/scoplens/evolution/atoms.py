@@ -100,6 +100,11 @@ class Load(Typed):
 
 
 @dataclass(eq=False, slots=True, kw_only=True)
+class TableEntry(Load):
+    """What memory that the analysed loop does not write holds at an address that varies in it."""
+
+
+@dataclass(eq=False, slots=True, kw_only=True)
 class Unknown(Typed):
     """A call's result, an uninitialised variable, or the way in which a loop was left."""
 

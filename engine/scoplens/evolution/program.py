@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from scoplens.evolution.library import ERRNO
@@ -10,6 +11,7 @@ from scoplens.ir.module import Module
 from scoplens.ir.program import Call, IRFunction
 from scoplens.ir.spelling import Spelling
 from scoplens.ir.storage import LocalStorage
+from scoplens.syntax.promises import Promise
 
 LARGEST_HELPER = 1500
 """In instructions, with those of its own helpers."""
@@ -25,8 +27,8 @@ class PreparedFunction:
 
 
 class Program:
-    def __init__(self, module: Module) -> None:
-        self.module = module
+    def __init__(self, module: Module, promises: Sequence[Promise] = ()) -> None:
+        self.module, self.promises = module, promises
         self._bodies: dict[str, PreparedFunction] = {}
         self._sizes: dict[str, int | None] = {}
 

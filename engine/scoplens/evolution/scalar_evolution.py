@@ -22,6 +22,7 @@ from scoplens.evolution.atoms import (
     Load,
     Object,
     Part,
+    TableEntry,
     Typed,
     Value,
     Wrap,
@@ -58,8 +59,17 @@ class Induction:
 
 
 class ScalarEvolution:
-    def __init__(self, algebra: Algebra, loop: Loop, changing: frozenset[LoadAddress]) -> None:
+    def __init__(
+        self,
+        algebra: Algebra,
+        loop: Loop,
+        changing: frozenset[LoadAddress],
+        may_read_table: Callable[[Access], bool] | None = None,
+    ) -> None:
         """`changing` has the places that are known not to keep their values."""
+        self.may_read_table = may_read_table
+        self.entries: dict[TableEntry, list[Access]] = {}
+        self.table_reads: dict[Access, None] = {}
         self.algebra = algebra
         self.loop = loop
         self.hoists: dict[Atom, Hoist] = {}
@@ -102,6 +112,7 @@ class ScalarEvolution:
         """For a copy, which must not add to the hoists of its original."""
         self.fits = fits
         self.hoists = {a: replace(e, accesses=[*e.accesses]) for a, e in self.hoists.items()}
+        self.entries = {entry: [*accesses] for entry, accesses in self.entries.items()}
 
     def _atom(self, atom: Atom, held: int) -> Poly:
         if (resolved := self._resolved.get((atom, held))) is None:
@@ -118,10 +129,12 @@ class ScalarEvolution:
                 form = self._closed_form(atom)
             case After():
                 form = self._final_value(atom)
+            case TableEntry(access=Access() as access):
+                return self._read_table(atom, self.resolve(atom.address, held), access)
             case Load(access=Access() as access):
-                return self._hoisted(atom, atom.address, access)
+                return self._hoisted(atom, atom.address, access, held)
             case Part(whole=Load(access=Access() as access, address=address)):
-                return self._hoisted(atom, address + atom.offset, access)
+                return self._hoisted(atom, address + atom.offset, access, held)
             case _:
                 rewritten = self.algebra.rewritten(atom, lambda poly: self.resolve(poly, held))
                 wrap = rewritten.atom
@@ -131,14 +144,18 @@ class ScalarEvolution:
                 return rewritten
         return Poly.of(atom) if form is None else self.resolve(form, held)
 
-    def _hoisted(self, atom: Typed, address: Poly, access: Access) -> Poly:
+    def _hoisted(self, atom: Typed, place: Poly, access: Access, held: int) -> Poly:
         is_number = atom.type.kind in (TypeKind.INTEGER, TypeKind.POINTER)
         if not is_number:
             return Poly.of(atom)
         if not self.loop.surrounds(access):
-            return Poly.of(self._first_read(atom, address, access))
-        address = self.resolve(address, self.loop.depth)
-        if address.depth >= self.loop.depth or (address, atom.type.size) in self._changing:
+            return Poly.of(self._first_read(atom, place, access))
+        address = self.resolve(place, self.loop.depth)
+        if address.depth >= self.loop.depth:
+            if access in self.table_reads or (self.may_read_table and self.may_read_table(access)):
+                return self._read_table(atom, self.resolve(place, held), access)
+            return Poly.of(atom)
+        if (address, atom.type.size) in self._changing:
             return Poly.of(atom)
         value = self._entry_value(address, atom)
         hoist = self.hoists.setdefault(value, Hoist(value, address))
@@ -161,6 +178,23 @@ class ScalarEvolution:
             if is_same and each.access and each.access.order < access.order < self.loop.order:
                 return each
         return atom
+
+    def _read_table(self, like: Typed, address: Poly, access: Access) -> Poly:
+        entry = self.entry(address, like, access)
+        accesses = self.entries.setdefault(entry, [])
+        # An entry that is resolved again brings only the first access that ever led to it.
+        if not isinstance(like, TableEntry) and access not in accesses:
+            accesses.append(access)
+            self.table_reads[access] = None
+        return Poly.of(entry)
+
+    def entry(self, address: Poly, like: Typed, access: Access) -> TableEntry:
+        """One atom for all the reads of a table at that address."""
+        entry = TableEntry(address=address, access=access, type=like.type, signed=like.signed)
+        entry.depth = max(address.depth, self.loop.depth)
+        entry.mask, entry.low, entry.high = address.mask, like.low, like.high
+        key = self.loop, "entry", address, like.type, like.signed, like.high
+        return self.algebra.shared_primitive(key, entry)
 
     def _entry_value(self, address: Poly, like: Typed) -> Load:
         # That one branch reads a byte as a `_Bool` says nothing of it in another.

@@ -63,7 +63,9 @@ class SymbolicExecutor:
         self.symbols = symbols
         self.algebra = Algebra()
         self.pointer = program.module.layout.pointer
-        self.trace = Trace(function, self.algebra, self.pointer.bits, symbols is not None)
+        self.trace = Trace(
+            function, self.algebra, self.pointer.bits, symbols is not None, program.promises
+        )
         self.reads_errno = program.reads_errno(function)
         self.frame = Frame(program.body(function))
         self.state = State(TRUE, {}, {})
@@ -389,8 +391,7 @@ class SymbolicExecutor:
             self.spend(1)
             if writes:
                 self.forget_memory(access)
-            else:
-                self.trace.reads.append(access)
+            (self.trace.writes if writes else self.trace.reads).append(access)
         self._note_use(base)
         self.record(access)
         return access

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import reduce
 from itertools import chain
@@ -16,6 +17,7 @@ from scoplens.ir.program import Instruction, Operand
 from scoplens.ir.spelling import Spelling
 from scoplens.results.places import Position, Span
 from scoplens.results.reports import Code
+from scoplens.syntax.promises import Promise
 from scoplens.toolchain.c_functions import HiddenState
 
 
@@ -234,6 +236,8 @@ class Trace:
     pointer_bits: int
     is_symbolic: bool = False
     """Whether it is made for a fix, and so has `Named` atoms."""
+    promises: Sequence[Promise] = ()
+    """Those of the whole file."""
     loops: list[Loop] = field(default_factory=list)
     """The outermost ones."""
     leaks: list[Leak] = field(default_factory=list)
@@ -242,6 +246,7 @@ class Trace:
     """Whether a call such as `setjmp` may return again, so that later events come before it."""
     reads: list[Access] = field(default_factory=list)
     """Every read of memory, inside loops or not."""
+    writes: list[Access] = field(default_factory=list)
 
     def fork(self) -> Trace:
         """The same, but the atoms that are made with it stay unknown to this one."""

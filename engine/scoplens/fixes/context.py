@@ -20,6 +20,7 @@ from scoplens.results.changes import Edit, FixRequest, Offer
 from scoplens.results.inputs import Source
 from scoplens.results.places import Position
 from scoplens.results.reports import FileReport, LoopReport, Verdict
+from scoplens.scop.wording import promised
 from scoplens.syntax.directives import Directive, read_directives
 from scoplens.syntax.edits import moved_offset, moved_range
 from scoplens.syntax.loops import LoopLayout, LoopStatement, find_loop
@@ -35,6 +36,10 @@ _CONVERSION_WARNINGS = ("conversion", "sign-conversion", "shorten-64-to-32")
 def must_pay(request: FixRequest) -> bool:
     """Whether a fix is made only where it is expected to gain: in a whole file, with thresholds."""
     return request.line is None and request.min_work != 0
+
+
+def promise_notes(promises: Sequence[str]) -> tuple[str, ...]:
+    return (f"This fix relies on your {promised(promises)}.",) if promises else ()
 
 
 class Refusal(Exception):

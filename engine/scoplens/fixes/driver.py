@@ -10,7 +10,8 @@ from scoplens.checking.cores import shared
 from scoplens.checking.files import analyze
 from scoplens.checking.selective import loops_of, verdicts_of
 from scoplens.checking.symbolic import Settled, settled
-from scoplens.fixes import hoist, optimize, parallelize, repair, restrict, simd
+from scoplens.fixes import hoist, optimize, parallelize, promise, repair, restrict, simd
+from scoplens.fixes.arithmetic.helpers import is_part_of_scan
 from scoplens.fixes.context import PARALLEL, ActionModule, Context, Proposal, Refusal, Refused
 from scoplens.fixes.editing.conditional_pragmas import with_conditional_pragmas
 from scoplens.fixes.editing.configurations import confined
@@ -36,6 +37,7 @@ _MODULES: Mapping[Action, ActionModule] = {
     Action.SIMD: simd,
     Action.RESTRICT: restrict,
     Action.HOIST: hoist,
+    Action.PROMISE: promise,
 }
 _MOST_REASONS = 20
 _OPTIMIZED = "the loop holds, or lies in, a nest that 'optimize' has rewritten"
@@ -57,6 +59,7 @@ def offers(unit: TranslationUnit, span: Span) -> tuple[Offer, ...]:
         offer_for_build(context, offer)
         for loop in dict.fromkeys([*touched, *around])
         if not meets_optimized(context.text, loop.span)
+        if not _scans(context, loop)
         for module in _MODULES.values()
         for offer in module.offer(context, loop)
         if offer.obstacle is None or loop in touched
@@ -77,6 +80,7 @@ def fix(unit: TranslationUnit, request: FixRequest) -> Change:
     loops = [each for each in loops if not meets_optimized(context.text, each.span)]
     if request.line is not None and not loops:
         return Change(unit.source.text, (), (f"Line {request.line} left alone: {_OPTIMIZED}.",))
+    loops = [each for each in loops if not _scans(context, each)]
     failed: list[Refused] = []
     while True:
         answers = _recorded_answers(context, request, loops)
@@ -134,6 +138,10 @@ def _recorded_answers(
     for _, theirs in found.values():
         known.update(theirs)
     return [each for function in weights for each in found[function][0]]
+
+
+def _scans(context: Context, loop: LoopReport) -> bool:
+    return is_part_of_scan(context.text, context.text.offset(loop.span.start))
 
 
 def _recorded(

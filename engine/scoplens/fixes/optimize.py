@@ -48,6 +48,7 @@ from scoplens.results.places import Span
 from scoplens.results.reports import Code, LoopReport
 from scoplens.schedule.regions import FaultError, UnsuitableError
 from scoplens.schedule.transforms import Finder, Transform
+from scoplens.scop.wording import promised
 
 _SETTLES = (Code.TRANSFORM_AVAILABLE,)
 
@@ -60,6 +61,8 @@ def offer(context: Context, loop: LoopReport) -> Iterator[Offer]:
     title = f"Optimize the nest: {transform.in_words()}"
     if transform.region.takes_promise:
         title += " (assumes that pointers do not overlap)"
+    if promises := transform.region.promises:
+        title += f" (rests on your {promised(promises)})"
     request = FixRequest(Action.OPTIMIZE, start.line, start.column)
     obstacle = None
     try:

@@ -127,7 +127,9 @@ def _plan(
     _threshold(context, loop, place, request)
     loop = lasting_loop(context, loop)
     threshold = _threshold(context, loop, place, request)
-    planned = plan(context, loop, place, regions, namer, "parallel for", threshold)
+    planned = plan(
+        context, loop, place, regions, namer, "parallel for", request.min_work, threshold
+    )
     if must_pay(request) and planned.sharing.edits and not _is_nest(context, loop):
         raise Refusal("its updates would have to be atomic, which costs more than threads gain")
     if must_pay(request) and request.action is Action.PARALLELIZE:

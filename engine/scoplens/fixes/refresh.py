@@ -8,6 +8,7 @@ from dataclasses import dataclass, field, replace
 from scoplens.checking.copies import with_dead_copies
 from scoplens.checking.files import analyze
 from scoplens.fixes import driver, revert
+from scoplens.fixes.arithmetic.helpers import is_part_of_scan
 from scoplens.fixes.context import Refusal
 from scoplens.fixes.staleness import staleness
 from scoplens.results.changes import Action, Change, FixRequest, Offer, Tuning, edits_between
@@ -167,4 +168,6 @@ def _is_promised(block: FixBlock) -> bool:
 
 
 def _loops(text: Text, end: int) -> list[int]:
-    return [token.start for token in text.code_in(Range(0, end)) if token.text in LOOP_WORDS]
+    """But for those of scans, which come and go with their fixes."""
+    starts = (token.start for token in text.code_in(Range(0, end)) if token.text in LOOP_WORDS)
+    return [each for each in starts if not is_part_of_scan(text, each)]

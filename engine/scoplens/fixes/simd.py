@@ -112,7 +112,7 @@ def _plan(context: Context, loop: LoopReport, request: FixRequest, namer: Namer)
     if must_pay(request):
         _check_suits_vectors(loop, place.loop, regions)
     loop = lasting_loop(context, loop)
-    planned = plan(context, loop, place, regions, namer, "simd")
+    planned = plan(context, loop, place, regions, namer, "simd", request.min_work)
     if must_pay(request):
         _check_guard(planned)
     if loop.verdict is Verdict.SEQUENTIAL:

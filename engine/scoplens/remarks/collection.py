@@ -8,7 +8,7 @@ from dataclasses import replace
 from scoplens.analysis.findings import Judgement, Reason, Weight
 from scoplens.evolution import library
 from scoplens.evolution.trace import Obstacle
-from scoplens.remarks.loops import summary
+from scoplens.remarks.loops import blockers, outlook, summary
 from scoplens.results.places import Position, Span
 from scoplens.results.reports import Code, Related, Remark, Severity, Verdict, Witness
 from scoplens.schedule.transforms import Transform
@@ -37,7 +37,7 @@ _TINY_WORK = 64
 def nest_remarks(text: Text, nest: list[Judgement]) -> list[Remark]:
     """`nest` has an outermost loop and then those inside it, in order."""
     found: dict[tuple[Code, Position], Remark] = {}
-    leading: tuple[int, tuple[Code, Position]] | None = None
+    leading: tuple[int, tuple[Code, Position], Judgement] | None = None
     for judgement in nest:
         around = [each for each in nest if each.loop in judgement.loop.enclosing()]
         is_hushed = any(each.verdict in _PARALLEL for each in around) or _is_dull(judgement)
@@ -49,10 +49,21 @@ def nest_remarks(text: Text, nest: list[Judgement]) -> list[Remark]:
                 found[key] = remark
             rank = _rank(judgement, reason)
             if rank and not remark.quiet and (leading is None or rank > leading[0]):
-                leading = rank, key
+                leading = rank, key, judgement
     if leading:
-        found[leading[1]] = replace(found[leading[1]], severity=Severity.INFORMATION)
+        found[leading[1]] = _prominent(text, found[leading[1]], leading[2])
     return list(found.values())
+
+
+def _prominent(text: Text, remark: Remark, judgement: Judgement) -> Remark:
+    """A root cause leads to all else that stands in the way."""
+    if judgement.verdict is Verdict.UNKNOWN:
+        others = (
+            Related(text.postfix_span(e.position), e.message) for e in blockers(judgement)[1:]
+        )
+        related = (*remark.related, *others)
+        remark = replace(remark, message=remark.message + outlook(judgement), related=related)
+    return replace(remark, severity=Severity.INFORMATION)
 
 
 def located(text: Text, reason: Reason, loop: Position) -> Remark:
@@ -84,6 +95,7 @@ def _reasons(judgement: Judgement, around: list[Judgement]) -> Iterator[Reason]:
     position = judgement.loop.site.position
     if judgement.verdict in _PARALLEL:
         is_said = any(each.code is Code.MAY_ALIAS for each in judgement.reasons)
+        is_said &= judgement.plain is None
         weight = Weight.DETAIL if is_said else Weight.MATTERS
         yield Reason(Code.PARALLEL_LOOP, position, summary(judgement), weight)
     if witness := judgement.witness:

@@ -249,10 +249,10 @@ class _Describer:
             relation = scop.relations.of(reference, self._shape(array))
             touched, exact, name = (
                 relation.may,
-                relation.exact and array.is_fixed,
+                relation.exact and (array.is_fixed or array.is_keyed),
                 scop.array_name(array),
             )
-            if not array.is_fixed:
+            if not (array.is_fixed or array.is_keyed):
                 touched = isl.Map.universe(touched.get_space())
         else:
             # A variable, or an array of which each iteration has its own.
@@ -289,6 +289,5 @@ class _Describer:
             else None
         )
         start = f"  // from element {origin}" if shape.origin and origin else ""
-        return (
-            f"{element} {scop.array_name(array)}[*]{''.join(f'[{size}]' for size in sizes)}{start}"
-        )
+        sizes[:0] = ["*"] * (len(array.references[0].keys) + 1)
+        return f"{element} {scop.array_name(array)}{''.join(f'[{size}]' for size in sizes)}{start}"

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
 
@@ -76,14 +76,18 @@ def _read(text: Text, report: FileReport) -> tuple[list[_Suppression], list[Rema
 
 
 def suppressing_edit(unit: TranslationUnit, remark: Remark) -> Edit:
-    """A comment for the remark's code, above its loop and that loop's directives."""
+    start = text_of(unit).offset(remark.loop or remark.span.start)
+    return comments_above(unit, start, [f"ignore[{remark.code}]"])
+
+
+def comments_above(unit: TranslationUnit, start: int, requests: Sequence[str]) -> Edit:
+    """A comment to scoplens for each, above the loop at that offset and its directives."""
     text = text_of(unit)
-    start = text.offset(remark.loop or remark.span.start)
-    request = f"scoplens: ignore[{remark.code}]"
     if not _has_own_line(text, start):
-        return insertion(start, f"/* {request} */ ")
-    comment = f"// {request}" if dialect(unit.options.flags).has_c99 else f"/* {request} */"
-    line = text.indentation(start) + comment + text.newline(start)
+        return insertion(start, "".join(f"/* scoplens: {each} */ " for each in requests))
+    form = "// scoplens: {}" if dialect(unit.options.flags).has_c99 else "/* scoplens: {} */"
+    lines = (text.indentation(start) + form.format(e) + text.newline(start) for e in requests)
+    line = "".join(lines)
     for pragma in reversed(pragmas_before(text, start)):
         is_adjacent = not text.data[pragma.end : start].strip()
         if is_adjacent and text[pragma].startswith("#") and _has_own_line(text, pragma.start):

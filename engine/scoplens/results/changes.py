@@ -19,6 +19,7 @@ class Action(StrEnum):
     HOIST = "hoist"
     REPAIR = "repair"
     OPTIMIZE = "optimize"
+    PROMISE = "promise"
     REFRESH = "refresh"
     REVERT = "revert"
 

@@ -178,7 +178,54 @@ class AllOf:
     tests: tuple[Test, ...]
 
 
-Test = Comparison | Disjoint | AnyOf | AllOf
+SCAN_SHARE = 20
+"""A scan may take one part in so many of the loop's work."""
+TEST_COST, READ_COST, WRITE_COST = 2, 5, 15
+"""In operations: to test an entry, to test a range that is read, and to note a written one."""
+
+
+@dataclass(frozen=True, slots=True)
+class ScanLoop:
+    """Takes its steps for each value of a new variable, from `first` up to but not with `end`."""
+
+    counter: Name
+    first: Sum
+    end: Sum
+    steps: tuple[ScanStep, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class ScanIf:
+    test: Comparison
+    steps: tuple[ScanStep, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class ScanFailure:
+    pass
+
+
+@dataclass(frozen=True, slots=True)
+class ScanRange:
+    extent: Extent
+    work: Sum | None
+    """Roughly the operations that the loop spends on it, if it writes there; None if it reads."""
+
+
+ScanStep = ScanLoop | ScanIf | ScanFailure | ScanRange
+
+
+@dataclass(frozen=True, slots=True)
+class Scan:
+    """A pass over the loop's tables, which stops at the first failure that it reaches.
+
+    It also fails if a written range overlaps any other. The written ones come first.
+    """
+
+    steps: tuple[ScanStep, ...]
+
+
+Test = Comparison | Disjoint | AnyOf | AllOf | Scan
 
 
 def evaluate(node: Sum | Test, known: Callable[[Name], int | None]) -> int | None:
@@ -207,7 +254,7 @@ def evaluate(node: Sum | Test, known: Callable[[Name], int | None]) -> int | Non
                 return bool(_RELATIONS[relation](value(left), value(right)))
             case AnyOf(tests) | AllOf(tests):
                 return (any if isinstance(part, AnyOf) else all)(map(value, tests))
-            case Disjoint():
+            case Disjoint() | Scan():
                 return True
 
     try:
@@ -227,6 +274,7 @@ ConditionKind = Literal[
     "distance",
     "evaluable",
     "constant",
+    "scan",
 ]
 
 
@@ -239,4 +287,5 @@ class Condition:
 
     kind: ConditionKind
     test: Test
+    """Only the last can be a scan."""
     text: str

@@ -8,7 +8,9 @@ from statistics import median, quantiles
 from scoplens.results.changes import Action, Change, FixRequest, Tuning
 from scoplens.results.inputs import ScoplensError
 
-MEASURED_ACTIONS = tuple(each for each in Action if each not in (Action.REVERT, Action.REFRESH))
+MEASURED_ACTIONS = tuple(
+    each for each in Action if each not in (Action.PROMISE, Action.REVERT, Action.REFRESH)
+)
 
 _NOISE = 1.03
 

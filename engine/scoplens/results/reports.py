@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from enum import StrEnum
 
-from scoplens.results.conditions import Condition
+from scoplens.results.conditions import Condition, Scan
 from scoplens.results.places import Position, Span
 from scoplens.results.terms import Buffer, Private, Reduction, Terms
 
@@ -38,6 +38,7 @@ class Code(StrEnum):
     TOO_COMPLEX = "too-complex"
     COMPILE_ERROR = "compile-error"
     INVALID_SUPPRESSION = "invalid-suppression"
+    INVALID_PROMISE = "invalid-promise"
     CLANG_LOOP_VECTORIZE = "clang-loop-vectorize"
     CLANG_LOOP_UNROLL = "clang-loop-unroll"
     CLANG_LOOP_IDIOM = "clang-loop-idiom"
@@ -96,6 +97,13 @@ class Witness:
 
 
 @dataclass(frozen=True, slots=True)
+class Blocker:
+    code: Code
+    position: Position
+    message: str
+
+
+@dataclass(frozen=True, slots=True)
 class LoopReport:
     function: str
     span: Span
@@ -113,6 +121,16 @@ class LoopReport:
     terms: Terms = field(default_factory=Terms)
     optimized: bool = False
     """Whether `optimize` has written it."""
+    promises: tuple[str, ...] = ()
+    """Those of the user's `scoplens: assume` comments that the verdict rests on."""
+    suggested_promises: tuple[str, ...] = ()
+    """The fewest that would settle an `unknown` loop, or spare another its scan or its atomics."""
+    blockers: tuple[Blocker, ...] = ()
+    """All that stands in the way of an `unknown` loop, the root cause first."""
+
+    @property
+    def scans(self) -> bool:
+        return any(isinstance(each.test, Scan) for each in self.conditions)
 
     @property
     def buffers(self) -> list[Buffer]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
 from scoplens.analysis import invariance
 from scoplens.analysis.alias_analysis import AliasAnalysis
@@ -12,8 +13,9 @@ from scoplens.analysis.contraction import has_multiply_add
 from scoplens.analysis.findings import Judgement, Reason, SharingKind
 from scoplens.analysis.guarding import GuardConditions
 from scoplens.analysis.load_hoisting import invariant_loads
+from scoplens.analysis.tables.remedies import rewritten_reads
 from scoplens.analysis.trip_counts import work_of
-from scoplens.evolution.atoms import Object
+from scoplens.evolution.atoms import Load, Object
 from scoplens.evolution.polynomials import ZERO, Poly
 from scoplens.evolution.present import at_present
 from scoplens.evolution.trace import Neighbours, OwnBlock
@@ -32,6 +34,7 @@ from scoplens.schedule.statements import Statements
 from scoplens.scop.arrays import Array
 from scoplens.scop.present import holds_today
 from scoplens.scop.scop import Scop
+from scoplens.scop.speculation import TableChoices
 from scoplens.syntax.text import Text
 
 MOST_STATEMENTS = 60
@@ -41,20 +44,30 @@ DEEPEST_REGION = 7
 
 def build_region(text: Text, nests: Sequence[Sequence[Judgement]], no_overlap: bool) -> Region:
     """Each nest has its outermost loop, which must have a model, and then those inside it."""
-    first = nests[0][0].scop
+    plain = [nest[0].plain or nest[0] for nest in nests]
+    first = plain[0].scop
     assert first
     loops = [nest[0].loop for nest in nests]
     if any(each.depth - loop.depth >= DEEPEST_REGION for loop in loops for each in loop.nest()):
         raise UnsuitableError(f"it is more than {DEEPEST_REGION} loops deep")
     if any(isinstance(each, OwnBlock) for loop in loops for each in loop.events()):
         raise UnsuitableError("its iterations allocate memory")
-    trace, bounded = first.trace.fork(), nests[0][0].bounded
-    if len(loops) == 1 and bounded:
+    trace, bounded = first.trace.fork(), plain[0].bounded
+    speculations = first.failed_speculations
+    if any(nest[0].plain or has_rows(nest[0]) for nest in nests):
+        speculations = replace(speculations, tables=TableChoices(rewritten_reads(first)))
+    if len(loops) == 1 and bounded and not speculations.tables:
         start = bounded.copy(trace)
     else:
         whole = Neighbours.of(loops) if len(loops) > 1 else loops[0]
-        start = Scop(trace, whole, first.failed_speculations)
+        start = Scop(trace, whole, speculations)
     return build(start, lambda scop: _RegionBuilder(scop, no_overlap, text, nests))
+
+
+def has_rows(judgement: Judgement) -> bool:
+    """Whether it goes through pointers that it reads from a table."""
+    arrays = judgement.scop.arrays.by_base.values() if judgement.scop else ()
+    return any(isinstance(each.base, Load) and not each.is_fixed for each in arrays)
 
 
 class _RegionBuilder(ScopBuilder[Region]):
@@ -113,6 +126,7 @@ class _RegionBuilder(ScopBuilder[Region]):
             takes_promise=guard.overlaps.takes_promise,
             rereads=tuple(rereads),
             has_multiply_add=has_multiply_add(scop.loop),
+            promises=tuple(scop.promised.used),
         )
 
     def _conditions(
@@ -121,6 +135,8 @@ class _RegionBuilder(ScopBuilder[Region]):
         scop = self.scop
         if len(guard.tests) < len(guard.overlaps.pairs):
             raise UnsuitableError("its pointers may overlap, and that cannot be tested before it")
+        if not guard.is_settled:
+            raise UnsuitableError("its rows or slices may overlap, and no cheap scan can tell")
         loads = guard.guarding.evaluable(scop.names.needs(*parameters))
         if guard.assumed is None or loads is None:
             raise UnsuitableError("what its model assumes cannot be tested before it")

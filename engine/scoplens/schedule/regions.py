@@ -185,6 +185,8 @@ class Region:
     rereads: tuple[InvariantLoad, ...]
     """What compilers load again after each store, though the conditions keep it the same."""
     has_multiply_add: bool
+    promises: tuple[str, ...] = ()
+    """Those of the user's comments that it rests on."""
 
     @property
     def is_small(self) -> bool:

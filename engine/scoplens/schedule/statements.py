@@ -181,7 +181,10 @@ class Statements:
                 continue
             array, reference = self._references[access]
             is_private = array.base in self._scop.arrays.private
-            if is_private and array not in self._scratch:
+            is_row = (
+                access in self._scop.evolution.table_reads and _form(access) is TypeCategory.POINTER
+            )
+            if is_row or (is_private and array not in self._scratch):
                 continue
             size = reference.size.constant or 1
             yield MemoryUse(
@@ -192,7 +195,7 @@ class Statements:
                 tuple(exact_stride(self._scop, reference, loop, size) for loop in user.loops),
                 usual_distances(self._scop, reference, user.loops, size),
                 size,
-                (reference.offset, reference.size),
+                (reference.offset, reference.size, reference.keys),
                 self._place(access, part) if array not in self._scratch else None,
                 self._subscripts(array, reference, user),
                 form=_form(access),
@@ -218,7 +221,7 @@ class Statements:
         if array.shape is None or array in self._scratch:
             return None
         own = [(self._scop.domains.stepping(loop).counter,) for loop in user.loops]
-        polys = array.shape.subscripts(reference.offset)
+        polys = [*reference.keys, *array.shape.subscripts(reference.offset)]
         if any(monomial and monomial not in own for poly in polys for monomial in poly.terms):
             return None
         return tuple(Affine(tuple(p.terms.get(m, 0) for m in own), p.offset) for p in polys)

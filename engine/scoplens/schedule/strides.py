@@ -19,7 +19,9 @@ from scoplens.evolution.atoms import (
     Divided,
     InductionVariable,
     Load,
+    Object,
     Select,
+    TableEntry,
     Wrap,
     atoms_under,
     operands_of,
@@ -32,6 +34,7 @@ from scoplens.schedule.relations import same_prefix
 from scoplens.scop.arrays import Reference
 from scoplens.scop.present import present_values
 from scoplens.scop.scop import Scop
+from scoplens.scop.tables import parts_of
 
 LONG = 512
 WINDOW = 5
@@ -102,6 +105,15 @@ def exact_stride(scop: Scop, reference: Reference, loop: Loop, size: int) -> int
     is_irregular = any(
         atom.depth >= loop.depth and not scop.affinator.is_structured(atom) for atom in rest.atoms()
     )
+    base = scop.evolution.resolve(reference.access.address).base
+    head = reference.indirection.head if reference.indirection else Poly.of(base or 0)
+    is_irregular |= any(
+        each is counter
+        or not (
+            each.depth < loop.depth or isinstance(each, InductionVariable | TableEntry | Object)
+        )
+        for each in parts_of(head)
+    )
     # Only a stride of 0 bears on a result, so a named one may count as today's.
     stride = (expected_value(scop, factor) or None) if factor else 0
     if stride is None or stride % size or is_irregular:
@@ -118,7 +130,9 @@ def usual_distances(
     order, so they count as `NEAR`.
     """
     address = reference.offset
-    if (base := scop.evolution.resolve(reference.access.address).base) is not None:
+    if reference.indirection:
+        address += reference.indirection.head
+    elif (base := scop.evolution.resolve(reference.access.address).base) is not None:
         address += Poly.of(base)
     slopes = [_slope(scop, address, scop.domains.stepping(each).counter) for each in loops]
     values = [None if each is None else expected_value(scop, each) for each in slopes]

@@ -16,7 +16,7 @@ from scoplens.results.places import Span
 from scoplens.results.reports import Code, Verdict
 from scoplens.schedule import schedule_tree
 from scoplens.schedule.ast_generation import generate
-from scoplens.schedule.building import build_region
+from scoplens.schedule.building import build_region, has_rows
 from scoplens.schedule.decisions import Decisions, Length, Transformation
 from scoplens.schedule.dependences import Group, dependences_of
 from scoplens.schedule.fusion import fused
@@ -97,6 +97,9 @@ def _is_hopeless(judgement: Judgement) -> bool:
     That is a written array without a shape, or a pair of pointers without a test.
     """
     codes = {each.code for each in judgement.reasons if each.weight is Weight.BLOCKS}
+    if has_rows(judgement):
+        # A verdict that only promises would settle has found that no scan will do.
+        return bool(codes and judgement.suggested)
     if judgement.scop and Code.NON_AFFINE_ACCESS in codes:
         arrays = judgement.scop.arrays.by_base.values()
         if any(each.writes and each.shape is None for each in arrays):

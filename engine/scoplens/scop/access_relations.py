@@ -50,10 +50,13 @@ class AccessRelations:
         key = (*reference.key, reference.converted, shape)
         if key not in self._relations:
             domain, polys = self._domains.of(reference.access), shape.subscripts(reference.offset)
-            guard = None if all(map(self._affinator.is_affine, polys)) else reference.access.guard
-            if (
-                alike := (domain, guard, reference.offset, reference.size, shape)
-            ) not in self._alike:
+            guard = (
+                None
+                if all(map(self._affinator.is_affine, (*polys, *reference.keys)))
+                else reference.access.guard
+            )
+            alike = domain, guard, reference.offset, reference.size, reference.keys, shape
+            if alike not in self._alike:
                 self._alike[alike] = self._relation(reference, shape, polys)
             self._relations[key] = self._alike[alike]
             if key[:-1] not in self._settled:
@@ -106,12 +109,14 @@ class AccessRelations:
     ) -> isl.Map:
         """From any values of the counters, and then from those of `more`."""
         subscripts = [formula.expression(each) for each in polys]
+        keys = [formula.expression(each) for each in reference.keys]
         names = counters(len(more), "m")
         constraints = [*map(Linear.equals, map(variable, names), more)]
         if not formula.exact:
-            constraints.append(
-                formula.bearing_on(self._evolution.guard(reference.access.guard), *polys)
-            )
+            guard = reference.access.guard
+            constraints.append(formula.bearing_on(self._evolution.guard(guard), *polys))
+            known = self._domains.on_data(reference.loop, guard)
+            constraints += (formula.expression(each) >= 0 for each in known)
         if reference.size.constant != shape.unit:
             width = formula.expression(reference.size.exactly_divided(shape.unit))
             within = formula.unknown()
@@ -123,16 +128,21 @@ class AccessRelations:
         else:
             constraints += map(Linear.equals, map(variable, elements), subscripts)
         sources = [*self._domains.dimensions(reference.loop), *names]
-        return formula.to_map(sources, elements, *constraints)
+        return formula.to_map(sources, [*keys, *elements], *constraints)
 
     def subscript_values(
         self, references: list[Reference], shape: Shape, dimension: int
     ) -> isl.Set:
         relations = dict.fromkeys(self.of(each, shape) for each in distinct(references))
-        ranges = [each.may.range() for each in relations]
+        ranges = [without_keys(each.may.range(), shape) for each in relations]
         after = len(shape.strides) - dimension - 1
         touched = union(ranges).project_out(isl.dim_type.set, dimension + 1, after)
         return touched.project_out(isl.dim_type.set, 0, dimension).coalesce()
+
+
+def without_keys(elements: isl.Set, shape: Shape) -> isl.Set:
+    keys = elements.dim(isl.dim_type.set) - len(shape.strides)
+    return elements.project_out(isl.dim_type.set, 0, keys) if keys else elements
 
 
 def _carried_over(

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 import islpy as isl
 
 from scoplens.evolution.polynomials import Poly
+from scoplens.scop.access_relations import without_keys
 from scoplens.scop.affinator import union
 from scoplens.scop.arrays import Array, Reference, Shape, distinct, when_made
 from scoplens.scop.constraints import (
@@ -60,7 +61,9 @@ def assume_short(scop: Scop, array: Array, shape: Shape) -> bool:
 def _may_skip(scop: Scop, array: Array, shape: Shape, dimension: int, rows: isl.Set) -> bool:
     """Whether a row between two of `rows` may go untouched."""
     sure = union([scop.relations.of(e, shape).must.range() for e in distinct(array.references)])
-    sure = sure.project_out(isl.dim_type.set, dimension + 1, len(shape.strides) - dimension - 1)
+    sure = without_keys(sure, shape).project_out(
+        isl.dim_type.set, dimension + 1, len(shape.strides) - dimension - 1
+    )
     above, below = (
         rows.apply(scop.affinator.formula().to_map(["x"], ["y"], order))
         for order in (variable("y") > variable("x"), variable("y") < variable("x"))

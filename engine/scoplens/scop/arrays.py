@@ -2,17 +2,23 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection, Hashable
 from dataclasses import dataclass, field, replace
 
 import islpy as isl
 
-from scoplens.evolution.atoms import Object
+from scoplens.evolution.algebra import MOST_ITERATIONS
+from scoplens.evolution.atoms import Load, Object, TableEntry, Unknown
 from scoplens.evolution.polynomials import ZERO, Atom, Poly
 from scoplens.evolution.scalar_evolution import Hoist, ScalarEvolution, is_private_to
-from scoplens.evolution.trace import Access, Loop
+from scoplens.evolution.trace import Access, Loop, Obstacle
+from scoplens.ir.types import IRType, TypeKind
 from scoplens.scop.affinator import Affinator
 from scoplens.scop.divisions import recomposed, regrouped
 from scoplens.scop.domains import Domains
+from scoplens.scop.tables import Indirection, Tables
+
+_DEEPEST_TABLE = 4
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,6 +58,12 @@ class Reference:
     """The offset with those conversions."""
     hoist: Hoist | None = None
     """Set where it stands for a load that is taken to be invariant."""
+    indirection: Indirection | None = None
+    """Set in a keyed array, where `offset` counts from its head."""
+
+    @property
+    def keys(self) -> tuple[Poly, ...]:
+        return self.indirection.keys if self.indirection else ()
 
     @property
     def writes(self) -> bool:
@@ -65,7 +77,7 @@ class Reference:
     @property
     def key(self) -> tuple[object, ...]:
         """Equal for references that touch the same bytes at the same points."""
-        return self.loop, self.access.guard, self.offset, self.size
+        return self.loop, self.access.guard, self.offset, self.size, self.keys
 
 
 @dataclass(eq=False, slots=True)
@@ -76,6 +88,13 @@ class Array:
     references: list[Reference] = field(default_factory=list)
     shape: Shape | None = None
     """One in which different subscripts are different memory, once that has been looked for."""
+    name: str | None = None
+    """That of its table, if it is made of rows."""
+
+    @property
+    def is_keyed(self) -> bool:
+        """Whether keys of tables lead its subscripts. Different keys must then be kept apart."""
+        return self.references[0].indirection is not None
 
     @property
     def writes(self) -> list[Reference]:
@@ -99,12 +118,20 @@ def when_made(domains: Domains, references: list[Reference]) -> isl.Set:
     return domains.when_any(each.access for each in references)
 
 
+def _in_slice(tables: Tables, base: Atom, reference: Reference) -> Reference:
+    address = Poly.of(base) + reference.offset
+    found = tables.indirection(address)
+    return replace(reference, offset=address - found.head, indirection=found)
+
+
 class Arrays:
     def __init__(self, evolution: ScalarEvolution, affinator: Affinator, pointer_bits: int) -> None:
         self.by_base: dict[Atom | None, Array] = {}
         """Without the tracked variables, and without what each iteration has its own of."""
         self.private: dict[Atom | None, Array] = {}
         """The local objects of which each iteration has its own."""
+        self.pure_reads: dict[Access, str] = {}
+        """What stands for the reads of a function that is taken to be pure, with its name."""
         self._evolution = evolution
         self._affinator = affinator
         self._pointer_bits = pointer_bits
@@ -142,6 +169,35 @@ class Arrays:
                 if (hoist.value, access) not in self._listed:
                     self._listed.add((hoist.value, access))
                     self._add(access, hoist.address, Poly.of(hoist.value.type.size), hoist)
+
+    def add_pure_call(self, call: Obstacle) -> None:
+        """It may read whatever its arguments or the globals lead to."""
+        pointer = IRType(TypeKind.POINTER, self._pointer_bits)
+        anywhere = Unknown(type=pointer, signed=False, depth=len(call.enclosing()))
+        address = Poly.of(self._evolution.algebra.shared_primitive(call, anywhere))
+        place = {name: getattr(call, name) for name in ("order", "loop", "guard", "site")}
+        access = Access(**place, writes=False, address=address, size=Poly.of(MOST_ITERATIONS))
+        self.pure_reads[access] = call.subject
+        self._add(access, address, access.size, None)
+
+    def give_keys(self, tables: Tables, sliced: Collection[Atom]) -> None:
+        """Makes one array of all the rows of a table, and keys those whose bases are `sliced`."""
+        families: dict[Hashable, Array] = {}
+        for base, array in sorted(self.by_base.items(), key=lambda each: each[1].is_fixed):
+            if base in sliced:
+                assert base
+                array.references = [_in_slice(tables, base, each) for each in array.references]
+            elif isinstance(base, Load) and not any(each.hoist for each in array.references):
+                levels = [0] if isinstance(base, TableEntry) else range(1, _DEEPEST_TABLE + 1)
+                ways = (tables.indirection(Poly.of(base), each) for each in levels)
+                row = next((e for e in ways if e.pattern in families or levels == [0]), None)
+                if row:
+                    keyed = [replace(each, indirection=row) for each in array.references]
+                    array.references = []
+                    families.setdefault(row.pattern, array).references += keyed
+        self.by_base = {base: array for base, array in self.by_base.items() if array.references}
+        for array in families.values():
+            array.references.sort(key=lambda each: each.access.order)
 
     def unlisted_hoists(self) -> list[Hoist]:
         hoists = self._evolution.hoists.values()

@@ -19,6 +19,7 @@ from scoplens.scop.constraints import (
     Linear,
     variable,
 )
+from scoplens.scop.speculation import DataFact
 
 _MOST_PREDICATES = 10
 """In one guard. Further ones are taken to depend on data."""
@@ -72,10 +73,25 @@ class Stepping:
         return None if self.step.constant is None else abs(self.step.constant)
 
 
+def without_errors(guard: PathCondition, errors: PathCondition | None) -> PathCondition:
+    """The same where no such exit is taken, without the tests that only lead past them."""
+    if errors is None or not guard.implies(~errors):
+        return FALSE if errors and guard.implies(errors) else guard
+    passed = [each for each in guard.predicates() if each in errors.predicates()]
+    for test in reversed(passed):
+        wider = guard.possibly([test].__contains__)
+        guard = wider if (wider & ~guard).implies(errors) else guard
+    return guard
+
+
 class Domains:
     def __init__(self, evolution: ScalarEvolution, affinator: Affinator) -> None:
         self.conversions: list[Conversion] = []
         """Those that have not yet been proven or assumed."""
+        self.facts: list[DataFact] | None = None
+        """None unless tests on data count, as they do where equal loads are one atom."""
+        self.errors: dict[Loop, PathCondition] = {}
+        """For some loops, the exits that are promised not to be taken."""
         self._evolution = evolution
         self._affinator = affinator
         self._steppings: dict[Loop, Stepping] = {}
@@ -102,14 +118,59 @@ class Domains:
     def under(self, loop: Loop, guard: PathCondition, site: Site) -> Domain:
         if (loop, guard) not in self._domains:
             heads = self.heads(loop)
-            resolved = self._evolution.guard(guard)
+            resolved = self._evolution.guard(without_errors(guard, self.errors.get(loop)))
             if (key := (loop, *self._without_data(resolved))) not in self._alike:
                 domain = heads & self._where(loop, resolved) if resolved is not TRUE else heads
                 self._alike[key] = domain
-            self._domains[loop, guard] = self._alike[key]
+            self._domains[loop, guard] = self._within_data(self._alike[key], loop, guard)
             tested = self._evolution.guard(loop.leaves).predicates()
             self._note_conversions(loop, resolved, site, tested)
         return self._domains[loop, guard]
+
+    def _within_data(self, domain: Domain, loop: Loop, guard: PathCondition) -> Domain:
+        """for (k = 0; k < count[b]; k++) ...   // `k` stays below 64 if `count[b]` does"""
+        formula, known = self._affinator.formula(), self.on_data(loop, guard)
+        counts = (atom for each in known for atom in each.atoms() if self._affinator.varies(atom))
+        if domain.exact or not any(isinstance(each, InductionVariable) for each in counts):
+            return domain
+        within = formula.to_set(self.dimensions(loop), *(formula.expression(e) >= 0 for e in known))
+        return Domain(domain.may.intersect(within).coalesce(), domain.must)
+
+    def on_data(self, loop: Loop, guard: PathCondition) -> list[Poly]:
+        """What the way to a point shows of data, as values that are at least 0."""
+        if self.facts is None:
+            return []
+        evolution, affinator = self._evolution, self._affinator
+        found = (
+            self.on_data(loop.loop, loop.guard)
+            if loop.loop and loop.depth > affinator.depth
+            else []
+        )
+        resolved, stepping = evolution.guard(guard), self.stepping(loop)
+        own = [each.poly for each in self.facts_under(loop, guard)]
+        if stepping.stride and not affinator.is_affine(stepping.start):
+            own.append((Poly.of(stepping.counter) - stepping.start) * stepping.sign)
+        # The conversions in a test on data are never settled.
+        for test in (
+            e
+            for e in resolved.predicates()
+            if self.is_data(e) and not affinator.assumed_wraps(e.poly)
+        ):
+            if resolved.implies(test.holds):
+                own += [test.poly, -test.poly] if test.is_equality else [test.poly]
+            elif resolved.implies(~test.holds) and not test.is_equality:
+                own.append(-test.poly - 1)
+        return (
+            found
+            + [each for each in own if each.interval() != (-1, 0) and not each.within(0, 1)][
+                :_MOST_PREDICATES
+            ]
+        )
+
+    def facts_under(self, loop: Loop, guard: PathCondition) -> list[DataFact]:
+        """None hold in its header, which is also reached after the last iteration."""
+        is_in_body = guard is not TRUE or all(each.is_last for each in loop.exits)
+        return [each for each in self.facts or () if each.loop is loop and is_in_body]
 
     def complete(self, loop: Loop) -> Domain:
         """The iterations that do not leave the loop."""

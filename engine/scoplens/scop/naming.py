@@ -187,11 +187,14 @@ class Names:
     def _atom(self, atom: Atom) -> Sum | None:
         if atom in self._pending:
             self._circles += 1
-        elif atom not in self._atoms and atom.depth < self._loop.depth and not atom.is_pointer:
+        elif atom not in self._atoms and self._is_at_hand(atom) and not atom.is_pointer:
             self._pending.add(atom)
             self._atoms[atom] = self._stored(atom) or self._computed(atom) or self._solved(atom)
             self._pending.remove(atom)
         return self._atoms.get(atom)
+
+    def _is_at_hand(self, atom: Atom) -> bool:
+        return atom.depth < self._loop.depth
 
     def _stored(self, atom: Atom) -> Sum | None:
         place = self.holder(atom)
@@ -341,17 +344,18 @@ class Names:
 
     def _reading(self, address: Poly, type_: IRType) -> Reading:
         """From the program's own load of that address which shows the most."""
-
-        def resolve(poly: Poly) -> Poly:
-            return with_present_rows(self._evolution.resolve(poly))
-
-        hoisted = (each for hoist in self._evolution.hoists.values() for each in hoist.accesses)
-        loads = [*hoisted, *(each.access for each in self._entry.loads if each.access)]
-        for load in sorted(loads, key=lambda each: not each.within):
-            beyond = address.constant_above(resolve(load.address))
+        for load in sorted(self._loads(), key=lambda each: not each.within):
+            beyond = address.constant_above(self._resolved(load.address))
             if beyond is not None and 0 <= beyond < (load.size.constant or 0):
-                return reading_of(load, beyond, type_, resolve)
+                return reading_of(load, beyond, type_, self._resolved)
         return Reading()
+
+    def _loads(self) -> list[Access]:
+        hoisted = (each for hoist in self._evolution.hoists.values() for each in hoist.accesses)
+        return [*hoisted, *(each.access for each in self._entry.loads if each.access)]
+
+    def _resolved(self, poly: Poly) -> Poly:
+        return with_present_rows(self._evolution.resolve(poly))
 
     def _index(self, poly: Poly) -> str | None:
         named = self.sum(poly)

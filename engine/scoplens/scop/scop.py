@@ -13,11 +13,11 @@ from typing import Any
 import islpy as isl
 
 from scoplens.evolution.algebra import MOST_ITERATIONS
-from scoplens.evolution.atoms import Wrap
-from scoplens.evolution.path_conditions import PathCondition
+from scoplens.evolution.atoms import TableEntry, Wrap
+from scoplens.evolution.path_conditions import FALSE, PathCondition
 from scoplens.evolution.polynomials import Poly, integer_range
 from scoplens.evolution.scalar_evolution import ScalarEvolution
-from scoplens.evolution.trace import Branch, Loop, Trace
+from scoplens.evolution.trace import Branch, Loop, Obstacle, Trace
 from scoplens.results.places import Position
 from scoplens.scop.access_relations import AccessRelation, AccessRelations
 from scoplens.scop.affinator import Affinator
@@ -28,8 +28,10 @@ from scoplens.scop.delinearization import shapes
 from scoplens.scop.domains import Domains
 from scoplens.scop.naming import Names
 from scoplens.scop.parameter_solver import Facts, ParameterSolver
-from scoplens.scop.speculation import FailedSpeculations
+from scoplens.scop.promised import Promised
+from scoplens.scop.speculation import FailedSpeculations, TableChoices
 from scoplens.scop.surroundings import facts_at_entry
+from scoplens.scop.tables import Tables
 from scoplens.scop.wrapping import Wrapping
 
 
@@ -42,8 +44,14 @@ class Scop:
         """Whether it has its domains, with no call or step in them that it cannot cover."""
         self._shapes = cache(shapes)
         self.algebra = trace.algebra
+        self.choices = choices = failed_speculations.tables
+        self.data_errors: list[Obstacle] = []
+        """The exits that end the program, and that only a scan or a promise can rule out."""
         self.evolution = ScalarEvolution(
-            trace.algebra, loop, frozenset(failed_speculations.changing)
+            trace.algebra,
+            loop,
+            frozenset(failed_speculations.changing),
+            (lambda access: access not in choices.rewritten) if choices else None,
         )
         self.affinator = Affinator(loop.depth, failed_speculations.real_wraps)
         self.context = ParameterSolver(self.affinator)
@@ -63,6 +71,33 @@ class Scop:
         self.evolution.knowing(self._fits)
         self.arrays = Arrays(self.evolution, self.affinator, trace.pointer_bits)
         self._find_invariant_loads()
+        self.promised = Promised(self.tables, trace.promises)
+        if choices:
+            self._model_tables(choices)
+
+    @property
+    def tables(self) -> Tables:
+        return Tables(self.evolution, self.affinator)
+
+    def _model_tables(self, choices: TableChoices) -> None:
+        self.evolution.may_read_table = None  # One that is found later would go unchecked.
+        for call in choices.pure:
+            self.arrays.add_pure_call(call)
+        self.arrays.give_keys(self.tables, choices.sliced)
+        for base, array in self.arrays.by_base.items():
+            if isinstance(base, TableEntry):
+                array.name = next(iter(self.promised.table_names(base)), None)
+        for call in (each for each in choices.excused if not each.returns and each.loop):
+            assert call.loop
+            self.domains.errors[call.loop] = self.domains.errors.get(call.loop, FALSE) | call.guard
+        self.domains.facts = [fact for each in choices.guesses.values() for fact in each]
+        for fact in self.promised.facts():
+            if fact.loop is self.loop and not self.affinator.varies(fact.poly):
+                self.assumptions.rule_out(
+                    self.assumptions.negative(fact.poly), unconditionally=True
+                )
+            else:
+                self.domains.facts.append(fact)
 
     def finish(self) -> None:
         self.assumptions.is_final = True
@@ -158,6 +193,8 @@ class Scop:
         """What the user calls the array: `a`, `v->data` or, failing that, its first access."""
         if array.variable and array.variable.name:
             return array.variable.name
+        if array.name:
+            return array.name
         first = array.references[0]
         if array.is_fixed and array.base:
             address = Poly.of(array.base) + first.offset.where(self.affinator.is_fixed_term)

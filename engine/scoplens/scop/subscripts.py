@@ -9,7 +9,16 @@ from __future__ import annotations
 
 from math import prod
 
-from scoplens.results.conditions import Converted, Division, Factor, Name, Sum, Term
+from scoplens.results.conditions import (
+    Choice,
+    Comparison,
+    Converted,
+    Division,
+    Factor,
+    Name,
+    Sum,
+    Term,
+)
 from scoplens.scop.wording import INTEGER_TYPES, signed_terms
 
 _LARGEST_COEFFICIENT = 1 << 20
@@ -35,7 +44,7 @@ def as_c(index: Sum) -> str | None:
     """C that reaches the same element; None if there is none, or none worth reading."""
     for term in index.terms:
         is_large = abs(term.coefficient) > _LARGEST_COEFFICIENT
-        if is_large or not all(isinstance(each, Name | Division) for each in term.factors):
+        if is_large or not all(isinstance(e, Name | Division | Choice) for e in term.factors):
             return None
     return _sum(index, exact=False)
 
@@ -69,7 +78,22 @@ def _factor(factor: Factor) -> str | None:
             sign = "unsigned " if not signed else "signed " if bits == 8 else ""
             operand = _sum(factor.operand, exact=False)
             return operand and f"({sign}{INTEGER_TYPES[bits]})({operand})"
+        case Choice(Comparison(left, relation, right), if_true, if_false):
+            parts = [_signed(each) for each in (left, right, if_true, if_false)]
+            return (
+                None
+                if None in parts
+                else "({} {} {} ? {} : {})".format(parts[0], relation, *parts[1:])
+            )
     return None
+
+
+def _signed(value: Sum) -> str | None:
+    """C that is exact, and that no usual conversion changes beside another such."""
+    name = _alone(value)
+    if name and name.high > _INT_MAX and name.low >= 0:
+        return None
+    return name.text if name else _sum(value, exact=True)
 
 
 def _operand(division: Division, value: Sum) -> str | None:

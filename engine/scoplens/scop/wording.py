@@ -15,6 +15,7 @@ from scoplens.results.conditions import (
     Factor,
     Floor,
     Name,
+    Scan,
     Sum,
     Term,
     Test,
@@ -75,6 +76,8 @@ def say_test(test: Test) -> str:
         case Disjoint(first=first, second=second, or_identical=or_identical):
             alternative = " or identical" if or_identical else ""
             return f"{first.label} and {second.label} are disjoint{alternative}"
+        case Scan():
+            return "a scan passes"
         case AnyOf(tests=tests):
             return " or ".join(map(_say_inner, tests)) or "false"
         case AllOf(tests=tests):
@@ -94,3 +97,7 @@ def listed(items: Sequence[str], most: int = 6) -> str:
 
 def quoted(names: Sequence[str]) -> str:
     return listed([f"'{name}'" for name in dict.fromkeys(names)])
+
+
+def promised(promises: Sequence[str]) -> str:
+    return f"promise{'s' * (len(promises) > 1)} {quoted(promises)}"

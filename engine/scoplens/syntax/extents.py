@@ -5,6 +5,7 @@ Unlike `structure.py`, it gives an answer for any text, such as one that is bein
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -13,12 +14,14 @@ from scoplens.syntax.tokens import CLOSERS, OPENERS, Token, TokenKind, matching
 from scoplens.workspace import query
 
 LOOP_WORDS = ("for", "while", "do")
+SCAN_NOTE = "/* Scans the tables of the loop below. */"
+"""Opens the block of the `if` in which a fix scans. That counts as one plain statement."""
 
 
 @dataclass(frozen=True, slots=True)
 class StatementExtent:
     word: str
-    """Its first token."""
+    """Its first token, or `scan`."""
     range: Range
     branches: tuple[StatementExtent, ...] = ()
     """The body of a loop, or those of an `if`."""
@@ -91,6 +94,10 @@ def _statement(text: Text, first: int) -> StatementExtent | None:
         last = _simple_end(text, first)
     if last is None:
         return None
+    if word == "if" and branches[0] and branches[0].word == "{":
+        opening = text.tokens_in(branches[0].inside)[:1]
+        if opening and re.findall(r"\w+", opening[0].text) == re.findall(r"\w+", SCAN_NOTE):
+            word, branches = "scan", []
     return StatementExtent(
         word, Range(code[first].start, code[last].end), tuple(filter(None, branches))
     )

@@ -47,6 +47,8 @@ def assume_reach(scop: Scop, array: Array, references: list[Reference]) -> Reach
     """Also adds the assumptions that it rests on, such as that no stride is negative."""
     if not array.is_fixed or array.base is None:
         return None
+    if array.is_keyed:
+        return _whole_array(array, references)
     base = Poly.of(array.base)
     if scop.trace.is_symbolic and not _is_one_scalar(references):
         is_table = any(each.hoist for each in references)
@@ -55,7 +57,7 @@ def assume_reach(scop: Scop, array: Array, references: list[Reference]) -> Reach
         )
         if is_table and (declared_size := _whole_array(array, references)):
             return declared_size
-        references = [_whole_element(scop, array, each) for each in references]
+        references = [whole_element(scop, array, each) for each in references]
     if all(each.offset.constant is not None and each.size.constant for each in references):
         first = min(each.offset.offset for each in references)
         end = max(each.offset.offset + each.size.offset for each in references)
@@ -95,7 +97,7 @@ def _is_one_scalar(references: list[Reference]) -> bool:
     return len(places) == 1 and any(each.hoist for each in references)
 
 
-def _whole_element(scop: Scop, array: Array, reference: Reference) -> Reference:
+def whole_element(scop: Scop, array: Array, reference: Reference) -> Reference:
     """All of the row or the structure that it lies in, whose size a guard has a name for.
 
     The offsets inside it change with its declaration.

@@ -202,7 +202,14 @@ class AliasChecks:
         found = ((pair, self._test(pair, independent)) for pair in pairs)
         return {pair: test for pair, test in found if test} if len(pairs) <= MOST_TESTS else {}
 
-    def _reach(self, side: Side) -> extents.NamedReach | None:
+    def known_reach(self, side: Side) -> extents.NamedReach | None:
+        """One that `reach` has found for those references, or for more."""
+        wanted = set(side.references)
+        return next(
+            (found for key, found in self._reaches.items() if found and wanted <= {*key}), None
+        )
+
+    def reach(self, side: Side) -> extents.NamedReach | None:
         key = tuple(side.references)
         if key not in self._reaches:
             found = self._found[key] = (
@@ -216,13 +223,17 @@ class AliasChecks:
         return self._reaches[key]
 
     def _test(self, pair: Pair, independent: list[Array]) -> OverlapTest | None:
-        first, second = self._reach(pair.written), self._reach(pair.other)
+        first, second = self.reach(pair.written), self.reach(pair.other)
         if first is None or second is None or len({*first.atoms, *second.atoms}) > MOST_PARAMETERS:
             return None
         is_widened = any(each.extent.whole for each in (first, second)) or any(
             each.array in self._copied for each in (pair.written, pair.other)
         )
-        in_place = not (pair.threats or is_widened) and any(
+        tables = self._scop.evolution.table_reads
+        has_table = any(
+            e.access in tables for side in (pair.written, pair.other) for e in side.references
+        )
+        in_place = not (pair.threats or has_table or is_widened) and any(
             leader.array in independent and self._in_step(leader, follower)
             for leader, follower in ((pair.written, pair.other), (pair.other, pair.written))
         )

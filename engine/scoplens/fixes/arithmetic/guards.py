@@ -28,6 +28,7 @@ from scoplens.results.conditions import (
     Condition,
     Disjoint,
     Extent,
+    Scan,
     Sum,
     Term,
     Test,
@@ -88,6 +89,8 @@ class Guard:
                 self._require_any(tests)
             case Disjoint():
                 self._require_disjoint(test)
+            case Scan():
+                return  # It takes statements, which `editing/scanning.py` writes around the guard.
             case Comparison():
                 printed = self._narrowing(test, lambda printer: printer.test(test))
                 decided = self.facts.decide(test)
@@ -185,6 +188,12 @@ class Guard:
         helper = Helper.SAME_OR_DISJOINT if test.or_identical else Helper.DISJOINT
         self.helpers.add(helper)
         self.add(Expression(f"{helper}({', '.join(arguments)})"))
+
+    def extent(self, extent: Extent) -> tuple[str, str]:
+        """Its start and its length, for use where the guard has passed."""
+        self._require_no_wrap(extent.length)
+        whole = Disjoint(extent, extent, False)
+        return self._narrowing(whole, lambda printer: self._extent(printer, extent))
 
     def _require_no_wrap(self, length: Sum) -> None:
         """A length is computed modulo the address space, which must not make it smaller."""

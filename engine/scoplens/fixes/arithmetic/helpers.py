@@ -6,8 +6,10 @@ import re
 from collections.abc import Iterator, Set
 from enum import StrEnum
 
+from scoplens.fixes.arithmetic.scan_helper import SCAN_HELPER
 from scoplens.results.changes import Edit
 from scoplens.syntax.edits import indent_unit, insertion
+from scoplens.syntax.generated import blocks_of
 from scoplens.syntax.text import Range, Text
 from scoplens.syntax.tokens import BYTE_ORDER_MARK, Token, TokenKind, encode, words
 from scoplens.workspace import query
@@ -22,6 +24,7 @@ class Helper(StrEnum):
     FLOOR = "FLOOR_DIV"
     EXACT_MAX = "exact_max"
     EXACT_MIN = "exact_min"
+    SCAN = "scan_ends"
 
     def is_used_in(self, code: str) -> bool:
         return re.search(rf"\b{self}\b", code) is not None
@@ -33,7 +36,7 @@ class NameTaken(Exception):
 
 _INCLUDE_NOTE = "/* for the fixes of scoplens */"
 """Tells this `#include` from the user's own, which `revert` must leave."""
-# Macros rather than functions: they suit C89 and `inline` functions alike, and never go unused.
+# Macros where they will do: they suit C89 and `inline` functions alike, and never go unused.
 _DEFINITIONS = {
     Helper.SIZE_T: (f"#include <stddef.h> {_INCLUDE_NOTE}",),
     Helper.DISJOINT: (
@@ -59,6 +62,7 @@ _DEFINITIONS = {
         "#pragma omp declare reduction(exact_min: float, double, long double: \\",
         "\tomp_out = omp_in < omp_out ? omp_in : omp_out) initializer(omp_priv = __builtin_inf())",
     ),
+    Helper.SCAN: tuple(SCAN_HELPER.split("\n")),
 }
 _NEEDS = {
     Helper.DISJOINT: (Helper.SIZE_T,),
@@ -78,6 +82,7 @@ def definitions(text: Text, helpers: Set[Helper], before: int) -> list[Edit]:
     directives = [token for token in _unconditional(text) if token.end <= before]
     found = {helper: _find(text, helper, directives) for helper in needed}
     missing = [helper for helper, token in found.items() if token is None]
+    directives = [each for each in directives if not _is(text, each, Helper.SCAN)]
     if not missing:
         return []
     first_code = text.code[0].start
@@ -101,10 +106,26 @@ def definitions(text: Text, helpers: Set[Helper], before: int) -> list[Edit]:
     return [insertion(end, newline.join(["", *lines, *after]))]
 
 
+def is_part_of_scan(text: Text, offset: int) -> bool:
+    """Whether it lies in the statement in which a fix scans, or in the helper of those."""
+    return any(offset in each for each in _scan_code(text))
+
+
+@query(keep=2)
+def _scan_code(text: Text) -> list[Range]:
+    heads = (each for each in text.directives if _is(text, each, Helper.SCAN))
+    helpers = [Range(each.start, _last(text, each, Helper.SCAN).end) for each in heads]
+    return helpers + [
+        e.range for block in blocks_of(text) for e in block.beside if e.word == "scan"
+    ]
+
+
 def redefined(text: Text, part: Range) -> Helper | None:
     """A helper that the range uses, and whose definition in the file has been edited."""
     used = [each for each in Helper if each.is_used_in(text[part])]
     used += [needed for each in used for needed in _NEEDS.get(each, ())]
+    if Helper.SCAN in used and not any(_is(text, e, Helper.SCAN) for e in _unconditional(text)):
+        return Helper.SCAN
     return next((each for each in used if each in _edited(text)), None)
 
 
@@ -131,7 +152,8 @@ def without_unused(data: bytes, *, include: bool, guess: bool) -> bytes:
         token = next((each for each in _unconditional(text) if _is(text, each, helper)), None)
         if token is None:
             continue
-        others = [t for t in text.tokens if t is not token and t.kind is not TokenKind.COMMENT]
+        own = Range(token.start, _last(text, token, helper).end)
+        others = [t for t in text.tokens if t.start not in own and t.kind is not TokenKind.COMMENT]
         if helper is Helper.SIZE_T:
             is_noted = _INCLUDE_NOTE in text[Range(token.end, text.line_end(token.end))]
             is_needed = any(_USES_STDDEF.search(each.text) for each in others)
@@ -144,15 +166,17 @@ def without_unused(data: bytes, *, include: bool, guess: bool) -> bytes:
         lines = _lines_of(text, token, helper)
         if helper is Helper.DISJOINT and guess:
             is_ours = text.data[: lines.start].rstrip().endswith(b"<stddef.h>")
-        data = data[: lines.start] + data[lines.end :]
+        kept = token.text + text.newline(token.end) if helper is Helper.SCAN and not include else ""
+        data = data[: lines.start] + encode(kept) + data[lines.end :]
     return data
 
 
 def _lines_of(text: Text, token: Token, helper: Helper) -> Range:
     """With its comment, and with the empty line that sets the last of a group apart."""
-    at, opening = text.tokens.index(token), _DEFINITIONS[helper][0]
+    at, opening = text.tokens.index(token), "".join(_DEFINITIONS[helper]).partition("*/")[0]
     if _is_hidden(text, at):
         at, token = at - 1, text.tokens[at + 1]
+    token = _last(text, token, helper)
     if at and opening.startswith("/*") and _letters(text.tokens[at - 1].text) == _letters(opening):
         at -= 1
     start, end = text.line_start(text.tokens[at].start), text.line_end(token.end)
@@ -175,7 +199,21 @@ def _letters(comment: str) -> list[str]:
 def _is(text: Text, token: Token, helper: Helper) -> bool:
     if token.kind is not TokenKind.DIRECTIVE:
         return False
-    return tuple(word.text for word in text.directive_words(token)) == _words_of(helper)
+    found = [word.text for word in text.directive_words(token)]
+    if helper is Helper.SCAN and "".join(found) != "include<stdlib.h>":
+        return False
+    if helper is Helper.SCAN:
+        code = text.tokens_in(Range(token.end, _last(text, token, helper).end))
+        found += (each.text for each in code if each.kind is not TokenKind.COMMENT)
+    return tuple(found) == _words_of(helper)
+
+
+def _last(text: Text, directive: Token, helper: Helper) -> Token:
+    """Of its definition, which for a scan is code after an `#include`."""
+    if helper is not Helper.SCAN:
+        return directive
+    length = len(_words_of(helper)) - len(text.directive_words(directive))
+    return (directive, *text.code[text.index(directive.end) :][:length])[-1]
 
 
 def _words_of(helper: Helper) -> tuple[str, ...]:
@@ -201,7 +239,8 @@ def _is_hidden(text: Text, at: int) -> bool:
 
 def _find(text: Text, helper: Helper, directives: list[Token]) -> Token | None:
     if helper is Helper.SIZE_T:
-        return next((token for token in directives if _DECLARES_SIZE_T.match(token.text)), None)
+        own = (each for each in directives if not _is(text, each, Helper.SCAN))
+        return next((token for token in own if _DECLARES_SIZE_T.match(token.text)), None)
     for token in directives:
         if _is(text, token, helper):
             return token

@@ -19,6 +19,12 @@ from scoplens.results.conditions import (
     Factor,
     Floor,
     Name,
+    Scan,
+    ScanFailure,
+    ScanIf,
+    ScanLoop,
+    ScanRange,
+    ScanStep,
     Sum,
     Term,
     Test,
@@ -35,9 +41,9 @@ MIRRORED: Mapping[str, Comparator] = {
 }  # fmt: skip
 
 
-def names_in(node: Sum | Factor | Test) -> Iterator[Name]:
+def names_in(node: Sum | Factor | Test | ScanStep) -> Iterator[Name]:
     """Every name that evaluating `node` may read, with repeats. Extents' pointers are not names."""
-    parts: tuple[Sum | Factor | Test, ...]
+    parts: tuple[Sum | Factor | Test | ScanStep, ...]
     match node:
         case Name():
             yield node
@@ -54,6 +60,16 @@ def names_in(node: Sum | Factor | Test) -> Iterator[Name]:
             parts = (first.offset, first.length, second.offset, second.length)
         case AnyOf(tests) | AllOf(tests):
             parts = tests
+        case Scan(steps):
+            parts = steps
+        case ScanLoop(_, first, end, steps):
+            parts = (first, end, *steps)
+        case ScanIf(test, steps):
+            parts = (test, *steps)
+        case ScanRange(extent):
+            parts = (extent.offset, extent.length)
+        case ScanFailure():
+            parts = ()
     for part in parts:
         yield from names_in(part)
 
@@ -118,6 +134,8 @@ class KnownRanges:
                 if _always(relation, low, high):
                     return True
                 return False if _always(OPPOSITE[relation], low, high) else None
+            case Scan():
+                return None
             case Disjoint(first, second):
                 return any(self.range(side.length)[1] <= 0 for side in (first, second)) or None
             case AllOf(tests) | AnyOf(tests):

@@ -45,6 +45,7 @@ from scoplens.results.conditions import (
     Factor,
     Floor,
     Name,
+    Scan,
     Sum,
     Term,
     Test,
@@ -101,7 +102,7 @@ class SumPrinter:
         match test:
             case Comparison():
                 return self._comparison(test)
-            case Disjoint():
+            case Disjoint() | Scan():
                 raise TooWide
             case AllOf(tests) | AnyOf(tests):
                 printer, parts, conjunction = self, [], isinstance(test, AllOf)

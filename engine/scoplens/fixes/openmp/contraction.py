@@ -46,7 +46,7 @@ def _may_round(context: Context, action: Action, start: Position) -> bool:
     loop = context.loop_at(start)
     if loop is None or action is Action.REPAIR or not fuses_at_will(context):
         return False
-    if action is Action.RESTRICT:
+    if action in (Action.RESTRICT, Action.PROMISE):
         own = (each for each in context.report.loops if each.function == loop.function)
         return any(each.terms.has_multiply_add for each in own)
     return loop.terms.has_multiply_add

@@ -14,9 +14,11 @@ from scoplens.checking.selective import verdicts_of
 from scoplens.fixes.arithmetic.guards import Guard
 from scoplens.fixes.arithmetic.integers import TooWide
 from scoplens.fixes.arithmetic.ranges import names_in
-from scoplens.fixes.context import PARALLEL, Context, FixedFile, Proposal, Refusal
+from scoplens.fixes.context import PARALLEL, Context, FixedFile, Proposal, Refusal, promise_notes
+from scoplens.fixes.editing.declaring import needs_own_block
 from scoplens.fixes.editing.layout import Place
 from scoplens.fixes.editing.naming import Namer
+from scoplens.fixes.editing.scanning import ScanCode
 from scoplens.fixes.editing.variables import check_no_leftovers, written_names
 from scoplens.fixes.openmp.canonical import canonical_form
 from scoplens.fixes.openmp.clauses import SharingClauses, share
@@ -35,6 +37,7 @@ from scoplens.fixes.openmp.regions import Regions
 from scoplens.results.changes import Edit
 from scoplens.results.conditions import Comparison, Disjoint, Sum, Test
 from scoplens.results.reports import LoopReport, Verdict
+from scoplens.scop.wording import promised
 from scoplens.syntax.edits import edited
 from scoplens.toolchain.compiling import with_openmp
 
@@ -60,6 +63,9 @@ class DirectivePlan:
     is_versioned: bool
     is_rewritten: bool
     """Whether the header is new."""
+    scan: ScanCode | None
+    declares: bool
+    """Whether the scan's variable needs a block of its own."""
 
     @property
     def directive(self) -> NewDirective:
@@ -73,14 +79,15 @@ class DirectivePlan:
             partial(_check, self),
             frozenset(self.guard.helpers | self.sharing.helpers),
             adds_pragma=True,
+            notes=promise_notes(self.report.promises),
         )
 
     def edits(self) -> tuple[Edit, ...]:
         place, form, tests = self.place, self.form, self.guard.clauses
         pragma = self.directive.at(place)
         edits = form.edits if self.is_rewritten else [*form.edits, *self.sharing.edits]
-        is_versioned = self.is_versioned and bool(tests)
-        is_wrapped = is_versioned or form.runs or place.shares_line
+        is_versioned = self.is_versioned and bool(tests or self.scan)
+        is_wrapped = is_versioned or form.runs or place.shares_line or self.scan
         if not (is_wrapped or form.before or form.after or self.is_rewritten):
             return (place.above(place.range.start, pragma), *edits)
         statements = [*form.before, pragma, edited(place.text, place.range, edits), *form.after]
@@ -90,8 +97,11 @@ class DirectivePlan:
             declares = False
         elif form.runs and form.runs not in tests:
             tests = [form.runs, *tests]
+        scanning = self.scan.statements(tests) if self.scan else []
         if is_versioned:
+            tests = [self.scan.flag] if self.scan else tests
             statements, declares = [place.versioned(tests, *statements)], False
+        statements, declares = [*scanning, *statements], declares or self.declares
         return place.replace(*statements, declares=declares)
 
 
@@ -102,6 +112,7 @@ def plan(
     regions: Regions,
     namer: Namer,
     construct: str,
+    min_work: int | None,
     threshold: Threshold | None = None,
 ) -> DirectivePlan:
     """Raises `Refusal` if the loop cannot take that directive."""
@@ -155,8 +166,13 @@ def plan(
     is_versioned = lanes or is_needed or is_hidden or not is_carried
     is_versioned |= threshold is not None and threshold.avoids_region
     directive.private = [e for e in (*form.private, *directive.private) if e != form.counter]
-    directive.linear, directive.tests = form.linear, [] if is_versioned else guard.clauses
-    return DirectivePlan(report, place, sharing, form, guard, is_versioned, is_rewritten)
+    scan = ScanCode.of(context, place, namer, report.conditions, guard, min_work)
+    tests = [scan.flag] if scan else guard.clauses
+    directive.linear, directive.tests = form.linear, [] if is_versioned else tests
+    declares = scan is not None and needs_own_block(context, place.loop)
+    return DirectivePlan(
+        report, place, sharing, form, guard, is_versioned, is_rewritten, scan, declares
+    )
 
 
 def rounded(context: Context, report: LoopReport) -> list[str]:
@@ -195,13 +211,14 @@ def title(context: Context, report: LoopReport, verb: str) -> str:
         text += f" if {' and '.join(terms)}"
     asides = ["changes floating-point rounding"] * bool(rounded(context, report))
     asides += ["assumes that pointers do not overlap"] * context.unit.options.assume_no_overlap
+    asides += [f"rests on your {promised(report.promises)}"] if report.promises else []
     return f"{text} ({'; '.join(asides)})" if asides else text
 
 
 def _add_threshold(guard: Guard, report: LoopReport, threshold: Threshold) -> None:
     guard.require_all(report.terms.evaluable)
     guard.add(threshold.test.expression)
-    if not threshold.avoids_region:
+    if not (threshold.avoids_region or report.scans):
         return
     # The new loop runs only above the threshold, so `n >= 9000` spares a later `n > 0`.
     size, least = threshold.test.size, threshold.test.least

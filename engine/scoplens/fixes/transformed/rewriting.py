@@ -8,12 +8,13 @@ from dataclasses import replace
 from functools import partial
 from typing import ParamSpec
 
-from scoplens.fixes.context import Context, Proposal, Refusal
-from scoplens.fixes.editing.declaring import speller
+from scoplens.fixes.context import Context, Proposal, Refusal, promise_notes
+from scoplens.fixes.editing.declaring import needs_own_block, speller
 from scoplens.fixes.editing.layout import Place, check_can_be_copied, filled, is_original_copy
 from scoplens.fixes.editing.naming import Namer
 from scoplens.fixes.editing.new_warnings import fails_to_vectorize
 from scoplens.fixes.editing.rereads import Reread, declaration, find_reread
+from scoplens.fixes.editing.scanning import ScanCode
 from scoplens.fixes.openmp.lanes import check_lane_storage
 from scoplens.fixes.openmp.regions import Regions
 from scoplens.fixes.transformed.bindings import HIDDEN, Bindings
@@ -91,7 +92,10 @@ def proposal(
     head += (text for symbol, text in declarations.items() if scope[symbol] in printer.names)
     bindings.type_tests.limit_stack(program, partial(stored, bindings))
     clauses = [*bindings.type_tests.clauses, *guard.clauses]
-    edits = place.replace(place.versioned(clauses or ["1"], *head, *body))
+    scan = ScanCode.of(context, place, namer, region.conditions, guard, min_work)
+    versioned = place.versioned([scan.flag] if scan else clauses or ["1"], *head, *body)
+    declares = scan is not None and needs_own_block(context, place.loop)
+    edits = place.replace(*(scan.statements(clauses) if scan else ()), versioned, declares=declares)
 
     def finished(edit: Edit) -> Edit:
         lines = decode(edit.text).split(newline := place.newline)
@@ -106,6 +110,7 @@ def proposal(
         helpers=frozenset(guard.helpers | printer.helpers),
         adds_pragma=bool(directives.given),
         relies_on_verdict=region.takes_promise,
+        notes=promise_notes(region.promises),
     )
     if allows_lanes and fails_to_vectorize(context, made):
         return proposal(context, transform, place, regions, namer, min_work, allows_lanes=False)

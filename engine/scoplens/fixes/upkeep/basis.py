@@ -20,6 +20,7 @@ from scoplens.fixes.upkeep.originals import digest, spelling, without_fixes
 from scoplens.graphs import reachable
 from scoplens.syntax.constants import HAS_WIDTH
 from scoplens.syntax.extents import function_ranges
+from scoplens.syntax.promises import read_promises
 from scoplens.syntax.text import Range, Text, text_of
 from scoplens.syntax.tokens import CLOSERS, OPENERS, Token, TokenKind, encode, split, words
 from scoplens.syntax.written import read_written
@@ -37,6 +38,7 @@ _INTEGER = re.compile(r"(0[xX][0-9a-fA-F]+|[0-9]+)[uUlL]*")
 _OPERATORS = frozenset(["(", ")", "+", "-", "*", "/", "%", "<<", ">>", "|", "&", "~", "sizeof"])
 _MEANING_FLAG = re.compile(r"-Ofast|-f(no-)?(wrapv|strict-\w+|fast-math|associative-math)")
 _MEANING_PRAGMA = re.compile(r"#\s*pragma\s+(pack|STDC|omp\s+threadprivate)\b")
+_PROMISE = re.compile(r"scoplens\s*:\s*assume")
 _LIMIT = re.compile(r"[A-Z0-9_]+_(MAX|MIN|BIT)")
 THREAD_STATE = re.compile(
     r"errno|perror|v?fork|fe[a-z]+(round|env|except|flag)|_(mm|MM)_\w*(csr|MODE)"
@@ -67,6 +69,9 @@ class Basis:
         lines = (t for t in self._text.tokens if _MEANING_PRAGMA.match(t.text))
         self._shared = [*filter(_MEANING_FLAG.fullmatch, unit.options.flags), *sorted(state)]
         self._shared += (word for line in lines for word in spelling(self._text, line))
+        self._constants = {
+            name: n for each in read_promises(unit).made for name, n in each.constants
+        }
         self._digests: dict[str, str] = {}
         self._definitions = cache(self._find_definitions)
 
@@ -80,6 +85,7 @@ class Basis:
         yield from self._shared
         # A function that a macro defines has no name in the text.
         own = self._definitions(function) or [_IndexedName(self._text.code, "declaration")]
+        yield from (word for each in own for word in self._promises(each.tokens))
         seen, waiting = {function}, [(each, True) for each in reversed(own)]
         while waiting:
             definition, is_own = waiting.pop()
@@ -98,6 +104,18 @@ class Basis:
                 seen.add(name)
         if not exact:
             yield from self._types_in_helpers(function, own)
+
+    def _promises(self, function: Sequence[Token]) -> Iterator[str]:
+        """Those in it and above it, each with its place and the values of its constants."""
+        text = self._text
+        if not function or text.token_after(function[0].start) != function[0]:
+            return
+        before = text.token_before(function[0].start)
+        for comment in text.tokens_in(Range(before.end if before else 0, function[-1].end)):
+            if comment.kind is TokenKind.COMMENT and _PROMISE.search(comment.text):
+                yield str(text.index(comment.end) - text.index(function[0].start))
+                for word in re.findall(r"\w+|[^\w\s/]", comment.text):
+                    yield f"{word}{self._constants.get(word, '')}"
 
     def _types_in_helpers(self, function: str, own: Sequence[_IndexedName]) -> Iterator[str]:
         """What the names of integer types stand for, where another function leads to them."""

@@ -9,6 +9,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import pairwise
 
 from scoplens.fixes.upkeep.originals import StandaloneBlock, spelling
 from scoplens.results.changes import Action
@@ -156,9 +157,14 @@ class _UseFinder:
         fork = next(
             (e for e in parts if e.word == "if" and copy.end and e.range.covers(copy)), None
         )
+        for flag, scan in pairwise(list(parts)):
+            if scan.word == "scan":
+                self.shape.guard = self._tests(text.code_in(flag.range)[3:-1])
+                self.shape.code += self._scan_code(scan.range)
+                parts = [each for each in parts if each not in (flag, scan)]
         if block.action is Action.OPTIMIZE and fork:
-            self.shape.guard = self._tests(tested_by(text, fork))
-            self.shape.code = list(self._code(fork.branches[0].inside))
+            self.shape.guard |= self._tests(tested_by(text, fork))
+            self.shape.code += list(self._code(fork.branches[0].inside))
             self._read_lines(Range(block.start, fork.branches[0].range.start))
             return
         for each in parts:
@@ -189,6 +195,17 @@ class _UseFinder:
             bare = test[1:-1] if is_grouped else test
             found[" ".join(each.text for each in self._renamed(bare))] = joined(bare)
         return found
+
+    def _scan_code(self, part: Range) -> Iterator[str]:
+        """Its estimates of the work are right at any value."""
+        tokens = self._renamed(self._text.code_in(part))
+        estimates = {
+            token
+            for at, each in enumerate(tokens)
+            if each.text == "scan_writes"
+            for token in split(tokens[at + 2 : matching(tokens, at + 1)], ",")[-1]
+        }
+        return (each.text for each in tokens if each not in estimates)
 
     def _code(self, part: Range) -> Iterator[str]:
         """The thresholds of `optimize` and its tile sizes are right at any value."""

@@ -155,7 +155,8 @@ class StandaloneBlock:
         """The user's, such as a suppression between the record and a directive."""
         above = self.text.tokens_in(Range(self.block.start, self.loop.range.start))
         for token in above:
-            if token.kind is TokenKind.COMMENT:
+            is_scanning = any(token.start in e.range for e in self.block.beside if e.word == "scan")
+            if token.kind is TokenKind.COMMENT and not is_scanning:
                 yield self.text[Range(token.start, token.end)] + self.newline + self.indentation
 
     def _dedented(self, code: str, first: int) -> str:

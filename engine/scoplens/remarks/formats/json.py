@@ -39,6 +39,13 @@ def _loop(loop: LoopReport) -> _JsonObject:
             for each in loop.reductions
         ],
         "conditions": loop.stated_conditions,
+        "scans": loop.scans,
+        "promises": loop.promises,
+        "suggested_promises": loop.suggested_promises,
+        "blockers": [
+            {"code": each.code, **_position(each.position), "message": each.message}
+            for each in loop.blockers
+        ],
         "witness": loop.witness and _witness(loop.witness),
         "optimized": loop.optimized,
     }
