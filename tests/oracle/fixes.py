@@ -10,6 +10,7 @@ from scoplens.results.changes import Action, FixRequest
 from scoplens.results.reports import Code
 from tests import engine
 from tests.oracle import native
+from tests.oracle.checks.assumptions import broken_promises
 from tests.oracle.checks.directives import clauses_are_true, directives, race
 from tests.oracle.comparison import Comparison
 from tests.oracle.findings import Fault, Findings
@@ -142,6 +143,8 @@ class _Comparison(Comparison):
         for program in batch.programs:
             own = list(directives(units[program.seed]))
             for entry, machine in _defined_runs(units[program.seed], program.entries):
+                if broken_promises(machine.unit, entry):
+                    continue
                 if all(clauses_are_true(machine, entry, directive) for directive in own):
                     self.expected[entry] = machine.outcome
                     self.racy.update(entry for directive in own if race(machine, directive))

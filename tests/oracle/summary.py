@@ -24,6 +24,10 @@ def summary(findings, seconds):
         "parallel": f"{counts['parallel']}; {counts['parallel held']} seen to repeat",
         "conditional": f"{counts['conditional']}; {counts['conditional held']} seen to repeat with "
         f"the conditions true, {counts['conditional failed']} with them false",
+        "scans": f"{counts['scanned']} loops; {counts['scans passed']} runs passed, "
+        f"{counts['scans failed']} failed",
+        "promises": f"{counts['promised']} loops; {counts['promises kept']} seen to repeat with "
+        f"them kept, {counts['promises broken']} with one broken",
         "sequential": f"{counts['sequential']}; {counts['witnesses shown']} witnesses shown, "
         f"{counts['sequential held']} distances checked",
         "unknown": f"{counts['unknown']}; {_listed(causes)}",

@@ -74,6 +74,52 @@ def test_overlap_condition():
     assert copy(shorter_by=4) == ["false-conditional"]
 
 
+def scanned(body, *steps, end=0):
+    """`b` holds 0, 1, 2, 3, 4, 5, or has one of those twice."""
+    loop = said.ScanLoop(said.Name("i", 0, 99), total(), total("n", plus=end), steps)
+    scan = (said.Condition("scan", said.Scan((loop,)), ""),)
+    tables = ("".join(f", y_1[{8 + at}] = {min(at, most)}" for at in range(6)) for most in (5, 4))
+    calls = [f"(0{each}, {APART})" for each in tables]
+    return faults(f"{HEAD}\n{body}", Verdict.CONDITIONAL, calls, conditions=scan)
+
+
+def test_scan():
+    def element(size):
+        return said.ScanRange(said.Extent("a", total("b[i]", 4), total(plus=size), 4, ""), total())
+
+    assert scanned("a[b[i]] = i;", element(4)) == []
+    assert scanned("a[b[i]] = i;", element(0)) == ["false-conditional"]
+    assert scanned("a[b[i]] = i;", element(4), end=-1) == ["false-conditional"]
+    assert scanned("a[b[i]] = i;", element(4), end=1) == ["scan-reads-more"]
+    assert scanned("a[b[i]] = i;", element(4), end=30) == ["unsafe-condition"]
+
+
+def test_a_scan_stops_at_its_first_failure():
+    def limit(most):
+        test = said.Comparison(total("b[i]"), ">", total(plus=most))
+        return said.ScanIf(test, (said.ScanFailure(),))
+
+    assert scanned("assert(b[i] < 3);", limit(2)) == []
+    assert scanned("assert(b[i] < 3);", limit(3)) == ["scan-reads-more"]
+
+
+@pytest.mark.parametrize(
+    ("promise", "body"),
+    [
+        ("disjoint(a, b)", "a[i] = b[i];"),
+        ("distinct(b)", "a[b[i]] = 0;"),
+        ("i < k", "a[i % k + 9] = 0;"),
+        ("no-errors", "assert(i < k);"),
+        ("pure(note)", "note(i);"),
+    ],
+)
+def test_only_a_broken_promise_that_is_listed_excuses(promise, body):
+    loop = f"// scoplens: assume {promise}, n < 99\n{HEAD} {{ {body} }}"
+    calls = [f"(y_1[8] = y_1[9], {APART})" if "distinct" in promise else SHIFTED]
+    assert faults(loop, calls=calls, promises=(promise,)) == []
+    assert faults(loop, calls=calls, promises=("n < 99",)) != []
+
+
 def test_conditions_are_evaluated_in_order():
     runs = said.Condition("evaluable", said.Comparison(total("n"), ">", total()), "")
     loads = said.Condition("in-bounds", said.Comparison(total("b[0]"), "<", total(plus=99)), "")

@@ -24,6 +24,8 @@ class Promise:
     """For each private buffer's name, its block and the size of a copy, if that is stated."""
     counts: dict = field(default_factory=dict)
     """For each counter, its value at the head of each iteration; None while it is unset."""
+    entries: list = field(default_factory=list)
+    """What a scan has read from tables."""
     broken: FalseClaim | None = None
     """What went wrong in evaluating all this."""
 
@@ -54,7 +56,7 @@ class Promises(Observer):
 
 
 def _evaluate(state, report, promise):
-    terms = report.terms
+    terms, promise.entries = report.terms, state.entries
     promise.holds = state.guard(report.conditions) or report.verdict is Verdict.PARALLEL
     for load in terms.loads:
         if load.evaluable is not None and state.guard(load.evaluable):

@@ -4,6 +4,7 @@ import re
 from contextlib import contextmanager
 
 from scoplens.results.reports import Code, Verdict
+from tests.oracle.checks.assumptions import broken_promises, spelt
 from tests.oracle.checks.directives import can_race, directives, is_shut_off_by_data, race
 from tests.oracle.checks.promises import Promises
 from tests.oracle.checks.reductions import check_reductions
@@ -67,11 +68,14 @@ class _Audit:
         except Undefined:
             return
         self.disjoint += [entry] * given.disjoint
-        reduced = {}
+        reduced, broken = {}, broken_promises(self.unit, entry)
         for run, promise in promises.of_run.items():
             if not run.starts:
                 continue
             report = self.reports[run.loop.line]
+            if broken.intersection(map(spelt, report.promises)):
+                self.exercised.add((run.loop, "promises broken"))
+                continue
             with self._blaming(run.loop, entry):
                 if cells := check_run(machine, run, report, promise):
                     reduced.setdefault(run.loop, {})[run] = cells
@@ -84,6 +88,10 @@ class _Audit:
     def _note_exercised(self, run, report, promise):
         if run.whole_iterations < 2:
             return
+        if report.promises:
+            self.exercised.add((run.loop, "promises kept"))
+        if promise.entries:
+            self.found.counts["scans passed" if promise.holds else "scans failed"] += 1
         if not promise.holds:
             self.exercised.add((run.loop, f"{report.verdict} failed"))
         elif least_distance(report) is not None:
@@ -97,6 +105,7 @@ class _Audit:
                 raise FalseClaim("no-verdict", "it has no verdict")
             return
         self.found.counts[str(report.verdict)] += 1
+        self.found.counts.update(scanned=int(report.scans), promised=int(bool(report.promises)))
         if report.verdict is Verdict.UNKNOWN:
             self.found.counts[f"cause {report.cause}"] += 1
             if error := re.search(r"internal error \((\w+)", report.summary):

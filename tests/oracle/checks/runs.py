@@ -5,6 +5,7 @@ from math import inf
 
 from scoplens.results.reports import Verdict
 from tests.oracle.checks.footprint import exposed_read, footprint, is_read_later, nearest_conflict
+from tests.oracle.checks.scans import check_entries
 from tests.oracle.findings import FalseClaim
 from tests.oracle.interpreter.types import Floating, Integer, Pointer
 
@@ -21,6 +22,7 @@ def check_run(machine, run, report, promise):
     """Returns the operator of each cell that only a reduction excuses."""
     if promise.broken:
         raise promise.broken
+    check_entries(machine, run, promise.entries)
     _check_loads(machine, run, promise)
     if not promise.holds:
         return {}

@@ -56,8 +56,8 @@ class Evaluator:
             kind = kind.element if isinstance(kind, Array) else kind.target
 
     def record(self, reference, size, writes, kind, site):
-        target, offset, _, _, based_on = reference
-        access = (target, offset, size, writes, kind, self.lines, self.lock, based_on, site)
+        target, offset, _, _, based_on, route = reference
+        access = (target, offset, size, writes, kind, self.lines, self.lock, based_on, route, site)
         self.trace.append(_new(Access, access))
 
     def load(self, reference, kind, site):
@@ -76,10 +76,16 @@ class Evaluator:
         raise NotImplementedError
 
     def _load(self, node):
-        return self.load(self.place(node.place), node.type, node)
+        place = self.place(node.place)
+        value = self.load(place, node.type, node)
+        if type(value) is not Reference:
+            return value
+        is_copy = value.route and type(node.place) is tree.Name and not place.object.is_global
+        return value if is_copy else _new(Reference, (*value[:5], (*place.route, place.address)))
 
     def _decay(self, node):
-        return _part(self.place(node.place), 0, self.size(node.place.type))
+        array = _part(self.place(node.place), 0, self.size(node.place.type))
+        return _new(Reference, (*array[:5], (*array.route, array.address)))
 
     def _convert(self, node):
         value, family = self.value(node.operand), type(node.type)
@@ -108,12 +114,12 @@ class Evaluator:
         return int(arithmetic.COMPARE[node.operator](left, right))
 
     def _offset(self, node):
-        target, offset, low, high, based_on = self.value(node.left)
+        target, offset, low, high, based_on, route = self.value(node.left)
         distance = self.value(node.right) * self.size(node.type.target)
         offset += distance if node.operator == "+" else -distance
         if not low <= offset <= high or target is NULL.object:
             raise Undefined(f"a pointer leaves '{target.name}'")
-        return _new(Reference, (target, offset, low, high, based_on))
+        return _new(Reference, (target, offset, low, high, based_on, route))
 
     def _negate(self, node):
         value = -self.value(node.operand)
@@ -165,7 +171,7 @@ def _part(outer, offset, size):
     """A member or a row. A pointer into it may not leave it."""
     start = outer.offset + offset
     low, high = max(start, outer.low), min(start + size, outer.high)
-    return Reference(outer.object, start, low, high, outer.based_on)
+    return Reference(outer.object, start, low, high, outer.based_on, outer.route)
 
 
 def _require_one_object(left, right):

@@ -116,6 +116,8 @@ class Machine(Evaluator):
         self._callers = lines
         start = len(self.trace)
         for parameter, argument in zip(function.parameters, arguments, strict=True):
+            if len(lines) == 1 and isinstance(argument, memory.Reference):
+                argument = argument._replace(route=())  # What an input passes is a starting point.
             if parameter.restrict:
                 argument = argument._replace(based_on=(*argument.based_on, parameter))
             place = self._create(parameter, bytearray(parameter.type.size))

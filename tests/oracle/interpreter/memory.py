@@ -32,6 +32,8 @@ class Reference(NamedTuple):
     high: int
     based_on: tuple = ()
     """The `restrict` parameters that it comes from."""
+    route: tuple = ()
+    """The addresses of the pointers and arrays that have led to it."""
 
     @property
     def address(self):
@@ -52,6 +54,7 @@ class Access(NamedTuple):
     lock: str | None
     """`atomic` or `critical`, under such a directive."""
     based_on: tuple
+    route: tuple
     site: object
     """The node of the tree that makes it."""
 
@@ -66,7 +69,7 @@ def require_inside(reference, size):
 
 
 def read(reference, kind):
-    target, offset, low, high, _ = reference
+    target, offset, low, high, _, _ = reference
     end = offset + kind.size
     if offset < low or end > high:
         raise Undefined(f"a read outside '{target.name}'")
@@ -87,7 +90,7 @@ def read(reference, kind):
 
 
 def write(reference, kind, value):
-    target, offset, low, high, _ = reference
+    target, offset, low, high, _, _ = reference
     end = offset + kind.size
     if offset < low or end > high:
         raise Undefined(f"a write outside '{target.name}'")
@@ -115,8 +118,11 @@ def breaks_type_rules(trace):
 def _is_punned(own, kind, offset):
     while isinstance(own, Array):
         own = own.element
-    if own in (kind, None) or not isinstance(kind, Integer | Floating) or kind.size == 1:
+    if own in (kind, None) or not isinstance(kind, Integer | Floating):
         return False
+    if kind.size == 1:  # The bytes of a pointer are not those that it has in a real run.
+        pointers = (start for leaf, start in leaves(own) if isinstance(leaf, Pointer))
+        return any(0 <= offset % own.size - start < 8 for start in pointers)
     return not any(
         (type(leaf), leaf.size, start) == (type(kind), kind.size, offset % own.size)
         for leaf, start in leaves(own)
