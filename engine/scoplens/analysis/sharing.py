@@ -20,6 +20,7 @@ from scoplens.evolution.atoms import Carried, Object
 from scoplens.evolution.polynomials import ONE, ZERO
 from scoplens.evolution.trace import Access
 from scoplens.ir.metadata import SourceType, TypeCategory
+from scoplens.results.places import Position
 from scoplens.results.reports import Code
 from scoplens.results.terms import Private, Reduction
 from scoplens.scop.arrays import Array, Reference, Shape, distinct
@@ -171,6 +172,7 @@ class Sharings:
         }
         apart = {(*e.key, e.writes, kinds.get(e.access)): e for e in reversed(references)}
         others, reduced = [], {}
+        met: set[tuple[object, ...]] = set()
         for conflict in conflicts(scop, list(apart.values())[::-1], shape, not updates):
             first, second = conflict.earlier.access, conflict.later.access
             if (
@@ -179,6 +181,7 @@ class Sharings:
                 and _are_aligned(scop, conflict)
             ):
                 reduced[kinds[first]] = updates[first].accumulation
+                met.update((conflict.earlier.key, conflict.later.key))
             else:
                 others.append(conflict)
         if len(reduced) > 1 and not others:
@@ -194,9 +197,12 @@ class Sharings:
             skips=next(filter(None, (each.accumulation.skips for each in chosen)), None),
         )
         is_whole = all(kinds.get(each.access) == kind for each in references)
-        self._reduce(
-            sharing, accumulation, [each.store for each in chosen], array if is_whole else None
-        )
+        stores = [each.store for each in chosen]
+        shared = {
+            each.access.site.position for each in references if each.writes and each.key in met
+        }
+        owned = dict.fromkeys(e.site.position for e in stores if e.site.position not in shared)
+        self._reduce(sharing, accumulation, stores, array if is_whole else None, tuple(owned))
         return []
 
     def _two_operators(self, sharing: Sharing) -> Reason:
@@ -211,6 +217,7 @@ class Sharings:
         accumulation: Accumulation,
         stores: list[Access],
         array: Array | None,
+        owned: tuple[Position, ...] = (),
     ) -> None:
         """`array` is given if the reduction is all that the loop does with it."""
         variable = sharing.variable
@@ -227,6 +234,7 @@ class Sharings:
             section(self._scop, array) if array and not is_variable else None,
             any(store.site.helper for store in stores),
             accumulation.normalises or accumulation.skips is not None,
+            owned,
         )
         if accumulation.skips:
             message = (

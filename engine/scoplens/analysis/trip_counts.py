@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import replace
 
 from scoplens.analysis.findings import Sharing, SharingKind
 from scoplens.analysis.guarding import Guarding
+from scoplens.analysis.trip_limits import work_limits
 from scoplens.evolution.atoms import Carried, InductionVariable, Select, Wrap, atoms_under
 from scoplens.evolution.path_conditions import PathCondition
 from scoplens.evolution.polynomials import ONE, ZERO, Atom, Poly
+from scoplens.evolution.present import at_present
 from scoplens.evolution.trace import Loop
 from scoplens.results import terms
 from scoplens.results.conditions import Condition, Sum
@@ -16,6 +19,8 @@ from scoplens.scop.scop import Scop
 
 GUESSED_TRIPS = 8
 """For an inner loop whose trip count is not known on entry."""
+_ENDLESS = 1 << 20
+"""A search with such a constant bound is not meant to come near it."""
 
 
 def rewriting_terms(scop: Scop, sharings: list[Sharing], guarding: Guarding) -> terms.Terms:
@@ -38,12 +43,15 @@ def rewriting_terms(scop: Scop, sharings: list[Sharing], guarding: Guarding) -> 
         for each in sorted(scop.loop.carried, key=lambda each: each.variable is not tested)
         if each.variable in counting
     )
-    iterations = _iterations(scop, scop.loop)
+    count = _iterations(scop, scop.loop)
+    iterations = named(None if count is None else _simplified(scop, count))
+    estimates = ((each, named(each)) for each in _estimates(scop, scop.loop))
+    estimate, work = next((each for each in estimates if each[1]), (None, None))
     found = terms.Terms(
         counters=counters,
-        iterations=named(None if iterations is None else _simplified(scop, iterations)),
-        work=named(_work(scop, scop.loop, guess=False))
-        or named(_work(scop, scop.loop, guess=True)),
+        iterations=iterations,
+        work=work,
+        work_limits=limits_of(scop, estimate) if estimate else None,
         uneven=_is_uneven(scop),
         calls_loops=any(each.site.helper for each in scop.loop.nest()),
     )
@@ -128,7 +136,25 @@ def rough_trips(scop: Scop, loop: Loop) -> Poly | None:
 
 def most_trips(scop: Scop, loop: Loop) -> Poly | None:
     """About the most iterations that one run of `loop` has, in the analysed loop's parameters."""
-    if (trips := rough_trips(scop, loop)) is None:
+    return _at_most(scop, loop, rough_trips(scop, loop))
+
+
+def _search_trips(scop: Scop, loop: Loop) -> Poly | None:
+    """A search is taken to end halfway to its bound.
+
+    for (k = 0; k < n; k++) if (t[k] >= v) break;
+    """
+    algebra = scop.algebra
+    stays = algebra.rewritten_guard(scop.evolution.guard(~loop.leaves), scop.affinator.unwrapped)
+    count = scop.evolution.count(loop, stays.possibly(scop.domains.is_data), ends=True)
+    most = None if count is None else _at_most(scop, loop, _rough(count))
+    if most is None or (at_present(algebra, most).constant or 0) >= _ENDLESS:
+        return None
+    return algebra.floor(most - most.offset if most.degree else most, 2)
+
+
+def _at_most(scop: Scop, loop: Loop, trips: Poly | None) -> Poly | None:
+    if trips is None:
         return None
     for outer in reversed(loop.enclosing()[scop.loop.depth - 1 :]):
         stepping = scop.domains.stepping(outer)
@@ -144,13 +170,24 @@ def most_trips(scop: Scop, loop: Loop) -> Poly | None:
 
 def work_of(scop: Scop, loop: Loop) -> Poly | None:
     """A rough count of the operations in one run of an outermost loop of the model."""
-    return _work(scop, loop, guess=False) or _work(scop, loop, guess=True)
+    return next(filter(None, _estimates(scop, loop)), None)
+
+
+def limits_of(scop: Scop, work: Poly) -> tuple[int, int]:
+    """For such a count."""
+    counts = {each: most_trips(scop, each) for each in scop.loop.nest()} if work.degree else {}
+    return work_limits(scop, work, {loop: count for loop, count in counts.items() if count})
+
+
+def _estimates(scop: Scop, loop: Loop) -> Iterator[Poly | None]:
+    return (_work(scop, loop, guess) for guess in (False, True))
 
 
 def _work(scop: Scop, loop: Loop, guess: bool) -> Poly | None:
     """With `guess`, inner trip counts that are not constants are guessed."""
     trips = most_trips(scop, loop)
     if loop.depth > scop.loop.depth:
+        trips = _search_trips(scop, loop) if trips is None else trips
         is_usable = (
             trips is not None and scop.names.has(*trips.atoms()) and not (guess and trips.degree)
         )

@@ -28,7 +28,14 @@ from scoplens.fixes.editing.naming import Namer
 from scoplens.fixes.editing.variables import is_stable, written_names
 from scoplens.fixes.lasting import lasting_loop
 from scoplens.fixes.openmp.canonical import canonical_form
-from scoplens.fixes.openmp.cost import LONE_WORK, NEST_WORK, REPEATED_WORK, WorkTest, work_test
+from scoplens.fixes.openmp.cost import (
+    LONE_WORK,
+    NEST_WORK,
+    REPEATED_WORK,
+    WorkTest,
+    limits_under,
+    work_test,
+)
 from scoplens.fixes.openmp.forms import Needs
 from scoplens.fixes.openmp.headers import read_header
 from scoplens.fixes.openmp.outlining import worth_copying
@@ -44,6 +51,7 @@ from scoplens.fixes.openmp.rewriting import (
 )
 from scoplens.results.changes import Action, FixRequest, Offer
 from scoplens.results.conditions import Disjoint
+from scoplens.results.places import Position
 from scoplens.results.reports import Code, LoopReport, Verdict
 from scoplens.syntax.nodes import NodeKind
 
@@ -130,8 +138,11 @@ def _plan(
     planned = plan(
         context, loop, place, regions, namer, "parallel for", request.min_work, threshold
     )
-    if must_pay(request) and planned.sharing.edits and not _is_nest(context, loop):
-        raise Refusal("its updates would have to be atomic, which costs more than threads gain")
+    if must_pay(request) and _has_innermost_atomic(context, planned):
+        raise Refusal(
+            "an update in an innermost loop would have to be atomic,"
+            " which costs more than threads gain"
+        )
     if must_pay(request) and request.action is Action.PARALLELIZE:
         check_readable(planned)
     _collapse(context, planned, regions, request.min_work == 0)
@@ -151,6 +162,14 @@ def _plan(
 
 def _is_nest(context: Context, loop: LoopReport) -> bool:
     return bool(context.children(loop)) or loop.terms.calls_loops
+
+
+def _has_innermost_atomic(context: Context, planned: DirectivePlan) -> bool:
+    def is_innermost(loop: LoopReport, update: Position) -> bool:
+        inner = next((each for each in context.children(loop) if update in each.span), None)
+        return is_innermost(inner, update) if inner else not _is_nest(context, loop)
+
+    return any(is_innermost(planned.report, each) for each in planned.sharing.atomics)
 
 
 def _trips(loop: LoopReport) -> int | None:
@@ -173,7 +192,8 @@ def _threshold(
             raise Refusal("the work in the loop cannot be estimated before it runs")
         return None
     default = (REPEATED_WORK if depth else NEST_WORK) if is_nest else LONE_WORK
-    test = work_test(context.target, work, request.min_work or default)
+    limits = limits_under(loop.conditions, work, loop.terms.work_limits)
+    test = work_test(context.target, work, request.min_work or default, limits)
     if test is False and must_pay(request):
         raise Refusal("the loop has too little work for threads")
     # Entering a region costs as much as a small nest, and `optimize` must never slow one.

@@ -83,6 +83,8 @@ class Reduction:
     The loop is then not parallel. Also set for `&&` and `||` on a variable that may start as
     neither 0 nor 1.
     """
+    owned: tuple[Position, ...] = ()
+    """Those of the updates whose elements no other iteration touches."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -122,6 +124,8 @@ class Terms:
     """
     work: Sum | None = None
     """A rough count of the operations in one run of the loop; may be negative if it is empty."""
+    work_limits: tuple[int, int] | None = None
+    """The least and the most of it that types, declared arrays and the tests around it allow."""
     evaluable: tuple[Condition, ...] = ()
     """What makes the steps, `iterations`, `work` and the sections safe to evaluate."""
     uneven: bool = False

@@ -14,7 +14,7 @@ from scoplens.analysis.findings import Judgement, Reason, SharingKind
 from scoplens.analysis.guarding import GuardConditions
 from scoplens.analysis.load_hoisting import invariant_loads
 from scoplens.analysis.tables.remedies import rewritten_reads
-from scoplens.analysis.trip_counts import work_of
+from scoplens.analysis.trip_counts import limits_of, work_of
 from scoplens.evolution.atoms import Load, Object
 from scoplens.evolution.polynomials import ZERO, Poly
 from scoplens.evolution.present import at_present
@@ -127,6 +127,7 @@ class _RegionBuilder(ScopBuilder[Region]):
             rereads=tuple(rereads),
             has_multiply_add=has_multiply_add(scop.loop),
             promises=tuple(scop.promised.used),
+            work_limits=limits_of(scop, work) if work else None,
         )
 
     def _conditions(

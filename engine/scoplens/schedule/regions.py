@@ -187,6 +187,7 @@ class Region:
     has_multiply_add: bool
     promises: tuple[str, ...] = ()
     """Those of the user's comments that it rests on."""
+    work_limits: tuple[int, int] | None = None
 
     @property
     def is_small(self) -> bool:

@@ -10,6 +10,7 @@ overflow every type, the guard first tests that the names in it are of a sane si
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -37,6 +38,8 @@ from scoplens.results.conditions import (
 _T = TypeVar("_T")
 _SANE_BITS = (62, 60, 56, 48, 40, 31, 30, 28, 24, 20, 18, 15, 12, 10)
 _MOST_CASES = 256
+_LOWER_BOUND = re.compile(r"(.*) (>=?) (0|[1-9]\d*)")
+_LOOSE_OPERATOR = re.compile(r" [<>=!&|^?]")
 
 
 @dataclass(frozen=True, slots=True)
@@ -65,7 +68,7 @@ class Guard:
     @property
     def clauses(self) -> list[str]:
         """The operands of `&&`; none if the guard is sure to be true."""
-        return ["0"] if self.never else [part.at(Precedence.AND) for part in self.parts]
+        return ["0"] if self.never else strongest(e.at(Precedence.AND) for e in self.parts)
 
     @property
     def text(self) -> str:
@@ -243,6 +246,20 @@ class Guard:
             start = f"(size_t){_operand(start)} {joint}"
         length = _bytes(printer, printer.fold(extent.length), units)
         return start, f"(size_t)0 {length}" if length.startswith("- ") else length
+
+
+def strongest(clauses: Iterable[str]) -> list[str]:
+    """Of `n > 0` and `n >= 2000` it keeps the latter, in the place of whichever comes first."""
+    kept: dict[str, tuple[int, str]] = {}
+    for clause in clauses:
+        found = _LOWER_BOUND.fullmatch(clause)
+        is_plain = found is not None and not _LOOSE_OPERATOR.search(found[1])
+        key, least = clause, 0
+        if found and is_plain:
+            key, least = f"{found[1]} >=", int(found[3]) + (found[2] == ">")
+        if key not in kept or least > kept[key][0]:
+            kept[key] = least, clause
+    return [clause for _, clause in kept.values()]
 
 
 def _declared_units(extent: Extent) -> tuple[SizeUnit, ...]:

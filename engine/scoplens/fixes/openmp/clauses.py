@@ -25,6 +25,7 @@ from scoplens.fixes.openmp.regions import Regions
 from scoplens.fixes.openmp.threads.stacks import MOST_PRIVATE_BYTES, growth_tests, stack_tests
 from scoplens.results.changes import Edit
 from scoplens.results.conditions import Test
+from scoplens.results.places import Position
 from scoplens.results.reports import LoopReport
 from scoplens.results.terms import Private
 from scoplens.syntax.loops import LoopStatement
@@ -37,6 +38,8 @@ class SharingClauses:
     directive: NewDirective
     edits: list[Edit] = field(default_factory=list)
     """Those that make updates atomic."""
+    atomics: list[Position] = field(default_factory=list)
+    """Those updates."""
     requires: list[Test] = field(default_factory=list)
     stack_tests: list[Expression] = field(default_factory=list)
     """Where one fails, the loop is right on the first thread."""
@@ -69,6 +72,7 @@ def share(
     for reduction in report.reductions:
         reduced = reduce(context, report, place, reduction, threads=not lanes)
         sharing.edits += reduced.edits
+        sharing.atomics += reduced.atomics
         sharing.requires += reduced.requires
         sharing.needs_iteration |= reduced.needs_iteration
         if reduced.item is None:

@@ -7,15 +7,26 @@ thresholds are the operations that one core does in several times that.
 from __future__ import annotations
 
 from collections import Counter
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from fractions import Fraction
 from math import ceil
 
 from scoplens.fixes.arithmetic.integers import Expression, Precedence, Target, TooWide
-from scoplens.fixes.arithmetic.ranges import KnownRanges
+from scoplens.fixes.arithmetic.ranges import KnownRanges, Limits
 from scoplens.fixes.arithmetic.sums import SumPrinter
-from scoplens.results.conditions import Choice, Converted, Division, Factor, Floor, Name, Sum
+from scoplens.results.conditions import (
+    AllOf,
+    Choice,
+    Condition,
+    Converted,
+    Division,
+    Factor,
+    Floor,
+    Name,
+    Sum,
+)
 
 NEST_WORK = 100_000
 REPEATED_WORK = 400_000
@@ -42,10 +53,11 @@ class WorkTest:
         return Expression(f"{self.size} >= {self.least}", Precedence.RELATION)
 
 
-def work_test(target: Target, work: Sum, least: int) -> WorkTest | bool:
+def work_test(target: Target, work: Sum, least: int, limits: Limits | None) -> WorkTest | bool:
     """A test that `work` is about `least` or more, or its outcome if that is known.
 
-    It is in floating point, which cannot overflow, and keeps only the leading terms.
+    It is in floating point, which cannot overflow, and keeps only the leading terms. `limits` are
+    what else is known of the work.
     """
     if (today := work.present) is not None and today < least:
         return False
@@ -53,11 +65,28 @@ def work_test(target: Target, work: Sum, least: int) -> WorkTest | bool:
     terms = _leading(estimate)
     if not any(factors and weight > 0 for factors, weight in terms.items()):
         return estimate.get((), 0) >= least
-    if KnownRanges().range(work)[1] < least:
-        return False
+    low, high = limits or KnownRanges().range(work)
+    if low >= least or is_out_of_reach(least, high):
+        return low >= least
     unit = min(weight for weight in terms.values() if weight > 0)
     weights = {factors: round(weight / unit) or -1 for factors, weight in terms.items()}
     return WorkTest.of(_printed(target, weights), ceil(least / unit))
+
+
+def limits_under(
+    conditions: Iterable[Condition], work: Sum | None, limits: Limits | None
+) -> Limits | None:
+    """Those of the work where the rest of its guard holds."""
+    if work is None or limits is None:
+        return None
+    tests = (each.test for each in conditions if each.kind != "constant")
+    low, high = KnownRanges().given(AllOf(tuple(tests))).range(work)
+    return max(low, limits[0]), min(high, limits[1])
+
+
+def is_out_of_reach(least: int, most: int) -> bool:
+    """A threshold is rounded to two digits, which may raise it by a twentieth."""
+    return 20 * most < 21 * least
 
 
 def _estimate(printer: SumPrinter, value: Sum) -> _Estimate:

@@ -44,6 +44,7 @@ class Reduced:
     item: str | None = None
     """For the list of a `reduction` clause; None if the updates are atomic."""
     edits: list[Edit] = field(default_factory=list)
+    atomics: list[Position] = field(default_factory=list)
     requires: list[Test] = field(default_factory=list)
     needs_iteration: bool = False
     is_section: bool = False
@@ -75,6 +76,8 @@ def reduce(
     with suppress(TooWide):
         if section := _section(context, report, place.loop, reduction, updates):
             return section
+    shared = [each for each in reduction.updates if each not in reduction.owned]
+    updates = [_update_at(context, place.loop, position) for position in shared]
     if not updates or not all(
         each and _can_be_atomic(context, place.loop, each) for each in updates
     ):
@@ -83,7 +86,9 @@ def reduce(
             " and their update cannot be atomic"
         )
     starts = sorted({update.written.start for update in updates if update and update.written})
-    return Reduced(edits=[place.above(start, "#pragma omp atomic") for start in starts])
+    return Reduced(
+        edits=[place.above(start, "#pragma omp atomic") for start in starts], atomics=shared
+    )
 
 
 def _section(

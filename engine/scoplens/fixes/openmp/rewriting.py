@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from functools import partial
 
 from scoplens.checking.selective import verdicts_of
-from scoplens.fixes.arithmetic.guards import Guard
+from scoplens.fixes.arithmetic.guards import Guard, strongest
 from scoplens.fixes.arithmetic.integers import TooWide
 from scoplens.fixes.arithmetic.ranges import names_in
 from scoplens.fixes.context import PARALLEL, Context, FixedFile, Proposal, Refusal, promise_notes
@@ -96,7 +96,7 @@ class DirectivePlan:
             statements = [place.when([form.runs], *statements, otherwise=form.otherwise)]
             declares = False
         elif form.runs and form.runs not in tests:
-            tests = [form.runs, *tests]
+            tests = strongest([form.runs, *tests])
         scanning = self.scan.statements(tests) if self.scan else []
         if is_versioned:
             tests = [self.scan.flag] if self.scan else tests

@@ -6,8 +6,15 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from math import ceil, prod
 
+from scoplens.fixes.arithmetic.ranges import Limits
 from scoplens.fixes.editing.layout import LINE_WIDTH
-from scoplens.fixes.openmp.cost import LONE_WORK, NEST_WORK, REPEATED_WORK, WorkTest
+from scoplens.fixes.openmp.cost import (
+    LONE_WORK,
+    NEST_WORK,
+    REPEATED_WORK,
+    WorkTest,
+    is_out_of_reach,
+)
 from scoplens.fixes.openmp.directives import NewDirective
 from scoplens.schedule.expressions import AstExpression
 from scoplens.schedule.loop_ast import For, Threads
@@ -20,6 +27,8 @@ class Directives:
     allows_threads: bool
     allows_lanes: bool
     min_work: int | None
+    work_limits: Limits | None
+    """Of the whole region."""
     has_threads: bool = False
     """Whether one that it has given starts a team."""
     given: dict[str, list[str]] = field(default_factory=dict)
@@ -77,6 +86,8 @@ class Directives:
         factors = [f"({spell(each)})" if " " in str(each) else spell(each) for each in others]
         if not factors:
             return list(map(spell, threads.conditions)) if known >= least else None
+        if self.work_limits and is_out_of_reach(least, self.work_limits[1]):
+            return None
         size = f"(double){' * '.join(factors)}" if len(factors) > 1 else factors[0]
         work = WorkTest.of(size, ceil(least / max(known, 1)))
         return [work.expression.text, *map(spell, threads.conditions)]

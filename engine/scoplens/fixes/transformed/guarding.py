@@ -14,10 +14,10 @@ from scoplens.fixes.arithmetic.integers import (
     TooWide,
     type_of,
 )
-from scoplens.fixes.arithmetic.ranges import names_in
+from scoplens.fixes.arithmetic.ranges import Limits, names_in
 from scoplens.fixes.context import Context, Refusal
 from scoplens.fixes.editing.variables import assigned, check_no_leftovers, is_sealed
-from scoplens.fixes.openmp.cost import WorkTest, work_test
+from scoplens.fixes.openmp.cost import WorkTest, limits_under, work_test
 from scoplens.fixes.openmp.named_types import size_tests, type_tests
 from scoplens.results.conditions import AllOf, Comparison, Name, Sum, Test
 from scoplens.schedule.expressions import AstExpression, AstSum
@@ -98,7 +98,7 @@ def _add_conditions(context: Context, guard: Guard, region: Region, min_work: in
     """The test of the work comes first where it can, since small inputs then pay the least."""
     test: WorkTest | bool = True
     if region.work and min_work != 0:
-        test = work_test(context.target, region.work, min_work or LEAST_WORK)
+        test = work_test(context.target, region.work, min_work or LEAST_WORK, work_limits(region))
     if test is False:
         raise Refusal("it has too little work to gain from another order")
     is_safe = all(name.text.isidentifier() for name in names_in(region.work or Sum()))
@@ -108,6 +108,11 @@ def _add_conditions(context: Context, guard: Guard, region: Region, min_work: in
     guard.require_all(region.conditions)
     if isinstance(test, WorkTest):
         guard.add(test.expression)
+
+
+def work_limits(region: Region) -> Limits | None:
+    """Where its conditions hold."""
+    return limits_under(region.conditions, region.work, region.work_limits)
 
 
 def _range(value: Sum, bits: int) -> AllOf:

@@ -19,7 +19,7 @@ from scoplens.fixes.openmp.lanes import check_lane_storage
 from scoplens.fixes.openmp.regions import Regions
 from scoplens.fixes.transformed.bindings import HIDDEN, Bindings
 from scoplens.fixes.transformed.directives import Directives
-from scoplens.fixes.transformed.guarding import guard_of
+from scoplens.fixes.transformed.guarding import guard_of, work_limits
 from scoplens.fixes.transformed.printing import Printer, fresh, identifier
 from scoplens.fixes.transformed.statements import stored
 from scoplens.results.changes import Edit
@@ -55,6 +55,7 @@ def proposal(
             _passes(check_lane_storage, context, nest, regions, bindings.arrays) for nest in nests
         ),
         min_work,
+        work_limits(region),
     )
     guard, variables, values = guard_of(context, nests, region, program, min_work)
     is_free = partial(namer.is_free, place.loop.function)
