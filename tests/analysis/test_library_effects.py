@@ -218,3 +218,25 @@ def test_a_block_is_shared_by_the_loops_inside_its_iteration():
           return errno;
         }}
     """)
+
+
+@pytest.mark.parametrize(
+    ("later", "is_read"),
+    [
+        ("frexp(t, &e); a[t] = e;", False),
+        ("if (t) frexp(t, &e); a[t] = e;", True),
+        ("a[t] = e; frexp(t, &e);", True),
+    ],
+)
+def test_a_later_read_of_what_was_just_set_is_no_read_of_the_loops_value(later, is_read):
+    report = check(f"""{HEADERS}
+        void f(int n, int *restrict a) {{
+          int e = 0;
+          for (int t = 0; t < 9; t++) {{
+            frexp(t, &e);
+            for (int i = 0; i < n; i++) {{ frexp(i, &e); a[i] = e; }}  // parallel
+            {later}
+          }}
+        }}
+    """)
+    assert [each.read_after for each in report.loops[1].private] == [is_read]

@@ -121,6 +121,7 @@ class AliasAnalysis:
             and loop not in read.enclosing()
             and variable in held_in([read.address])
             and (self._trace.is_reentered or not _is_in_other_branch(read, loop))
+            and not _follows_store(read, loop)
             for read in self._trace.reads
         )
 
@@ -129,6 +130,19 @@ def _is_in_other_branch(read: Access, loop: Loop) -> bool:
     """Whether no call of the function comes to both."""
     first, second = ([*each.enclosing(), each][0].guard for each in (read, loop))
     return first.implies(~second)
+
+
+def _follows_store(read: Access, loop: Loop) -> bool:
+    """Whether its own iteration has surely set those bytes, with no run of `loop` since."""
+    return any(
+        isinstance(store, Access)
+        and store.writes
+        and (store.address, store.size) == (read.address, read.size)
+        and store.order < read.order
+        and not store.order < loop.order < read.order
+        and read.guard.implies(store.guard)
+        for store in (read.loop.body if read.loop else ())
+    )
 
 
 def _first_leaks(trace: Trace) -> dict[Atom, Leak]:

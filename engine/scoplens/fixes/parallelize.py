@@ -27,6 +27,7 @@ from scoplens.fixes.editing.layout import Place, is_original_copy
 from scoplens.fixes.editing.naming import Namer
 from scoplens.fixes.editing.variables import is_stable, written_names
 from scoplens.fixes.lasting import lasting_loop
+from scoplens.fixes.openmp.buffers import with_buffers, with_size_tests
 from scoplens.fixes.openmp.canonical import canonical_form
 from scoplens.fixes.openmp.cost import (
     LONE_WORK,
@@ -133,7 +134,7 @@ def _plan(
     check_rounding(context, loop, request.reassociate)
     # Today's values are quicker to show that it does not pay.
     _threshold(context, loop, place, request)
-    loop = lasting_loop(context, loop)
+    loop = with_size_tests(lasting_loop(context, loop))
     threshold = _threshold(context, loop, place, request)
     planned = plan(
         context, loop, place, regions, namer, "parallel for", request.min_work, threshold
@@ -157,7 +158,7 @@ def _plan(
         planned.directive.schedule = "static, 1"
     elif loop.conditions and not planned.is_versioned:
         planned.directive.schedule = "static"
-    return planned
+    return with_buffers(context, planned, namer) if loop.buffers else planned
 
 
 def _is_nest(context: Context, loop: LoopReport) -> bool:
@@ -239,6 +240,8 @@ def _collapse(
 def _can_share(context: Context, planned: DirectivePlan, inner: LoopReport, place: Place) -> bool:
     """Whether the inner loop is parallel as it stands, on terms that the outer one's include."""
     outer, header = planned.report, read_header(place.loop)
+    if outer.buffers or inner.buffers:
+        return False
     if inner.verdict not in PARALLEL or header is None or header.start is None:
         return False
     parts = (header.start, header.bound, header.step)

@@ -123,6 +123,11 @@ class Guard:
             )
         return self._note_helpers(printed)
 
+    def size(self, extent: Extent) -> str:
+        """Its length as a `size_t`, where the guard has shown that to be positive."""
+        self._require_no_wrap(extent.length)
+        return self._narrowing(extent.length, lambda printer: self._extent(printer, extent)[1])
+
     def _note_helpers(self, part: Expression) -> Expression:
         if Helper.SIZE_T.is_used_in(part.text):
             self.helpers.add(Helper.SIZE_T)

@@ -63,9 +63,13 @@ def _confine(context: Context, proposal: Proposal) -> Proposal:
     own = {name for report in reports for name in written_names(report)}
     own |= {each.name for each in assigned(loop.node) if not each.type.is_array}
     own -= {each.name for each in loop.declared} | {each.name for each in first.reductions}
+    own |= {name for buffer in first.buffers for name in buffer.holders}
     clauses = Selection(context, loop, whole).of_all(own)
     if not clauses:
         return proposal
+    if any(b"omp barrier" in each.text for each in edits):
+        name = clauses[0].tests[0].names[0]
+        raise Refusal(f"threads would need buffers, and the code around them depends on '{name}'")
     if proposal.adds_pragma:
         _check_under_openmp(context, clauses, whole.start)
     opening, newline = _opening(clauses, place.newline), place.newline

@@ -58,9 +58,7 @@ def share(
     only_overlaps = all(each.kind in ("overlap", "evaluable") for each in report.conditions)
     for counter in report.terms.counters:
         sharing.holds_either_way &= is_local(_copyable(context, loop, regions, counter.name))
-    if report.buffers:
-        raise Refusal("each thread would need its own buffer")
-    for private in report.private:
+    for private in (each for each in report.private if not each.buffer):
         if not private.name.isidentifier() and _has_only_own_temporaries(loop):
             continue
         variable = _copyable(context, loop, regions, private.name)

@@ -154,9 +154,9 @@ class _UseFinder:
         parts = [each for statement in found for each in up_to_loops(text, statement)]
         copy = block.copy if block.copy and not block.is_remainder else Range(0, 0)
         parts = [each for each in parts if not copy.covers(each.range)]
-        fork = next(
-            (e for e in parts if e.word == "if" and copy.end and e.range.covers(copy)), None
-        )
+        choices = (each for each in parts if each.word == "if" and copy.end)
+        either = (copy, written.loop.range)
+        fork = next((each for each in choices if any(map(each.range.covers, either))), None)
         for flag, scan in pairwise(list(parts)):
             if scan.word == "scan":
                 self.shape.guard = self._tests(text.code_in(flag.range)[3:-1])
