@@ -107,6 +107,9 @@ def test_hidden_state_is_a_dependence_if_two_iterations_surely_change_it():
         " generator, so their order matters."
         for call in ("'rand'", "'drand48' in 'uniform'")
     ]
+    assert "The call to 'scanf' changes the state of the stream 'stdin'." in messages(
+        report, "opaque-call"
+    )
     assert report.loops[2].witness.iterations[1] - report.loops[2].witness.iterations[0] == 3
 
 

@@ -128,7 +128,7 @@ def _library_call(machine: SymbolicExecutor, call: Call, arguments: list[Value])
     """The result of a function that is modelled here; some value, even if it is `void`."""
     algebra = machine.algebra
     name = source_name(call.callee or "")
-    is_intrinsic = name != call.callee
+    is_intrinsic = (call.callee or "").startswith("llvm.")
     kinds = [argument.type.kind for argument in arguments]
     nothing = Value(ZERO, call.type)
     behaviour = library.behaviour_of(name)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from scoplens.ir.module import Signature
-from scoplens.toolchain.c_functions import FUNCTIONS, Behaviour, LibraryFunction
+from scoplens.toolchain.c_functions import FUNCTIONS, Behaviour
 
 _COMPLEX_ARITHMETIC = frozenset(f"__{verb}{kind}c3" for verb in ("mul", "div") for kind in "sdx")
 
@@ -24,13 +24,8 @@ def provides(callee: str, signature: Signature | None) -> bool:
     return signature.in_library or callee.startswith(("llvm.", "__"))
 
 
-def function_named(name: str) -> LibraryFunction | None:
-    return FUNCTIONS.get(name.removeprefix("__isoc99_").removeprefix("__isoc23_"))
-
-
 def behaviour_of(name: str) -> Behaviour | None:
-    function = function_named(name)
-    return function.behaviour if function else None
+    return FUNCTIONS[name].behaviour if name in FUNCTIONS else None
 
 
 def does_input_or_output(name: str) -> bool:
@@ -39,7 +34,7 @@ def does_input_or_output(name: str) -> bool:
 
 def may_synchronise(name: str) -> bool:
     """Whether the library's function might order the accesses around it, as a lock does."""
-    return function_named(name) is None
+    return name not in FUNCTIONS
 
 
 def is_math(name: str) -> bool:

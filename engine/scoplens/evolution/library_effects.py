@@ -93,7 +93,7 @@ def _is_modest(limit: Poly, bits: int) -> bool:
 def note_state(
     machine: SymbolicExecutor, call: Call, arguments: list[Value], obstacle: Obstacle
 ) -> None:
-    function = library.function_named(obstacle.subject)
+    function = FUNCTIONS.get(obstacle.subject)
     if function is None:
         return
     obstacle.state = function.state
