@@ -91,6 +91,26 @@ def test_two_buffers_with_a_reduction_and_a_macro_that_names_one():
     assert "reduction(+: sum)" in text
 
 
+def test_a_scan_comes_before_the_buffers():
+    code = """
+        #include <stdlib.h>
+        int f(int n, int m, int **rows) {
+          int *t = malloc(m * sizeof *t);
+          for (int i = 0; i < n; i++) {
+            for (int j = 0; j < m; j++) t[j] = rows[i][j] + i;
+            for (int j = 0; j < m; j++) rows[i][j] = 3 * t[m - 1 - j];
+          }
+          free(t);
+          return 0;
+        }
+    """
+    calls = [f"f(3, 900, (int *[]){{ints, ints + {step}, ints + 2 * {step}}})" for step in (900, 5)]
+    assert "own_t" in fixed("parallelize", code, calls=calls)
+    text = made("parallelize", code)
+    assert change("revert", text).text == source_of(code).text
+    assert not stale(edit(text, "return 0", "return 1", copy="last"))
+
+
 def test_the_new_code_is_audited_and_kept_up():
     original, text = source_of(MIRROR).text, made("parallelize", MIRROR)
     remarks = analyze(source_of(text), Options()).remarks

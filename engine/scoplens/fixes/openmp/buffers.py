@@ -81,9 +81,13 @@ class _BufferedPlan(DirectivePlan):
             *(f"free({each.name});" for each in self.copies),
         )
         tests = list(dict.fromkeys(filter(None, [self.form.runs, *self.guard.clauses])))
-        attempt = [f"int {flag} = 1;", "#pragma omp parallel", team]
-        if tests:
-            attempt = [f"int {flag} = 0;", place.when(tests, f"{flag} = 1;", *attempt[1:])]
+        region = ["#pragma omp parallel", team]
+        if self.scan:
+            attempt = [*self.scan.statements(tests), place.when([flag], *region)]
+        elif tests:
+            attempt = [f"int {flag} = 0;", place.when(tests, f"{flag} = 1;", *region)]
+        else:
+            attempt = [f"int {flag} = 1;", *region]
         otherwise = place.when([f"!{flag}"], ORIGINAL_NOTE, place.original)
         return place.replace(*attempt, otherwise, declares=True)
 
@@ -114,7 +118,7 @@ def with_buffers(context: Context, planned: DirectivePlan, namer: Namer) -> Dire
     directive.construct, directive.tests = "for", []
     directive.firstprivate = [each for each in directive.firstprivate if each not in pointers]
     inherited = {each.name: getattr(planned, each.name) for each in fields(planned)}
-    flag = namer.fresh(place.loop.function, "has_buffers")
+    flag = planned.scan.flag if planned.scan else namer.fresh(place.loop.function, "has_buffers")
     return _BufferedPlan(**inherited, copies=copies, flag=flag)
 
 
