@@ -251,3 +251,24 @@ def test_an_unknown_loop_lists_all_that_is_in_the_way():
     (leading,) = (each for each in report.remarks if each.severity is Severity.INFORMATION)
     assert "2 more things stand in the way" in leading.message
     assert [each.message for each in leading.related] == [e.message for e in loop.blockers[1:]]
+
+
+def test_tables_that_another_file_defines():
+    report = check(
+        """
+        struct block { int level; double **cell; };
+        extern struct block *blocks;
+        extern unsigned count, order[];
+        void f(int m) {
+          for (unsigned b = 0; b < count; b++)  // conditional
+            for (int j = 0; j < m; j++)
+              blocks[order[b]].cell[0][j] = 0;
+        }
+    """.replace("        extern", "extern")
+    )
+    assert report.loops[0].suggested_promises == ("distinct(blocks)", "distinct(order)")
+
+
+def test_a_declaration_that_is_not_compiled_costs_only_the_types():
+    hidden = "#if 0\nextern int n;\n#endif\n"
+    check(hidden + "void f(int n, int *a) { while (n-- > 0) a[n] = 0; }  // parallel")

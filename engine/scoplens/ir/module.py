@@ -12,6 +12,7 @@ from scoplens.ir.program import Global, IRFunction
 from scoplens.ir.tokens import Tokens, unquote
 from scoplens.ir.types import DataLayout, IRType, TypeKind
 from scoplens.ir.upgrading import upgraded
+from scoplens.toolchain.externs import DESCRIPTION
 from scoplens.toolchain.library import MARK
 
 _NAME = r'("[^"]*"|[-\w.$]+)'
@@ -84,14 +85,16 @@ class Module:
             variable = self.metadata.variable(node)
         else:
             is_identifier = name.isidentifier() and "private" not in words
-            variable = DebugVariable(name if is_identifier else "", _guessed(type_), None)
+            described = self.global_named(DESCRIPTION.format(name)) if is_identifier else None
+            declared = described.variable.type.target() if described else _guessed(type_)
+            variable = DebugVariable(name if is_identifier else "", declared, None)
         return Global(
             variable, type_, "constant" in words, "thread_local" in words, "alias" in words
         )
 
 
 def _guessed(type_: IRType) -> SourceType:
-    """What is known of an `extern` variable, for which clang writes no debug information."""
+    """What is known of an `extern` variable that `toolchain/externs.py` has missed."""
     if element := type_.element:
         return SourceType(
             TypeCategory.ARRAY, "", type_.stride or None, target=lambda: _guessed(element)

@@ -10,6 +10,7 @@ from itertools import takewhile
 
 from scoplens.analysis.findings import Judgement, Weight
 from scoplens.evolution.trace import Loop
+from scoplens.ir.types import TypeKind
 from scoplens.limits import TooComplexError
 from scoplens.results.changes import Tuning
 from scoplens.results.places import Span
@@ -28,6 +29,7 @@ from scoplens.schedule.scalar_expansion import hosted
 from scoplens.schedule.schedule_tree import ScheduleTree, statements_in, walk
 from scoplens.schedule.scheduler import plan_of
 from scoplens.schedule.storage import Home, homes_of
+from scoplens.schedule.strides import NEAR
 from scoplens.scop.quota import quota
 from scoplens.syntax.structure import UnreadableError, read_part
 from scoplens.syntax.text import Range, Text
@@ -99,13 +101,36 @@ def _is_hopeless(judgement: Judgement) -> bool:
     codes = {each.code for each in judgement.reasons if each.weight is Weight.BLOCKS}
     if has_rows(judgement):
         # A verdict that only promises would settle has found that no scan will do.
-        return bool(codes and judgement.suggested)
+        return bool(codes and judgement.suggested) or _is_in_good_order(judgement)
     if judgement.scop and Code.NON_AFFINE_ACCESS in codes:
         arrays = judgement.scop.arrays.by_base.values()
         if any(each.writes and each.shape is None for each in arrays):
             return True
     # A verdict tests more pairs than a region does where it gives each thread a copy of an array.
     return Code.MAY_ALIAS in codes and not any(e.array and e.private for e in judgement.sharings)
+
+
+def _is_in_good_order(judgement: Judgement) -> bool:
+    """Whether each access goes along its row, and no loop comes back to what it has touched."""
+    scop = (judgement.plain or judgement).scop
+    assert scop
+    for array in scop.arrays.by_base.values():
+        for reference in array.references:
+            access, offset = reference.access, reference.offset
+            is_row = access.value is not None and access.value.type.kind is TypeKind.POINTER
+            if (
+                reference.hoist
+                or is_row
+                or len(reference.loop.nest()) > 1
+                or not access.address.depth
+            ):
+                continue
+            loops = access.enclosing()[scop.loop.depth - 1 :]
+            step = offset.factor_of(scop.evolution.counter(loops[-1])).constant
+            moves = (any(c.mask & access.address.mask for c in each.carried) for each in loops)
+            if not step or abs(step) > NEAR * (reference.size.constant or 1) or not all(moves):
+                return False
+    return True
 
 
 class Finder:

@@ -24,6 +24,7 @@ class Promised:
         self.used: dict[str, None] = {}
         """The texts of those that the SCoP rests on."""
         self._tables, self._promises = tables, promises
+        self._table_names: dict[TableEntry, list[str]] = {}
         self._evolution, self._loop = tables.evolution, tables.evolution.loop
 
     @cached_property
@@ -40,8 +41,16 @@ class Promised:
         """`s->rows` for `s->rows[i][j]`: the ways to write what precedes the first subscript."""
         while isinstance(inner := entry.address.base, TableEntry):
             entry = inner
-        marked = InnerNames(self._evolution, self._tables.affinator, lambda _: _COUNTER)
-        place = marked.holder(entry)
+        if entry not in self._table_names:
+            self._table_names[entry] = self._find_table_names(entry)
+        return self._table_names[entry]
+
+    @cached_property
+    def _marked(self) -> InnerNames:
+        return InnerNames(self._evolution, self._tables.affinator, lambda _: _COUNTER)
+
+    def _find_table_names(self, entry: TableEntry) -> list[str]:
+        place = self._marked.holder(entry)
         found: list[str] = []
         depth = 0
         for at, sign in enumerate(place.text if place else ""):
@@ -54,9 +63,9 @@ class Promised:
 
     def distinct(self, entry: TableEntry) -> Promise | None:
         """That the rows under its table are apart or, for an index, that no value repeats."""
-        names = list(map(spelt, self.table_names(entry)))
         is_direct = not isinstance(entry.address.base, TableEntry)
         for promise in self.at(self._loop, "distinct"):
+            names = list(map(spelt, self.table_names(entry)))
             for operand in promise.operands:
                 is_under = any(each.startswith(f"{operand}[") for each in names)
                 if (

@@ -21,6 +21,7 @@ from scoplens.toolchain.adapting import adapted
 from scoplens.toolchain.buffers import MAIN_FILE, as_the_file, without_line_directives
 from scoplens.toolchain.diagnostics import DIAGNOSTIC_FLAGS, read_errors, unlocated_error
 from scoplens.toolchain.discovery import clang_of
+from scoplens.toolchain.externs import descriptions
 from scoplens.toolchain.flags import STAND_IN_HEADERS, dialect, read_flags
 from scoplens.toolchain.library import Library, declared_by_standard_headers, directive_lines
 from scoplens.toolchain.refusals import refusal
@@ -94,8 +95,8 @@ def emit_rewritten_ir(unit: TranslationUnit, rewrite: TextFilter | None) -> Comp
     mode = (*_IR_FLAGS, *(flag for since, flag in _IR_FLAGS_SINCE if clang.version >= since))
     mode += (*library.flags(each.name for each in functions),)
 
-    def attempt(kept: Sequence[FunctionLines]) -> Compiled:
-        result = _run(mode, unit.with_text(keeping(kept, unit.source.text)), rewrite=rewrite)
+    def attempt(kept: Sequence[FunctionLines], tail: bytes = b"") -> Compiled:
+        result = _run(mode, unit.with_text(keeping(kept, unit.source.text) + tail), rewrite=rewrite)
         if result.returncode == 0:
             ir = library.marked(result.stdout.decode(errors="replace"), unit.source.text)
             return Compiled(ir, (), MAIN_FILE)
@@ -105,6 +106,11 @@ def emit_rewritten_ir(unit: TranslationUnit, rewrite: TextFilter | None) -> Comp
             None, read_errors(output, unit.source) or (unlocated_error(failure),), MAIN_FILE
         )
 
+    # An included file may end inside a function.
+    headers, text = preprocessed_directives(unit), unit.source.text
+    types = b"" if unit.options.inclusions else descriptions(unit.workspace, headers, text)
+    if types and (described := attempt(functions, b"\n" + types)).ir:
+        return described
     whole = attempt(functions)
     if whole.errors and b"\0" in unit.source.text[:_TELLING_BYTES]:
         return Compiled(None, (unlocated_error(_NOT_TEXT),), MAIN_FILE)

@@ -33,15 +33,17 @@ def filled_table(scop: Scop, alias_analysis: AliasAnalysis, row: Atom | None) ->
         outer = filled_table(scop, alias_analysis, holder)
         tables = outer.blocks if outer and outer.pitch is None else frozenset()
         # Each has been stored once, in the table above it.
-        leaks = [held_in([each.value]) & tables for each in scop.trace.leaks]
+        leaks = [held_in([each.value]) & tables for each in scop.trace.leaks if tables]
         is_private = all(sum(table in each for each in leaks) == 1 for table in tables)
     else:
         found = roots(holder)
         tables = frozenset(e for e in found if isinstance(e, Object) and e.storage != "static")
         is_private = len(tables) == len(found) == 1 and not alias_analysis.is_leaked(found[0])
-    pointers = {*tables, *_copies(scop, holder)}
-    copies = pointers - tables
-    if not (tables and is_private) or any(map(alias_analysis.is_leaked, copies)):
+    if not (tables and is_private):
+        return None
+    copies = _copies(scop, holder)
+    pointers = {*tables, *copies}
+    if any(map(alias_analysis.is_leaked, copies)):
         return None
     outermost = [*scop.loop.enclosing(), scop.loop][0]
     stores = [

@@ -98,6 +98,8 @@ class Settling:
         )
 
     def _is_promised(self, pair: Pair) -> bool:
+        if not self._scop.trace.promises:
+            return False
         promise = self._promised.disjoint(self._names(pair.written), self._names(pair.other))
         if promise is None and (row := self._own_row(pair)):
             promise = self._promised.distinct(row)
