@@ -9,7 +9,7 @@ from functools import cache
 from pathlib import Path
 
 from tests.oracle.interpreter import library, memory
-from tests.oracle.interpreter.types import Pointer, leaves
+from tests.oracle.interpreter.types import Array, Pointer, leaves
 from tests.oracle.program import definitions, group
 
 SANITIZE = ("-fsanitize=address,undefined", "-fno-sanitize-recover=all")
@@ -266,10 +266,11 @@ def _declarations(unit, lines):
 
 def _without_pointers(data, kind):
     data = bytearray(data)
-    if len(data) <= 64:  # No larger global holds a pointer.
-        for leaf, offset in leaves(kind):
-            if isinstance(leaf, Pointer):
-                data[offset : offset + 8] = bytes(8)
+    while isinstance(kind, Array):
+        kind = kind.element
+    for leaf, offset in leaves(kind):
+        for at in range(offset, len(data), kind.size) if isinstance(leaf, Pointer) else ():
+            data[at : at + 8] = bytes(8)
     return bytes(data)
 
 

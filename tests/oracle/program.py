@@ -24,6 +24,7 @@ _PRELUDE = {
     "AT": "#define AT(base, row, column, stride) (base)[(row) * (stride) + (column)]",
     "ADD_TO": "#define ADD_TO(x, y) ((x) += (y))",
     "note": "extern int note(int);",
+    "lookup": "extern int lookup(int);",
     "maxnum": "extern int maxnum(int);",
     "weigh": "extern int weigh(int) __attribute__((const));",
     "struct point": "struct point { float x; float y; int tag; short pair[2]; };",

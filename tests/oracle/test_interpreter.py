@@ -10,6 +10,7 @@ from tests.oracle.examples import APART, SHIFTED, example
 from tests.oracle.generator.programs import generate
 from tests.oracle.interpreter.arithmetic import Undefined
 from tests.oracle.interpreter.machine import Machine
+from tests.oracle.interpreter.memory import breaks_type_rules
 from tests.oracle.program import Batch
 
 
@@ -20,7 +21,8 @@ def test_agrees_with_gcc_under_the_sanitizers(tmp_path):
     for program in batch.programs:
         for entry in program.entries:
             with suppress(Undefined):
-                if not (machine := Machine(units[program.seed]).run(entry)).aborted:
+                machine = Machine(units[program.seed]).run(entry)
+                if not (machine.aborted or breaks_type_rules(machine.trace)):
                     traced[entry] = machine.outcome
 
     built = native.Driver(batch, units, tmp_path).run(batch.text, native.SANITIZED, list(traced))

@@ -12,6 +12,7 @@ from tests.oracle.checks.report import check_report
 from tests.oracle.examples import APART, EMPTY, SHIFTED, example
 from tests.oracle.fixes import check_fixes
 from tests.oracle.generator.programs import generate
+from tests.oracle.generator.tables.programs import ALL_TABLES
 from tests.oracle.program import Batch
 from tests.oracle.shrink import reproducer, shrink
 from tests.oracle.summary import decided_share
@@ -19,12 +20,14 @@ from tests.oracle.verdicts import analyze
 
 
 def test_verdicts_hold():
-    findings = soak.check_seeds(range(60))
+    findings = soak.check_seeds([*range(50), *ALL_TABLES[:10]])
 
     assert findings.faults == []
     assert decided_share(findings.counts) > 0.5
     for exercised in ("parallel held", "conditional held", "witnesses shown", "trip counts"):
         assert findings.counts[exercised] >= 5
+    for exercised in ("scans passed", "scans failed", "promises kept"):
+        assert findings.counts[exercised] >= 1
 
 
 def test_fixes_keep_results():

@@ -47,7 +47,9 @@ class Version:
 
 
 def _function(seed):
-    return re.compile(rf"(?ms)^(?:static|double|void) [^;{{(]*_{seed}\(.*?^\}}\n")
+    return re.compile(
+        rf"(?ms)^(?:// scoplens: [^\n]*\n)?(?:static|double|void) [^;{{(]*_{seed}\(.*?^\}}\n"
+    )
 
 
 def changed(piece, change):

@@ -7,6 +7,9 @@ from itertools import count
 from tests.oracle.generator import divisions, inputs, library, naming, scalars, statements
 from tests.oracle.generator.edits import chosen_changes, edits
 from tests.oracle.generator.kernel import Kernel, Scene, braced
+from tests.oracle.generator.tables.kernel import TableKernel
+from tests.oracle.generator.tables.nests import table_nests
+from tests.oracle.generator.tables.programs import has_tables, table_program
 from tests.oracle.interpreter.arithmetic import Undefined
 from tests.oracle.interpreter.machine import Machine
 from tests.oracle.interpreter.memory import breaks_type_rules
@@ -20,21 +23,31 @@ _MAX_WEIGHT = 40
 def generate(seed):
     """A program with at least one input that is defined and makes a loop repeat."""
     for attempt in count():
-        kernel = Kernel(random.Random(f"{seed}/{attempt}"), seed)
-        text = _text(kernel)
+        rng = random.Random(f"{seed}/{attempt}")
+        if has_tables(seed):
+            kernel = TableKernel(rng, seed)
+            if program := table_program(kernel, _text(kernel, table_nests(kernel))):
+                return program
+            continue
+        kernel = Kernel(rng, seed)
+        text = _text(kernel, _nests(kernel))
         is_small = text.count("\n") <= _MAX_LINES and text.count("[") * kernel.depth <= _MAX_WEIGHT
         if is_small and (program := _with_inputs(kernel, text)):
             return _with_changes(kernel, program)
     raise AssertionError
 
 
-def _text(kernel):
+def _nests(kernel):
     nests = []
     for _ in range(1 + (kernel.depth < 3 and kernel.chance(0.2))):
         whole = kernel.weighted(
             {None: 93, scalars.work_list: 2, library.late_address: 3, divisions.scratch_grid: 2}
         )
         nests += whole(kernel) if whole else statements.loop(Scene(kernel))
+    return nests
+
+
+def _text(kernel, nests):
     result = " + ".join(f"{2 * at + 1}.0 * {name}" for at, name in enumerate(kernel.results))
     body = [*kernel.locals.values(), *kernel.assumptions, *nests, *kernel.endings]
     body.append(f"return {result or 0};")

@@ -35,6 +35,7 @@ SIGNATURES = {
     "note": (INT, INT),
     "maxnum": (INT, INT),
     "weigh": (INT, INT),
+    "lookup": (INT, INT),
 }
 """The result's type, then the parameters'."""
 
@@ -43,10 +44,12 @@ unsigned noted;
 int note(int x) { noted = noted * 31 + x; return x & 3; }
 int maxnum(int x) { return note(x); }
 int rand(void) { note(7); return noted % 5; }
+int lookup(int x) { return x & 3; }
 int weigh(int x) { return (x & 7) ^ 5; }
 """
 """The C text of those that libc lacks. `note` has an effect whose order shows; `weigh` has none.
 
+Nor has `lookup`, but its declaration does not say so.
 `maxnum` is `note` under the name of a pure function of LLVM's. `rand` replaces libc's, so that
 its state starts afresh with each input.
 """
@@ -100,6 +103,8 @@ def call(machine, site, arguments):
             return _note(machine, site, 7) % 5
         case "note" | "maxnum", number:
             _note(machine, site, number)
+            return number & 3
+        case "lookup", number:
             return number & 3
         case "weigh", number:
             return (number & 7) ^ 5 ^ machine.salt % 8

@@ -84,6 +84,8 @@ class _Calls:
             if access.loops in running:
                 first, last = self._reach(access, sizes)
                 old = spans.get(access.array, range(1))
+                if access.array.layout is Layout.ROWS:
+                    first, last = 0, prod(_extents(access.array, sizes)) - 1
                 spans[access.array] = range(min(old.start, first), max(old.stop, last + 1))
         return spans
 
@@ -112,6 +114,7 @@ class _Calls:
             subscript = subscripts[axis]
             offset = offset * extent + subscript
             is_free = array.layout is Layout.FLAT or (axis == 0 and array.is_parameter)
+            is_free = is_free and array.layout is not Layout.ROWS
             if not is_free and greatest(subscript, access.loops, sizes) >= extent:
                 raise OutOfBounds
             may_be_negative = is_free and not self.kernel.is_unsigned
@@ -127,7 +130,9 @@ class _Calls:
             places[whole] = whole, 0
             spans = {whole: range(1), part: range(1)} | spans
             shared.append((part, whole, sizes[start]))
-        if overlaps:
+        has_rows = any(array.layout is Layout.ROWS for array in places)
+        is_flawed = overlaps and has_rows and self.kernel.chance(0.6)
+        if overlaps and not is_flawed:
             if shared or not (overlap := self._overlap(sizes, spans)):
                 return None
             shared.append(overlap)
@@ -147,9 +152,25 @@ class _Calls:
                 made = f'fill("{name}", {kind}, {len(spans[array])}, 0)'
                 lines.append(f"{array.element} *{name} = {made};")
             at = host and affine(host.name) + (shift - spans[host].start)
-            arguments.append(f"(void *){at.operand}" if at else "0")
+            argument = f"(void *){at.operand}" if at else "0"
+            if at and array.layout is Layout.ROWS:
+                argument = self._table(array, sizes, argument, is_flawed)
+            arguments.append(argument)
         lines.append(f"kernel_{self.kernel.seed}({', '.join(arguments)});")
         return Input(" ".join(lines), disjoint=not overlaps)
+
+    def _table(self, array, sizes, block, is_flawed):
+        """C that cuts a block into rows, and those into planes."""
+        k, extents, size = self.kernel, _extents(array, sizes), f"sizeof({array.element})"
+        while len(extents) > 1:
+            pitch, order = extents.pop(), k.pick("RISING", "FALLING", "ROTATED")
+            if is_flawed and k.chance(0.6):
+                pitch, order = k.pick((pitch - 1, order), (pitch, "REPEATED"))
+            block, size = (
+                f"cut({block}, {pitch} * {size}, {prod(extents)}, {order})",
+                "sizeof(void *)",
+            )
+        return block
 
     def _overlap(self, sizes, spans):
         """Two parameters, and how far the first starts after the second."""
@@ -176,4 +197,4 @@ def _extents(array, sizes):
 
 
 def _row(array, sizes):
-    return [] if array.layout is Layout.FLAT else _extents(array, sizes)[1:]
+    return [] if array.layout in (Layout.FLAT, Layout.ROWS) else _extents(array, sizes)[1:]

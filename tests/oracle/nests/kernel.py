@@ -3,6 +3,7 @@
 from contextlib import ExitStack, contextmanager
 
 from tests.oracle.generator.names import Names
+from tests.oracle.generator.tables.programs import ALL_TABLES
 from tests.oracle.nests.affine import affine
 from tests.oracle.nests.tree import Access, Array, Layout, Loop, Statement
 
@@ -31,7 +32,7 @@ _INTEGERS = (
     ("int", "size_t"),
     ("size_t", "int"),
 )
-_LAYOUTS = (*[Layout.FLAT] * 5, *[Layout.C99] * 3, Layout.FIXED, Layout.GLOBAL)
+_LAYOUTS = (*[Layout.FLAT] * 5, *[Layout.C99] * 3, Layout.FIXED, Layout.GLOBAL, *[Layout.ROWS] * 2)
 
 
 class Kernel:
@@ -42,6 +43,8 @@ class Kernel:
         self.counters = self.pick(*_COUNTERS).split()
         self.counters_outside = self.chance(0.35)
         self.layout = self.pick(*_LAYOUTS)
+        if seed in ALL_TABLES:
+            self.layout = Layout.ROWS
         self.restricts = self.pick(0, 0, 0, 0.5, 1)
         self.macro, self.capacity = self.pick(*_MACROS), self.pick(*CAPACITIES)
         self.mutations = self.pick(0, 0, 0, 1, 1, 1, 2, 3)
@@ -103,7 +106,9 @@ class Kernel:
         element, extents = self.element, shape
         if element != "int" and self.chance(0.04):
             element = self.pick("float", "double")
-        if layout in (Layout.FIXED, Layout.GLOBAL):
+        if layout is Layout.ROWS:
+            layout = layout if len(shape) > 1 else Layout.FLAT
+        elif layout in (Layout.FIXED, Layout.GLOBAL):
             extents = tuple(map(self._fixed_extent, shape))
             name += f"_{self.seed}" * (layout is Layout.GLOBAL)
         elif len(shape) == 2 and layout is Layout.FLAT and self.chance(0.08):

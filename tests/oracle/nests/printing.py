@@ -76,6 +76,8 @@ class Printer:
         qualifier = "restrict " * (array.is_restrict and array.is_parameter)
         if array.layout is Layout.FLAT:
             return f"{array.element} *{qualifier}{array.name}"
+        if array.layout is Layout.ROWS:
+            return f"{array.element} {'*' * len(array.shape)}{qualifier}{array.name}"
         first, *others = array.extents
         inner = "".join(f"[{extent}]" for extent in others)
         return f"{array.element} {array.name}[{qualifier}{first}]{inner}"

@@ -28,6 +28,18 @@ static void *fill(const char *name, char kind, long count, void *start) {
   return arrays[filled++].start = start;
 }
 
+enum order { RISING, FALLING, ROTATED, REPEATED };
+
+/* A table of the rows that start `pitch` bytes apart in a block. */
+static void *cut(void *block, long pitch, long count, enum order order) {
+  void **table = malloc(count * sizeof *table);
+  for (long at = 0; at < count; at++) {
+    long row = order == FALLING ? count - 1 - at : order == ROTATED ? (at + count / 2) % count : at;
+    table[at] = (char *)block + pitch * (order == REPEATED && at == count / 2 ? at / 2 : row);
+  }
+  return table;
+}
+
 static void show(const char *name, char kind, long count, void *start) {
   unsigned long long hash = 0, bits;
   for (long at = 0; at < count; at++) {

@@ -13,6 +13,8 @@ class Layout(Enum):
     """`double A[n][m]`."""
     FIXED = auto()
     """`double A[N][N]`, as a parameter."""
+    ROWS = auto()
+    """`double **A`, a table of rows."""
     GLOBAL = auto()
     LOCAL = auto()
 

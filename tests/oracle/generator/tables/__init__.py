@@ -1,0 +1,1 @@
+"""Kernels that reach their data through tables, and inputs that fill those."""
