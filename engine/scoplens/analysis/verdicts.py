@@ -131,7 +131,8 @@ class _Judge(ScopBuilder[Judgement]):
         judgement.terms = replace(
             judgement.terms,
             distance=self._distance if has_distance else None,
-            loads=invariant_loads(scop, self.alias_analysis, guard),
+            # Those of the first look stand.
+            loads=() if scop.choices else invariant_loads(scop, self.alias_analysis, guard),
             overlaps=tuple(map(checks.overlap, overlaps.pairs)),
             has_multiply_add=has_multiply_add(scop.loop),
             allocates=any(isinstance(each, OwnBlock) for each in scop.loop.events()),

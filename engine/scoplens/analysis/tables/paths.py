@@ -6,7 +6,7 @@ they select, are parameters here. The other counters are *free*, and are project
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 import islpy as isl
@@ -33,7 +33,7 @@ from scoplens.scop.inner_names import InnerNames, own_name
 from scoplens.scop.parameter_solver import Facts, ParameterSolver
 from scoplens.scop.scop import Scop
 from scoplens.scop.surroundings import facts_at_entry
-from scoplens.scop.tables import entries_in, parts_of
+from scoplens.scop.tables import Indirection, entries_in, parts_of
 
 CounterValues = Mapping[InductionVariable, Poly]
 """For the kept counters of one event."""
@@ -86,9 +86,28 @@ class Paths:
             failing = [self.known.negative(poly) for poly in each.clause.alternatives]
             self.known.rule_out(self.all(*failing), unconditionally=False)
         self.bounds = Bounds(scop.algebra, self.affinator, self.known, self.names)
-        self.doubted: Collection[Atom] = ()
-        """The loads that the loop's stores may change, unless the scan shows otherwise."""
         self._errors = error_paths(scop.loop)
+        self._doubted: set[Hashable] = set()
+        self._indirections: dict[Atom, Indirection] = {}
+        self._sure: dict[Hashable, isl.Set] = {}
+        self._implied: dict[tuple[str, int], bool] = {}
+
+    def doubt(self, loads: Iterable[Atom]) -> None:
+        """The loop's stores may change these, unless the scan shows otherwise."""
+        self._doubted = set(map(self._kind, loads))
+        self._sure, self._implied = {}, {}
+
+    def is_doubted(self, atom: Atom) -> bool:
+        return self._kind(atom) in self._doubted
+
+    def _kind(self, atom: Atom) -> Hashable:
+        """The same for all entries of one table."""
+        return self._indirection(atom).pattern if isinstance(atom, TableEntry) else atom
+
+    def _indirection(self, load: Atom) -> Indirection:
+        if load not in self._indirections:
+            self._indirections[load] = self.tables.indirection(Poly.of(load))
+        return self._indirections[load]
 
     def all(self, *sets: isl.Set) -> isl.Set:
         whole = self.affinator.formula().to_parameters()
@@ -235,15 +254,14 @@ class Paths:
     def _is_trusted(self, poly: Poly) -> bool:
         return self.is_readable(poly) and not any(map(self.is_doubted, parts_of(poly)))
 
-    def is_doubted(self, atom: Atom) -> bool:
-        if not isinstance(atom, TableEntry):
-            return atom in self.doubted
-        pattern = self.tables.indirection(Poly.of(atom)).pattern
-        others = (each for each in self.doubted if isinstance(each, TableEntry))
-        return any(self.tables.indirection(Poly.of(each)).pattern == pattern for each in others)
-
-    def surely(self, event: Event, kept: CounterValues, heeds_errors: bool) -> isl.Set:
+    def _surely(self, event: Event, kept: CounterValues, heeds_errors: bool) -> isl.Set:
         """The values for which the event happens, for some values of the free counters."""
+        key = (event.loop, event.guard, frozenset(kept.items()), heeds_errors)
+        if key not in self._sure:
+            self._sure[key] = self._find_surely(event, kept, heeds_errors)
+        return self._sure[key]
+
+    def _find_surely(self, event: Event, kept: CounterValues, heeds_errors: bool) -> isl.Set:
         formula, parts = self.affinator.formula(), []
         unknown: set[Atom] = set()
 
@@ -282,16 +300,19 @@ class Paths:
         sources: list[tuple[Sequence[Event], CounterValues]] = []
         if hoist := evolution.hoists.get(load):
             sources.append((hoist.accesses, {}))
-        wanted = tables.indirection(Poly.of(load))
+        wanted = self._indirection(load)
         for entry, reads in list(evolution.entries.items()) if not hoist else ():
-            renaming = tables.renaming(tables.indirection(Poly.of(entry)), wanted)
+            renaming = tables.renaming(self._indirection(entry), wanted) if reads else None
             sources += [] if renaming is None else [(reads, renaming)]
-        same = {each: Poly.of(each) for each in opened}
-        sure = []
+        same, text = {each: Poly.of(each) for each in opened}, str(known)
+        sure: dict[int, isl.Set] = {}
         for accesses, values in sources:
             for access in {(each.loop, each.guard): each for each in accesses}.values():
                 for kept in (values, {**same, **values}):
-                    sure.append(self.surely(access, kept, heeds_errors))
-                    if self.implies(known, sure[-1]):
+                    found = self._surely(access, kept, heeds_errors)
+                    sure[id(found)] = found
+                    if (text, id(found)) not in self._implied:
+                        self._implied[text, id(found)] = self.implies(known, found)
+                    if self._implied[text, id(found)]:
                         return True
-        return len(sure) > 1 and self.implies(known, union(sure).coalesce())
+        return len(sure) > 1 and self.implies(known, union([*sure.values()]).coalesce())

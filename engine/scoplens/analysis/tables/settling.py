@@ -228,11 +228,11 @@ class Settling:
         paired = {side.array for pair in pairs for side in (pair.written, pair.other)}
         ascents = {each: self._ascent(each) for each in self._doubtful}
         open_arrays = [each for each, found in ascents.items() if not (found and found.is_known)]
-        paths.doubted = list(self._threatened(pairs))
+        paths.doubt(self._threatened(pairs))
         ranged = [each for each in open_arrays if each in paired or not ascents[each]]
         ranges = self._ranges(writer, pairs, ranged, ascents)
         if not ranges.is_written:
-            paths.doubted = ()
+            paths.doubt(())
             ranged = [each for each in ranged if not ascents[each]]
             ranges.promises = self._promises_for(pairs, ranged, ascents)
         rising = [found for e in open_arrays if e not in ranged and (found := ascents[e])]
