@@ -319,7 +319,7 @@ def test_the_missing_flag_is_mentioned_once():
     assert not change_for("parallelize", text, flags=["-fopenmp"]).notes
 
 
-def test_a_guard_too_long_to_review_is_only_written_on_request():
+def test_a_nest_is_not_refused_for_a_long_guard():
     text = """
         void f(int rows, int left, int right, float *out, const float *in) {
           int at = 0;
@@ -329,8 +329,7 @@ def test_a_guard_too_long_to_review_is_only_written_on_request():
           }
         }
     """
-    assert "too long to review" in refusal("parallelize", text, min_work=None)
-    assert "omp parallel for" in fixed("parallelize", text, line=4, min_work=None)
+    assert "const size_t out_size" in fixed("parallelize", text, min_work=None)
 
 
 def test_a_guard_follows_the_size_of_a_typedef_and_of_a_row():

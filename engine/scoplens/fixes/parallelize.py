@@ -144,7 +144,7 @@ def _plan(
             "an update in an innermost loop would have to be atomic,"
             " which costs more than threads gain"
         )
-    if must_pay(request) and request.action is Action.PARALLELIZE:
+    if must_pay(request) and request.action is Action.PARALLELIZE and not _is_nest(context, loop):
         check_readable(planned)
     _collapse(context, planned, regions, request.min_work == 0)
     if must_pay(request) and planned.directive.collapse == 1 and _trips(loop) in (0, 1):

@@ -16,6 +16,8 @@ from scoplens.workspace import query
 LOOP_WORDS = ("for", "while", "do")
 SCAN_NOTE = "/* Scans the tables of the loop below. */"
 """Opens the block of the `if` in which a fix scans. That counts as one plain statement."""
+SIZES_NOTE = "/* Tests the arrays of the loop below for overlap. */"
+"""The same, for the `if` in which it names the sizes of arrays."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -61,6 +63,12 @@ def tested_by(text: Text, statement: StatementExtent) -> tuple[Token, ...]:
     return text.code_in(Range(statement.range.start, statement.branches[0].range.start))[2:-1]
 
 
+def opens_with(text: Text, block: StatementExtent, *notes: str) -> bool:
+    """However a formatter has broken the note's lines."""
+    opening = text.tokens_in(block.inside)[:1] if block.word == "{" else ()
+    return any(re.findall(r"\w+", t.text) == re.findall(r"\w+", e) for t in opening for e in notes)
+
+
 def first_loop(text: Text, part: Range) -> int | None:
     return next((t.start for t in text.code_in(part) if t.text in LOOP_WORDS), None)
 
@@ -94,10 +102,8 @@ def _statement(text: Text, first: int) -> StatementExtent | None:
         last = _simple_end(text, first)
     if last is None:
         return None
-    if word == "if" and branches[0] and branches[0].word == "{":
-        opening = text.tokens_in(branches[0].inside)[:1]
-        if opening and re.findall(r"\w+", opening[0].text) == re.findall(r"\w+", SCAN_NOTE):
-            word, branches = "scan", []
+    if word == "if" and branches[0] and opens_with(text, branches[0], SCAN_NOTE, SIZES_NOTE):
+        word, branches = "scan", []
     return StatementExtent(
         word, Range(code[first].start, code[last].end), tuple(filter(None, branches))
     )

@@ -50,6 +50,13 @@ class SizeUnit:
     size: int
 
 
+@dataclass(frozen=True, slots=True)
+class OverlapCall:
+    helper: Helper
+    sides: tuple[tuple[str, str, str], ...]
+    """The pointer, the start and the length of each extent."""
+
+
 @dataclass(slots=True)
 class Guard:
     """A conjunction, built from left to right. Each step may rely on those before it.
@@ -64,6 +71,8 @@ class Guard:
     """What the text uses and the file must define."""
     never: bool = False
     """Whether the guard is sure to be false."""
+    overlaps: dict[str, OverlapCall] = field(default_factory=dict)
+    """By their text."""
 
     @property
     def clauses(self) -> list[str]:
@@ -190,12 +199,14 @@ class Guard:
         sides = (test.first, test.second)
         for extent in sides:
             self._require_no_wrap(extent.length)
-        arguments = self._narrowing(
-            test, lambda printer: [text for side in sides for text in self._extent(printer, side)]
+        written = self._narrowing(
+            test, lambda printer: tuple((e.pointer, *self._extent(printer, e)) for e in sides)
         )
         helper = Helper.SAME_OR_DISJOINT if test.or_identical else Helper.DISJOINT
         self.helpers.add(helper)
-        self.add(Expression(f"{helper}({', '.join(arguments)})"))
+        text = f"{helper}({', '.join(each for side in written for each in side[1:])})"
+        self.overlaps[text] = OverlapCall(helper, written)
+        self.add(Expression(text))
 
     def extent(self, extent: Extent) -> tuple[str, str]:
         """Its start and its length, for use where the guard has passed."""

@@ -164,6 +164,11 @@ class Place:
         text = self.joined(head, self.block(*statements))
         return self.joined(self.joined(text, "else"), self.block(*otherwise)) if otherwise else text
 
+    def flag(self, name: str, clauses: Sequence[str]) -> str:
+        """Declares a variable for whether the clauses hold."""
+        pieces = conjunction(clauses or ["1"], after=";")
+        return self.lines(*filled(f"int {name} = ", pieces, "    ", self.margin))
+
     def versioned(self, clauses: Sequence[str], *statements: str) -> str:
         """The statements where the clauses hold, and otherwise the original loop."""
         check_can_be_copied(self.loop)

@@ -21,7 +21,7 @@ from scoplens.fixes.arithmetic.integers import INT, Precedence, TooWide, type_of
 from scoplens.fixes.arithmetic.ranges import KnownRanges
 from scoplens.fixes.arithmetic.sums import SumPrinter
 from scoplens.fixes.context import Context, Refusal
-from scoplens.fixes.editing.layout import Place, conjunction, filled
+from scoplens.fixes.editing.layout import Place, filled
 from scoplens.fixes.editing.naming import Namer
 from scoplens.fixes.editing.variables import check_no_leftovers
 from scoplens.results.conditions import (
@@ -83,14 +83,11 @@ class ScanCode:
     def statements(self, tests: Sequence[str]) -> list[str]:
         """The scan runs where the `tests` hold."""
         place, flag, ranges = self._place, self.flag, self._ranges
-        head = filled(
-            f"int {flag} = ", conjunction(tests or ["1"], after=";"), "    ", place.margin
-        )
         body = [SCAN_NOTE, *([f"struct range_scan {ranges} = {{0}};"] if ranges else [])]
         if not self._target.has_c99:
             body += sorted({f"{self._type(each)} {each.text};" for each in self._counters})
         body += [*self._body, *([f"{flag} = scan_ends(&{ranges}, {flag});"] if ranges else [])]
-        return [place.lines(*head), place.when([flag], *body)]
+        return [place.flag(flag, tests), place.when([flag], *body)]
 
     def _type(self, counter: Name) -> str:
         return self._target.spell(type_of(counter) or INT)

@@ -19,6 +19,7 @@ from scoplens.fixes.editing.declaring import needs_own_block
 from scoplens.fixes.editing.layout import Place
 from scoplens.fixes.editing.naming import Namer
 from scoplens.fixes.editing.scanning import ScanCode
+from scoplens.fixes.editing.sizes import NamedSizes
 from scoplens.fixes.editing.variables import check_no_leftovers, written_names
 from scoplens.fixes.openmp.canonical import canonical_form
 from scoplens.fixes.openmp.clauses import SharingClauses, share
@@ -64,8 +65,9 @@ class DirectivePlan:
     is_rewritten: bool
     """Whether the header is new."""
     scan: ScanCode | None
+    sizes: NamedSizes | None
     declares: bool
-    """Whether the scan's variable needs a block of its own."""
+    """Whether the variable of those two needs a block of its own."""
 
     @property
     def directive(self) -> NewDirective:
@@ -86,8 +88,9 @@ class DirectivePlan:
         place, form, tests = self.place, self.form, self.guard.clauses
         pragma = self.directive.at(place)
         edits = form.edits if self.is_rewritten else [*form.edits, *self.sharing.edits]
-        is_versioned = self.is_versioned and bool(tests or self.scan)
-        is_wrapped = is_versioned or form.runs or place.shares_line or self.scan
+        flag = _flag(self.scan, self.sizes)
+        is_versioned = self.is_versioned and bool(tests or flag)
+        is_wrapped = is_versioned or form.runs or place.shares_line or flag
         if not (is_wrapped or form.before or form.after or self.is_rewritten):
             return (place.above(place.range.start, pragma), *edits)
         statements = [*form.before, pragma, edited(place.text, place.range, edits), *form.after]
@@ -97,12 +100,25 @@ class DirectivePlan:
             declares = False
         elif form.runs and form.runs not in tests:
             tests = strongest([form.runs, *tests])
-        scanning = self.scan.statements(tests) if self.scan else []
+        testing = self._testing(tests)
         if is_versioned:
-            tests = [self.scan.flag] if self.scan else tests
+            tests = [flag] if flag else tests
             statements, declares = [place.versioned(tests, *statements)], False
-        statements, declares = [*scanning, *statements], declares or self.declares
+        statements, declares = [*testing, *statements], declares or self.declares
         return place.replace(*statements, declares=declares)
+
+    def _testing(self, tests: list[str]) -> list[str]:
+        """The statements that leave the guard's outcome in a variable, if it needs any."""
+        place, scan, sizes = self.place, self.scan, self.sizes
+        if sizes is None:
+            return scan.statements(tests) if scan else []
+        tests = sizes.others(tests)
+        first, *scanning = scan.statements(tests) if scan else [place.flag(sizes.flag, tests)]
+        return [first, sizes.statement(place), *scanning]
+
+
+def _flag(scan: ScanCode | None, sizes: NamedSizes | None) -> str | None:
+    return scan.flag if scan else sizes.flag if sizes else None
 
 
 def plan(
@@ -167,11 +183,13 @@ def plan(
     is_versioned |= threshold is not None and threshold.avoids_region
     directive.private = [e for e in (*form.private, *directive.private) if e != form.counter]
     scan = ScanCode.of(context, place, namer, report.conditions, guard, min_work)
-    tests = [scan.flag] if scan else guard.clauses
+    sizes = None if lanes else NamedSizes.of(place, namer, guard, _flag(scan, None))
+    flag = _flag(scan, sizes)
+    tests = [flag] if flag else guard.clauses
     directive.linear, directive.tests = form.linear, [] if is_versioned else tests
-    declares = scan is not None and needs_own_block(context, place.loop)
+    declares = flag is not None and needs_own_block(context, place.loop)
     return DirectivePlan(
-        report, place, sharing, form, guard, is_versioned, is_rewritten, scan, declares
+        report, place, sharing, form, guard, is_versioned, is_rewritten, scan, sizes, declares
     )
 
 

@@ -11,6 +11,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
 
+from scoplens.fixes.editing.sizes import WrittenSizes
 from scoplens.fixes.upkeep.originals import StandaloneBlock, spelling
 from scoplens.results.changes import Action
 from scoplens.syntax.clauses import Clause, parse_pragma
@@ -110,6 +111,8 @@ def _other_shortfall(have: GuardShape, need: GuardShape) -> str | None:
     # A dynamic schedule lets clang assume independence even where the `if` clause is false.
     kinds = [" ".join((e.modifier or "", *e.items)) for e in have.clauses if e.name == "schedule"]
     is_tested = any("DISJOINT" in test or not _AT_LEAST.fullmatch(test) for test in need.teams)
+    if "critical" in need.code and not all("static" in each for each in kinds):
+        return "its threads must take their iterations in order, as with 'schedule(static)'"
     if is_tested and not all("static" in each for each in kinds):
         return "a guard in the 'if' clause needs 'schedule(static)'"
     return None
@@ -157,9 +160,20 @@ class _UseFinder:
         choices = (each for each in parts if each.word == "if" and copy.end)
         either = (copy, written.loop.range)
         fork = next((each for each in choices if any(map(each.range.covers, either))), None)
+        self._flags: dict[str, dict[str, str]] = {}
+        """The tests for which each of the fix's variables stands."""
+        for flag, each in pairwise(list(parts)):
+            declared, sizes = text.code_in(flag.range), WrittenSizes.read(text, each)
+            if sizes and [e.text for e in declared[:3]] == ["int", sizes.flag, "="]:
+                self._flags[sizes.flag] = self._tests(declared[3:-1]) | self._tests(sizes.tests)
+                is_scanned = parts[parts.index(each) + 1].word == "scan"
+                parts = [e for e in parts if e != each and (is_scanned or e != flag)]
         for flag, scan in pairwise(list(parts)):
             if scan.word == "scan":
-                self.shape.guard = self._tests(text.code_in(flag.range)[3:-1])
+                declared = text.code_in(flag.range)
+                self.shape.guard = self._flags.pop(
+                    joined(declared[1:2]), self._tests(declared[3:-1])
+                )
                 self.shape.code += self._scan_code(scan.range)
                 parts = [each for each in parts if each not in (flag, scan)]
         if block.action is Action.OPTIMIZE and fork:
@@ -174,6 +188,10 @@ class _UseFinder:
             elif each.word != "{":
                 self.shape.code += self._code(each.range)
         self._read_lines(Range(block.start, written.loop.range.start))
+        for token in filter(is_openmp, text.tokens_in(block.derived or block.range)):
+            line = [each.text for each in self._renamed(text.directive_words(token))]
+            if token.start not in written.loop.range and line[2:3] in (["declare"], ["critical"]):
+                self.shape.code += line
 
     def _read_lines(self, part: Range) -> None:
         text, shape = self._text, self.shape
@@ -189,11 +207,12 @@ class _UseFinder:
 
     def _tests(self, tokens: Sequence[Token]) -> dict[str, str]:
         is_choice = len(split(tokens, "||")) + len(split(tokens, "?")) > 2
-        found = {}
+        found: dict[str, str] = {}
         for test in filter(None, [list(tokens)] if is_choice else split(tokens, "&&")):
             is_grouped = test[0].text == "(" and matching(test, 0) == len(test) - 1
             bare = test[1:-1] if is_grouped else test
-            found[" ".join(each.text for each in self._renamed(bare))] = joined(bare)
+            own = {" ".join(each.text for each in self._renamed(bare)): joined(bare)}
+            found |= self._flags.get(joined(bare), own)
         return found
 
     def _scan_code(self, part: Range) -> Iterator[str]:
@@ -237,12 +256,15 @@ def _own_names(written: StandaloneBlock, like: StandaloneBlock) -> dict[str, str
     """The variables that the fix declares, by their order. Their names depend on what was free."""
     block = written.block
     users = plain_names(words(encode(like.original())))
+    sizes = filter(None, (WrittenSizes.read(written.text, each) for each in block.beside))
+    skipped = {name for each in sizes for name in (each.flag, *each.values)}
     tokens = written.text.code_in(Range(block.start, block.range.end))
     declared = dict.fromkeys(
         name.text
         for before, name, after in zip(tokens, tokens[1:], tokens[2:], strict=False)
         if name.is_identifier
         and name.text not in users
+        and name.text not in skipped
         and (before.kind is TokenKind.NAME or before.text == "*")
         and after.text == "="
     )

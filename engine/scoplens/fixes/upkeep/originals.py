@@ -203,6 +203,8 @@ class StandaloneBlock:
         """The copy with its first clause, which stands among the declarations of the count."""
         text, tokens = self.text, self.text.code_in(copy)
         before = [each for each in self.block.beside if each.range.end <= self.loop.range.start]
+        while any(each.word == "scan" for each in before):
+            del before[0]
         index = next((t.text for t in text.code_in(self.loop.range) if t.is_identifier), "")
         own = [each.range for each in before if not _is_for_count(text.code_in(each.range), index)]
         edits = []
