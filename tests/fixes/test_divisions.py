@@ -64,3 +64,20 @@ def test_each_branch_gets_its_own_copies_of_a_variable_length_array():
     result = fixed("parallelize", text, calls=[f"(f({mode}, 20, floats), 0)" for mode in (0, 1)])
     assert len(re.findall(r"private\(work\b", result)) == 2
     assert "lastprivate" not in result
+
+
+def test_an_array_in_the_body_may_have_a_global_length():
+    text = """
+        int width = 5;
+        void f(int n, float *cells) {
+          for (int b = 0; b < n; b++) {
+            float work[width + 1];
+            for (int j = 0; j < width; j++)
+              work[j] = cells[b * width + j];
+            for (int j = 0; j < width; j++)
+              cells[b * width + j] = work[width - 1 - j];
+          }
+        }
+    """
+    result = fixed("parallelize", text, calls=["(f(40, floats), 0)"], line=3)
+    assert "(double)width + 1" in result

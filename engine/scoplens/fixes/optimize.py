@@ -135,7 +135,9 @@ class _Attempts:
             answer = None if is_minor else self._threads(loop)
             is_said = isinstance(refusal, Refusal | FaultError) or request.line is not None
             if is_said and not isinstance(answer, Proposal):
-                return Refused(loop.span.start, str(refusal))
+                more = [answer.reason] if answer and loop.verdict in PARALLEL else []
+                reasons = dict.fromkeys([str(refusal), *more])
+                return Refused(loop.span.start, ", and ".join(reasons))
             return answer
         self.done.update(transform.region.nests)
         return with_leave(request, made) if _may_round(context, transform) else made

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 
 from scoplens.fixes.context import Refusal
 from scoplens.results.changes import Edit
@@ -83,12 +83,19 @@ def _split_at_operators(line: str, room: int) -> list[str]:
     indentation = " " * (len(line) - len(line.lstrip()) + 4)
     parts = []
     while len(line) > room:
-        breaks = [found.end() for found in re.finditer(r" [-+?:](?= )", line[: room + 1])]
-        if not breaks or breaks[-1] <= len(indentation):
+        signs = re.finditer(r" [-+?:*](?= )", line[: room + 1])
+        breaks = [each.end() for each in signs if each.end() > len(indentation)]
+        if not breaks:
             break
-        parts.append(line[: breaks[-1]])
-        line = indentation + line[breaks[-1] + 1 :]
+        at = min(breaks, key=partial(_awkwardness, line))
+        parts.append(line[:at])
+        line = indentation + line[at + 1 :]
     return [*parts, line]
+
+
+def _awkwardness(line: str, at: int) -> tuple[int, bool, int]:
+    """A break in a subscript is worst, then one in a product, then an early one."""
+    return line.count("[", 0, at) - line.count("]", 0, at), line[at - 1] == "*", -at
 
 
 def conjunction(clauses: Sequence[str], before: str = "", after: str = "") -> list[str]:

@@ -13,7 +13,7 @@ from math import prod
 
 from scoplens.fixes.arithmetic.integers import Expression, Precedence
 from scoplens.fixes.context import Context, Refusal
-from scoplens.fixes.editing.variables import assigned, is_local, is_sealed
+from scoplens.fixes.editing.variables import assigned, is_local
 from scoplens.results.conditions import Comparison, Name, Sum
 from scoplens.syntax.conditionals import read_conditionals
 from scoplens.syntax.loops import LoopStatement
@@ -140,14 +140,18 @@ def _test(
     function, written = loop.function, [each for part in size.lengths or () for each in part]
     names = plain_names(written)
     words = words_behind(context.unit, names)
-    visible = function.visible(loop.node)
+    visible = {each.name: each for each in function.body.variables() if not each.function}
+    visible |= function.visible(loop.node)
     used = {name: visible[name] for name in words & visible.keys()}
     inside = {each.name for each in loop.declared}
     is_valid = size.lengths is not None and not words & inside
     if size.count is None:
         changed = assigned(loop.node)
         is_valid &= variable in loop.declared and bool(used) and used.keys() <= names
-        is_valid &= all(e not in changed and is_sealed(function, e) for e in used.values())
+        # Each iteration reads these, so a parallel loop can only change them by their names.
+        is_valid &= all(
+            e not in changed and "volatile" not in e.type.qualifiers for e in used.values()
+        )
         is_valid &= all(e.kind is not TokenKind.PUNCTUATION or e.text in "+-*()" for e in written)
         is_valid &= all(each.type.is_integer for each in used.values())
         declaration = function.declaration(variable)
