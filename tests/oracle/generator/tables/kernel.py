@@ -94,7 +94,8 @@ class TableKernel(Kernel):
             self.globals.append(f"{slot} {{ int tag; {element} *at; }};")
         kinds = [slot] if levels == 2 else [declaration(slot, "*"), slot]
         tables = [self.file_name("table") for _ in kinds]
-        lengths = (SLOTS[levels] ** (level + 1) for level in range(len(kinds)))
+        # With a suffix, a length is not given a name, which might be that of a variable.
+        lengths = (f"{SLOTS[levels] ** (level + 1)}u" for level in range(len(kinds)))
         lines = [
             f"{declaration(k, t)}[{n}];" for k, t, n in zip(kinds, tables, lengths, strict=True)
         ]

@@ -11,8 +11,13 @@ ROOM = 4
 
 def table_nests(kernel):
     lines = kernel.weighted({_over_rows: 11, _over_slices: 6, _through_indices: 3})(kernel)
-    if kernel.chance(0.1):
-        lines = kernel.loop("r4", 0, kernel.pick("2", kernel.size("n")), lines)
+    if kernel.chance(0.15):
+        between = []
+        if kernel.rows and kernel.chance(0.4):
+            between = [f"{kernel.rows[0].name}[1] = {kernel.rows[0].name}[0];"]
+        elif kernel.indices and kernel.chance(0.4):
+            between = [f"{kernel.pick(*kernel.indices)}[1] += 1;"]
+        lines = kernel.loop("r4", 0, kernel.pick("2", kernel.size("n")), [*lines, *between])
     return [*kernel.preamble, *_with_promises(kernel, lines)]
 
 
@@ -51,8 +56,21 @@ def _over_rows(kernel):
         sources.append(f"{row(kernel.pick(read, written), 25)}[{near('j', 30)}]")
     if kernel.chance(0.3):
         sources.append(f"{kernel.flat('x')}[{kernel.pick('i', 'j')}]")
+    if kernel.chance(0.15):
+        k = kernel.number("k", "size")
+        test = kernel.pick(
+            f"{k} > 0", f"{k} < 2", f"{k} != 1", "i > 0", f"i + 1 < {kernel.size('n')}"
+        )
+        sources.append(
+            f"({test} ? {read.row([kernel.pick(k, '0', 'i + 1')] * (read.levels - 1))}[j] : 0)"
+        )
     place = f"{target}[{near('j', 150)}]" if kernel.chance(0.9) else f"{kernel.flat('y')}[i]"
     body = _guarded(kernel, _update(kernel, place, sources), kernel.pick("i", "j"), 0.15)
+    if kernel.chance(0.12):
+        other = kernel.pick(
+            f"{row(read, 60)}[j]", f"{row(written, 20)}[j]", f"{kernel.flat('y')}[i]"
+        )
+        body += _guarded(kernel, _update(kernel, other, sources[:1]), kernel.pick("i", "j"), 0.5)
     if has_sum:
         body = kernel.loop("c_", 0, kernel.size("n"), body)
     ends = {"i": kernel.size("n"), "r": None, "j": kernel.size("m")}
@@ -69,7 +87,11 @@ def _over_rows(kernel):
             ends["j"] = f"{kernel.index('count')}[i]"
         case "pivot":
             firsts["i"] = kernel.number("k", "size") + kernel.pick(" + 1", " + 1", "")
-    body = [*before, *kernel.loop("j", firsts["j"], ends["j"], body)]
+    body = kernel.loop("j", firsts["j"], ends["j"], body)
+    if kernel.chance(0.15):
+        whole = _whole(kernel, target, row(read, 25), kernel.pick(ends["j"], kernel.size("m")))
+        body = kernel.pick(whole, [*whole, *body])
+    body = [*before, *body]
     if "r" in firsts:
         body = kernel.loop("r", firsts["r"], kernel.size(kernel.pick("n", "m", "p")), body)
     if kernel.chance(0.06):
@@ -118,6 +140,9 @@ def _over_slices(kernel):
     if kernel.chance(0.2):
         body = kernel.loop("c_", 0, kernel.size("m"), body)
     body = [*before, *kernel.loop("j", first, end, _guarded(kernel, body, "j", 0.12))]
+    if kernel.chance(0.12):
+        slices = (f"{each} + {at.replace('j', str(first))}" for each in (out, x))
+        body = [*before, *_whole(kernel, *slices, f"{end} - {first}" if first else end)]
     if kernel.chance(0.1):
         body.append(f"{out}[{at.replace('j', str(first))}] = 1;")
     return _outermost(kernel, body, 0, kernel.size("n"))
@@ -166,6 +191,22 @@ def _through_indices(kernel):
     return _outermost(kernel, body, 0, kernel.size("n"))
 
 
+def _whole(kernel, target, source, length):
+    """A row or a slice is written by a call, or by a pointer that walks."""
+    kind = kernel.element()
+    match kernel.pick("copy", "set", "helper", "helper", "walk"):
+        case "copy":
+            return [f"memmove({target}, {source}, ({length}) * sizeof({kind}));"]
+        case "set":
+            return [f"memset({target}, 0, ({length}) * sizeof({kind}));"]
+        case "helper":
+            loop = braced("for (int j = 0; j < len; j++)", ["to[j] = to[j] / 2 + from[j];"])
+            head = f"static void NAME({kind} *to, const {kind} *from, int len)"
+            return [f"{kernel.helper('blend', *braced(head, loop))}({target}, {source}, {length});"]
+    loop = kernel.loop("j", 0, length, ["*at++ = *from++ + i;"])
+    return [f"{kind} *at = {target};", f"{kind} *from = {source};", *loop]
+
+
 def _update(kernel, place, sources):
     """Most give another result in another order."""
     value = " - ".join(sources)
@@ -181,7 +222,9 @@ def _update(kernel, place, sources):
 def _guarded(kernel, body, counter, share):
     if not kernel.chance(share):
         return body
-    match kernel.pick("pivot", "odd", "edge", "flag", "flag", "data"):
+    match kernel.pick("pivot", "odd", "edge", "flag", "flag", "data", "fixed", "fixed"):
+        case "fixed":
+            test = f"{kernel.number('k', 'size')} {kernel.pick('> 0', '!= 1')}"
         case "pivot":
             test = f"{counter} != {kernel.number('k', 'size')}"
         case "odd":
