@@ -1,5 +1,6 @@
 """Fixes that scan tables first, or rest on promises. They run on tables that pass and that fail."""
 
+import re
 import subprocess
 
 import pytest
@@ -82,6 +83,46 @@ def test_slices_and_counts():
     )
     assert "if (count[b] >= 51)" in result
     assert "if (count[b] > 64)" in result
+
+
+def test_rows_that_only_some_calls_read():
+    """Each is scanned under its own test, and does not undo an earlier failure."""
+    text = """\
+int either(int n, int k, float **a, float **b, float **c) {
+  for (int i = 0; i < n; i++)
+    for (int j = 0; j < n; j++)
+      if (k > 0)
+        a[i][j] = a[i][j] / 2 + b[k][j];
+      else
+        a[i][j] = a[i][j] / 2 + c[0][j];
+  return 0;
+}
+"""
+    other = "rows(1, 2000, 40, 7)"
+    calls = [f"either(30, 1, rows(0, {each}), {other}, NULL)" for each in LAYOUTS]
+    calls.append(f"either(30, 0, rows(0, {LAYOUTS[0]}), NULL, {other})")
+    result = fixed("parallelize", TABLES + text, line=10, calls=calls)
+    assert "int apart = n > 0;" in result
+    assert "if (apart && k > 0)" in result
+    assert "if (apart && k <= 0)" in result
+
+
+def test_nothing_is_read_after_a_failed_assertion():
+    text = """\
+    #include <assert.h>
+    void f(int n, const int *from, const int *restrict ok, float **a, float **b) {
+      for (int i = 0; i < n; i++) {
+        assert(ok[i] > 0);
+        for (int j = *from; j < n; j++)
+          for (int c = 0; c < n; c++)
+            a[i][c] += b[j][c];
+      }
+    }
+    """
+    scan = made("parallelize", text).decode().partition("apart = 0;")[2].partition("scan_ends")[0]
+    outermost = re.findall(r"(?m)^    (?:if|for) .*", scan)
+    assert any("from[0]" in each for each in outermost)
+    assert all("apart &&" in each.partition("from[0]")[0] for each in outermost)
 
 
 def test_the_helper(tmp_path):

@@ -102,6 +102,7 @@ class Guarding:
         self._scop = scop
         self._first_only = first_iteration_only
         self._steps: dict[Atom, list[Condition] | None] = {}
+        self._rare: set[Atom] = set()
 
     def clause(self, clause: Disjunction, kind: ConditionKind) -> list[Condition] | None:
         names = self._scop.names
@@ -137,6 +138,10 @@ class Guarding:
             steps += own
         return list(dict.fromkeys(steps))
 
+    def is_usual(self, need: Atom) -> bool:
+        """Whether what makes it safe holds whenever the nest has work to do."""
+        return self.evaluable([need]) is not None and need not in self._rare
+
     def _enabling(self, atom: Atom) -> list[Condition] | None:
         scop = self._scop
         if isinstance(atom, Applied):
@@ -154,6 +159,8 @@ class Guarding:
         clauses = scop.assumptions.clauses(unsafe, scop.assumptions.known, work, is_usable)
         if clauses is None or not scop.assumptions.possible(*(c.holds for c in clauses), *work):
             return None
+        if any(scop.assumptions.possible(each.holds.complement(), *work) for each in clauses):
+            self._rare.add(atom)
         steps = [self.clause(clause, "evaluable") for clause in clauses]
         return None if None in steps else [each for step in steps for each in step or ()]
 

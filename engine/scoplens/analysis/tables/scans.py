@@ -108,7 +108,7 @@ class ScanWriter:
 
     def whole(self, named: extents.NamedReach, writes: bool) -> list[ScanLine]:
         line = ScanLine(self._paths.all(), heeds_errors=False)
-        if not self._has(line, named.needs):
+        if not (all(map(self._guarding.is_usual, named.needs)) and self._has(line, named.needs)):
             raise Unscannable
         work = work_in_all(self._paths, partial(self._can_tell, line)) if writes else None
         line.steps.append(ScanRange(named.extent, None if work is None else self._sum(work)))
@@ -211,12 +211,15 @@ class ScanWriter:
         return is_named and self._can_read(line, poly) and self._has(line, self._names.needs(poly))
 
     def _has(self, line: ScanLine, needs: Sequence[Atom]) -> bool:
-        """Whether those loads and divisions, which are the same throughout the loop, are safe."""
+        """Whether those loads and divisions, which are the same throughout the loop, are safe.
+
+        The guard would hold the whole loop to a test that only this line needs.
+        """
         for atom in needs:
-            steps = self._guarding.evaluable([atom])
-            line.needs += steps or ()
-            if steps is None and not self._is_loaded(line, atom, line.known):
-                return False
+            if self._guarding.is_usual(atom) or not self._is_loaded(line, atom, line.known):
+                if (steps := self._guarding.evaluable([atom])) is None:
+                    return False
+                line.needs += steps
         return True
 
     def _is_loaded(self, line: ScanLine, load: Atom, known: isl.Set) -> bool:

@@ -12,6 +12,7 @@ if (apart) {
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
@@ -65,6 +66,7 @@ class ScanCode:
             self._body = [self._statement(each, guard.facts, 1) for each in scan.steps]
         except TooWide:
             raise Refusal("its scan needs wider integers than C has") from None
+        self._body[1:] = map(self._after_others, scan.steps[1:], self._body[1:])
         check_no_leftovers(place.loop, self._body)
         guard.helpers.update([Helper.SCAN] if has_ranges else [])
 
@@ -126,6 +128,12 @@ class ScanCode:
         if len(inner) == 1:
             return head + indented(place.lines("", inner[0]), place.unit)
         return place.joined(head, place.block(*map(self._unless_failed, steps, inner)))
+
+    def _after_others(self, step: ScanStep, text: str) -> str:
+        """A loop tests the flag only once it has its start, which may read memory or divide."""
+        if isinstance(step, ScanLoop) and re.search(r"[\[/%]|->", text.partition(";")[0]):
+            return self._place.when([self.flag], text)
+        return self._unless_failed(step, text)
 
     def _unless_failed(self, step: ScanStep, text: str) -> str:
         """An earlier statement of the block may have found that the loop would not get here."""
