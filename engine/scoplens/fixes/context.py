@@ -75,6 +75,15 @@ class FixedFile:
 
 
 @dataclass(frozen=True, slots=True)
+class Lift:
+    """Takes a scan out of the loops around it."""
+
+    declaration: Edit
+    """Of the variable for its outcome."""
+    loops: int
+
+
+@dataclass(frozen=True, slots=True)
 class Proposal:
     """Edits that stand or fall together.
 
@@ -97,6 +106,7 @@ class Proposal:
     """Whether a promise that pointers never overlap has a part in it."""
     notes: tuple[str, ...] = ()
     """Whole sentences for the user; repeats are dropped."""
+    lift: Lift | None = None
 
 
 class ActionModule(Protocol):

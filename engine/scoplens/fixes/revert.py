@@ -15,6 +15,7 @@ from scoplens.results.reports import Code
 from scoplens.syntax.edits import apply_edits
 from scoplens.syntax.extents import first_loop
 from scoplens.syntax.generated import FixBlock, blocks_of, outermost
+from scoplens.syntax.outcomes import without_unused_outcomes
 from scoplens.syntax.text import Text, text_of
 from scoplens.workspace import TranslationUnit
 
@@ -123,8 +124,9 @@ def losses(text: Text, block: FixBlock) -> Iterator[str]:
 
 def tidied(unit: TranslationUnit, *, has_records: bool) -> TranslationUnit:
     """Without the helpers that nothing uses. The user may have come to rely on the `#include`."""
+    data = without_unused_outcomes(text_of(unit)).data
     bare, with_include = (
-        unit.with_text(without_unused(unit.source.text, include=each, guess=not has_records))
+        unit.with_text(without_unused(data, include=each, guess=not has_records))
         for each in (True, False)
     )
     return with_include if bare != with_include and first_error(bare) else bare

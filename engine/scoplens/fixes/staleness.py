@@ -35,6 +35,7 @@ from scoplens.syntax.directives import read_directives
 from scoplens.syntax.edits import apply_edits
 from scoplens.syntax.extents import first_loop
 from scoplens.syntax.generated import FixBlock, blocks_of, is_openmp
+from scoplens.syntax.outcomes import lifted_over
 from scoplens.syntax.text import Range, Text, text_of
 from scoplens.toolchain.compiling import expansion
 from scoplens.toolchain.fingerprints import setting_of
@@ -73,7 +74,7 @@ def staleness(unit: TranslationUnit, report: FileReport, block: FixBlock) -> str
     if _directs_folded_test(unit, report, block):
         return FOLDED
     basis, record = basis_of(unit), block.record
-    digests = (*written.flat.digests, basis.of(function))
+    digests = (*written.flat.digests, basis.of(function, lifted_over(text, block)))
     if record and digests == (record.digests.own, record.digests.derived, record.digests.basis):
         return None
     if _is_switched_off(unit, report, written, block):
@@ -137,7 +138,7 @@ def _key(unit: TranslationUnit, report: FileReport, block: FixBlock, function: s
     reached = {function, *words}
     loops = [text.offset(e.span.start) for e in report.loops if e.function in reached]
     blocks = [each for each in blocks_of(text) if any(at in each.range for at in loops)]
-    fixes = [text[each.range] for each in blocks], blocks.index(block)
+    fixes = [text[each.range] for each in blocks], blocks.index(block), lifted_over(text, block)
     # Any function of the file may be the one that reads `errno`, or that forks.
     others = text.data if any(map(THREAD_STATE.fullmatch, reached)) else None
     in_team = Regions(Context(unit, report)).runs_in_team(function)
@@ -211,7 +212,7 @@ def _shortfall(
     if record is None:
         context = context.folded
     reasons = []
-    for remade in _remade(context, loop, block):
+    for remade in _remade(context, loop, block, lifted_over(text_of(unit), block)):
         if isinstance(remade, StandaloneBlock) and deep:
             remade = remade.flat
         if record is None:
@@ -227,12 +228,16 @@ def _shortfall(
     return next((each for each in reasons if not _THRESHOLD.search(each)), reasons[0])
 
 
-def _remade(context: Context, loop: LoopReport, block: FixBlock) -> Iterator[StandaloneBlock | str]:
+def _remade(
+    context: Context, loop: LoopReport, block: FixBlock, lifted: int
+) -> Iterator[StandaloneBlock | str]:
     """What the fix would write, or why it would not."""
     for attempt in _attempts(block, loop.span.start):
         answer = next(iter(answers_for(context, attempt, [loop])), None)
         try:
-            if isinstance(answer, Proposal):
+            if isinstance(answer, Proposal) and lifted > (answer.lift.loops if answer.lift else 0):
+                yield "its scan runs only once, and a loop around it may now change the tables"
+            elif isinstance(answer, Proposal):
                 yield drafted(context, attempt, answer)
             elif answer or attempt.line:
                 yield answer.reason if answer else "the fix no longer applies"

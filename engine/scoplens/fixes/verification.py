@@ -28,7 +28,8 @@ from scoplens.workspace import TranslationUnit
 
 def combined_edits(context: Context, proposals: Sequence[Proposal]) -> tuple[Edit, ...]:
     """The edits of all the proposals, and the helpers that they use."""
-    edits = in_order(dict.fromkeys(edit for proposal in proposals for edit in proposal.edits))
+    lifts = [each.lift.declaration for each in proposals if each.lift]
+    edits = in_order(dict.fromkeys([*lifts, *(edit for e in proposals for edit in e.edits)]))
     helpers = {helper for proposal in proposals for helper in proposal.helpers}
     if not helpers:
         return edits

@@ -13,6 +13,8 @@ from math import prod
 from operator import eq, ge, gt, le, lt, ne
 from typing import Literal
 
+from scoplens.results.places import Position
+
 
 @dataclass(frozen=True, slots=True)
 class Name:
@@ -223,6 +225,8 @@ class Scan:
     """
 
     steps: tuple[ScanStep, ...]
+    disturbances: tuple[tuple[Position, ...], ...] = ()
+    """For the loops around its own, from the nearest: what in each may change the tables."""
 
 
 Test = Comparison | Disjoint | AnyOf | AllOf | Scan

@@ -26,6 +26,7 @@ from scoplens.analysis.tables.distinctness import (
     pieces_of,
 )
 from scoplens.analysis.tables.footprints import footprints
+from scoplens.analysis.tables.lifting import disturbances
 from scoplens.analysis.tables.paths import Paths, Unscannable
 from scoplens.analysis.tables.scans import ScanLine, ScanWriter, nested
 from scoplens.evolution.atoms import InductionVariable, Load, TableEntry
@@ -185,10 +186,11 @@ class Settling:
         text = f"a scan shows that {listed(claims, 4)}"
         kind: ConditionKind = "error-block" if self._scop.data_errors else "scan"
         needs = dict.fromkeys(need for each in lines for need in each.needs)
+        scan = Scan(tuple(steps), tuple(disturbances(self._scop, self._aliases)))
         return replace(
             guard,
             overlaps=_tested(guard),
-            scan=(*needs, *([Condition(kind, Scan(tuple(steps)), text)] if steps else [])),
+            scan=(*needs, *([Condition(kind, scan, text)] if steps else [])),
             reasons=[*guard.reasons, *self._overlap_reasons(pairs)],
             promises=_stated([promise for each in parts for promise in each.promises]),
         )

@@ -23,6 +23,7 @@ from scoplens.fixes.arithmetic.ranges import KnownRanges
 from scoplens.fixes.arithmetic.sums import SumPrinter
 from scoplens.fixes.context import Context, Refusal
 from scoplens.fixes.editing.layout import Place, filled
+from scoplens.fixes.editing.lifting import lifted
 from scoplens.fixes.editing.naming import Namer
 from scoplens.fixes.editing.variables import check_no_leftovers
 from scoplens.results.conditions import (
@@ -57,6 +58,8 @@ class ScanCode:
         has_ranges = any(isinstance(each, ScanRange) for each in steps)
         self.flag = namer.fresh(function, "apart" if has_ranges else "passes")
         self._ranges = namer.fresh(function, "ranges") if has_ranges else None
+        self._lifted = lifted(context, place.loop, scan, namer)
+        self.lift = self._lifted.lift if self._lifted else None
         self._counters = {e.counter for e in steps if isinstance(e, ScanLoop)}
         own = {each.name for each in place.loop.declared} - set(function.visible(place.loop.node))
         for name in sorted({each.text for each in self._counters} - own):
@@ -85,11 +88,14 @@ class ScanCode:
     def statements(self, tests: Sequence[str]) -> list[str]:
         """The scan runs where the `tests` hold."""
         place, flag, ranges = self._place, self.flag, self._ranges
-        body = [SCAN_NOTE, *([f"struct range_scan {ranges} = {{0}};"] if ranges else [])]
+        body = [f"struct range_scan {ranges} = {{0}};"] if ranges else []
         if not self._target.has_c99:
             body += sorted({f"{self._type(each)} {each.text};" for each in self._counters})
         body += [*self._body, *([f"{flag} = scan_ends(&{ranges}, {flag});"] if ranges else [])]
-        return [place.flag(flag, tests), place.when([flag], *body)]
+        if self._lifted:
+            kept = self._lifted.variable
+            body = [place.when([f"{kept} < 0"], *body, f"{kept} = {flag};"), f"{flag} = {kept};"]
+        return [place.flag(flag, tests), place.when([flag], SCAN_NOTE, *body)]
 
     def _type(self, counter: Name) -> str:
         return self._target.spell(type_of(counter) or INT)
@@ -166,12 +172,13 @@ class ScanCode:
             for factor in term.factors:
                 with suppress(TooWide):
                     factors.append(cast + printer.exact(Sum.of(factor)).at(Precedence.UNARY))
+            factors += (cast + each for each in (self._lifted.repeats if self._lifted else ()))
             terms.append(" * ".join(factors))
         return " + ".join(terms).replace("+ -", "- ") or "0"
 
     def _filled(self, first: str, pieces: Sequence[str], depth: int) -> str:
         place = self._place
-        margin = place.margin + depth * len(place.unit.expandtabs(4))
+        margin = place.margin + (depth + bool(self._lifted)) * len(place.unit.expandtabs(4))
         return place.lines(*filled(first, pieces, "    ", margin))
 
 

@@ -82,6 +82,7 @@ class DirectivePlan:
             frozenset(self.guard.helpers | self.sharing.helpers),
             adds_pragma=True,
             notes=promise_notes(self.report.promises),
+            lift=self.scan.lift if self.scan else None,
         )
 
     def edits(self) -> tuple[Edit, ...]:

@@ -112,6 +112,7 @@ def proposal(
         adds_pragma=bool(directives.given),
         relies_on_verdict=region.takes_promise,
         notes=promise_notes(region.promises),
+        lift=scan.lift if scan else None,
     )
     if allows_lanes and fails_to_vectorize(context, made):
         return proposal(context, transform, place, regions, namer, min_work, allows_lanes=False)

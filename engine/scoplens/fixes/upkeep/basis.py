@@ -20,6 +20,7 @@ from scoplens.fixes.upkeep.originals import digest, spelling, without_fixes
 from scoplens.graphs import reachable
 from scoplens.syntax.constants import HAS_WIDTH
 from scoplens.syntax.extents import function_ranges
+from scoplens.syntax.outcomes import without_unused_outcomes
 from scoplens.syntax.promises import read_promises
 from scoplens.syntax.text import Range, Text, text_of
 from scoplens.syntax.tokens import CLOSERS, OPENERS, Token, TokenKind, encode, split, words
@@ -60,7 +61,7 @@ _Index = Mapping[str, Sequence[_IndexedName]]
 
 class Basis:
     def __init__(self, unit: TranslationUnit) -> None:
-        self._text = without_fixes(text_of(unit))
+        self._text = without_unused_outcomes(without_fixes(text_of(unit)))
         defined = (flag[2:].replace("=", " ", 1) for flag in unit.options.flags if flag[:2] == "-D")
         given = encode("".join(f"#define {each}\n" for each in defined))
         others = [given, *_headers(unit)]
@@ -75,7 +76,10 @@ class Basis:
         self._digests: dict[str, str] = {}
         self._definitions = cache(self._find_definitions)
 
-    def of(self, function: str) -> str:
+    def of(self, function: str, lifted_over: int) -> str:
+        """A scan that is lifted out of loops also rests on today's constants in those."""
+        if lifted_over:
+            return digest([str(lifted_over), *self.words(function, exact=True)])
         if function not in self._digests:
             self._digests[function] = digest(list(self.words(function, exact=False)))
         return self._digests[function]

@@ -17,6 +17,7 @@ from scoplens.results.changes import Action
 from scoplens.syntax.clauses import Clause, parse_pragma
 from scoplens.syntax.extents import statements, tested_by, up_to_loops
 from scoplens.syntax.generated import is_openmp
+from scoplens.syntax.outcomes import unwrapped
 from scoplens.syntax.outline import plain_names
 from scoplens.syntax.text import Range
 from scoplens.syntax.tokens import Token, TokenKind, encode, joined, matching, split, words
@@ -215,8 +216,8 @@ class _UseFinder:
             found |= self._flags.get(joined(bare), own)
         return found
 
-    def _scan_code(self, part: Range) -> Iterator[str]:
-        """Its estimates of the work are right at any value."""
+    def _scan_code(self, part: Range) -> list[str]:
+        """Its estimates of the work are right at any value. How often it runs is checked apart."""
         tokens = self._renamed(self._text.code_in(part))
         estimates = {
             token
@@ -224,7 +225,7 @@ class _UseFinder:
             if each.text == "scan_writes"
             for token in split(tokens[at + 2 : matching(tokens, at + 1)], ",")[-1]
         }
-        return (each.text for each in tokens if each not in estimates)
+        return unwrapped([each.text for each in tokens if each not in estimates])[1]
 
     def _code(self, part: Range) -> Iterator[str]:
         """The thresholds of `optimize` and its tile sizes are right at any value."""
