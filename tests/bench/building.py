@@ -13,9 +13,13 @@ from tests.bench.variants import FLAGS
 
 KERNELS = Path(__file__).with_name("kernels")
 DRIVERS = Path(__file__).with_name("drivers")
-ORDERED = Path(__file__).with_name("ordered")
-"""Nests that are already in a good order. They can only lose, and are no part of the mean."""
-SOURCES = {path.stem: path for folder in (KERNELS, ORDERED) for path in sorted(folder.glob("*.c"))}
+GROUPS = {
+    KERNELS: "kernel",
+    KERNELS.with_name("ordered"): "in a good order",
+    KERNELS.with_name("tables"): "through tables",
+}
+"""Each has its own table and mean. Nests that are in a good order already can only lose."""
+SOURCES = {path.stem: path for folder in GROUPS for path in sorted(folder.glob("*.c"))}
 _ANALYSED = (f"-I{KERNELS}", "-ffp-contract=off")
 
 

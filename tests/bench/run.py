@@ -87,7 +87,7 @@ def main(kernels, columns, repeats, threads, against, compile_limit, keep):
     for compiler in sorted({"gcc", *(variant.compiler for variant in variants)}):
         if not shutil.which(compiler):
             raise click.UsageError(f"{compiler} is not installed.")
-    if keep and keep.resolve() in (building.KERNELS.resolve(), building.ORDERED.resolve()):
+    if keep and keep.resolve() in map(Path.resolve, building.GROUPS):
         raise click.UsageError("--keep would overwrite the kernels.")
     table, results = Table(columns), []
     chosen = [path for name, path in building.SOURCES.items() if not kernels or name in kernels]
@@ -96,7 +96,7 @@ def main(kernels, columns, repeats, threads, against, compile_limit, keep):
         folder.mkdir(parents=True, exist_ok=True)
         for home, group in groupby(chosen, key=lambda path: path.parent):
             first = len(results)
-            title = "kernel" if home == building.KERNELS else "in a good order"
+            title = building.GROUPS[home]
             click.echo(f"\n{table.head(title)}" if first else table.head(title))
             for kernel in group:
                 results.append(

@@ -78,6 +78,16 @@ double *dominant(size_t order) {
   return a;
 }
 
+double **rows(size_t count, size_t length) {
+  size_t pitch = length + 2;
+  double *block = doubles(count * pitch), **table = malloc(count * sizeof *table);
+  if (!table || count % 7 == 0)
+    abort();
+  for (size_t i = 0; i < count; i++)
+    table[i] = block + i * 7 % count * pitch;
+  return table;
+}
+
 void start_clock(void) {
   started = now(CLOCK_MONOTONIC);
   started_running = now(CLOCK_PROCESS_CPUTIME_ID);

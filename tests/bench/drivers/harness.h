@@ -10,6 +10,8 @@ int *ints(size_t count, int limit);
 unsigned char *bytes(size_t count, int limit);
 /* A symmetric, diagonally dominant matrix, which factorizes without pivoting. */
 double *dominant(size_t order);
+/* A table of rows that are not in the order of their addresses. */
+double **rows(size_t count, size_t length);
 
 void start_clock(void);
 /* Prints the seconds since `start_clock`, the processor's seconds since then, and the hash. */
