@@ -22,8 +22,11 @@ _COMBINE = {
 def check_reductions(machine, entry, reduced):
     """`reduced` gives, for runs of one loop, the operator and type of each cell.
 
-    Returns False if rounding or overflow keeps the results from being compared.
+    Returns False if rounding or overflow keeps the results from being compared, or if a cell
+    is on the heap, where a second run has no name for it.
     """
+    if any(cell.object.type is None for cells in reduced.values() for cell in cells):
+        return False
     kinds = [kind for cells in reduced.values() for _, kind in cells.values()]
     is_real = any(isinstance(kind, Floating) for kind in kinds)
     try:

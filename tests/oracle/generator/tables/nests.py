@@ -47,7 +47,8 @@ def _over_rows(kernel):
         return rows.row([near(each, exact) for each in counters[: rows.levels - 1]])
 
     target, before = row(written, 120), []
-    if kernel.chance(0.2):
+    is_steady = "[j]" not in target
+    if is_steady and kernel.chance(0.2):
         before, target = [f"{written.element} *line = {target};"], "line"
     sources = [f"{row(read, 15 if read is not written else 30)}[{near('j', 40)}]"]
     if has_sum:
@@ -88,8 +89,9 @@ def _over_rows(kernel):
         case "pivot":
             firsts["i"] = kernel.number("k", "size") + kernel.pick(" + 1", " + 1", "")
     body = kernel.loop("j", firsts["j"], ends["j"], body)
-    if kernel.chance(0.15):
-        whole = _whole(kernel, target, row(read, 25), kernel.pick(ends["j"], kernel.size("m")))
+    if is_steady and kernel.chance(0.15):
+        source = row(read, 25).replace("[j]", "[i]")
+        whole = _whole(kernel, target, source, kernel.pick(ends["j"], kernel.size("m")))
         body = kernel.pick(whole, [*whole, *body])
     body = [*before, *body]
     if "r" in firsts:
