@@ -7,7 +7,7 @@ Otherwise the loop is written twice, as `if (guard) { new } else { original }`.
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 from scoplens.checking.selective import verdicts_of
@@ -40,6 +40,7 @@ from scoplens.results.conditions import Comparison, Disjoint, Sum, Test
 from scoplens.results.reports import LoopReport, Verdict
 from scoplens.scop.wording import promised
 from scoplens.syntax.edits import edited
+from scoplens.syntax.tokens import decode, encode
 from scoplens.toolchain.compiling import with_openmp
 
 _MOST_CONDITIONS_IN_A_TITLE = 2
@@ -106,7 +107,8 @@ class DirectivePlan:
             tests = [flag] if flag else tests
             statements, declares = [place.versioned(tests, *statements)], False
         statements, declares = [*testing, *statements], declares or self.declares
-        return place.replace(*statements, declares=declares)
+        made = place.replace(*statements, declares=declares)
+        return tuple(_with_hanging_lines(each, pragma, place) for each in made)
 
     def _testing(self, tests: list[str]) -> list[str]:
         """The statements that leave the guard's outcome in a variable, if it needs any."""
@@ -116,6 +118,16 @@ class DirectivePlan:
         tests = sizes.others(tests)
         first, *scanning = scan.statements(tests) if scan else [place.flag(sizes.flag, tests)]
         return [first, sizes.statement(place), *scanning]
+
+
+def _with_hanging_lines(edit: Edit, pragma: str, place: Place) -> Edit:
+    """A block indents the directive's first line, and leaves those that continue it."""
+    before, found, after = decode(edit.text).partition(pragma)
+    line = place.newline + place.indentation
+    own = before.rpartition(place.newline)[2]
+    if not found or own.strip() or place.newline not in before:
+        return edit
+    return replace(edit, text=encode(before + pragma.replace(line, place.newline + own) + after))
 
 
 def _flag(scan: ScanCode | None, sizes: NamedSizes | None) -> str | None:
