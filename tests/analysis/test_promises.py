@@ -146,7 +146,8 @@ def test_rows_behind_an_index_and_a_member():
         }}
     """
     check(text.format("distinct(blocks), distinct(list)", "parallel"))
-    report = check(text.format("distinct(blocks)", "unknown"))
+    report = check(text.format("distinct(blocks)", "parallel"))
+    assert report.loops[0].reductions
     assert report.loops[0].suggested_promises == ("distinct(list)",)
 
 

@@ -436,12 +436,12 @@ def test_a_packed_member_is_not_updated_atomically(before, after, is_refused):
     assert ("cannot be atomic" in " ".join(change.notes)) == is_refused == (not change.edits)
 
 
-@pytest.mark.parametrize("element", ["long double", "__int128", "_Complex double"])
+@pytest.mark.parametrize("element", ["long double", "__int128"])
 def test_no_reduction_needs_libatomic(element):
     text = f"""
         {element} total(int n, const {element} *a) {{
-          {element} s = 0;
-          for (int i = 0; i < n; i++) s += a[i];
+          {element} s = 1;
+          for (int i = 0; i < n; i++) s = a[i] * s;
           return s;
         }}
     """

@@ -14,7 +14,7 @@ from scoplens.analysis.dependences import Conflict, conflicts
 from scoplens.analysis.findings import Judgement, Sharing, SharingKind, Weight
 from scoplens.analysis.linear_steps import linear_steps
 from scoplens.analysis.remedies import why_no_clause
-from scoplens.analysis.understood import OPERATORS
+from scoplens.analysis.understood import operator_of
 from scoplens.analysis.witnesses import find_witness
 from scoplens.evolution import library
 from scoplens.evolution.atoms import After, Carried, Load, Object, Unknown, atoms_under
@@ -204,7 +204,7 @@ class _Auditor:
             # A private accumulator is the usual way to gather partial results in a region.
             is_partial = self._construct.region is not self._construct.directive
             is_reduced = clause is not None and clause.name == "reduction"
-            operator = OPERATORS.get(clause.modifier or "") if clause else None
+            operator = operator_of(clause) if clause else None
             return operator == sharing.reduction.operator if is_reduced else is_partial
         is_linear = clause is not None and clause.name == "linear"
         is_sum = clause is not None and clause.name == "reduction"

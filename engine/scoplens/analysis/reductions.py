@@ -276,9 +276,9 @@ class _Chain:
         comparison = (replaces.predicate.poly + 1).atom
         if isinstance(comparison, Applied) and comparison.opcode.startswith("fcmp"):
             relation = comparison.opcode.split(".")[0][-2:]
-            sides = tuple(map(_unconverted, comparison.operands))
+            sides = tuple(map(unconverted, comparison.operands))
             # Rounding keeps the order, so the new value may be compared before it is rounded.
-            wanted = _unconverted(_unconverted(new, "fptrunc")), _unconverted(old)
+            wanted = unconverted(unconverted(new, "fptrunc")), unconverted(old)
             if relation not in ("lt", "le", "gt", "ge") or sides not in (wanted, wanted[::-1]):
                 return None
             flips = (relation[0] == "l") + (sides != wanted) + (replaces.high is FALSE)
@@ -300,7 +300,7 @@ class _Chain:
         return result is not TRUE and keeps_true != keeps_false and self._follows_atom(tested[0])
 
 
-def _unconverted(poly: Poly, opcode: str = "fpext") -> Poly:
+def unconverted(poly: Poly, opcode: str = "fpext") -> Poly:
     atom = poly.atom
     return (
         atom.operands[0] if isinstance(atom, Applied) and atom.opcode.startswith(opcode) else poly

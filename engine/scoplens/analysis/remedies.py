@@ -33,6 +33,8 @@ def why_no_clause(scop: Scop, sharing: Sharing) -> str | None:
         )
     if sharing.reduction is None:
         return f"iterations depend on each other through '{name}'"
+    if winner := sharing.reduction.winner:
+        return f"no clause keeps '{winner.index}' with '{winner.value}'"
     if any(reason.weight is Weight.BLOCKS for reason in sharing.reasons):
         return f"a thread's own '{name}' would not skip what the running value skips"
     if sharing.array and sharing.reduction.section:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import replace
 from functools import cached_property
 from itertools import islice, takewhile
 
@@ -13,8 +12,10 @@ from scoplens.analysis.culprits import why_shapeless, why_unproven
 from scoplens.analysis.dependences import Conflict, conflicts, least_distance, when
 from scoplens.analysis.findings import Reason, Sharing, SharingKind, Weight
 from scoplens.analysis.periods import exclude_meetings
-from scoplens.analysis.reductions import Accumulation, memory_update, variable_reduction
+from scoplens.analysis.reductions import Accumulation, Update, memory_update, variable_reduction
+from scoplens.analysis.row_updates import row_updates
 from scoplens.analysis.sections import is_recast, section
+from scoplens.analysis.winners import winners
 from scoplens.analysis.witnesses import find_witness
 from scoplens.evolution.atoms import Carried, Object
 from scoplens.evolution.polynomials import ONE, ZERO
@@ -50,6 +51,10 @@ class Sharings:
     def _watched(self) -> list[Object]:
         return [v for v, reads in self._exposed.items() if reads or v in self._scop.loop.live_after]
 
+    @cached_property
+    def _winners(self) -> dict[Object, Reduction]:
+        return dict(winners(self._scop, self._uses, self._watched))
+
     def all(self) -> Iterator[Sharing]:
         for array in self._scop.arrays.by_base.values():
             if array.writes:
@@ -69,6 +74,9 @@ class Sharings:
         induction = scop.evolution.induction(carried)
         if not stores:
             sharing.use = SharingKind.INDEPENDENT
+        elif reduction := self._winners.get(variable):
+            sharing.use, sharing.reduction = SharingKind.REDUCTION, reduction
+            sharing.reasons.append(_reduction_reason(stores[0], reduction))
         elif variable in self._watched and (
             found := variable_reduction(scop.algebra, carried, self._watched)
         ):
@@ -90,6 +98,10 @@ class Sharings:
         )
         if array.variable:
             sharing.by_name = self._is_used_by_name(array.variable, references)
+        if updates := row_updates(scop, array, self._watched):
+            array.is_accumulated = True
+            self._reduce(sharing, _joined(updates), [each.store for each in updates], None)
+            return sharing
         if shape is None:
             sharing.reasons = why_shapeless(scop, array)
             return sharing
@@ -171,7 +183,7 @@ class Sharings:
             for access, u in updates.items()
         }
         apart = {(*e.key, e.writes, kinds.get(e.access)): e for e in reversed(references)}
-        others, reduced = [], {}
+        others, reduced = [], set()
         met: set[tuple[object, ...]] = set()
         for conflict in conflicts(scop, list(apart.values())[::-1], shape, not updates):
             first, second = conflict.earlier.access, conflict.later.access
@@ -180,29 +192,24 @@ class Sharings:
                 and kinds[first] == kinds.get(second)
                 and _are_aligned(scop, conflict)
             ):
-                reduced[kinds[first]] = updates[first].accumulation
+                reduced.add(kinds[first])
                 met.update((conflict.earlier.key, conflict.later.key))
             else:
                 others.append(conflict)
-        if len(reduced) > 1 and not others:
+        operators = {operator for operator, _ in reduced}
+        if len(operators) > 1 and not others:
             sharing.reasons = [self._two_operators(sharing)]
             return []
-        if len(reduced) != 1 or (others and not self._exclude(sharing, others)):
+        if len(operators) != 1 or (others and not self._exclude(sharing, others)):
             return others
-        ((kind, accumulation),) = reduced.items()
-        chosen = list(dict.fromkeys(u for access, u in updates.items() if kinds[access] == kind))
-        accumulation = replace(
-            accumulation,
-            normalises=any(each.accumulation.normalises for each in chosen),
-            skips=next(filter(None, (each.accumulation.skips for each in chosen)), None),
-        )
-        is_whole = all(kinds.get(each.access) == kind for each in references)
+        chosen = list(dict.fromkeys(u for access, u in updates.items() if kinds[access] in reduced))
+        is_whole = all(kinds.get(each.access) in reduced for each in references)
         stores = [each.store for each in chosen]
         shared = {
             each.access.site.position for each in references if each.writes and each.key in met
         }
         owned = dict.fromkeys(e.site.position for e in stores if e.site.position not in shared)
-        self._reduce(sharing, accumulation, stores, array if is_whole else None, tuple(owned))
+        self._reduce(sharing, _joined(chosen), stores, array if is_whole else None, tuple(owned))
         return []
 
     def _two_operators(self, sharing: Sharing) -> Reason:
@@ -224,6 +231,7 @@ class Sharings:
         declared = variable.variable if variable and sharing.by_name else None
         is_scalar = array and declared and _fits_clause(array, declared.type, accumulation)
         is_variable = bool(variable and (variable.tracked or is_scalar))
+        offsets = {each.offset.constant for each in array.references} if array else set()
         sharing.use = SharingKind.REDUCTION
         sharing.reduction = Reduction(
             sharing.name,
@@ -235,6 +243,7 @@ class Sharings:
             any(store.site.helper for store in stores),
             accumulation.normalises or accumulation.skips is not None,
             owned,
+            parts=len(offsets) if None not in offsets else 0,
         )
         if accumulation.skips:
             message = (
@@ -244,14 +253,7 @@ class Sharings:
             )
             position = stores[0].site.position
             sharing.reasons.append(Reason(Code.NON_AFFINE_CONDITION, position, message))
-        rounding = (
-            "; another order changes floating-point rounding" if accumulation.is_float else ""
-        )
-        for store in stores:
-            message = f"'{store.text}' is a reduction with '{accumulation.operator}'{rounding}."
-            sharing.reasons.append(
-                Reason(Code.REDUCTION, store.site.position, message, Weight.DETAIL)
-            )
+        sharing.reasons += (_reduction_reason(store, sharing.reduction) for store in stores)
 
     def _depend(self, sharing: Sharing, found: list[Conflict], could_be_private: bool) -> None:
         """What could be private is only dependent if a read surely sees an earlier iteration."""
@@ -272,6 +274,23 @@ class Sharings:
                 sharing.distance = min(least_distance(scop, each) or 0 for each in every) or None
         else:
             sharing.reasons = why_unproven(scop, sharing, found, could_be_private and not reads)
+
+
+def _joined(updates: list[Update]) -> Accumulation:
+    """They have one operator."""
+    found = [each.accumulation for each in updates]
+    return Accumulation(
+        found[0].operator,
+        any(each.is_float for each in found),
+        any(each.normalises for each in found),
+        next(filter(None, (each.skips for each in found)), None),
+    )
+
+
+def _reduction_reason(store: Access, reduction: Reduction) -> Reason:
+    rounding = "; another order changes floating-point rounding" if reduction.reassociates else ""
+    message = f"'{store.text}' is a reduction with '{reduction.operator}'{rounding}."
+    return Reason(Code.REDUCTION, store.site.position, message, Weight.DETAIL)
 
 
 def is_copied_back(sharing: Sharing) -> bool:

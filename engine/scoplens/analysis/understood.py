@@ -28,12 +28,15 @@ DECLARATIONS = (
 )
 """What may stand elsewhere in its file, with any clauses."""
 
-OPERATORS = {each: each for each in ("+", "*", "&", "|", "^", "&&", "||", "min", "max")} | {
+_OPERATORS = {each: each for each in ("+", "*", "&", "|", "^", "&&", "||", "min", "max")} | {
     "-": "+",
     "exact_min": "min",
     "exact_max": "max",
 }
 """What each of a `reduction` clause computes. The last two are those that our fixes declare."""
+
+DECLARED_SUM = "sum_by_parts"
+"""Our fixes declare it before a loop, with a number after it if they need several."""
 
 _SCHEDULES = ("static", "dynamic", "guided", "auto", "runtime")
 _MEMORY_ORDERS = ("seq_cst", "acq_rel", "acquire", "release", "relaxed")
@@ -41,6 +44,11 @@ _LINEAR_MODIFIER = re.compile(r"(?:^|,)\s*(?:step\s*\(|(?:val|ref|uval)\s*(?:,|$
 _NAME = re.compile(r"[\w$]+")
 
 _ClauseTest = Callable[[Clause], bool]
+
+
+def operator_of(reduction: Clause) -> str | None:
+    name = reduction.modifier or ""
+    return "+" if name.rstrip("0123456789") == DECLARED_SUM else _OPERATORS.get(name)
 
 
 def _is_bare(clause: Clause) -> bool:
@@ -83,7 +91,7 @@ _ON_LOOPS: Mapping[str, _ClauseTest] = {
     **dict.fromkeys(("num_threads", "simdlen"), _expression()),
     "lastprivate": _names("conditional"),
     "linear": lambda clause: _names()(clause) and not _LINEAR_MODIFIER.search(clause.step or ""),
-    "reduction": lambda clause: clause.modifier in OPERATORS,
+    "reduction": lambda clause: operator_of(clause) is not None,
     "default": _one_of("shared", "none", "private", "firstprivate"),
     "schedule": _is_schedule,
     "if": _expression("parallel", "simd"),

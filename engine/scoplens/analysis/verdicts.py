@@ -15,6 +15,7 @@ from scoplens.analysis.culprits import is_affine, non_affine
 from scoplens.analysis.findings import Judgement, Reason, Sharing, SharingKind, Weight
 from scoplens.analysis.guarding import GuardConditions, without_repeats
 from scoplens.analysis.load_hoisting import invariant_loads
+from scoplens.analysis.row_updates import sparing_promises
 from scoplens.analysis.sharing import Sharings, is_copied_back
 from scoplens.analysis.tables.second_look import better, second_start
 from scoplens.analysis.trip_counts import rewriting_terms
@@ -125,6 +126,7 @@ class _Judge(ScopBuilder[Judgement]):
         if is_guarded := self._is_open and guard.is_complete and (decides or not scop.choices):
             steps = [*(guard.assumed or ()), *guard.alias_checks]
             judgement.conditions = without_repeats(steps)
+            judgement.suggested += sparing_promises(scop)
             buffers.settle_sizes(judgement.sharings, guard.guarding)
             judgement.terms = rewriting_terms(scop, judgement.sharings, guard.guarding)
         has_distance = judgement.witness and (is_guarded or self._distance == 1)

@@ -211,7 +211,7 @@ def _collapse(
     trips, directive = _trips(loop), planned.directive
     if trips is None or trips == 0 or planned.is_rewritten or form.edits or form.linear:
         return
-    if directive.lastprivate or any(regions.directives_in(place.layout)):
+    if directive.lastprivate or planned.region or any(regions.directives_in(place.layout)):
         return
     outer, outer_syntax = loop, place.loop
     while trips is not None and trips <= _SHORT_TRIPS and len(context.children(outer)) == 1:

@@ -75,4 +75,5 @@ def summary(judgement: Judgement) -> str:
 
 def _reduction(reduction: Reduction) -> str:
     rounding = " (which changes floating-point rounding)" if reduction.reassociates else ""
-    return f"a '{reduction.operator}' reduction on '{reduction.name}'{rounding}"
+    article = "an" if reduction.operator.startswith("a") else "a"
+    return f"{article} '{reduction.operator}' reduction on '{reduction.name}'{rounding}"

@@ -63,11 +63,27 @@ class Section:
 
 
 @dataclass(frozen=True, slots=True)
+class Winner:
+    """A maximum or a minimum that is kept with the loop's counter, which settles any tie."""
+
+    value: str
+    index: str
+    keeps_first: bool
+    """Whether the earliest of equal values wins, as with `>`, and not the latest."""
+    counts_up: bool
+    is_set: bool
+    """Whether all its variables surely have values before the loop."""
+
+
+@dataclass(frozen=True, slots=True)
 class Reduction:
     name: str
     """The variable or array, as the user calls it."""
     operator: str
-    """As in an OpenMP clause: + * & | ^ && || min max."""
+    """As in an OpenMP clause: + * & | ^ && || min max.
+
+    What is set together with a `winner`'s value has `argmin` or `argmax`.
+    """
     reassociates: bool
     """Whether it is on floating-point values, so that another order may change the result."""
     updates: tuple[Position, ...]
@@ -85,6 +101,9 @@ class Reduction:
     """
     owned: tuple[Position, ...] = ()
     """Those of the updates whose elements no other iteration touches."""
+    winner: Winner | None = None
+    parts: int = 0
+    """The number of places updated, if they are fixed and are all that the loop uses of it."""
 
 
 @dataclass(frozen=True, slots=True)

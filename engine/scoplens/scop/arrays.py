@@ -90,6 +90,8 @@ class Array:
     """One in which different subscripts are different memory, once that has been looked for."""
     name: str | None = None
     """That of its table, if it is made of rows."""
+    is_accumulated: bool = False
+    """Whether its rows are only updated, as one reduction, so that they need not be apart."""
 
     @property
     def is_keyed(self) -> bool:

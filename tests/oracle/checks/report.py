@@ -9,6 +9,7 @@ from tests.oracle.checks.directives import can_race, directives, is_shut_off_by_
 from tests.oracle.checks.promises import Promises
 from tests.oracle.checks.reductions import check_reductions
 from tests.oracle.checks.runs import check_run, least_distance
+from tests.oracle.checks.winners import check_winners
 from tests.oracle.checks.witnesses import check_witness
 from tests.oracle.findings import FalseClaim, Fault, Findings
 from tests.oracle.interpreter import tree
@@ -69,6 +70,7 @@ class _Audit:
             return
         self.disjoint += [entry] * given.disjoint
         reduced, broken = {}, broken_promises(self.unit, entry)
+        contests = {}
         for run, promise in promises.of_run.items():
             if not run.starts:
                 continue
@@ -79,7 +81,17 @@ class _Audit:
             with self._blaming(run.loop, entry):
                 if cells := check_run(machine, run, report, promise):
                     reduced.setdefault(run.loop, {})[run] = cells
+            if (
+                promise.holds
+                and least_distance(report)
+                and any(e.winner for e in report.reductions)
+            ):
+                contests.setdefault(run.loop, []).append(run)
             self._note_exercised(run, report, promise)
+        for loop, runs in contests.items():
+            with self._blaming(loop, entry):
+                check_winners(machine, entry, self.reports[loop.line], runs)
+                self.exercised.add((loop, "reductions replayed"))
         for loop, runs in reduced.items():
             with self._blaming(loop, entry):
                 if check_reductions(machine, entry, runs):

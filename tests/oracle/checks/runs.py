@@ -41,7 +41,10 @@ def check_run(machine, run, report, promise):
     for counter in counters.values():
         _check_step(machine, run, counter, promise)
     reduced = {}
+    winners = {_object(run, each.name) for each in report.reductions if each.winner}
     for cell, found in uses.items():
+        if cell.object in winners:
+            continue
         if counter := counters.get(cell.object):
             _check_read_after(machine, run, cell, found, counter)
         elif private := privates.get(cell.object):

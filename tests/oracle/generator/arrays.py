@@ -96,7 +96,7 @@ def _new_array(scene, writes):
         kernel.rng.shuffle(levels)
     makers = {_flattened: 60, _of_structures: 5}
     if len(levels) == 2:
-        makers |= {_fixed: 16, _variable_length: 12, _row_table: 4, _through_macro: 5}
+        makers |= {_fixed: 16, _variable_length: 12, row_table: 4, _through_macro: 5}
         makers |= {_through_helper: 7}
     elif len(levels) == 3:
         makers |= {_fixed: 14, _variable_length: 8}
@@ -182,7 +182,7 @@ def _variable_length(scene, levels):
     return kind, _indexed(kernel.pointer(kind, f"[{width}]" * (len(levels) - 1), "vla")), True
 
 
-def _row_table(scene, _):
+def row_table(scene, _):
     kernel = scene.kernel
     kind, name, table = kernel.element(), kernel.fresh("rows"), kernel.file_name("row_table")
     kernel.storage.append(f"{kind} *{table}[7];")

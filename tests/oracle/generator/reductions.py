@@ -2,7 +2,7 @@
 
 from tests.oracle.generator import arrays, values
 from tests.oracle.generator.arrays import group
-from tests.oracle.generator.kernel import is_real
+from tests.oracle.generator.kernel import braced, is_real
 
 
 def reduction(scene):
@@ -57,6 +57,60 @@ def look_alike(scene):
             f"if ((unsigned){x} > {s}) {s} = {x};",
         ]
     return [kernel.pick(*forms)]
+
+
+def winner(scene):
+    """A maximum or a minimum with its index, or a near miss."""
+    kernel = scene.kernel
+    kind = kernel.element()
+    x = f"{arrays.base(scene, kind).text}[{arrays.flat_index(scene)}]"
+    own = kind if kernel.chance(0.85) else kernel.pick("short", "unsigned", "long")
+    own = kind if is_real(kind) else own
+    best = kernel.local(own, "best", kernel.pick("0", "1", "3"), is_result=True)
+    index_type = kernel.pick(*[kernel.size_type] * 4, "long", "unsigned char")
+    at = kernel.local(index_type, "at", kernel.pick("0", "2", "9"), is_result=True)
+    mark = kernel.pick(">", ">=", "<", "<=")
+    test = kernel.pick(f"{x} {mark} {best}", f"{best} {mark} {x}", f"!({x} {mark} {best})")
+    if kernel.chance(0.2):
+        test = f"({values.test(scene)}) && {test}"
+    stores = [f"{best} = {x};", f"{at} = {scene.index};"]
+    if kernel.chance(0.3):
+        other = kernel.local("long", "other", "5", is_result=True)
+        beside = kernel.pick(scene.index, scene.index, "1", f"(long){best}", at, f"{other} + 1")
+        stores.append(f"{other} = {beside};")
+    if kernel.chance(0.1):
+        stores[1] = kernel.pick(f"{at} = 7 - {scene.index};", f"if ({x} > 1) {stores[1]}")
+    kernel.rng.shuffle(stores)
+    lines = braced(f"if ({test})", stores)
+    if kernel.chance(0.12):
+        lines.append(_escape(scene, *kernel.pick((own, best), (index_type, at))))
+    return lines
+
+
+def structure_sum(scene):
+    kernel = scene.kernel
+    name = kernel.fresh("tally")
+    kernel.locals[name] = f"struct point {name}; {name}.x = 1; {name}.tag = 3;"
+    kernel.results += [f"{name}.x", f"{name}.tag"]
+    members = [("int", f"{name}.tag"), *[("float", f"{name}.x")] * kernel.chance(0.4)]
+    lines = [_update(scene, *each, "+" if kernel.chance(0.85) else None)[1] for each in members]
+    if kernel.chance(0.15):
+        lines.append(_escape(scene, *kernel.pick(*members)))
+    return lines
+
+
+def row_histogram(scene):
+    kernel = scene.kernel
+    kind, spell, _ = arrays.row_table(scene, None)
+    key = f"{arrays.base(scene, kernel.pick('unsigned char', 'int')).text}[{scene.index}]"
+    cells = [spell(f"{key} & 3", kernel.pick(f"{key} & 1", "1")), spell(f"({key} & 1) + 1", "1")]
+    operator, line = _update(scene, kind, cells[0], "+" if kernel.chance(0.7) else None)
+    lines = [line]
+    if kernel.chance(0.4):
+        lines.append(_update(scene, kind, cells[1], operator if kernel.chance(0.7) else None)[1])
+    if kernel.chance(0.2):
+        lines.append(_escape(scene, kind, kernel.pick(*cells, spell("1", "1"))))
+    return lines
 
 
 def row_total(scene, loop):

@@ -71,7 +71,9 @@ class Settling:
         self._scop, self._choices, self._checks = scop, choices, checks
         self._promised = scop.promised
         self._keyed = [
-            each for each in scop.arrays.by_base.values() if each.is_keyed and each.writes
+            each
+            for each in scop.arrays.by_base.values()
+            if each.is_keyed and each.writes and not each.is_accumulated
         ]
         self._doubtful: dict[Array, list[str] | None] = {}
         """The keyed arrays that no promise settles, each with the promises that would."""
@@ -302,6 +304,8 @@ class Settling:
         items: list[tuple[list[InductionVariable], int]] = []
         try:
             for array in sorted(touched, key=lambda each: not each.writes):
+                if array.is_accumulated:
+                    raise Unscannable  # A row that repeats would fail the scan.
                 writes = bool(array.writes)
                 references = array.references if writes and array.is_keyed else [*touched[array]]
                 whole = None if array in arrays else self._whole(writer, array, references)

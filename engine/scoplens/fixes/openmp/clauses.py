@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 
+from scoplens.analysis.understood import DECLARED_SUM
 from scoplens.fixes.arithmetic.helpers import Helper
 from scoplens.fixes.arithmetic.integers import Expression
 from scoplens.fixes.context import Context, Refusal
@@ -18,16 +19,17 @@ from scoplens.fixes.editing.variables import (
     named,
     written_names,
 )
+from scoplens.fixes.openmp.declared_sums import declared_sum
 from scoplens.fixes.openmp.directives import NewDirective
 from scoplens.fixes.openmp.lanes import check_lane_storage
-from scoplens.fixes.openmp.reductions import declared_operator, reduce
+from scoplens.fixes.openmp.reductions import MOST_SECTION_BYTES, declared_operator, reduce
 from scoplens.fixes.openmp.regions import Regions
 from scoplens.fixes.openmp.threads.stacks import MOST_PRIVATE_BYTES, growth_tests, stack_tests
 from scoplens.results.changes import Edit
 from scoplens.results.conditions import Test
 from scoplens.results.places import Position
 from scoplens.results.reports import LoopReport
-from scoplens.results.terms import Private
+from scoplens.results.terms import Private, Reduction
 from scoplens.syntax.loops import LoopStatement
 from scoplens.syntax.nodes import TRANSPARENT, Node, NodeKind, StorageClass, Variable
 from scoplens.syntax.tree import read_function
@@ -40,6 +42,8 @@ class SharingClauses:
     """Those that make updates atomic."""
     atomics: list[Position] = field(default_factory=list)
     """Those updates."""
+    declarations: list[str] = field(default_factory=list)
+    """The directives that declare its own reductions."""
     requires: list[Test] = field(default_factory=list)
     stack_tests: list[Expression] = field(default_factory=list)
     """Where one fails, the loop is right on the first thread."""
@@ -68,11 +72,17 @@ def share(
         is_settled = only_overlaps or (is_set_before_use(loop, variable) and not private.read_after)
         sharing.holds_either_way &= sealed and is_settled
     for reduction in report.reductions:
+        if not lanes and (summed := _declare(context, place, regions, sharing, reduction)):
+            sharing.holds_either_way &= only_overlaps and is_sealed(loop.function, summed)
+            continue
         reduced = reduce(context, report, place, reduction, threads=not lanes)
         sharing.edits += reduced.edits
         sharing.atomics += reduced.atomics
         sharing.requires += reduced.requires
         sharing.needs_iteration |= reduced.needs_iteration
+        if reduction.winner:
+            variable = _copyable(context, loop, regions, reduction.name)
+            sharing.holds_either_way &= only_overlaps and is_sealed(loop.function, variable)
         if reduced.item is None:
             continue
         declared = declared_operator(loop, reduction)
@@ -93,6 +103,23 @@ def share(
             name = max(report.private, key=lambda each: each.size or 0).name
             raise Refusal(f"a copy of '{name}' is too large for a thread's stack")
     return sharing
+
+
+def _declare(
+    context: Context, place: Place, regions: Regions, sharing: SharingClauses, reduction: Reduction
+) -> Variable | None:
+    """Adds a sum that has to be declared, if it is one, and gives its variable."""
+    name = f"{DECLARED_SUM}{len(sharing.declarations) + 1 if sharing.declarations else ''}"
+    if (declaration := declared_sum(context, place, reduction, name)) is None:
+        return None
+    try:
+        variable = _copyable(context, place.loop, regions, reduction.name)
+    except Refusal:
+        return None
+    sharing.declarations.append(declaration)
+    sharing.directive.reductions[name] = [reduction.name]
+    sharing.requires += growth_tests(context, variable, MOST_SECTION_BYTES)
+    return variable
 
 
 def _has_only_own_temporaries(loop: LoopStatement) -> bool:

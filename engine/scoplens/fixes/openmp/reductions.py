@@ -25,6 +25,7 @@ from scoplens.results.conditions import Comparison, Disjoint, Sum, Test
 from scoplens.results.places import Position
 from scoplens.results.reports import LoopReport
 from scoplens.results.terms import Reduction, Section
+from scoplens.syntax.c_types import Type
 from scoplens.syntax.loops import LoopStatement
 from scoplens.syntax.nodes import LOOPS, Node, NodeKind, StorageClass, Variable
 from scoplens.syntax.outline import may_be_misaligned
@@ -42,7 +43,7 @@ _LARGEST_FLOAT = 3.4e38
 @dataclass(slots=True)
 class Reduced:
     item: str | None = None
-    """For the list of a `reduction` clause; None if the updates are atomic."""
+    """For the list of a `reduction` clause; None for atomic updates, and for a winner."""
     edits: list[Edit] = field(default_factory=list)
     atomics: list[Position] = field(default_factory=list)
     requires: list[Test] = field(default_factory=list)
@@ -61,11 +62,14 @@ def reduce(
         )
     if reduction.in_helper:
         raise Refusal(f"a called function updates '{name}', which no clause on the loop reaches")
-    updates = [_update_at(context, place.loop, position) for position in reduction.updates]
+    if reduction.winner and not threads:
+        raise Refusal(f"no clause keeps '{reduction.winner.index}' with '{reduction.winner.value}'")
+    if reduction.winner:
+        return Reduced()
+    updates = [update_at(context, place.loop, position) for position in reduction.updates]
     variable = named(place.loop, name)
     types = [variable and variable.type, *(each and each.type for each in updates)]
-    spelled = " ".join(each.resolved for each in types if each)
-    if threads and any(word in spelled for word in _NEEDS_LIBATOMIC):
+    if threads and any(needs_libatomic(each) for each in types if each):
         raise Refusal(f"with clang, a reduction in the type of '{name}' would need libatomic")
     if reduction.is_variable:
         if variable is None or not variable.type.is_arithmetic:
@@ -77,7 +81,7 @@ def reduce(
         if section := _section(context, report, place.loop, reduction, updates):
             return section
     shared = [each for each in reduction.updates if each not in reduction.owned]
-    updates = [_update_at(context, place.loop, position) for position in shared]
+    updates = [update_at(context, place.loop, position) for position in shared]
     if not updates or not all(
         each and _can_be_atomic(context, place.loop, each) for each in updates
     ):
@@ -89,6 +93,10 @@ def reduce(
     return Reduced(
         edits=[place.above(start, "#pragma omp atomic") for start in starts], atomics=shared
     )
+
+
+def needs_libatomic(type_: Type) -> bool:
+    return any(word in type_.resolved for word in _NEEDS_LIBATOMIC)
 
 
 def _section(
@@ -177,7 +185,7 @@ def _is_only_updated(loop: LoopStatement, array: Variable, updates: list[Node | 
     return covered >= set(references(loop.node, array))
 
 
-def _update_at(context: Context, loop: LoopStatement, position: Position) -> Node | None:
+def update_at(context: Context, loop: LoopStatement, position: Position) -> Node | None:
     offset = context.text.offset(position)
     around = [node for node in loop.body.walk() if node.target and offset in (node.range or ())]
     return around[-1] if around and around[-1].written and not around[-1].in_argument else None

@@ -35,6 +35,7 @@ from scoplens.fixes.openmp.named_types import (
     type_tests,
 )
 from scoplens.fixes.openmp.regions import Regions
+from scoplens.fixes.openmp.winners import WinnerRegion
 from scoplens.results.changes import Edit
 from scoplens.results.conditions import Comparison, Disjoint, Sum, Test
 from scoplens.results.reports import LoopReport, Verdict
@@ -69,6 +70,7 @@ class DirectivePlan:
     sizes: NamedSizes | None
     declares: bool
     """Whether the variable of those two needs a block of its own."""
+    region: WinnerRegion | None
 
     @property
     def directive(self) -> NewDirective:
@@ -93,9 +95,14 @@ class DirectivePlan:
         flag = _flag(self.scan, self.sizes)
         is_versioned = self.is_versioned and bool(tests or flag)
         is_wrapped = is_versioned or form.runs or place.shares_line or flag
-        if not (is_wrapped or form.before or form.after or self.is_rewritten):
+        is_plain = not (self.region or self.sharing.declarations)
+        if is_plain and not (is_wrapped or form.before or form.after or self.is_rewritten):
             return (place.above(place.range.start, pragma), *edits)
-        statements = [*form.before, pragma, edited(place.text, place.range, edits), *form.after]
+        loop = edited(place.text, place.range, edits)
+        statements = self.region.around(self.directive, loop) if self.region else [pragma, loop]
+        if declarations := self.sharing.declarations:
+            statements = [place.block(*declarations, *statements)]
+        statements = [*form.before, *statements, *form.after]
         declares = form.needs_block
         if form.runs and (form.otherwise or not is_versioned):
             statements = [place.when([form.runs], *statements, otherwise=form.otherwise)]
@@ -201,8 +208,22 @@ def plan(
     tests = [flag] if flag else guard.clauses
     directive.linear, directive.tests = form.linear, [] if is_versioned else tests
     declares = flag is not None and needs_own_block(context, place.loop)
+    kept = [each for each in report.reductions if each.winner]
+    if kept and is_rewritten:
+        raise Refusal(f"a loop that keeps the index of '{kept[0].name}' needs a plain header")
+    region = WinnerRegion(context, place, namer, kept) if kept else None
     return DirectivePlan(
-        report, place, sharing, form, guard, is_versioned, is_rewritten, scan, sizes, declares
+        report,
+        place,
+        sharing,
+        form,
+        guard,
+        is_versioned,
+        is_rewritten,
+        scan,
+        sizes,
+        declares,
+        region,
     )
 
 
@@ -276,7 +297,8 @@ def _check_names(
 
 def _check(planned: DirectivePlan, outcome: FixedFile) -> str | None:
     """The loop under the new directive must be parallel on the terms that the directive states."""
-    after, words = outcome.after, tuple(planned.directive.construct.split())
+    after = outcome.after
+    words = ("for",) if planned.region else tuple(planned.directive.construct.split())
     governed = {d.statement.start for d in after.directives if d.statement and d.words == words}
     loop = next((e for e in outcome.loops_from(planned.report) if e.span.start in governed), None)
     if loop is None:
