@@ -349,3 +349,34 @@ float NAME(int n, const float *x) {
     codes = {each.code for each in analyze(source_of(result), options).remarks}
     assert not codes & {"unverified-directive", "stale-fix"}
     assert fix(source_of(result), options, FixRequest(Action.REVERT)).text == text.encode()
+
+
+@pytest.mark.parametrize(
+    ("before", "body"),
+    [
+        ("", "#pragma omp parallel for\nfor (k = 0; k < 4; k++) roots(n, rows[k]);"),
+        ("void all(void) { roots(n, a); }", "#pragma omp parallel\n{ k = 0; all(); }"),
+        ("void all(void) {\n#pragma omp for\nfor (;;) roots(n, a); }", ""),
+        ("#define OMP(x) _Pragma(#x)\n#define TEAM OMP(omp parallel)", "TEAM { roots(n, a); }"),
+        ("void (*step)(int, int *) = roots;", '_Pragma("omp parallel") step(n, a);'),
+    ],
+)
+def test_a_region_in_another_file_calls_the_function(before, body):
+    assert "'roots' is called from a parallel region of" in why_not(COUNTS, body, before)
+
+
+def test_a_region_in_another_file_that_does_not():
+    assert not why_not(COUNTS, "#pragma omp parallel for\nfor (;;) other();\nroots(n, a);")
+
+
+@pytest.mark.parametrize(
+    ("callee", "reason"),
+    [
+        ("int twice(int i) {\n#pragma omp parallel\n;\nreturn i; }", "has a parallel region"),
+        ("int k;\n#pragma omp threadprivate(k)\nint twice(int i) { return k; }", "its own 'k'"),
+        ("int twice(int i) { return i * .3; } void up(void) { fesetround(1); }", "'fesetround'"),
+    ],
+)
+def test_a_callee_in_another_file_counts(callee, reason):
+    kernel = "__attribute__((const)) int twice(int);\n" + COUNTS.replace("= i;", "= twice(i);")
+    assert reason in why_not(kernel, "up(); roots(n, a);", callee)

@@ -120,6 +120,18 @@ class Mentions:
         """These, and all that mention them, directly or not."""
         return reachable(routines, self.users)
 
+    def called_elsewhere(self, function: Written, part: Range) -> list[Written]:
+        """The functions of other source files that a part of the function may lead to."""
+        first = (each for at, each in self.used(function) if function.body[at].start in part)
+        below = reachable(first, lambda user: (each for _, each in self.used(user)))
+        return [
+            each
+            for each in below
+            if each.sort is Sort.FUNCTION
+            and not self.is_own(each)
+            and self._sources[each].path.suffix in _OWN_UNIT
+        ]
+
     def _is_pointed_to(self, routine: Written) -> bool:
         return routine.sort is Sort.FUNCTION and any(
             token.text == routine.name

@@ -1,4 +1,4 @@
-"""Refuses threads to a loop whose program depends on `errno`, the floating-point mode or `fork`."""
+"""Refuses threads to a loop whose program depends on a thread's own state, or has threads there."""
 
 from __future__ import annotations
 
@@ -11,6 +11,7 @@ from scoplens.fixes.context import Context, Refusal
 from scoplens.fixes.openmp.threads.errors import Errno, is_in_use
 from scoplens.fixes.openmp.threads.forks import FORKS, Forks
 from scoplens.fixes.openmp.threads.program import Mentions, WaysIn, read_program
+from scoplens.fixes.openmp.threads.teams import Teams
 from scoplens.results.inputs import Source
 from scoplens.syntax.conditionals import read_conditionals
 from scoplens.syntax.loops import LoopStatement
@@ -46,8 +47,13 @@ class ThreadState:
         function = program.holding(part.start)
         if function is None:
             return
+        elsewhere = program.called_elsewhere(function, part)
+        if self._teams.may_exist:
+            self._check_teams(function, part, elsewhere)
         if self._environment_users or self._accesses_environment:
-            self._check_environment(function, self._nodes(loop, helpers))
+            nodes = self._nodes(loop, helpers)
+            if elsewhere or any(node.type and _has_floats(node) for node in nodes):
+                self._check_environment(function)
         if program.has_word(FORKS):
             self._check_forks(function, part)
         self._check_errno(loop, is_set=self._may_set_errno(loop, helpers))
@@ -66,9 +72,16 @@ class ThreadState:
             cause = "the loop may set" if is_set else "starting threads may change"
             raise Refusal(f"{cause} 'errno', which {program.place(reader)} may read afterwards")
 
-    def _check_environment(self, function: Written, nodes: list[Node]) -> None:
-        if not any(node.type and _has_floats(node) for node in nodes):
-            return
+    def _check_teams(self, function: Written, part: Range, elsewhere: list[Written]) -> None:
+        place = self._program.place
+        if caller := self._teams.around(function, self._reach(function, part)):
+            raise Refusal(f"'{function.name}' is called from a parallel region of {place(caller)}")
+        if holder := self._teams.holder(elsewhere):
+            raise Refusal(f"the loop calls {place(holder)}, which has a parallel region")
+        if variable := self._teams.per_thread(elsewhere):
+            raise Refusal(f"each thread has its own '{variable}'")
+
+    def _check_environment(self, function: Written) -> None:
         own = "and each thread has its own floating-point mode and flags"
         if self._accesses_environment:
             raise Refusal(f"the file turns on FENV_ACCESS, {own}")
@@ -141,6 +154,10 @@ class ThreadState:
     @cached_property
     def _errno(self) -> Errno:
         return Errno(self._program)
+
+    @cached_property
+    def _teams(self) -> Teams:
+        return Teams(self._program)
 
     @cached_property
     def _forks(self) -> Forks:
