@@ -11,7 +11,7 @@ import sqlite3
 import sys
 import time
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from functools import cache
 from glob import escape, glob
@@ -55,25 +55,34 @@ class DiskCache:
 
     def get(self, key: object) -> object | None:
         """A key is known by its `repr`."""
-        digest = self._digest(key)
+        return self.get_all([key])[0]
+
+    def get_all(self, keys: Sequence[object]) -> list[object | None]:
+        digests = list(map(self._digest, keys))
+        found: dict[bytes, object] = {}
         with self._tolerating_faults(), self._database() as database:
-            row = database.execute("SELECT value FROM entries WHERE key = ?", [digest]).fetchone()
-            # zlib has a checksum, which SQLite has not.
-            if row and (data := zlib.decompress(row[0])).startswith(digest):
-                with suppress(sqlite3.OperationalError):
-                    now = time.time()
-                    database.execute("UPDATE entries SET used = ? WHERE key = ?", [now, digest])
-                value: object = pickle.loads(data.removeprefix(digest))
-                return value
-        return None
+            for digest in digests:
+                rows = database.execute("SELECT value FROM entries WHERE key = ?", [digest])
+                # zlib has a checksum, which SQLite has not.
+                for data in (zlib.decompress(row[0]) for row in rows.fetchall()):
+                    if data.startswith(digest):
+                        found[digest] = pickle.loads(data.removeprefix(digest))
+            with suppress(sqlite3.OperationalError):
+                now = time.time()
+                used = [(now, each) for each in found]
+                _write(database, "UPDATE entries SET used = ? WHERE key = ?", used)
+        return list(map(found.get, digests))
 
     def put(self, key: object, value: object) -> None:
-        digest = self._digest(key)
+        self.put_all([(key, value)])
+
+    def put_all(self, entries: Sequence[tuple[object, object]]) -> None:
         with self._tolerating_faults(), self._database() as database:
-            data = zlib.compress(digest + pickled(value), 1)
-            row = [digest, time.time(), len(data), data]
-            database.execute("REPLACE INTO entries VALUES (?, ?, ?, ?)", row)
-            if database.execute("SELECT sum(size) FROM entries").fetchone()[0] > self._most_bytes:
+            values = ((self._digest(key), pickled(value)) for key, value in entries)
+            packed = [(digest, zlib.compress(digest + data, 1)) for digest, data in values]
+            rows = [(digest, time.time(), len(data), data) for digest, data in packed]
+            _write(database, "REPLACE INTO entries VALUES (?, ?, ?, ?)", rows)
+            if database.execute("SELECT total(size) FROM entries").fetchone()[0] > self._most_bytes:
                 database.execute(_EVICT, [self._most_bytes * 3 // 4])
 
     def _digest(self, key: object) -> bytes:
@@ -104,6 +113,14 @@ class DiskCache:
             if not getattr(error, "sqlite_errorname", "").startswith(_UNAVAILABLE):
                 with suppress(OSError):
                     self.path.unlink()
+
+
+def _write(database: sqlite3.Connection, statement: str, rows: Sequence[Sequence[object]]) -> None:
+    """In one transaction, which takes about as long as one row would."""
+    if rows:
+        with database:
+            database.execute("BEGIN IMMEDIATE")
+            database.executemany(statement, rows)
 
 
 def _version() -> bytes:

@@ -32,6 +32,9 @@ MOST_QUOTIENTS = 9
 MOST_INCLUSIONS = 64
 """Of one `.c` file, each of which is compiled and analysed apart."""
 
+MOST_INDEXED_FILES = 20_000
+"""Under a project's root. Those of its compilation database come on top."""
+
 MOST_STEPS = 2_000_000
 """To follow one function, and again for each job on one loop."""
 

@@ -21,9 +21,9 @@ from scoplens.project.includers import (
     is_only_in_cxx,
     may_include_c,
 )
-from scoplens.project.tree import project_root
+from scoplens.project.tree import is_marked, is_shared, project_root
 from scoplens.results.filters import Filter
-from scoplens.results.inputs import Options, Source, Unit
+from scoplens.results.inputs import Options, ProjectFiles, Source, Unit
 from scoplens.toolchain.flags import ALSO_CXX, SEARCH_OPTIONS, Flag
 from scoplens.toolchain.surrounding import saved_text
 
@@ -125,17 +125,27 @@ def _with_build(source: Source, given: Given, build: Build | None, disk: Disk) -
         is_cxx = build is not None and build.is_borrowed and is_only_in_cxx(file, project, disk)
         layers.append(Layer(user, (Flag("-x", "c++") if is_cxx else Flag(ALSO_CXX),)))
     layers.append(read_layer(given.origin, given.options.flags, Path(), disk))
+    files = _project_files(project, layers[-1], disk)
     if build is None or build.is_borrowed:
         guessed = guessed_flags(source, merged(layers), root, disk)
         layers.insert(0, Layer("guessing", tuple(guessed)))
     return Resolved(
-        replace(given.options, flags=tuple(flag.word for flag in merged(layers))),
+        replace(given.options, flags=tuple(flag.word for flag in merged(layers)), project=files),
         given.choice.over(filter_),
         tuple(layer for layer in layers if layer.flags),
         project,
         configuration.path if configuration else None,
         build.database.path if build and build.is_borrowed and build.database else None,
     )
+
+
+def _project_files(project: Project, given: Layer, disk: Disk) -> ProjectFiles | None:
+    """Files that merely lie in one folder need have nothing to do with each other."""
+    root, database = project.root, project.database
+    if database is None and (is_shared(root) or not is_marked(root, disk)):
+        return None
+    flags = tuple(flag.word for flag in given.flags if flag.is_kept)
+    return ProjectFiles(root, database.path if database else None, flags)
 
 
 def merged(layers: Sequence[Layer]) -> list[Flag]:

@@ -18,12 +18,12 @@ _BUILD_FILES = (
     *("configure.ac", "Makefile", "makefile", "GNUmakefile", "Makefile.am"),
 )
 _SOURCE_FOLDERS = ("src", "source", "include")
-_MOST_FOLDERS = 5000
+MOST_FOLDERS = 5000
 
 
 def project_root(file: Path, disk: Disk) -> Path:
     """The repository around the file; else the top of the nearest run of folders with a build."""
-    folders = [folder for folder in file.parents if not _is_shared(folder)]
+    folders = [folder for folder in file.parents if not is_shared(folder)]
     for folder in folders:
         if disk.stamp(folder / ".git") or disk.stamp(folder / ".hg"):
             return folder
@@ -39,12 +39,17 @@ def project_root(file: Path, disk: Disk) -> Path:
 
 def folders_above(root: Path, disk: Disk) -> list[Path]:
     """The two nearest, if nothing but its files marks the root. They may be the project's too."""
-    if any(disk.stamp(root / name) for name in (".git", ".hg", *_BUILD_FILES)):
+    if is_marked(root, disk):
         return []
-    return [folder for folder in root.parents[:2] if not _is_shared(folder)]
+    return [folder for folder in root.parents[:2] if not is_shared(folder)]
 
 
-def _is_shared(folder: Path) -> bool:
+def is_marked(root: Path, disk: Disk) -> bool:
+    """Whether a repository or a build shows that the files under it belong together."""
+    return any(disk.stamp(root / name) for name in (".git", ".hg", *_BUILD_FILES))
+
+
+def is_shared(folder: Path) -> bool:
     """A repository of dotfiles, or a stray Makefile, does not make a project of these."""
     return folder == Path("/tmp") or Path(os.path.expanduser("~")).is_relative_to(folder)
 
@@ -66,9 +71,9 @@ def folders_holding(name: str, near: Path, root: Path, disk: Disk) -> list[Path]
 def project_folders(root: Path, disk: Disk) -> Iterator[Path]:
     """Breadth first, so that the limit cuts off the deepest."""
     waiting = deque([root])
-    for _ in range(_MOST_FOLDERS):
+    for _ in range(MOST_FOLDERS):
         if not waiting:
             return
         yield (folder := waiting.popleft())
-        names = () if _is_shared(folder) else disk.listing(folder).folders
+        names = () if is_shared(folder) else disk.listing(folder).folders
         waiting += (folder / name for name in names if name not in ("CMakeFiles", "node_modules"))

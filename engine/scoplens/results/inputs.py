@@ -35,6 +35,17 @@ class Inclusion:
 
 
 @dataclass(frozen=True, slots=True)
+class ProjectFiles:
+    """Where the other files of a program are, and how they are compiled. Paths are absolute."""
+
+    root: Path
+    database: Path | None = None
+    """A `compile_commands.json`. Without one, each source file under the root may be built."""
+    flags: tuple[str, ...] = ()
+    """For every file, after those that the project states."""
+
+
+@dataclass(frozen=True, slots=True)
 class Options:
     clang: str | None = None
     """The clang to run; None to look for one."""
@@ -44,6 +55,8 @@ class Options:
     """For a `.c` file that others include: all the units that may hold it, its own too."""
     inclusions: tuple[Inclusion, ...] = ()
     """Set by the engine for one way to compile such a file: what leads to it, outermost first."""
+    project: ProjectFiles | None = None
+    """None for a file that stands alone."""
 
 
 class ScoplensError(Exception):
