@@ -8,7 +8,7 @@ from dataclasses import replace
 from scoplens.fixes.inclusions import agrees, fix, outline
 from scoplens.project.disk import Disk
 from scoplens.project.neighbours import neighbours
-from scoplens.project.resolution import Given, other_options
+from scoplens.project.resolution import Given, other_options, resolve
 from scoplens.results.changes import Action, Change, FixRequest
 from scoplens.syntax.tokens import words
 from scoplens.toolchain.compiling import preprocess
@@ -21,6 +21,10 @@ def fix_in_project(unit: TranslationUnit, given: Given, request: FixRequest) -> 
     """As `fix`, without the edits that the project shows to be wrong."""
     if request.action is Action.REVERT:
         return fix(unit, request)
+    if request.action is Action.RESTRICT and unit.options.project is None:
+        given = replace(given, takes_folder=True)
+        project = resolve(unit.source, given, Disk(unit.workspace)).options.project
+        unit = unit.with_options(replace(unit.options, project=project))
     request = replace(request, project=neighbours(unit.source, given, Disk(unit.workspace)))
     change = fix(unit, request)
     reason = _other_build(unit, given, request, change)

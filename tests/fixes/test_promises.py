@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from scoplens.fixes.points_to.promises import check_promises
+from scoplens.points_to.promises import check_promises
 from scoplens.results.inputs import Options, Source
 from scoplens.syntax.tree import read_function
 from tests.engine import unit_of

@@ -173,3 +173,20 @@ async def test_there_is_none_outside_a_loop_in_a_broken_file_or_of_another_kind(
     buffer.change(AXPY + BROKEN)
     assert await buffer.actions("for") == []
     assert editor.said == []
+
+
+async def test_restrict_edits_a_header_too_unless_it_has_unsaved_changes(editor):
+    prototype = "/* é */ void copy(int n, float *y, float *x)"
+    editor.write("copy.h", prototype + ";\n")
+    text = f'#include "copy.h"\n{prototype} {{\n  for (int i = 0; i < n; i++) y[i] = x[i];\n}}\n'
+    buffer = editor.open(text)
+
+    async def edits():
+        action = await buffer.action("for (", "restrict")
+        return (await editor.code_action_resolve_async(action)).edit.document_changes
+
+    _, header = await edits()
+    assert header.text_document.uri.endswith("/copy.h") and header.text_document.version is None
+    assert [(e.range.start.character, e.new_text) for e in header.edits] == [(32, "__restrict ")]
+    editor.open(f"\n{prototype};\n", "copy.h")
+    assert len(await edits()) == 1

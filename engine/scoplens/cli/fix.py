@@ -7,12 +7,13 @@ from pathlib import Path
 import click
 
 from scoplens.cli.engine_command import EngineCommand
-from scoplens.cli.output import ExitStatus, tell, write
+from scoplens.cli.output import ExitStatus, shortened, tell, write
 from scoplens.cli.reading import read_unit
 from scoplens.cli.writing import write_fixed
 from scoplens.project.resolution import Given
 from scoplens.remarks.formats.diff import render_diff
-from scoplens.results.changes import Action, FixRequest, Tuning
+from scoplens.results.changes import Action, ChangeElsewhere, FixRequest, Tuning
+from scoplens.results.inputs import ScoplensError
 from scoplens.workspace import Workspace
 
 
@@ -84,10 +85,28 @@ def fix(
         return ExitStatus.NEGATIVE
     if diff:
         write(render_diff(str(file), source.text, change.text))
+        for other in change.elsewhere:
+            write(render_diff(str(shortened(other.source.path)), other.source.text, other.text))
     elif output == Path("-"):
         write(change.text)
     else:
         write_fixed(source, change.text, output or file)
+    for other in () if diff else change.elsewhere:
+        _change_other(other, is_wanted=output is None)
     for note in (*change.notes, *change.skipped):
         tell(note)
     return ExitStatus.SUCCESS
+
+
+def _change_other(other: ChangeElsewhere, *, is_wanted: bool) -> None:
+    """FILE is fixed by now, and is right without this. So a failure is no more than a note."""
+    path = shortened(other.source.path)
+    if not is_wanted:
+        tell(f"The prototype in '{path}' still matches, and is left as it is because of -o.")
+        return
+    try:
+        write_fixed(other.source, other.text, path)
+    except ScoplensError as error:
+        tell(f"The prototype in '{path}' still matches, and is left as it is. {error}")
+    else:
+        tell(f"The prototype in '{path}' is changed too.")

@@ -107,6 +107,8 @@ class Proposal:
     notes: tuple[str, ...] = ()
     """Whole sentences for the user; repeats are dropped."""
     lift: Lift | None = None
+    elsewhere: tuple[tuple[Source, Edit], ...] = ()
+    """Edits of other files."""
 
 
 class ActionModule(Protocol):

@@ -19,8 +19,16 @@ from scoplens.fixes.openmp.contraction import answer_for_build, offer_for_build
 from scoplens.fixes.openmp.regions import own_regions
 from scoplens.fixes.upkeep.recording import recorded, writes_twice
 from scoplens.fixes.verification import combined_edits, failures
-from scoplens.results.changes import Action, Change, FixRequest, Offer, Tuning
-from scoplens.results.inputs import ScoplensError
+from scoplens.results.changes import (
+    Action,
+    Change,
+    ChangeElsewhere,
+    Edit,
+    FixRequest,
+    Offer,
+    Tuning,
+)
+from scoplens.results.inputs import ScoplensError, Source
 from scoplens.results.places import Position, Span
 from scoplens.results.reports import Code, FileReport, LoopReport
 from scoplens.syntax.directives import read_directives
@@ -104,7 +112,19 @@ def fix(unit: TranslationUnit, request: FixRequest) -> Change:
             skipped or (f"There is no loop to which '{request.action}' applies.",),
         )
     notes = tuple(dict.fromkeys(_notes(context, proposals)))
-    return Change(apply_edits(unit.source.text, edits), edits, notes, skipped)
+    return Change(
+        apply_edits(unit.source.text, edits), edits, notes, skipped, _elsewhere(proposals)
+    )
+
+
+def _elsewhere(proposals: Sequence[Proposal]) -> tuple[ChangeElsewhere, ...]:
+    files: dict[Source, dict[Edit, None]] = {}
+    for source, edit in (each for proposal in proposals for each in proposal.elsewhere):
+        files.setdefault(source, {})[edit] = None
+    return tuple(
+        ChangeElsewhere(source, apply_edits(source.text, edits), in_order(edits))
+        for source, edits in files.items()
+    )
 
 
 def answers_for(

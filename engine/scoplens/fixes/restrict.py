@@ -19,19 +19,25 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from itertools import combinations, groupby
 
 from scoplens.fixes.context import Context, FixedFile, Proposal, Refusal, Refused
 from scoplens.fixes.editing.declaring import may_be_cxx
-from scoplens.fixes.points_to.promises import Promises, check_promises
+from scoplens.fixes.editing.prototypes import Prototype, prototypes_elsewhere
+from scoplens.points_to.promises import Promises, check_promises
 from scoplens.results.changes import Action, Edit, FixRequest, Offer
+from scoplens.results.inputs import Source
 from scoplens.results.reports import Code, LoopReport
 from scoplens.syntax.declarators import CannotQualify, qualify
+from scoplens.syntax.edits import apply_edits
 from scoplens.syntax.macros import is_macro
 from scoplens.syntax.nodes import Node
+from scoplens.syntax.text import Text
 from scoplens.syntax.tree import Function, read_function
+from scoplens.toolchain.flags import dialect
+from scoplens.workspace import TranslationUnit
 
 _SETTLES = (Code.MAY_ALIAS, Code.UNHOISTABLE_LOAD)
 _MOST_SEARCHED = 14
@@ -99,6 +105,7 @@ def _for_function(
             partial(_check, loop),
             relies_on_verdict=False,
             notes=(promise, *parameters.notes(chosen)),
+            elsewhere=tuple(edit for name in names for edit in parameters.edits_elsewhere(name)),
         )
 
 
@@ -167,8 +174,17 @@ class _Parameters:
             edits += self._try_qualify(prototype, name) or []
         return edits
 
+    def edits_elsewhere(self, name: str) -> Iterator[tuple[Source, Edit]]:
+        for prototype in self._elsewhere:
+            yield from (
+                (prototype.source, e) for e in self._qualify_elsewhere(prototype, name) or ()
+            )
+
     def notes(self, names: Sequence[str]) -> tuple[str, ...]:
-        if None not in (self._try_qualify(p, name) for p in self._prototypes for name in names):
+        own = (self._try_qualify(e, name) for e in self._prototypes if e.range for name in names)
+        others = (self._qualify_elsewhere(e, name) for e in self._elsewhere for name in names)
+        included = sum(each.unit == self.context.unit for each in self._elsewhere)
+        if None not in (*own, *others) and included >= sum(not e.range for e in self._prototypes):
             return ()
         return (
             f"A prototype of '{self.function.name}' in a header or a macro is left as it is. It"
@@ -182,6 +198,19 @@ class _Parameters:
     @property
     def _prototypes(self) -> list[Node]:
         return [each for each in self.function.prototypes if len(each.children) == len(self._names)]
+
+    @cached_property
+    def _elsewhere(self) -> list[Prototype]:
+        found = prototypes_elsewhere(self._unit, self.function.name)
+        return [each for each in found if len(each.node.children) == len(self._names)]
+
+    @cached_property
+    def _unit(self) -> TranslationUnit:
+        """An editor's menu must be quick, so it goes by this file alone."""
+        unit = self.context.unit
+        return (
+            unit.with_options(replace(unit.options, project=None)) if self.context.folds else unit
+        )
 
     @cached_property
     def _is_c99_only(self) -> bool:
@@ -202,7 +231,7 @@ class _Parameters:
 
     @cached_property
     def _promises(self) -> Promises:
-        return check_promises(self.context.unit, self.function)
+        return check_promises(self._unit, self.function)
 
     def _rank(self, name: str) -> tuple[bool, bool, int]:
         index = self._names.index(name)
@@ -228,19 +257,45 @@ class _Parameters:
         except CannotQualify:
             return None
 
-    def _replaced(self, edit: Edit) -> bytes:
-        return self.context.unit.source.text[edit.start : edit.end]
+    def _qualify_elsewhere(self, prototype: Prototype, name: str) -> list[Edit] | None:
+        """Any header may be read as C++, unless it has `restrict` already."""
+        text, node, index = prototype.text, prototype.node, self._names.index(name)
+        declared = node.children[index].type
+        if declared and "restrict" in declared.qualifiers:
+            return []
+        spelled, language = {each.text for each in text.code}, dialect(prototype.unit.options.flags)
+        is_c = "restrict" in spelled or not (prototype.is_in_header or language.is_also_cxx)
+        is_c99 = is_c and language.has_c99 and b"__cplusplus" not in text.data
+        spellings = (*(["restrict"] if is_c99 else []), "__restrict", "__restrict__")
+        try:
+            edits = qualify(
+                text,
+                node,
+                index,
+                next((each for each in spellings if each in spelled), spellings[0]),
+                in_brackets=is_c99 or any(each.sizes for each in node.children),
+                is_macro=partial(is_macro, prototype.unit),
+            )
+        except CannotQualify:
+            return None
+        # gcc warns unless all declarations give an array the same size.
+        own = self._try_qualify(self.function.definition, name) or []
+        is_alike = _loses_size(text, edits) == _loses_size(self.context.text, own)
+        return edits if is_alike and prototype.compiles_as(apply_edits(text.data, edits)) else None
 
     def _obstacle(self, name: str) -> str | None:
         try:
             edits = self._qualify(self.function.definition, name)
         except CannotQualify as error:
             return f"'{name}' {error}"
-        loses_size = any(re.search(rb"\[\s*[^\s\]]", self._replaced(each)) for each in edits)
         is_error = self.context.dialect.warnings.is_error("array-parameter")
-        if loses_size and is_error and self.notes([name]):
+        if is_error and _loses_size(self.context.text, edits) and self.notes([name]):
             return f"'{name}' would lose a size that a prototype keeps (-Warray-parameter)"
         return self._promises.broken.get(name)
+
+
+def _loses_size(text: Text, edits: Sequence[Edit]) -> bool:
+    return any(re.search(rb"\[\s*[^\s\]]", text.data[each.start : each.end]) for each in edits)
 
 
 def _promise(loop: LoopReport, names: Sequence[str]) -> str:

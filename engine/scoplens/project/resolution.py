@@ -39,6 +39,8 @@ class Given:
     choice: FilterChoice = field(default_factory=FilterChoice)
     includers: tuple[Path, ...] = ()
     """The files through which the user has asked for this one."""
+    takes_folder: bool = False
+    """Whether the files around it are its project, even if no build or repository says so."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -125,7 +127,7 @@ def _with_build(source: Source, given: Given, build: Build | None, disk: Disk) -
         is_cxx = build is not None and build.is_borrowed and is_only_in_cxx(file, project, disk)
         layers.append(Layer(user, (Flag("-x", "c++") if is_cxx else Flag(ALSO_CXX),)))
     layers.append(read_layer(given.origin, given.options.flags, Path(), disk))
-    files = _project_files(project, layers[-1], disk)
+    files = _project_files(project, layers[-1], disk, given.takes_folder)
     if build is None or build.is_borrowed:
         guessed = guessed_flags(source, merged(layers), root, disk)
         layers.insert(0, Layer("guessing", tuple(guessed)))
@@ -139,10 +141,12 @@ def _with_build(source: Source, given: Given, build: Build | None, disk: Disk) -
     )
 
 
-def _project_files(project: Project, given: Layer, disk: Disk) -> ProjectFiles | None:
+def _project_files(
+    project: Project, given: Layer, disk: Disk, takes_folder: bool
+) -> ProjectFiles | None:
     """Files that merely lie in one folder need have nothing to do with each other."""
     root, database = project.root, project.database
-    if database is None and (is_shared(root) or not is_marked(root, disk)):
+    if database is None and (is_shared(root) or not (takes_folder or is_marked(root, disk))):
         return None
     flags = tuple(flag.word for flag in given.flags if flag.is_kept)
     return ProjectFiles(root, database.path if database else None, flags)

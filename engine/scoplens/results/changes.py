@@ -85,6 +85,16 @@ class Edit:
 
 
 @dataclass(frozen=True, slots=True)
+class ChangeElsewhere:
+    """Of another file of the project. The program is right with or without it."""
+
+    source: Source
+    """The file as it is saved."""
+    text: bytes
+    edits: tuple[Edit, ...]
+
+
+@dataclass(frozen=True, slots=True)
 class Change:
     """The outcome of a request. Without edits, `notes` says why there are none."""
 
@@ -95,6 +105,8 @@ class Change:
     notes: tuple[str, ...] = ()
     skipped: tuple[str, ...] = ()
     """Where there are edits: why other loops were left alone."""
+    elsewhere: tuple[ChangeElsewhere, ...] = ()
+    """For `restrict`: the files with prototypes of the function."""
 
 
 def edits_between(before: bytes, after: bytes) -> tuple[Edit, ...]:

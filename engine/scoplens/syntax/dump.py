@@ -83,10 +83,13 @@ _NAME = re.compile(r'\s*"name": (".*")')
 _LABEL = re.compile(r'"name": (".*"),\s*"declId": "(\w+)"')
 
 
-def parse_declarations(dump: str, name: str, text: Text) -> tuple[Node, ...]:
-    """The functions and variables of that name in a dump, which holds one document for each."""
+def parse_declarations(dump: str, name: str, text: Text, file: str = "") -> tuple[Node, ...]:
+    """The functions and variables of that name in a dump, which holds one document for each.
+
+    Their ranges are in the main file, unless `file` gives clang's name for another.
+    """
     documents = (each for each in _documents(dump) if _top_level_name(each) == name)
-    return tuple(filter(None, (_DumpReader(text, name, each).read() for each in documents)))
+    return tuple(filter(None, (_DumpReader(text, name, e, file).read() for e in documents)))
 
 
 class FileDump:
@@ -190,8 +193,8 @@ class _Ends:
 
 
 class _DumpReader:
-    def __init__(self, text: Text, function: str, document: str) -> None:
-        self._text = text
+    def __init__(self, text: Text, function: str, document: str, file: str = "") -> None:
+        self._text, self._file = text, file
         self._function = function
         self._document = document
         self._variables: dict[str, Variable] = {}
@@ -285,7 +288,8 @@ class _DumpReader:
 
     def _end(self, location: _Json) -> _End | None:
         place = location.get("expansionLoc", location)
-        if "offset" not in place or "includedFrom" in place:
+        is_elsewhere = place.get("file") != self._file if self._file else "includedFrom" in place
+        if "offset" not in place or is_elsewhere:
             return None
         start, end = place["offset"], place["offset"] + place["tokLen"]
         if end > len(self._text.data):

@@ -55,6 +55,8 @@ class Outline:
     records: tuple[RecordType, ...]
     aliased: frozenset[str]
     """At least every global that an attribute, such as `alias`, gives the object of another."""
+    statics: frozenset[str]
+    """The functions and variables that are declared `static` outside a function."""
 
     def find(self, name: str) -> Definition | None:
         return next((each for each in self.definitions if each.name == name), None)
@@ -110,6 +112,7 @@ def read_outline(unit: TranslationUnit) -> Outline | None:
         head.global_names | rest.global_names,
         head.records + rest.records,
         head.aliased | rest.aliased,
+        head.statics | rest.statics,
     )
 
 
@@ -138,10 +141,12 @@ def _outline(tokens: list[Token]) -> Outline:
     definitions: list[Definition] = []
     names: set[str] = set()
     aliased: set[str] = set()
+    statics: set[str] = set()
     function = ""
     for head, body in _declarations(tokens):
         names.update(declared_names(head))
         aliased.update(_aliased(head))
+        statics.update(_statics(head))
         # In a K&R definition, the declarations of the parameters follow the function's name.
         function = _function_name(head) or function
         if body:
@@ -149,8 +154,20 @@ def _outline(tokens: list[Token]) -> Outline:
         else:
             definitions += _initialised(head)
     return Outline(
-        tuple(definitions), frozenset(names), tuple(_records(tokens)), frozenset(aliased)
+        tuple(definitions),
+        frozenset(names),
+        tuple(_records(tokens)),
+        frozenset(aliased),
+        frozenset(statics),
     )
+
+
+def _statics(head: list[Token]) -> Iterator[str]:
+    """`static` may also stand in the brackets of a parameter."""
+    if any(head[at].text == "static" for at in _outside(head)):
+        for declarator in split(head, ","):
+            declared = split(declarator, "=")[0]
+            yield _function_name(declared) or _last_name(declared)
 
 
 def _aliased(head: list[Token]) -> Iterator[str]:

@@ -165,6 +165,10 @@ def expansion(unit: TranslationUnit) -> bytes | None:
     return result.stdout if result.returncode == 0 else None
 
 
+def compiles(unit: TranslationUnit) -> bool:
+    return not refusal(unit, preprocess) and _run(("-fsyntax-only",), unit).returncode == 0
+
+
 def stands_alone(unit: TranslationUnit) -> bool:
     """Whether it compiles, and declares all that it calls, as a part of another file may not."""
     errors = ("-Wno-everything", "-Werror=implicit-function-declaration", "-Werror=implicit-int")

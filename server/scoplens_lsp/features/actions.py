@@ -172,7 +172,13 @@ async def _compute(server: Server, analysis: Analysis, ticket: _Ticket) -> Chang
 
 def _edit(server: Server, analysis: Analysis, change: Change) -> types.WorkspaceEdit:
     versioned = takes_versioned_edits(server.client_capabilities)
-    return workspace_edit(analysis.document, change.edits, versioned=versioned)
+    return workspace_edit(
+        analysis.document,
+        change.edits,
+        versioned=versioned,
+        elsewhere=change.elsewhere,
+        opened=(each.document for each in server.analyses.values()),
+    )
 
 
 def _refusal(change: Change | None) -> str:

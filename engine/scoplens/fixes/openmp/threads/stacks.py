@@ -8,17 +8,18 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Sequence, Set
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import prod
 
 from scoplens.fixes.arithmetic.integers import Expression, Precedence
 from scoplens.fixes.context import Context, Refusal
 from scoplens.fixes.editing.variables import assigned, is_local
+from scoplens.points_to.sources import CannotFollow, sources_of
 from scoplens.results.conditions import Comparison, Name, Sum
 from scoplens.syntax.conditionals import read_conditionals
 from scoplens.syntax.loops import LoopStatement
 from scoplens.syntax.macros import words_behind
-from scoplens.syntax.nodes import NodeKind, Variable
+from scoplens.syntax.nodes import Node, NodeKind, Variable
 from scoplens.syntax.outline import plain_names, read_outline
 from scoplens.syntax.tokens import Token, TokenKind, joined
 from scoplens.syntax.tree import read_function, read_functions
@@ -91,12 +92,9 @@ def stack_tests(
 ) -> list[Expression]:
     """For what the loop and its helpers declare. Raises `Refusal` if no test will do."""
     roots = [loop.node, *(each.definition for each in read_functions(context.unit, helpers))]
-    if any(
-        "alloca" in each.name.split("_") for e in roots for each in e.find(NodeKind.FUNCTION_NAME)
-    ):
-        raise Refusal("it calls 'alloca', and a thread's stack may be too small for that")
+    _check_no_alloca(roots)
     declared = (node.variable for root in roots for node in root.find(NodeKind.VARIABLE))
-    tests, total = [], 0
+    tests, total = [], _bytes_elsewhere(context, roots)
     for variable in (each for each in declared if each and is_local(each)):
         size = size_of(context, variable)
         if size is None:
@@ -108,6 +106,36 @@ def stack_tests(
         if not size.is_literal and not is_left_out:
             tests.append(_test(context, loop, variable, size))
     return tests
+
+
+def _check_no_alloca(roots: Sequence[Node]) -> None:
+    names = (each.name for root in roots for each in root.find(NodeKind.FUNCTION_NAME))
+    if any("alloca" in each.split("_") for each in names):
+        raise Refusal("it calls 'alloca', and a thread's stack may be too small for that")
+
+
+def _bytes_elsewhere(context: Context, roots: Sequence[Node]) -> int:
+    """Those of the arrays in other files' functions. No guard can name their sizes."""
+    if context.unit.options.project is None or context.folds:
+        return 0
+    try:
+        callees = sources_of(context.unit).called_elsewhere(roots)
+    except CannotFollow as error:
+        raise Refusal(f"the stacks of its callees cannot be checked: {error}") from None
+    total = 0
+    for file, function in callees:
+        _check_no_alloca([function.body])
+        declared = (node.variable for node in function.body.find(NodeKind.VARIABLE))
+        for variable in (each for each in declared if each and is_local(each)):
+            size = size_of(replace(context, unit=file.unit), variable)
+            if size and size.count is not None and isinstance(size.element, int):
+                total += size.count * size.element
+            elif size:
+                total = MOST_PRIVATE_BYTES + 1
+            if total > MOST_PRIVATE_BYTES:
+                where = f"'{variable.name}' in '{function.name}'"
+                raise Refusal(f"{where} may be too large for a thread's stack")
+    return total
 
 
 def limit_test(size: DeclaredSize, most: int, variables: Set[str] = frozenset()) -> str:

@@ -9,7 +9,8 @@ from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass, replace
 from functools import cache
 
-from scoplens.syntax.nodes import StorageClass, Variable
+from scoplens.points_to.sources import SourceFile
+from scoplens.syntax.nodes import Variable
 
 _LONGEST_PATH = 4
 _LONGEST_CHAIN = 3
@@ -21,18 +22,20 @@ class VariableRoot:
 
     variable: Variable
     frame: Hashable = None
+    file: SourceFile | None = None
+    """That of a `static` one."""
 
 
 @dataclass(frozen=True, slots=True)
 class Made:
-    """What an expression makes: an allocation, a literal, or a result from another file."""
+    """What an expression makes: an allocation, a literal, or the result of unseen code."""
 
     maker: Hashable
 
 
 @dataclass(frozen=True, slots=True)
 class Beyond:
-    """What a pointer points to, when code that the file does not show has stored it."""
+    """What a pointer points to, when code that is not followed has stored it."""
 
     pointer: MemoryLocation
     depth: int
@@ -41,6 +44,8 @@ class Beyond:
 @dataclass(frozen=True, slots=True)
 class FunctionCode:
     name: str
+    file: SourceFile
+    """The one that names it."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -95,11 +100,11 @@ class PointerValue:
 
 class PointsToGraph:
     def __init__(
-        self, are_apart: Callable[[str, str], bool], read_global: Callable[[str], None]
+        self, are_apart: Callable[[str, str], bool], on_load: Callable[[Root], None]
     ) -> None:
-        """`are_apart` compares members; `read_global` hears of each global that is read."""
+        """`are_apart` compares members; `on_load` hears of all that a pointer is read from."""
         self._are_apart = cache(are_apart)
-        self._read_global = read_global
+        self._on_load = on_load
         self._held: dict[Root, dict[tuple[str, ...], set[PointerValue]]] = {}
         self.size = 0
         """Grows whenever something new is stored."""
@@ -112,19 +117,15 @@ class PointsToGraph:
         held.update(values)
         self.size += len(held) - before
 
-    def load(self, place: MemoryLocation) -> set[PointerValue]:
+    def load(self, place: MemoryLocation, *, is_pointer: bool = True) -> set[PointerValue]:
         """The pointers that may be read from a place."""
         found: set[PointerValue] = set()
         seen, waiting = {place}, [place]
         while waiting:
             place = waiting.pop()
-            if not _is_local_pointer(place):
-                found.add(PointerValue(place.beyond()))
-            if (
-                isinstance(place.root, VariableRoot)
-                and place.root.variable.storage is StorageClass.GLOBAL
-            ):
-                self._read_global(place.root.variable.name)
+            found.update(self._stored_unseen(place))
+            if is_pointer:
+                self._on_load(place.root)
             for members, values in self._held.get(place.root, {}).items():
                 if not self._paths_overlap(members, place.members):
                     continue
@@ -136,8 +137,12 @@ class PointsToGraph:
                 seen |= sources
         return found
 
+    def _stored_unseen(self, place: MemoryLocation) -> list[PointerValue]:
+        """What code that is not followed may have put there."""
+        return [] if _is_local_pointer(place) else [PointerValue(place.beyond())]
+
     def held_in(self, place: MemoryLocation) -> set[PointerValue]:
-        """All that the file stores anywhere in a place."""
+        """All that is stored anywhere in a place."""
         held = self._held.get(place.root, {})
         paths = (members for members in held if self._paths_overlap(members, place.members))
         return {value for members in paths for value in held[members]}

@@ -1,4 +1,4 @@
-"""Finds the call in a file that may break the promise of a `restrict` parameter.
+"""Finds the call in a project that may break the promise of a `restrict` parameter.
 
 The promise covers the whole call, callees included: memory that is reached through the parameter,
 and that anything writes, is reached in no other way.
@@ -6,22 +6,25 @@ and that anything writes, is reached in no other way.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
 
-from scoplens.fixes.points_to.pointees import Anywhere, PointsToGraph, VariableRoot
-from scoplens.fixes.points_to.pointer_flow import (
-    MOST_FUNCTIONS,
+from scoplens.points_to.pointees import Anywhere, PointsToGraph, VariableRoot
+from scoplens.points_to.pointer_flow import (
     CallContext,
-    CannotFollow,
     PointerAccess,
     PointerFlow,
 )
-from scoplens.fixes.points_to.unseen import is_called_in_a_parameter, second_names, unseen_calls
+from scoplens.points_to.sources import (
+    CannotFollow,
+    GlobalName,
+    ProgramSources,
+    SourceFile,
+    sources_of,
+)
 from scoplens.syntax.nodes import Node, NodeKind, StorageClass
-from scoplens.syntax.outline import Outline, read_outline
 from scoplens.syntax.tokens import joined
-from scoplens.syntax.tree import Function, read_function
+from scoplens.syntax.tree import Function
 from scoplens.workspace import TranslationUnit, query
 
 _LONGEST_QUOTE = 60
@@ -39,13 +42,9 @@ class Promises:
 def check_promises(unit: TranslationUnit, function: Function) -> Promises:
     names = [each.name for each in function.parameters if each.type.is_pointer]
     try:
-        outline = read_outline(unit)
-        if outline is None:
-            raise CannotFollow("the file could not be preprocessed")
-        _require_direct_calls(unit, outline, function.name)
-        _require_seen_calls(unit, outline, function.name)
-        outline = replace(outline, aliased=outline.aliased | second_names(unit, outline))
-        flow = PointerFlow(unit, outline, function.name)
+        sources = sources_of(unit)
+        _require_direct_calls(sources, function.name)
+        flow = PointerFlow(sources, function.name)
         calls = sorted(flow.calls(), key=_order)
     except (CannotFollow, RecursionError) as error:
         why = error if isinstance(error, CannotFollow) else "they are nested too deeply"
@@ -61,37 +60,20 @@ def check_promises(unit: TranslationUnit, function: Function) -> Promises:
     return Promises(reasons, frozenset(name for each in writes for name in each.pointer.based_on))
 
 
-def _require_direct_calls(unit: TranslationUnit, outline: Outline, name: str) -> None:
-    for user in outline.users(name):
-        function = read_function(unit, user.name) if user.is_function else None
-        if function is None:
+def _require_direct_calls(sources: ProgramSources, name: str) -> None:
+    subject = GlobalName(name, sources.own, is_function=True)
+    for path in sources.seeing(subject).unread:
+        problem = "does not compile" if path.suffix == ".c" else "is not C"
+        raise CannotFollow(f"{path.name} may call it, and {problem}")
+    for user in sources.users(subject):
+        function = user.file.function(user.name) if user.file and user.is_function else None
+        if function is None or user.file is None:
             raise CannotFollow(f"'{user.name}' may hold its address")
         called = {call.children[0].bare for call in function.body.find(NodeKind.CALL)}
         for node in function.body.find(NodeKind.FUNCTION_NAME):
             if node.name == name and node not in called:
-                raise CannotFollow(f"its address is taken {_where(function, node)}")
-
-
-def _require_seen_calls(unit: TranslationUnit, outline: Outline, name: str) -> None:
-    """In all that leads to the function, and in all that it leads to."""
-    mentions = {each.name: each.mentions for each in outline.definitions if each.is_function}
-    callers = _closure(name, lambda each: (user.name for user in outline.users(each)))
-    callees = _closure(name, lambda each: sorted(mentions.get(each, frozenset()) & mentions.keys()))
-    if is_called_in_a_parameter(unit, callers):
-        raise CannotFollow("the size of an array parameter may call it")
-    involved = [each for each in dict.fromkeys([*callers, *callees]) if each in mentions]
-    # With more, `PointerFlow` gives up.
-    for each in involved[: MOST_FUNCTIONS + 1]:
-        function = read_function(unit, each)
-        if function and (callee := next(unseen_calls(function, outline), None)):
-            raise CannotFollow(f"an attribute or an array's size in '{each}' may call '{callee}'")
-
-
-def _closure(start: str, neighbours: Callable[[str], Iterable[str]]) -> list[str]:
-    found = [start]
-    for name in found:
-        found += [each for each in dict.fromkeys(neighbours(name)) if each not in found]
-    return found
+                where = _where(CallContext(user.file, function), node, sources.own)
+                raise CannotFollow(f"its address is taken {where}")
 
 
 def _order(call: CallContext) -> tuple[int, list[int]]:
@@ -127,11 +109,9 @@ def _describe(touch: PointerAccess, frame: CallContext, node: Node) -> tuple[int
 
 
 def _culprit(call: CallContext) -> str:
-    steps = [
-        " ".join(filter(None, ("the call", _quote(caller, frame.call), _where(caller, frame.call))))
-        for frame in call.chain()
-        if frame.call and frame.caller and (caller := frame.caller.function)
-    ]
+    calls = ((e.caller, e.call) for e in call.chain() if e.call and e.caller and e.caller.function)
+    parts = (("the call", _quote(at.function, e), _where(at, e, call.file)) for at, e in calls)
+    steps = [" ".join(filter(None, each)) for each in parts]
     if not steps:
         return "the function itself"
     return steps[0] if len(steps) == 1 else f"{steps[-1]}, by way of {steps[0]},"
@@ -145,7 +125,9 @@ def _quote(function: Function | None, node: Node) -> str:
     return f"'{text}'" if len(text) <= _LONGEST_QUOTE else f"'{text[: _LONGEST_QUOTE - 3]}...'"
 
 
-def _where(function: Function, node: Node) -> str:
+def _where(frame: CallContext, node: Node, own: SourceFile) -> str:
+    assert frame.function
     if node.range is None:
-        return f"in '{function.name}'"
-    return f"on line {function.text.position(node.range.start).line}"
+        return f"in '{frame.function.name}'"
+    file = "" if frame.file is own else f" of {frame.file.unit.source.path.name}"
+    return f"on line {frame.function.text.position(node.range.start).line}{file}"

@@ -9,7 +9,7 @@ from __future__ import annotations
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 
 from scoplens.syntax.nodes import NodeKind
 from scoplens.syntax.outline import Outline
@@ -44,11 +44,11 @@ def second_names(unit: TranslationUnit, outline: Outline) -> set[str]:
     return found
 
 
-def unseen_calls(function: Function, outline: Outline) -> Iterator[str]:
-    """The file's functions that it may call by a `cleanup` attribute or in the size of an array."""
+def unseen_calls(function: Function, outline: Outline, among: Container[str]) -> Iterator[str]:
+    """Those that it may call by a `cleanup` attribute or in the size of an array."""
     own, nodes = outline.find(function.name), list(function.definition.walk())
     mentioned = sorted(own.mentions) if own else []
-    defined = [name for name in mentioned if (each := outline.find(name)) and each.is_function]
+    defined = [name for name in mentioned if name in among]
     has_cleanup = any("Cleanup" in node.attributes for node in nodes)
     sizes = " ".join(node.type.spelling.partition("[")[2] for node in nodes if node.type)
     measured = (

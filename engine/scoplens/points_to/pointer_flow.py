@@ -1,4 +1,4 @@
-"""Follows pointers through a file to one function, and lists what each call of it may touch.
+"""Follows pointers through a program to one function, and lists what each call of it may touch.
 
 Every chain of calls gets its own frames, so `step(a, b); step(b, a);` does not mix the two. Only
 functions that can matter are read: the callers, the callees, and those that move pointers about.
@@ -6,26 +6,25 @@ functions that can matter are read: the callers, the callees, and those that mov
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Container, Hashable, Iterable
 from dataclasses import dataclass, field, replace
 
-from scoplens.fixes.points_to.pointees import (
+from scoplens.points_to.pointees import (
     Anywhere,
     FunctionCode,
     Made,
     MemoryLocation,
     PointerValue,
     PointsToGraph,
+    Root,
     VariableRoot,
 )
-from scoplens.fixes.points_to.unseen import allocates
+from scoplens.points_to.sources import CannotFollow, GlobalName, ProgramSources, SourceFile
+from scoplens.points_to.unseen import allocates, is_called_in_a_parameter, unseen_calls
 from scoplens.syntax.nodes import TRANSPARENT, Node, NodeKind, StorageClass, Variable
-from scoplens.syntax.outline import Outline
-from scoplens.syntax.tree import Function, read_declarations, read_function
-from scoplens.toolchain.compiling import library_of
-from scoplens.workspace import TranslationUnit
+from scoplens.syntax.tree import Function
 
-MOST_FUNCTIONS = 80
+MOST_FUNCTIONS = 160
 MOST_FRAMES = 1500
 MOST_WORK = 200_000
 
@@ -33,10 +32,6 @@ _ALLOCATORS = ("malloc", "calloc", "aligned_alloc", "alloca", "strdup", "strndup
 _STREAMS = ("stdin", "stdout", "stderr")
 _COPIERS = ("memcpy", "memmove")
 _TESTS = ("<", ">", "<=", ">=", "==", "!=", "&&", "||", "!")
-
-
-class CannotFollow(Exception):
-    """The message says why."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,6 +44,7 @@ class PointerAccess:
 
 @dataclass(eq=False, slots=True)
 class CallContext:
+    file: SourceFile
     function: Function | None
     """None for the initialisers of globals."""
     caller: CallContext | None = None
@@ -65,80 +61,102 @@ class CallContext:
 
 
 class PointerFlow:
-    def __init__(self, unit: TranslationUnit, outline: Outline, subject: str) -> None:
-        self._unit = unit
-        self._outline = outline
-        self._subject = subject
-        self._defined = {each.name for each in outline.definitions if each.is_function}
-        self._library = library_of(unit)
-        self._wanted: set[str] = set()
-        self._read: set[str] = set()
-        self._frames: dict[tuple[CallContext | None, Node | None, str], CallContext] = {}
-        self._initialisers: list[Node] = []
-        self._file_scope = CallContext(None)
+    def __init__(self, sources: ProgramSources, subject: str) -> None:
+        self._sources = sources
+        self._subject = GlobalName(subject, sources.own, is_function=True)
+        self._wanted: set[GlobalName] = set()
+        self._wanted_names: set[str] = set()
+        self._read: set[GlobalName] = set()
+        self._frames: dict[tuple[CallContext | None, Node | None, GlobalName], CallContext] = {}
+        self._initialisers: list[tuple[CallContext, Node]] = []
         self._results = 0
-        self.memory = PointsToGraph(outline.are_apart, self._want)
+        self.memory = PointsToGraph(self._are_apart, self._on_load)
 
     def calls(self) -> list[CallContext]:
-        """Each way in which the subject is reached, from outside the file too."""
+        """Each way in which the subject is reached, from outside the project too."""
         self._want(self._subject)
         state = None
         while state != (state := self._state()):
-            for declarator in list(self._initialisers):
-                self._value(self._file_scope, declarator)
-            for frame in list(self._frames.values()):
-                if frame.function:
-                    self._value(frame, frame.function.body)
+            self._run()
         return [frame for frame in self._frames.values() if frame.subject is frame]
+
+    def _run(self) -> None:
+        for file_scope, declarator in list(self._initialisers):
+            self._value(file_scope, declarator)
+        for frame in list(self._frames.values()):
+            if frame.function:
+                self._value(frame, frame.function.body)
 
     def _state(self) -> tuple[int, ...]:
         return self.memory.size, self._results, len(self._frames), len(self._wanted)
 
-    def _want(self, name: str) -> None:
-        """Has a function or a global followed, with everything that leads to it."""
-        if name in self._wanted or name in _STREAMS:
-            return
-        self._require_one_name(name)
-        self._wanted.add(name)
-        if name in self._defined:
-            self._enter_from_outside(None, None, name)
-        elif self._outline.find(name):
-            declarations = read_declarations(self._unit, name)
-            self._initialisers += [node for node in declarations if node.kind is NodeKind.VARIABLE]
-        for user in self._outline.users(name):
-            self._want(user.name)
+    def _are_apart(self, first: str, second: str) -> bool:
+        outlines = (each.file.outline for each in self._read if each.file)
+        having = [e for e in outlines if any({first, second} <= r.mentions for r in e.records)]
+        return bool(having) and all(each.are_apart(first, second) for each in having)
 
-    def _require_one_name(self, name: str) -> None:
-        if name in self._outline.aliased:
-            raise CannotFollow(f"an attribute gives '{name}' a second name")
+    def _on_load(self, root: Root) -> None:
+        if (variable := global_at(root)) and variable.name not in _STREAMS:
+            self._want(variable)
+
+    def _want(self, wanted: GlobalName) -> None:
+        """Has a function or a global followed, with everything that leads to it."""
+        if wanted in self._wanted:
+            return
+        name, seeing = wanted.name, self._sources.seeing(wanted)
+        self._wanted.add(wanted)
+        self._wanted_names.add(name)
+        for file in seeing.files:
+            require_one_name(file, name)
+            if wanted.is_function:
+                _require_seen_calls(file, name)
+            elif file.outline.find(name):
+                self._initialisers += ((CallContext(file, None), e) for e in file.declarators(name))
+        self._open(wanted)
+        for user in self._sources.users(wanted):
+            self._want(user)
+
+    def _open(self, wanted: GlobalName) -> None:
+        """Allows for its uses in code that is not followed."""
+        if wanted.is_function:
+            self._enter_from_outside(None, None, wanted)
 
     def _enter_from_outside(
-        self, caller: CallContext | None, call: Node | None, name: str
+        self, caller: CallContext | None, call: Node | None, callee: GlobalName
     ) -> CallContext:
-        frame = self._frame(caller, call, name)
+        frame = self._frame(caller, call, callee)
         for parameter in frame.function.parameters if frame.function else ():
             if parameter.type.is_pointer:
-                place = _storage(frame, parameter)
+                place = storage(frame, parameter)
                 self.memory.store(place, [PointerValue(place.beyond())])
         return frame
 
-    def _frame(self, caller: CallContext | None, call: Node | None, name: str) -> CallContext:
+    def _frame(
+        self, caller: CallContext | None, call: Node | None, callee: GlobalName
+    ) -> CallContext:
+        if (caller, call, callee) in self._frames:
+            return self._frames[caller, call, callee]
+        file, name = callee.file, callee.name
+        assert file
         for active in caller.chain() if caller else ():
             # A caller that the subject calls back needs a frame within the subject's.
             same_side = caller is not None and active.subject is caller.subject
-            if same_side and active.function and active.function.name == name:
+            if same_side and active.file is file and active.function is file.function(name):
                 return active
-        if (caller, call, name) not in self._frames:
-            self._read.add(name)
-            if len(self._read) > MOST_FUNCTIONS or len(self._frames) >= MOST_FRAMES:
-                raise CannotFollow("too many functions of this file take part in them")
-            function = read_function(self._unit, name)
-            if function is None:
-                raise CannotFollow(f"'{name}' could not be read")
-            frame = CallContext(function, caller, call, caller.subject if caller else None)
-            frame.subject = frame if name == self._subject else frame.subject
-            self._frames[caller, call, name] = frame
-        return self._frames[caller, call, name]
+        if len(self._read | {callee}) > MOST_FUNCTIONS or len(self._frames) >= MOST_FRAMES:
+            raise CannotFollow("too many functions take part in them")
+        if (function := file.function(name)) is None:
+            raise CannotFollow(f"'{name}' could not be read")
+        if callee not in self._read:
+            self._require_plain(file, function)
+            self._read.add(callee)
+        frame = CallContext(file, function, caller, call, caller.subject if caller else None)
+        frame.subject = frame if callee == self._subject else frame.subject
+        self._frames[caller, call, callee] = frame
+        return frame
+
+    def _require_plain(self, file: SourceFile, function: Function) -> None:
+        _require_no_unseen_call(file, function, file.functions)
 
     def _value(self, frame: CallContext, node: Node) -> set[PointerValue]:
         """Runs a statement or an expression, and gives the pointers that it may yield."""
@@ -161,7 +179,7 @@ class PointerFlow:
             case NodeKind.MEMBER:  # of a structure that a call returns
                 return self._load(frame, node)
             case NodeKind.VARIABLE if node.variable and children:
-                self._initialise(frame, _storage(frame, node.variable), children[0])
+                self._initialise(frame, storage(frame, node.variable), children[0])
                 return set()
             case NodeKind.CALL:
                 return self._call(frame, node)
@@ -234,11 +252,11 @@ class PointerFlow:
         match node.kind:
             case NodeKind.REFERENCE if node.variable:
                 if node.variable.storage is StorageClass.GLOBAL:
-                    self._require_one_name(node.name)
-                return [(PointerValue(_storage(frame, node.variable)), ())]
+                    require_one_name(frame.file, node.name)
+                return [(PointerValue(storage(frame, node.variable)), ())]
             case NodeKind.FUNCTION_NAME:
-                self._require_one_name(node.name)
-                return [(PointerValue(MemoryLocation(FunctionCode(node.name))), ())]
+                require_one_name(frame.file, node.name)
+                return [(PointerValue(MemoryLocation(FunctionCode(node.name, frame.file))), ())]
             case NodeKind.STRING:
                 return [(PointerValue(MemoryLocation(Made(node))), ())]
             case NodeKind.COMPOUND_LITERAL:
@@ -279,7 +297,7 @@ class PointerFlow:
             named = _parameter_at(place, frame.subject)
             held = self.memory.load(place)
             if self.memory.work > MOST_WORK:
-                raise CannotFollow("their pointers take too many ways through this file")
+                raise CannotFollow("their pointers take too many ways through the program")
             values |= {replace(v, based_on=v.based_on | named) for v in held} if named else held
         return values
 
@@ -290,7 +308,7 @@ class PointerFlow:
             values = {value.moved() for value in self._load(frame, node.children[0])}
         for place in places:
             self._store(frame, place, values)
-            if any(map(self._outline.is_in_union, place.members)):
+            if any(map(frame.file.outline.is_in_union, place.members)):
                 self._store_number(place, node)
         return values
 
@@ -303,14 +321,10 @@ class PointerFlow:
     def _store(self, frame: CallContext, place: MemoryLocation, values: set[PointerValue]) -> None:
         if not values:
             return
-        holder = place.root.variable if isinstance(place.root, VariableRoot) else None
-        if (
-            holder
-            and holder.storage is StorageClass.GLOBAL
-            and self._wanted & set(_functions(values))
-        ):
+        holder = global_at(place.root)
+        if holder and not self._wanted.isdisjoint(self._functions(values)):
             # Whatever uses the global may call the function.
-            self._want(holder.name)
+            self._want(holder)
         # A pointer that outlives the subject's call is not based on the next call's parameters.
         owner = place.root.frame if isinstance(place.root, VariableRoot) else None
         stays = isinstance(owner, CallContext) and owner.subject is frame.subject
@@ -324,8 +338,9 @@ class PointerFlow:
             if in_union:
                 self._store_number(place, node)
             return
-        in_union |= node.type is not None and self._outline.is_union(node.type.unqualified)
-        members = self._outline.members_of(node.type.unqualified) if node.type else None
+        outline = frame.file.outline
+        in_union |= node.type is not None and outline.is_union(node.type.unqualified)
+        members = outline.members_of(node.type.unqualified) if node.type else None
         if members is None or len(members) != len(node.children):
             members = ("",) * len(node.children)
         for member, child in zip(members, node.children, strict=True):
@@ -334,30 +349,46 @@ class PointerFlow:
     def _call(self, frame: CallContext, call: Node) -> set[PointerValue]:
         targets = self._value(frame, call.children[0])
         arguments = [self._value(frame, argument) for argument in call.children[1:]]
-        names = _functions(targets)
         results: set[PointerValue] = set()
-        for name in names:
-            if name not in self._defined:
+        is_needed = frame.subject is not None or may_move_pointers(call)
+        for target in targets:
+            code = target.place.root
+            is_wanted = isinstance(code, FunctionCode) and code.name in self._wanted_names
+            if isinstance(code, FunctionCode) and not (is_needed or is_wanted):
+                # Its file need not be read, since it can do nothing to the pointers.
+                if code.name not in frame.file.functions:
+                    results |= self._call_outside(frame, call, arguments)
                 continue
-            if frame.subject or name in self._wanted or _may_move_pointers(call):
-                callee = self._frame(frame, call, name)
-                self._bind(callee, arguments)
-                results |= callee.results
-        if len(names) < len(targets) or not self._defined.issuperset(names):
-            results |= self._call_outside(frame, call, arguments)
+            definitions = self._functions({target})
+            for definition in definitions:
+                if is_needed or definition in self._wanted:
+                    callee = self._frame(frame, call, definition)
+                    self._bind(callee, arguments)
+                    results |= callee.results
+            if not definitions:
+                results |= self._call_outside(frame, call, arguments)
         return results
+
+    def _functions(self, values: set[PointerValue]) -> list[GlobalName]:
+        """The definitions of those that they point to."""
+        codes = [e for value in values if isinstance(e := value.place.root, FunctionCode)]
+        return [
+            each
+            for code in sorted(codes, key=lambda code: code.name)
+            for each in self._sources.definitions(code.file, code.name)[0]
+        ]
 
     def _bind(self, callee: CallContext, arguments: list[set[PointerValue]]) -> None:
         parameters = callee.function.parameters if callee.function else ()
         for parameter, values in zip(parameters, arguments, strict=False):
             passed = _unbased(values) if callee.subject is callee else values
-            self.memory.store(_storage(callee, parameter), passed)
+            self.memory.store(storage(callee, parameter), passed)
 
     def _call_outside(
         self, frame: CallContext, call: Node, arguments: list[set[PointerValue]]
     ) -> set[PointerValue]:
-        """A function in another file may use, call, return and hand out what it is given."""
-        name = self._library_name(call.callee or "")
+        """A function outside the project may use, call, return and hand out what it is given."""
+        name = library_name(frame.file, call.callee or "")
         made = MemoryLocation(Made(self._maker(frame, call)))
         given = set().union(*arguments)
         results = {PointerValue(made, is_copy=not _is_pointer(call))}
@@ -376,24 +407,18 @@ class PointerFlow:
             copies = {PointerValue(value.place, is_copy=True) for value in arguments[1]}
             for destination in arguments[0]:
                 self.memory.store(destination.place, copies)
-        for callback in _functions(given):
-            if callback in self._defined:
-                callee = self._enter_from_outside(frame, call, callback)
-                self._bind(callee, [given] * len(arguments))
+        for callback in self._functions(given):
+            callee = self._enter_from_outside(frame, call, callback)
+            self._bind(callee, [given] * len(arguments))
         return set() if call.type and call.type.is_arithmetic else results
 
     def _maker(self, frame: CallContext, call: Node) -> Hashable:
         """The results of one function may be one object, as in `f(get(), get())`."""
         if not call.callee or not _is_pointer(call):
             return frame, call
-        is_new = self._library_name(call.callee) in (*_ALLOCATORS, "memalign", "mmap")
-        is_new = is_new or allocates(self._unit, call.callee)
+        is_new = library_name(frame.file, call.callee) in (*_ALLOCATORS, "memalign", "mmap")
+        is_new = is_new or allocates(frame.file.unit, call.callee)
         return (frame, call) if is_new else call.callee
-
-    def _library_name(self, callee: str) -> str:
-        """Empty for a user's function, whose `strdup` may well return what it is given."""
-        name = callee.removeprefix("__builtin_")
-        return name if name != callee or name in self._library.declared else ""
 
     def _handed_out(
         self, output: Node, passed: list[tuple[Node, set[PointerValue]]]
@@ -410,7 +435,7 @@ class PointerFlow:
         return found
 
     def _stored_in(self, values: set[PointerValue]) -> set[PointerValue]:
-        """The pointers that the file itself has put where these point."""
+        """The pointers that the program itself has put where these point."""
         return {
             held
             for value in values
@@ -440,18 +465,32 @@ class PointerFlow:
             waiting += held
 
 
-def _storage(frame: CallContext, variable: Variable) -> MemoryLocation:
-    is_shared = variable.storage in (StorageClass.GLOBAL, StorageClass.STATIC)
-    return MemoryLocation(VariableRoot(variable, None if is_shared else frame))
+def storage(frame: CallContext, variable: Variable) -> MemoryLocation:
+    if variable.storage not in (StorageClass.GLOBAL, StorageClass.STATIC):
+        return MemoryLocation(VariableRoot(variable, frame))
+    is_own = variable.storage is StorageClass.STATIC or variable.name in frame.file.outline.statics
+    return MemoryLocation(VariableRoot(variable, None, frame.file if is_own else None))
+
+
+def global_at(root: Root) -> GlobalName | None:
+    if isinstance(root, VariableRoot) and root.variable.storage is StorageClass.GLOBAL:
+        return GlobalName(root.variable.name, root.file, is_function=False)
+    return None
+
+
+def require_one_name(file: SourceFile, name: str) -> None:
+    if name in file.aliased:
+        raise CannotFollow(f"an attribute gives '{name}' a second name")
+
+
+def library_name(file: SourceFile, callee: str) -> str:
+    """Empty for a user's function, whose `strdup` may well return what it is given."""
+    name = callee.removeprefix("__builtin_")
+    return name if name != callee or name in file.library.declared else ""
 
 
 def _unbased(values: set[PointerValue]) -> set[PointerValue]:
     return {value.unbased() for value in values}
-
-
-def _functions(values: set[PointerValue]) -> list[str]:
-    roots = (value.place.root for value in values)
-    return sorted(root.name for root in roots if isinstance(root, FunctionCode))
 
 
 def _parameter_at(place: MemoryLocation, subject: CallContext | None) -> set[str]:
@@ -485,7 +524,7 @@ def _may_hold_pointers(node: Node) -> bool:
     return node.type is None or not node.type.leads_only_to_numbers
 
 
-def _may_move_pointers(call: Node) -> bool:
+def may_move_pointers(call: Node) -> bool:
     """If not, a callee can only keep a pointer in a global, and is followed once that is read."""
     yields_number = call.type is not None and (
         call.type.is_arithmetic or call.type.resolved == "void"
@@ -497,3 +536,17 @@ def _may_return(call: Node, argument: Node) -> bool:
     """A string that is passed in, such as a path, only comes back as a string."""
     types = [node.type.unqualified if node.type else "" for node in (call, argument)]
     return types[1] != "char *" or types[0] == "char *"
+
+
+def _require_seen_calls(file: SourceFile, name: str) -> None:
+    if is_called_in_a_parameter(file.unit, [name]):
+        raise CannotFollow("the size of an array parameter may call it")
+    for user in file.outline.users(name)[:MOST_FUNCTIONS]:
+        if user.is_function and (function := file.function(user.name)):
+            _require_no_unseen_call(file, function, {name})
+
+
+def _require_no_unseen_call(file: SourceFile, function: Function, among: Container[str]) -> None:
+    if callee := next(unseen_calls(function, file.outline, among), None):
+        where = f"an attribute or an array's size in '{function.name}'"
+        raise CannotFollow(f"{where} may call '{callee}'")
