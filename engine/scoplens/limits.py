@@ -29,6 +29,9 @@ MOST_TERMS = 100
 MOST_QUOTIENTS = 9
 """Divisions, remainders, right shifts and masks by constants, in one subscript."""
 
+MOST_SUMMARY_RANGES = 96
+"""That the summary of one function has."""
+
 MOST_INCLUSIONS = 64
 """Of one `.c` file, each of which is compiled and analysed apart."""
 

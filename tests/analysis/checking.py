@@ -41,7 +41,7 @@ def _check_claim(report, number, line, comment):
         assert loop.verdict == marker[1], f"{line}\n{loop.summary}"
         if marker[2]:
             stated = [each.text for each in loop.conditions if each.kind != "evaluable"]
-            assert "; ".join(stated) == marker[2], line
+            assert "; ".join(stated) == marker[2], f"{line}\n{stated}"
     else:
         marker = _REMARK.fullmatch(comment)
         assert marker, f"'// {comment}' states neither a verdict nor a remark's code"

@@ -48,7 +48,7 @@ def test_what_a_call_may_do():
           for (int i = 0; i < n; i++) a[i] = reads(i);      // unknown
           for (int i = 0; i < n; i++) a[i] = anything(i);   // unknown // +opaque-call
           for (int i = 0; i < n; i++) a[i] = callback(i);   // unknown // +opaque-call
-          for (int i = 0; i < n; i++) a[i] = deep(i);       // unknown // +opaque-call
+          for (int i = 0; i < n; i++) a[i] = deep(i);       // parallel
           for (int i = 0; i < n; i++) r[i] = next();        // sequential
         }
     """)

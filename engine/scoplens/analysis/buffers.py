@@ -16,12 +16,13 @@ from __future__ import annotations
 from dataclasses import replace
 
 from scoplens.analysis import privatisation
-from scoplens.analysis.alias_analysis import AliasAnalysis, held_in
+from scoplens.analysis.alias_analysis import AliasAnalysis
 from scoplens.analysis.alias_checks import extents
 from scoplens.analysis.findings import Sharing, SharingKind
 from scoplens.analysis.guarding import Guarding
 from scoplens.evolution.atoms import Named, Object
 from scoplens.evolution.polynomials import Atom, Poly
+from scoplens.evolution.provenance import held_in
 from scoplens.evolution.trace import Access, Loop
 from scoplens.ir.metadata import TypeCategory
 from scoplens.results.terms import Buffer, Private

@@ -16,7 +16,7 @@ from scoplens.analysis.understood import (
     not_understood,
 )
 from scoplens.evolution.atoms import Object
-from scoplens.evolution.trace import Access, Event
+from scoplens.evolution.trace import Access, Event, SummarisedCall
 from scoplens.results.places import Position
 from scoplens.syntax.directives import Clause, Directive
 
@@ -91,7 +91,7 @@ class Construct:
         return next(filter(None, self._gaps(events)), None)
 
     def _gaps(self, events: Sequence[Event]) -> Iterator[str | None]:
-        own = self.directive
+        own, calls = self.directive, [each for each in events if isinstance(each, SummarisedCall)]
         yield not_understood(own, LOOP_FORMS)
         for each in self.others:
             if each is own:
@@ -105,6 +105,8 @@ class Construct:
                 yield not_understood(each, (), "under it")
             elif _covers(own, each.span.start):
                 yield not_understood(each, INSIDE, "inside it")
+            elif any(_covers(each, place) for call in calls for place in call.cost.places):
+                yield f"the '{' '.join(each.words)}' directive is in a function that is summarised"
             elif any(_holds(each, event) for event in events if event.site.calls):
                 yield not_understood(each, INSIDE, "in a function that it calls")
 

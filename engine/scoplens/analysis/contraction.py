@@ -23,6 +23,8 @@ _PASSING = ("fneg", "fpext", "select", "extractelement", "insertelement", "shuff
 
 def has_multiply_add(loop: Loop) -> bool:
     """Also where a product outlives the loop in a variable, for a sum after it."""
+    if any(each.cost.has_floats for each in loop.summarised_calls()):
+        return True
     stores = [e for e in loop.events() if isinstance(e, Access) and e.writes and e.value]
     stored: dict[Atom | None, list[Poly]] = {}
     for store in stores:

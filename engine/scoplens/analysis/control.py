@@ -6,11 +6,14 @@ from collections.abc import Iterator
 
 from scoplens.analysis.culprits import changed_loads, why_not_affine
 from scoplens.analysis.findings import Reason, Weight
-from scoplens.evolution.path_conditions import FALSE, PathCondition
+from scoplens.evolution import library
+from scoplens.evolution.path_conditions import PathCondition
 from scoplens.evolution.polynomials import Poly
-from scoplens.evolution.trace import Branch, Event, Loop, Obstacle
+from scoplens.evolution.trace import Branch, Event, Obstacle, error_paths, is_on_error_path
+from scoplens.ir.spelling import source_name
 from scoplens.results.reports import Code
 from scoplens.scop.scop import Scop
+from scoplens.toolchain.c_functions import Behaviour
 
 _MACRO_OF = {"__assert_fail": "assert", "__assert_rtn": "assert", "__errno_location": "errno"}
 _WITHOUT_ASSERTIONS = "; if no assertion has a side effect, -DNDEBUG would remove it"
@@ -67,22 +70,6 @@ def obstacles(scop: Scop) -> Iterator[Reason]:
             yield reason
 
 
-def error_paths(loop: Loop) -> dict[Loop, PathCondition]:
-    """For each loop of the nest that has one, when an iteration ends the program."""
-    found: dict[Loop, PathCondition] = {}
-    for event in loop.events():
-        if isinstance(event, Obstacle) and not event.returns and event.loop:
-            found[event.loop] = found.get(event.loop, FALSE) | event.guard
-    return found
-
-
-def is_on_error_path(event: Event, errors: dict[Loop, PathCondition]) -> bool:
-    path = (*event.enclosing(), event)
-    return any(
-        each.loop in errors and each.guard.implies(errors[each.loop]) for each in path if each.loop
-    )
-
-
 def purpose_of(scop: Scop, obstacle: Obstacle) -> str:
     return _worded(scop, obstacle)[1]
 
@@ -137,13 +124,32 @@ def _about_call(scop: Scop, call: Obstacle, name: str, where: str) -> str:
         return f"'errno'{where} is used in the loop, and each thread has its own."
     if not call.returns:
         data = _data_in(scop, call.guard)
-        why = f", on a condition that {why_not_affine(scop, *data)}" if data else ""
+        is_told = data and not call.cause
+        why = f", on a condition that {why_not_affine(scop, *data)}" if is_told else ""
         remedy = _WITHOUT_ASSERTIONS if macro == "assert" else ""
         return f"'{name}'{where} may end the program in any iteration{why}{remedy}."
     if call.state:
         return f"The call to '{name}'{where} changes {call.state.description}."
-    remedy = f"; {call.remedy}" if call.remedy else ""
+    remedy = _cause(call.cause, call.subject) if call.cause else call.remedy or ""
+    remedy = f"; {remedy}" if remedy else ""
     return f"The call to '{name}'{where} has effects that are not known here{remedy}."
+
+
+def _cause(cause: Obstacle, callee: str) -> str:
+    """What a summarised function does that no range describes."""
+    helper = source_name(cause.site.helper or callee)
+    who = "it" if helper == callee else f"'{helper}'"
+    if cause.code is not Code.OPAQUE_CALL:
+        return f"{who} has {cause.subject}"
+    if cause.subject in library.ERRNO:
+        return f"{who} uses 'errno'"
+    if cause.subject in library.STARTING_THREADS:
+        return f"{who} starts a thread"
+    if cause.in_library and library.does_input_or_output(cause.subject):
+        return f"{who} does input or output with '{cause.subject}'"
+    if cause.in_library and library.behaviour_of(cause.subject) is Behaviour.ALLOCATES:
+        return f"{who} allocates memory that it does not free"
+    return f"{who} calls '{cause.subject}'"
 
 
 def data_branches(scop: Scop) -> Iterator[Reason]:

@@ -113,6 +113,13 @@ def non_affine(scop: Scop, array: Array, reference: Reference, weight: Weight) -
     if access.operand is None:
         message = "This 'pure' function may read what the loop writes; a 'const' one would not."
         return [Reason(Code.OPAQUE_CALL, access.position, message, weight)]
+    if access.is_summarised and not (isinstance(array.base, Load) and not array.is_fixed):
+        verb = "write" if access.writes else "read"
+        message = (
+            f"Only a summary of '{access.callee}' is known, by which {mention(access)} may {verb} "
+            "what another iteration uses."
+        )
+        return [Reason(Code.NON_AFFINE_ACCESS, access.position, message, weight)]
     if access.callee and is_affine(scop, array, replace(reference, size=ONE)):
         verb = "writes" if access.writes else "reads"
         message = f"How far '{access.callee}' {verb} from {mention(access)} depends on the data."
@@ -138,6 +145,8 @@ def non_affine(scop: Scop, array: Array, reference: Reference, weight: Weight) -
 
 def _data_branch(scop: Scop, access: Access) -> str | None:
     """Why it is not known in which iterations an access is made; None if it is known."""
+    if access.is_summarised:
+        return f"is not in the summary of '{access.callee}'"
     if access.callee:
         return f"depends on where '{access.callee}' stops"
     # The loop's own test has a remark of its own, and is no branch to a reader.

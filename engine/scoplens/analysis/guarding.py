@@ -201,7 +201,8 @@ class Guarding:
 
     def _when_made(self, access: Access) -> isl.Set:
         scop = self._scop
-        made = scop.domains.of(access).must
+        assert access.loop
+        made = scop.domains.under(access.loop, access.sure or access.guard, access.site).must
         if any(each.order < access.order for each in scop.data_errors):
             return made.subtract(made).params()  # The guard's loads come before the scan.
         if self._first_only:

@@ -12,13 +12,12 @@ from scoplens.evolution.atoms import Carried, InductionVariable, Select, Wrap, a
 from scoplens.evolution.path_conditions import PathCondition
 from scoplens.evolution.polynomials import ONE, ZERO, Atom, Poly
 from scoplens.evolution.present import at_present
-from scoplens.evolution.trace import Loop
+from scoplens.evolution.trace import GUESSED_TRIPS, Event, Loop, SummarisedCall
+from scoplens.ir.spelling import source_name
 from scoplens.results import terms
 from scoplens.results.conditions import Condition, Sum
 from scoplens.scop.scop import Scop
 
-GUESSED_TRIPS = 8
-"""For an inner loop whose trip count is not known on entry."""
 _ENDLESS = 1 << 20
 """A search with such a constant bound is not meant to come near it."""
 
@@ -47,13 +46,17 @@ def rewriting_terms(scop: Scop, sharings: list[Sharing], guarding: Guarding) -> 
     iterations = named(None if count is None else _simplified(scop, count))
     estimates = ((each, named(each)) for each in _estimates(scop, scop.loop))
     estimate, work = next((each for each in estimates if each[1]), (None, None))
+    calls = scop.loop.summarised_calls()
     found = terms.Terms(
         counters=counters,
         iterations=iterations,
         work=work,
         work_limits=limits_of(scop, estimate) if estimate else None,
         uneven=_is_uneven(scop),
-        calls_loops=any(each.site.helper for each in scop.loop.nest()),
+        calls_loops=any(each.site.helper for each in scop.loop.nest())
+        or any(each.cost.has_loops for each in calls),
+        summarised=tuple(dict.fromkeys(source_name(each.callee) for each in calls)),
+        recursive=next((source_name(e.cost.recursive) for e in calls if e.cost.recursive), None),
     )
     return replace(found, evaluable=tuple(dict.fromkeys(steps)))
 
@@ -153,10 +156,10 @@ def _search_trips(scop: Scop, loop: Loop) -> Poly | None:
     return algebra.floor(most - most.offset if most.degree else most, 2)
 
 
-def _at_most(scop: Scop, loop: Loop, trips: Poly | None) -> Poly | None:
+def _at_most(scop: Scop, event: Event, trips: Poly | None) -> Poly | None:
     if trips is None:
         return None
-    for outer in reversed(loop.enclosing()[scop.loop.depth - 1 :]):
+    for outer in reversed(event.enclosing()[scop.loop.depth - 1 :]):
         stepping = scop.domains.stepping(outer)
         slope = trips.factor_of(stepping.counter)
         if slope.constant is None:
@@ -195,6 +198,7 @@ def _work(scop: Scop, loop: Loop, guess: bool) -> Poly | None:
     if trips is None:
         return None
     inner = [_work(scop, each, guess) or ZERO for each in loop.body if isinstance(each, Loop)]
+    inner += (_call_work(scop, e, guess) for e in loop.body if isinstance(e, SummarisedCall))
     # Only the leading terms matter, and they keep the threshold short.
     each_time = sum(inner, Poly.of(max(1, loop.weight)))
     if each_time.degree:
@@ -202,8 +206,24 @@ def _work(scop: Scop, loop: Loop, guess: bool) -> Poly | None:
     return (trips - trips.offset if trips.degree else trips) * each_time
 
 
+def _call_work(scop: Scop, call: SummarisedCall, guess: bool) -> Poly:
+    """A constant one is in the weight of its loop."""
+    if not call.cost.work.degree:
+        return ZERO
+
+    def known(atom: Atom) -> Poly:
+        most = _at_most(scop, call, _rough(scop.evolution.resolve(Poly.of(atom))))
+        is_usable = (
+            most is not None and scop.names.has(*most.atoms()) and not (guess and most.degree)
+        )
+        return most if most is not None and is_usable else ONE * GUESSED_TRIPS
+
+    return call.cost.work.substitute(known)
+
+
 def _is_uneven(scop: Scop) -> bool:
-    counts = (_iterations(scop, each) for each in scop.loop.nest()[1:])
+    counts = [_iterations(scop, each) for each in scop.loop.nest()[1:]]
+    counts += (scop.evolution.resolve(each.cost.work) for each in scop.loop.summarised_calls())
     return any(
         count is None
         or any(

@@ -137,7 +137,8 @@ class _Judge(ScopBuilder[Judgement]):
             loads=() if scop.choices else invariant_loads(scop, self.alias_analysis, guard),
             overlaps=tuple(map(checks.overlap, overlaps.pairs)),
             has_multiply_add=has_multiply_add(scop.loop),
-            allocates=any(isinstance(each, OwnBlock) for each in scop.loop.events()),
+            allocates=any(isinstance(each, OwnBlock) for each in scop.loop.events())
+            or any(each.cost.allocates for each in scop.loop.summarised_calls()),
         )
         judgement.reasons += _details(scop)
         if judgement.witness:
@@ -184,5 +185,6 @@ def _details(scop: Scop) -> Iterator[Reason]:
     yield from control.data_branches(scop)
     for array in scop.arrays.by_base.values():
         for reference in array.references:
-            if reference.access.operand and not is_affine(scop, array, reference):
+            is_written_out = reference.access.operand and not reference.access.is_summarised
+            if is_written_out and not is_affine(scop, array, reference):
                 yield from non_affine(scop, array, reference, Weight.DETAIL)

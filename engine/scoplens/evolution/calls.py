@@ -1,8 +1,9 @@
-"""What a call does: a helper is followed, a known function is modelled, and the rest is opaque."""
+"""What a call does: a helper is followed or summarised, a known function is modelled.
+
+The rest is opaque.
+"""
 
 from __future__ import annotations
-
-from collections.abc import Callable
 
 from scoplens.evolution import library
 from scoplens.evolution.algebra import MOST_ITERATIONS, value_of
@@ -11,6 +12,9 @@ from scoplens.evolution.atoms import Object, Unknown, Value
 from scoplens.evolution.frames import Frame
 from scoplens.evolution.library_effects import accesses, note_state
 from scoplens.evolution.polynomials import ZERO, Poly
+from scoplens.evolution.summaries import Follow, summary_of
+from scoplens.evolution.summary import Summary
+from scoplens.evolution.summary_effects import SummaryUse
 from scoplens.evolution.symbolic_executor import SymbolicExecutor
 from scoplens.evolution.trace import Access
 from scoplens.ir.module import Effect, Signature
@@ -20,26 +24,28 @@ from scoplens.ir.types import TypeKind, blob
 from scoplens.results.reports import Code
 from scoplens.toolchain.c_functions import Behaviour
 
-Inline = Callable[[Frame, list[Value]], Value | None]
-
 _EXTREMES = {"smax": "sge", "smin": "sle", "umax": "uge", "umin": "ule"}
 
 
-def run_call(machine: SymbolicExecutor, call: Call, inline: Inline) -> Value | None:
+def run_call(machine: SymbolicExecutor, call: Call, follow: Follow) -> Value | None:
     arguments = [
         machine.load(operand, blob(call.copied[n])) if n in call.copied else machine.value(operand)
         for n, operand in enumerate(call.operands[1:])
     ]
     frame = machine.frame
+    callee = call.callee or ""
+    if callee in machine.cycle and machine.program.is_called_as_defined(callee, call):
+        machine.recursions.append((callee, arguments))
+        machine.forget_memory()
+        return machine.unknown(call.type)
     body = machine.program.helper(call, in_loop=machine.loop is not None)
     callers = (*frame.callers, frame.body.function.name)
     if body and body.function.name not in callers:
-        calls = (*frame.calls, call.position if frame.calls else machine.position)
-        result = inline(Frame(body, calls, callers), arguments)
+        result = follow(machine, Frame(body, machine.calls_so_far(), callers), arguments)
         return result if result and result.type == call.type else machine.lost(call.type, result)
-    name = source_name(call.callee or "")
-    signature = machine.program.module.signatures.get(call.callee or "")
-    in_library = library.provides(call.callee or "", signature)
+    name = source_name(callee)
+    signature = machine.program.module.signatures.get(callee)
+    in_library = library.provides(callee, signature)
     if in_library and (known := _library_call(machine, call, arguments)):
         return known
     effect = signature.effect if signature and not _is_per_thread(call) else Effect.ANY
@@ -50,6 +56,9 @@ def run_call(machine: SymbolicExecutor, call: Call, inline: Inline) -> Value | N
         if effect is Effect.NONE:
             return opaque(machine.algebra, f"call {call.callee}", arguments, call.type)
         return _pure_call(machine, call, arguments)
+    summary = _summary(machine, call, follow)
+    if isinstance(summary, Summary) and not summary.is_opaque:
+        return SummaryUse(machine, callee, summary, arguments).run(call.type)
     given = [value for n, value in enumerate(arguments) if n != call.returned_into]
     if call.callee is None:
         given.append(machine.value(call.operands[0]))
@@ -59,11 +68,15 @@ def run_call(machine: SymbolicExecutor, call: Call, inline: Inline) -> Value | N
     frees = behaviour is Behaviour.FREES
     obstacle = machine.obstruct(Code.OPAQUE_CALL, subject, given, remedy, leaks=not frees)
     obstacle.in_library = in_library
+    if isinstance(summary, str):
+        obstacle.remedy = summary
+    elif summary and summary.opaque:
+        obstacle.cause = summary.opaque.cause.cause or summary.opaque.cause
     if in_library:
         note_state(machine, call, arguments, obstacle)
     if frees and arguments and isinstance(block := arguments[0].poly.atom, Object):
         obstacle.block = block
-    if (signature and signature.returns_twice) or "setjmp" in (call.callee or ""):
+    if (signature and signature.returns_twice) or "setjmp" in callee:
         machine.trace.is_reentered = True
     is_allocator = behaviour is Behaviour.ALLOCATES
     if signature and (signature.allocates or is_allocator) and call.type.kind is TypeKind.POINTER:
@@ -72,6 +85,18 @@ def run_call(machine: SymbolicExecutor, call: Call, inline: Inline) -> Value | N
             obstacle.block, fresh.allocator, fresh.declared = fresh, name, machine.position
         return value_of(machine.algebra.primitive(fresh))
     return machine.unknown(call.type)
+
+
+def _summary(machine: SymbolicExecutor, call: Call, follow: Follow) -> Summary | str | None:
+    """Outside loops it would change little, and cost much."""
+    program, callee = machine.program, call.callee
+    if machine.loop is None or callee is None or not program.may_summarise(callee):
+        return None
+    if reason := program.why_unfollowed(callee):
+        return reason
+    if not program.is_called_as_defined(callee, call):
+        return "its arguments do not match its definition"
+    return summary_of(machine, callee, follow)
 
 
 def _is_per_thread(call: Call) -> bool:
@@ -96,7 +121,7 @@ def _remedy(frame: Frame, call: Call, signature: Signature | None) -> str | None
     if signature.replaceable:
         return "it is weak, so the linker may choose another definition"
     if signature.body:
-        return "it is too large to be followed, or recursive"
+        return None
     if _may_be_const(frame, call):
         return (
             "if it computes its result from its arguments alone, and neither reads nor writes any"

@@ -10,7 +10,7 @@ from dataclasses import replace
 
 from scoplens.evolution.algebra import value_of
 from scoplens.evolution.arithmetic import compare, truth
-from scoplens.evolution.atoms import After, Argument, Carried, Load, Object, Unknown, Value
+from scoplens.evolution.atoms import After, Carried, Load, Object, Unknown, Value
 from scoplens.evolution.calls import run_call
 from scoplens.evolution.frames import Edge, Frame, State, joined, merged
 from scoplens.evolution.heap import pair_blocks
@@ -23,10 +23,8 @@ from scoplens.evolution.symbols import Symbols
 from scoplens.evolution.trace import Branch, Exit, Loop, LoopEntry, Obstacle, Trace
 from scoplens.ir.control_flow import NaturalLoop
 from scoplens.ir.metadata import TypeCategory
-from scoplens.ir.program import BasicBlock, Call, Instruction, LoadOrStore, Phi, Register
-from scoplens.ir.restriction import is_restricted_parameter
-from scoplens.ir.spelling import Spelled
-from scoplens.ir.types import BOOLEAN, blob
+from scoplens.ir.program import BasicBlock, Call, Instruction, Phi
+from scoplens.ir.types import BOOLEAN
 from scoplens.results.places import Position
 
 _STEPS_AN_INSTRUCTION = 8
@@ -35,27 +33,16 @@ _STEPS_AN_INSTRUCTION = 8
 def execute(program: Program, name: str, start: Position, symbols: Symbols | None = None) -> Trace:
     """The trace of a function whose flow is not tangled. `start` is some position in it."""
     machine = SymbolicExecutor(program, name, start, symbols)
-    frame = machine.frame
-    arguments = []
-    for parameter in frame.body.function.parameters:
-        type_ = parameter.register.type if parameter.copied is None else blob(parameter.copied)
-        declared = _declared(frame, parameter.register)
-        restrict = is_restricted_parameter(frame.body.function, frame.body.storage, parameter)
-        signed = is_signed(declared.type.form, type_)
-        argument = Argument(name=declared.text, type=type_, signed=signed, restrict=restrict)
-        arguments.append(value_of(machine.algebra.primitive(argument)))
+    arguments = list(map(value_of, machine.arguments()))
     with limited_steps():
-        if result := _Walker(machine).function(frame, arguments):
+        if result := _follow(machine, machine.frame, arguments):
             machine.leak(result)
         note_earlier_strides(machine.trace, machine.memory_changes)
     return machine.trace
 
 
-def _declared(frame: Frame, parameter: Register) -> Spelled:
-    for instruction in frame.body.flow.order[0].instructions:
-        if isinstance(instruction, LoadOrStore) and instruction.operands[0] == parameter:
-            return frame.body.spelling.target(instruction.operands[-1])
-    return Spelled("")
+def _follow(machine: SymbolicExecutor, frame: Frame, arguments: list[Value]) -> Value | None:
+    return _Walker(machine).function(frame, arguments)
 
 
 class _Walker:
@@ -119,7 +106,7 @@ class _Walker:
                 value: Value | None = self._phi(instruction, incoming)
             elif isinstance(instruction, Call):
                 marked = machine.symbols.call(machine, instruction) if machine.symbols else None
-                value = marked or run_call(machine, instruction, self.function)
+                value = marked or run_call(machine, instruction, _follow)
             else:
                 value = machine.run(instruction)
             if value and instruction.result:

@@ -10,6 +10,7 @@ _COMPLEX_ARITHMETIC = frozenset(f"__{verb}{kind}c3" for verb in ("mul", "div") f
 ERRNO = ("__errno_location", "__error", "_errno", "__errno")
 PER_THREAD = (*ERRNO, "pthread_self", "__h_errno_location", "omp_get_thread_num")
 """Declared `const`, but with another result in each thread."""
+STARTING_THREADS = ("pthread_create", "thrd_create")
 WITHOUT_EFFECT = ("stacksave", "stackrestore", "lifetime", "prefetch", "donothing", "dbg")
 """Intrinsics, by the word after `llvm.`."""
 SAME_AS = {"minnum": "fmin", "maxnum": "fmax"} | {

@@ -7,10 +7,13 @@ fprintf(log, "%d", i);         // changes the stream `log`
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 from scoplens.evolution import library
 from scoplens.evolution.algebra import MOST_ITERATIONS, value_of
 from scoplens.evolution.arithmetic import opaque, truth
 from scoplens.evolution.atoms import Load, Object, Unknown, Value
+from scoplens.evolution.path_conditions import PathCondition
 from scoplens.evolution.polynomials import ZERO, Poly
 from scoplens.evolution.symbolic_executor import SymbolicExecutor
 from scoplens.evolution.trace import Obstacle
@@ -57,16 +60,14 @@ def _over_bytes(machine: SymbolicExecutor, call: Call, name: str, arguments: lis
     given = [each.poly for each in arguments]
     size = IRType(TypeKind.INTEGER, machine.pointer.bits)
 
-    def depending_on_data(type_: IRType, is_size: bool) -> Unknown:
-        atom = Unknown(type=type_, signed=not is_size and type_.bits > 1, depth=machine.depth)
-        atom.high = min(MOST_ITERATIONS, (1 << type_.bits - 1) - 1) if is_size else 0
-        return machine.algebra.primitive(atom, *given)
+    def found(type_: IRType, is_size: bool) -> Unknown:
+        high = min(MOST_ITERATIONS, (1 << type_.bits - 1) - 1) if is_size else 0
+        return depending_on_data(machine, type_, given, not is_size and type_.bits > 1, high=high)
 
     length = machine.algebra.modulo(given[uses.index("S")], size.bits) if "S" in uses else None
     if length is None or not ("bytes" in uses or _is_modest(length, size.bits)):
-        length = Poly.of(depending_on_data(size, is_size=True))
-    # Under a test on data, an access proves neither a dependence nor that its bytes exist.
-    goes_that_far = truth(machine.algebra, value_of(depending_on_data(BOOLEAN, is_size=False)))
+        length = Poly.of(found(size, is_size=True))
+    goes_that_far = on_data(machine, given)
     machine.spend(_OPERATIONS_A_SEARCH)
     for writes, wanted in ((False, ("bytes", "text")), (True, ("copy",))):
         for operand, pointer, use in zip(call.operands[1:], given, uses, strict=True):
@@ -78,7 +79,26 @@ def _over_bytes(machine: SymbolicExecutor, call: Call, name: str, arguments: lis
         return arguments[0]
     if result == "P":
         machine.leak(arguments[0])
-    return value_of(depending_on_data(call.type, is_size=result == "S"))
+    return value_of(found(call.type, is_size=result == "S"))
+
+
+def depending_on_data(
+    machine: SymbolicExecutor,
+    type_: IRType,
+    given: Sequence[Poly],
+    signed: bool,
+    *,
+    low: int = 0,
+    high: int = 0,
+) -> Unknown:
+    """A value that a callee works out from its arguments and from memory."""
+    atom = Unknown(type=type_, signed=signed, depth=machine.depth, low=low, high=high)
+    return machine.algebra.primitive(atom, *given)
+
+
+def on_data(machine: SymbolicExecutor, given: Sequence[Poly]) -> PathCondition:
+    """Under such a test, an access proves neither a dependence nor that its bytes exist."""
+    return truth(machine.algebra, value_of(depending_on_data(machine, BOOLEAN, given, False)))
 
 
 def _is_modest(limit: Poly, bits: int) -> bool:

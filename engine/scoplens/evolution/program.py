@@ -6,11 +6,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from scoplens.evolution.library import ERRNO
+from scoplens.evolution.summary import KnownSummaries
+from scoplens.graphs import reachable
 from scoplens.ir.control_flow import ControlFlow, find_flow
 from scoplens.ir.module import Module
 from scoplens.ir.program import Call, IRFunction
 from scoplens.ir.spelling import Spelling
 from scoplens.ir.storage import LocalStorage
+from scoplens.limits import MOST_INSTRUCTIONS
 from scoplens.syntax.promises import Promise
 
 LARGEST_HELPER = 1500
@@ -30,6 +33,8 @@ class Program:
     def __init__(self, module: Module, promises: Sequence[Promise] = ()) -> None:
         self.module, self.promises = module, promises
         self._bodies: dict[str, PreparedFunction] = {}
+        self.summaries: KnownSummaries = {}
+        self._called: dict[str, list[str]] = {}
         self._sizes: dict[str, int | None] = {}
 
     def body(self, name: str) -> PreparedFunction:
@@ -52,9 +57,42 @@ class Program:
         if size is None or size > limit:
             return None
         body = self.body(name)
-        declared = [(each.register.type, each.copied) for each in body.function.parameters]
-        passed = [(each.type, call.copied.get(n)) for n, each in enumerate(call.operands[1:])]
-        return body if declared == passed and (in_loop or not body.flow.cycles) else None
+        fits = self.is_called_as_defined(name, call) and (in_loop or not body.flow.cycles)
+        return body if fits else None
+
+    def is_called_as_defined(self, name: str, call: Call) -> bool:
+        parameters = self.module.function(name).parameters
+        declared = [(each.register.type, each.copied) for each in parameters]
+        return declared == [(e.type, call.copied.get(n)) for n, e in enumerate(call.operands[1:])]
+
+    def may_summarise(self, name: str) -> bool:
+        """Whether it has a body that is sure to be the one that runs."""
+        signature = self.module.signatures.get(name)
+        return signature is not None and signature.body is not None and not signature.replaceable
+
+    def why_unfollowed(self, name: str) -> str | None:
+        """What keeps such a function from having a summary, as a clause."""
+        if (self.module.signatures[name].body or "").count("\n  ") > MOST_INSTRUCTIONS:
+            return f"it has more than {MOST_INSTRUCTIONS:,} instructions"
+        body = self.body(name)
+        if body.function.variadic:
+            return "it takes a variable number of arguments"
+        return (
+            "it jumps into a loop, or to a computed label" if body.flow.irreducible_edge else None
+        )
+
+    def cycle_of(self, name: str) -> list[str]:
+        """The functions that it leads to and that lead back to it; none unless it is recursive."""
+        callers: dict[str, list[str]] = {}
+        for caller in reachable([name], self._defined_callees):
+            for callee in self._defined_callees(caller):
+                callers.setdefault(callee, []).append(caller)
+        return reachable(callers.get(name, ()), lambda each: callers.get(each, ()))
+
+    def _defined_callees(self, name: str) -> list[str]:
+        if name not in self._called:
+            self._called[name] = list(filter(self.may_summarise, self._callees(name)))
+        return self._called[name]
 
     def reads_errno(self, name: str) -> bool:
         """Whether the function, or one that it calls in this file, may look at `errno`."""

@@ -9,7 +9,7 @@ What is said of a load here is an assumption, which the analysis must then prove
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from dataclasses import dataclass, field, replace
 from functools import reduce
 
@@ -63,7 +63,7 @@ class ScalarEvolution:
         self,
         algebra: Algebra,
         loop: Loop,
-        changing: frozenset[LoadAddress],
+        changing: Container[LoadAddress],
         may_read_table: Callable[[Access], bool] | None = None,
     ) -> None:
         """`changing` has the places that are known not to keep their values."""

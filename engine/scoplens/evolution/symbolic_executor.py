@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import count
 from typing import TypedDict
 
 from scoplens.evolution.algebra import Algebra, value_of
 from scoplens.evolution.arithmetic import integer, operate
-from scoplens.evolution.atoms import Load, Object, Unknown, Value, Within
+from scoplens.evolution.atoms import Argument, Load, Object, Unknown, Value, Within
 from scoplens.evolution.frames import Frame, State
 from scoplens.evolution.path_conditions import TRUE, PathCondition
 from scoplens.evolution.polynomials import Atom, Poly
@@ -32,7 +33,8 @@ from scoplens.ir.program import (
     Symbol,
     Unsupported,
 )
-from scoplens.ir.restriction import is_restricted_local
+from scoplens.ir.restriction import is_restricted_local, is_restricted_parameter
+from scoplens.ir.spelling import Spelled
 from scoplens.ir.storage import Slot
 from scoplens.ir.types import IRType, TypeKind, blob
 from scoplens.results.places import Position
@@ -74,6 +76,12 @@ class SymbolicExecutor:
         self.changes = 0
         """How often memory may have been written so far."""
         self.memory_changes: list[MemoryChange] = []
+        self.has_floats = False
+        self.summarises = False
+        """Whether it runs a callee for its summary."""
+        self.cycle: Sequence[str] = ()
+        """The functions that lead back to that callee. Calls of them are only noted."""
+        self.recursions: list[tuple[str, list[Value]]] = []
         self._instruction = Instruction()
         self._orders = count()
         self._globals: dict[str, Value] = {}
@@ -88,12 +96,18 @@ class SymbolicExecutor:
 
     def locate(self, instruction: Instruction) -> None:
         self._instruction = instruction
+        self.has_floats |= instruction.type.kind is TypeKind.FLOAT
         self.position = self.frame.call or instruction.position or self.position
 
     def site(self) -> Site:
         body = self.frame.body
         helper = body.function.name if self.frame.call else None
         return Site(self.position, helper, self._instruction, body.spelling, self.frame.calls)
+
+    def calls_so_far(self) -> tuple[Position | None, ...]:
+        """Those that lead into the function that is being called."""
+        calls = self.frame.calls
+        return *calls, self._instruction.position if calls else self.position
 
     def here(self) -> EventFields:
         return EventFields(
@@ -150,6 +164,18 @@ class SymbolicExecutor:
         self.leak(*filter(None, values))
         return self.unknown(type_)
 
+    def arguments(self) -> list[Argument]:
+        """Any that the current frame's function may be given."""
+        body, found = self.frame.body, []
+        for parameter in body.function.parameters:
+            type_ = parameter.register.type if parameter.copied is None else blob(parameter.copied)
+            declared = _declared(self.frame, parameter.register)
+            restrict = is_restricted_parameter(body.function, body.storage, parameter)
+            signed = is_signed(declared.type.form, type_)
+            argument = Argument(name=declared.text, type=type_, signed=signed, restrict=restrict)
+            found.append(self.algebra.primitive(argument))
+        return found
+
     def enter(self, arguments: list[Value]) -> None:
         """Makes the current frame's variables, and binds its parameters."""
         body = self.frame.body
@@ -188,16 +214,25 @@ class SymbolicExecutor:
             case Integer(value=number):
                 return integer(Poly.of(number), operand.type)
             case Symbol(name=name):
-                if name not in self._globals:
-                    self._globals[name] = self._global(name)
-                self._note_name(self._globals[name].poly.atom)
-                self._note_use(self._globals[name].poly.atom)
-                return self._globals[name]
+                value = self.global_value(name, in_helper=bool(self.frame.call))
+                self._note_use(value.poly.atom)
+                return value
             case Literal(text="undef" | "poison"):
                 return self.unknown(operand.type)
             case Literal(text=text):
                 return value_of(self.algebra.applied(text, (), operand.type, signed=True))
         return self.run(operand) or self.unknown(operand.type)
+
+    def global_value(self, name: str, *, in_helper: bool) -> Value:
+        if name not in self._globals:
+            self._globals[name] = self._global(name)
+        self._note_name(self._globals[name].poly.atom, in_helper)
+        return self._globals[name]
+
+    def symbol_names(self) -> dict[Object, str]:
+        """Of the globals that have been met."""
+        atoms = ((value.poly.atom, name) for name, value in self._globals.items())
+        return {atom: name for atom, name in atoms if isinstance(atom, Object)}
 
     def _note_use(self, atom: Atom | None) -> None:
         """Naming a thread's own variable is enough: `strlen(buffer)` reads it unseen."""
@@ -207,10 +242,10 @@ class SymbolicExecutor:
                 self._noted.add(use)
                 self.unsupported(self._unsupported[atom])
 
-    def _note_name(self, atom: Atom | None) -> None:
+    def _note_name(self, atom: Atom | None, in_helper: bool) -> None:
         """A helper's global may be declared further down, or have the name of a variable here."""
         if isinstance(atom, Object) and (variable := atom.variable):
-            is_declared = not self.frame.call or variable.line < self.position.line
+            is_declared = not in_helper or variable.line < self.position.line
             if variable.scope is None:
                 is_hidden = self.program.module.has_static(self.trace.function, variable.name)
             else:
@@ -389,12 +424,22 @@ class SymbolicExecutor:
             access.tag = self.symbols.tag(tag) if self.symbols else tag
             access.rows, access.via, access.within = pointer.rows, pointer.via, pointer.within
             self.spend(1)
-            if writes:
-                self.forget_memory(access)
-            (self.trace.writes if writes else self.trace.reads).append(access)
+            self.note_memory(access)
         self._note_use(base)
         self.record(access)
         return access
+
+    def note_memory(self, access: Access) -> None:
+        if access.writes:
+            self.forget_memory(access)
+        (self.trace.writes if access.writes else self.trace.reads).append(access)
+
+
+def _declared(frame: Frame, parameter: Register) -> Spelled:
+    for instruction in frame.body.flow.order[0].instructions:
+        if isinstance(instruction, LoadOrStore) and instruction.operands[0] == parameter:
+            return frame.body.spelling.target(instruction.operands[-1])
+    return Spelled("")
 
 
 def _depth_of(cycle: NaturalLoop | None) -> int:

@@ -11,7 +11,7 @@ instead, and the fix must then test it.
 from __future__ import annotations
 
 import re
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
@@ -20,10 +20,11 @@ from scoplens.evolution.arithmetic import integer
 from scoplens.evolution.atoms import Argument, Named, Object, Value
 from scoplens.evolution.polynomials import ZERO, Atom, Poly
 from scoplens.evolution.records import is_uninitialised
+from scoplens.evolution.summary import KnownSummaries
 from scoplens.ir.metadata import AliasTag, TypeCategory
 from scoplens.ir.program import BasicBlock, Call, Instruction, LoadOrStore, Operand
 from scoplens.ir.types import IRType, TypeKind
-from scoplens.results.places import Span
+from scoplens.results.places import Position, Span
 from scoplens.syntax.marking import MARK, Mark, Marking, MarkRole
 
 if TYPE_CHECKING:
@@ -32,6 +33,19 @@ if TYPE_CHECKING:
 _SUBSCRIPT = re.compile(r"\[[^\[\]]*\]")
 _PATH = re.compile(r"\**(\w+)(?:(?:\.|->)\w+|\[0\])*")
 _LONGEST_ROW = (1 << 31) - 1
+
+
+@dataclass(frozen=True, slots=True)
+class _RowKey:
+    array: str
+    is_parameter: bool
+    length: int
+    element_size: int
+
+
+def _row_key(base: Atom | None, length: int, element_size: int) -> _RowKey:
+    name = base.name if isinstance(base, Argument | Object) else ""
+    return _RowKey(name, isinstance(base, Argument), length, element_size)
 
 
 @dataclass(slots=True)
@@ -50,9 +64,40 @@ class Symbols:
     """In order, those of the function that are to be followed; none for all."""
     loose: list[Named] = field(default_factory=list)
     """The constants in the loops that could not be kept symbolic."""
+    summaries: KnownSummaries = field(default_factory=dict)
     _atoms: dict[Hashable, Named] = field(default_factory=dict)
     _labels: dict[str, list[Named]] = field(default_factory=dict)
     _marked: set[Poly] = field(default_factory=set)
+
+    @property
+    def start(self) -> Position:
+        return self.nests[0].start
+
+    def for_callee(self) -> Symbols:
+        """For the machine that summarises one. Rows are pinned when the caller adopts them."""
+        pinned = frozenset(each for each in self.pinned if not isinstance(each, _RowKey))
+        own = Symbols(self.marking, self.nests, self.headers, pinned, self.alike)
+        own.summaries = self.summaries
+        return own
+
+    def adopted(
+        self, machine: SymbolicExecutor, atom: Named, bases: Mapping[str, Atom | None]
+    ) -> Poly:
+        """Its own for one in a summary. `bases` has the array that each parameter is given."""
+        key = atom.key
+        if isinstance(key, _RowKey) and key.is_parameter:
+            key = _row_key(bases.get(key.array), key.length, key.element_size)
+        if key in self.pinned:
+            return atom.present
+        if key not in self._atoms:
+            own = replace(atom, key=key, texts=[*atom.texts], mask=0)
+            self._atoms[key] = machine.algebra.primitive(own)
+        return Poly.of(self._atoms[key])
+
+    def adopt_loose(self, machine: SymbolicExecutor, atom: Named) -> None:
+        own = self.adopted(machine, atom, {}).atom
+        if isinstance(own, Named) and self._is_within(machine, (*self.nests, *self.headers)):
+            self.loose.append(own)
 
     def call(self, machine: SymbolicExecutor, call: Call) -> Value | None:
         """For a call that a mark has made: what is added to the present value."""
@@ -189,7 +234,7 @@ class Symbols:
             return Poly.of(type_.stride)
         length = type_.stride // element.stride
         inner = self.size(machine, base, element, operand, level + 1)
-        key = base.name if isinstance(base, Argument | Object) else "", length, element.stride
+        key = _row_key(base, length, element.stride)
         if key in self.pinned or length > _LONGEST_ROW:
             return inner * length
         if key not in self._atoms:

@@ -20,6 +20,9 @@ from scoplens.results.reports import Code
 from scoplens.syntax.promises import Promise
 from scoplens.toolchain.c_functions import HiddenState
 
+GUESSED_TRIPS = 8
+"""For an inner loop whose trip count is not known on entry."""
+
 
 @dataclass(frozen=True, slots=True)
 class Site:
@@ -68,7 +71,10 @@ class Access(Event):
     repeated: bool = False
     """Whether it reads again what has surely just been read."""
     callee: str | None = None
-    """The library's function that makes it, if that may stop short of `size` bytes."""
+    """The function that may make it, or some of it: one of the library's, or a summarised one."""
+    is_summarised: bool = False
+    sure: PathCondition | None = None
+    """For a load in a summarised function: when that surely makes it."""
 
     @property
     def text(self) -> str:
@@ -107,6 +113,32 @@ class Obstacle(Event):
     """That of the innermost loop in which it may be another stream."""
     block: Object | None = None
     """What that function allocates or frees."""
+    cause: Obstacle | None = None
+    """For a summarised function: what stands in the way inside it."""
+
+
+@dataclass(frozen=True, slots=True)
+class CallCost:
+    """What a summarised call needs, apart from the memory that it touches."""
+
+    work: Poly
+    """Roughly how many operations it makes."""
+    has_loops: bool
+    has_floats: bool
+    allocates: bool
+    """Whether it has a block of its own, which it frees."""
+    recursive: str | None
+    """A function that it may enter any number of times at once."""
+    places: frozenset[Position]
+    """Where its code is, in the analysed file."""
+
+
+@dataclass(eq=False, slots=True, kw_only=True)
+class SummarisedCall(Event):
+    """It follows the accesses that stand for the call."""
+
+    callee: str
+    cost: CallCost
 
 
 @dataclass(eq=False, slots=True, kw_only=True)
@@ -193,6 +225,9 @@ class Loop(Event):
         """This loop and those inside it."""
         return [self, *[each for each in self.events() if isinstance(each, Loop)]]
 
+    def summarised_calls(self) -> list[SummarisedCall]:
+        return [each for each in self.events() if isinstance(each, SummarisedCall)]
+
     def surrounds(self, event: Event) -> bool:
         return self in event.enclosing()
 
@@ -251,3 +286,19 @@ class Trace:
     def fork(self) -> Trace:
         """The same, but the atoms that are made with it stay unknown to this one."""
         return replace(self, algebra=self.algebra.fork())
+
+
+def error_paths(loop: Loop) -> dict[Loop, PathCondition]:
+    """For each loop of the nest that has one, when an iteration ends the program."""
+    found: dict[Loop, PathCondition] = {}
+    for event in loop.events():
+        if isinstance(event, Obstacle) and not event.returns and event.loop:
+            found[event.loop] = found.get(event.loop, FALSE) | event.guard
+    return found
+
+
+def is_on_error_path(event: Event, errors: dict[Loop, PathCondition]) -> bool:
+    path = (*event.enclosing(), event)
+    return any(
+        each.loop in errors and each.guard.implies(errors[each.loop]) for each in path if each.loop
+    )

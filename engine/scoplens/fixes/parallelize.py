@@ -131,6 +131,8 @@ def _plan(
     if is_original_copy(place.loop):
         raise Refusal("the loop is the copy that runs where an earlier fix's guard fails")
     regions.check_threads(place.loop, place.layout, tests_stack=True)
+    if name := loop.terms.recursive:
+        raise Refusal(f"'{name}' is recursive, and a thread's stack may be too small for it")
     check_rounding(context, loop, request.reassociate)
     # Today's values are quicker to show that it does not pay.
     _threshold(context, loop, place, request)

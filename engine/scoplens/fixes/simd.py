@@ -104,6 +104,10 @@ def _plan(context: Context, loop: LoopReport, request: FixRequest, namer: Namer)
         raise Refusal(f"the loop is {loop.verdict}. {loop.summary.rstrip('.')}")
     if loop.terms.allocates or loop.buffers:
         raise Refusal("vector lanes cannot each allocate memory")
+    if loop.terms.summarised:
+        raise Refusal(
+            f"the call to '{loop.terms.summarised[0]}' would keep it from being vectorized"
+        )
     place, regions = Place(*context.syntax(loop)), own_regions(context)
     if is_original_copy(place.loop):
         raise Refusal("the loop is the copy that runs where an earlier fix's guard fails")

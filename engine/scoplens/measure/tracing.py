@@ -24,6 +24,8 @@ from scoplens.workspace import TranslationUnit
 
 CALLER = "scoplens_call"
 RESULT = "scoplens_result"
+_MOST_INLINED = 40_000
+"""Instructions. After so many, only small helpers are followed."""
 _UNDEFINED = re.compile(r'^@"?([^"\s]+)"? = external ', re.M)
 
 
@@ -104,16 +106,25 @@ class Traced:
 
 
 class _Inlining(Program):
-    """Follows the measured function however large it is."""
+    """Follows every function however large it is, since inputs are sized from all its loops."""
 
     def __init__(self, module: Module, function: str) -> None:
         super().__init__(module)
         self._function = function
+        self._room = _MOST_INLINED
 
     def helper(self, call: Call, in_loop: bool) -> PreparedFunction | None:
         if call.callee == self._function:
             return self.body(self._function)
+        name = call.callee or ""
+        is_plain = super().may_summarise(name) and not self.why_unfollowed(name)
+        if is_plain and self.is_called_as_defined(name, call) and self._room > 0:
+            self._room -= sum(len(each.instructions) for each in self.body(name).flow.order)
+            return self.body(name)
         return super().helper(call, in_loop)
+
+    def may_summarise(self, name: str) -> bool:
+        return False
 
 
 def trace_call(unit: TranslationUnit, loop: LoopReport) -> Traced:

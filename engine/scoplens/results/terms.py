@@ -151,6 +151,10 @@ class Terms:
     """Whether iterations differ in length, as in a triangular nest."""
     calls_loops: bool = False
     """Whether a called function has a loop."""
+    summarised: tuple[str, ...] = ()
+    """The functions that it calls and that are known only by their summaries."""
+    recursive: str | None = None
+    """A recursive function that it may call."""
     has_multiply_add: bool = False
     """Whether a floating-point product in it can feed a sum."""
     allocates: bool = False

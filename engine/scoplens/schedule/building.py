@@ -19,6 +19,7 @@ from scoplens.evolution.atoms import Load, Object
 from scoplens.evolution.polynomials import ZERO, Poly
 from scoplens.evolution.present import at_present
 from scoplens.evolution.trace import Neighbours, OwnBlock
+from scoplens.ir.spelling import source_name
 from scoplens.ir.types import TypeKind
 from scoplens.results.conditions import Condition
 from scoplens.results.terms import InvariantLoad
@@ -52,6 +53,8 @@ def build_region(text: Text, nests: Sequence[Sequence[Judgement]], no_overlap: b
         raise UnsuitableError(f"it is more than {DEEPEST_REGION} loops deep")
     if any(isinstance(each, OwnBlock) for loop in loops for each in loop.events()):
         raise UnsuitableError("its iterations allocate memory")
+    if calls := [each for loop in loops for each in loop.summarised_calls()]:
+        raise UnsuitableError(f"only a summary of '{source_name(calls[0].callee)}' is known")
     trace, bounded = first.trace.fork(), plain[0].bounded
     speculations = first.failed_speculations
     if any(nest[0].plain or has_rows(nest[0]) for nest in nests):

@@ -296,6 +296,8 @@ class Formula:
             each
             for each in guard.predicates()
             if all(m in data or affinator.is_affine_term(m) for m in each.poly.terms)
+            # The conversions in a test on data are never settled.
+            if affinator.is_affine(each.poly) or not affinator.assumed_wraps(each.poly)
         ][:_MOST_BEARING]
         return self.guard(guard.possibly(lambda each: each not in kept))
 

@@ -194,8 +194,11 @@ class Assumptions:
 
     @cached_property
     def lively(self) -> list[isl.Set]:
-        """That every loop of the nest which can repeat does."""
-        return self._attainable([], (self.runs(loop, 2) for loop in self._loop.nest()))
+        """That every loop of the nest which can repeat does, and that no summary is empty."""
+        repeats = [self.runs(loop, 2) for loop in self._loop.nest()]
+        stores = (e for e in self._loop.events() if isinstance(e, Access) and e.is_summarised)
+        made = dict.fromkeys(self._domains.of(each) for each in stores if each.writes)
+        return self._attainable([], [*repeats, *(each.when for each in made)])
 
     def busy(self) -> list[isl.Set]:
         """That the loops are long and the stores are made, as far as the conditions allow."""

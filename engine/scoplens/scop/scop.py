@@ -128,6 +128,8 @@ class Scop:
             self.evolution.guard(event.guard)
             for condition in event.conditions if isinstance(event, Branch) else ():
                 self.evolution.guard(condition)
+        for call in self.loop.summarised_calls():
+            self.evolution.resolve(call.cost.work)
         for loop in self.loop.nest():
             self.evolution.guard(loop.leaves)
             self.domains.stepping(loop)

@@ -7,12 +7,13 @@ from dataclasses import dataclass
 from functools import cache
 from itertools import combinations
 
-from scoplens.analysis.alias_analysis import AliasAnalysis, roots
+from scoplens.analysis.alias_analysis import AliasAnalysis
 from scoplens.analysis.alias_checks import extents
 from scoplens.analysis.dependences import types_differ
 from scoplens.evolution.atoms import Argument
 from scoplens.evolution.polynomials import Atom, Poly
 from scoplens.evolution.present import with_present_rows
+from scoplens.evolution.provenance import roots
 from scoplens.evolution.scalar_evolution import Hoist
 from scoplens.ir.metadata import TypeCategory
 from scoplens.results.conditions import Disjoint

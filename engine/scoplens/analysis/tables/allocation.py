@@ -8,9 +8,10 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from scoplens.analysis.alias_analysis import AliasAnalysis, held_in, roots
+from scoplens.analysis.alias_analysis import AliasAnalysis
 from scoplens.evolution.atoms import Load, Named, Object, TableEntry
 from scoplens.evolution.polynomials import Atom, Poly
+from scoplens.evolution.provenance import held_in, roots
 from scoplens.evolution.trace import Access
 from scoplens.ir.types import TypeKind
 from scoplens.scop.scop import Scop

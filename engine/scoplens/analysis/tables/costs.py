@@ -7,11 +7,11 @@ from math import prod
 
 from scoplens.analysis.tables.footprints import Footprint
 from scoplens.analysis.tables.paths import CounterValues, Paths
-from scoplens.analysis.trip_counts import GUESSED_TRIPS, most_trips, rough_trips
+from scoplens.analysis.trip_counts import most_trips, rough_trips
 from scoplens.evolution.atoms import InductionVariable
 from scoplens.evolution.polynomials import ONE, ZERO, Poly
 from scoplens.evolution.present import at_present
-from scoplens.evolution.trace import Loop
+from scoplens.evolution.trace import GUESSED_TRIPS, Loop
 from scoplens.results.conditions import SCAN_SHARE
 from scoplens.scop.scop import Scop
 

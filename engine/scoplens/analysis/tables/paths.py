@@ -11,7 +11,6 @@ from dataclasses import replace
 
 import islpy as isl
 
-from scoplens.analysis.control import error_paths
 from scoplens.evolution.algebra import MOST_ITERATIONS
 from scoplens.evolution.atoms import (
     Divided,
@@ -23,7 +22,7 @@ from scoplens.evolution.atoms import (
 )
 from scoplens.evolution.path_conditions import PathCondition
 from scoplens.evolution.polynomials import Atom, Poly
-from scoplens.evolution.trace import Event, Loop
+from scoplens.evolution.trace import Event, Loop, error_paths
 from scoplens.scop.affinator import Affinator, Formula, counters, parameter_names, union
 from scoplens.scop.assumptions import Assumptions
 from scoplens.scop.bounds import Bounds

@@ -7,12 +7,11 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from scoplens.analysis.control import error_paths, is_on_error_path
 from scoplens.analysis.findings import Judgement, SharingKind
 from scoplens.analysis.tables.remedies import rewritten_reads
 from scoplens.evolution.atoms import Load, Part, atoms_under
 from scoplens.evolution.polynomials import Poly
-from scoplens.evolution.trace import Loop, Obstacle
+from scoplens.evolution.trace import Loop, Obstacle, error_paths, is_on_error_path
 from scoplens.ir.program import Call
 from scoplens.ir.types import TypeKind
 from scoplens.results.reports import Code, Verdict
@@ -85,6 +84,8 @@ def reads_tables(scop: Scop) -> bool:
 def _may_be_pure(loop: Loop, call: Obstacle) -> bool:
     """`draw(0, 1)` is called again for another value, and `add(set, i)` to change the set."""
     instruction = call.site.instruction
+    if call.cause and call.cause.in_library:
+        return False  # Its own text shows that it is not.
     if call.in_library or not isinstance(instruction, Call) or not call.subject.isidentifier():
         return False
     kinds = (each.type.kind for each in (instruction, *instruction.operands[1:]))
