@@ -8,7 +8,6 @@ from scoplens.checking.inclusions import reports_of
 from scoplens.checking.selective import loops_of
 from scoplens.checking.uniting import Reports, united
 from scoplens.fixes import actions
-from scoplens.fixes.staleness import with_fixes
 from scoplens.results.changes import Action, Change, FixRequest, Offer
 from scoplens.results.inputs import Options, ScoplensError, Source
 from scoplens.results.places import Span
@@ -26,8 +25,7 @@ def analyze(unit: TranslationUnit) -> FileReport:
     """The verdicts and remarks of a file."""
     if not unit.options.units:
         return actions.analyze(first_way(unit))
-    reports = reports_of(unit).items()
-    return united({way: with_fixes(unit.with_options(way), report) for way, report in reports})
+    return united({way: actions.analyze(unit.with_options(way)) for way in ways_of(unit).options})
 
 
 def offers(unit: TranslationUnit, span: Span) -> tuple[Offer, ...]:

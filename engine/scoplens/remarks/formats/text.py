@@ -15,7 +15,7 @@ from click import style
 
 from scoplens.remarks.formats.terminal import printable
 from scoplens.results.places import Position, Span
-from scoplens.results.reports import FileReport, Remark, Severity, Verdict
+from scoplens.results.reports import Code, FileReport, Remark, Severity, Verdict
 
 VERDICT_COLOURS = {
     Verdict.PARALLEL: "green",
@@ -78,6 +78,10 @@ def render_summary(reports: Sequence[FileReport], failed: int = 0) -> str:
     if stale := sum(len(report.stale_fixes) for report in reports):
         counted = "1 stale fix" if stale == 1 else f"{stale} stale fixes"
         sentences.append(style(f"{counted}.", fg="yellow", bold=True))
+    warnings = (each for report in reports for each in report.warnings)
+    if calls := sum(each.code is Code.BROKEN_RESTRICT for each in warnings):
+        counted = "1 call breaks" if calls == 1 else f"{calls} calls break"
+        sentences.append(style(f"{counted} 'restrict'.", fg="yellow", bold=True))
     if broken := sum(not report.compiles for report in reports):
         sentences.append(style(f"{_counted(broken, 'file')} did not compile.", fg="red", bold=True))
     if failed:
