@@ -71,7 +71,8 @@ class DiskCache:
                 now = time.time()
                 used = [(now, each) for each in found]
                 _write(database, "UPDATE entries SET used = ? WHERE key = ?", used)
-        return list(map(found.get, digests))
+            return list(map(found.get, digests))
+        return [None] * len(digests)
 
     def put(self, key: object, value: object) -> None:
         self.put_all([(key, value)])

@@ -38,6 +38,9 @@ MOST_INCLUSIONS = 64
 MOST_INDEXED_FILES = 20_000
 """Under a project's root. Those of its compilation database come on top."""
 
+MOST_LINKED_FILES = 24
+"""Those that are compiled for the callees of one file's loops."""
+
 MOST_STEPS = 2_000_000
 """To follow one function, and again for each job on one loop."""
 

@@ -109,7 +109,11 @@ def _worded(scop: Scop, obstacle: Obstacle) -> tuple[Reason, str]:
     else:
         purpose = f"{name}{where} is never reached"
         message = f"The loop cannot be reordered because of {name}{where}."
-    return Reason(obstacle.code, obstacle.site.position, message), purpose
+    inner = obstacle.cause if obstacle.cause and obstacle.cause.site.linked else obstacle
+    subject = _MACRO_OF.get(inner.subject, inner.subject)
+    said = f"'{subject}' is used here" if inner.code is Code.OPAQUE_CALL else f"this is {subject}"
+    places = ((inner.site.linked, said),) if inner.site.linked else ()
+    return Reason(obstacle.code, obstacle.site.position, message, related=places), purpose
 
 
 def _is_unconditional(scop: Scop, event: Event) -> bool:

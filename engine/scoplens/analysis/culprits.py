@@ -6,7 +6,7 @@ import re
 from dataclasses import replace
 
 from scoplens.analysis.dependences import Conflict
-from scoplens.analysis.findings import Reason, Sharing, Weight, mention, related
+from scoplens.analysis.findings import Reason, Sharing, Weight, elsewhere, mention, related
 from scoplens.evolution.atoms import (
     After,
     Applied,
@@ -123,7 +123,7 @@ def non_affine(scop: Scop, array: Array, reference: Reference, weight: Weight) -
     if access.callee and is_affine(scop, array, replace(reference, size=ONE)):
         verb = "writes" if access.writes else "reads"
         message = f"How far '{access.callee}' {verb} from {mention(access)} depends on the data."
-        return [Reason(Code.NON_AFFINE_ACCESS, access.position, message, weight)]
+        return [Reason(Code.NON_AFFINE_ACCESS, access.position, message, weight, elsewhere(access))]
     parts = [reference.offset, reference.size, Poly.of(array.base or 0)]
     parts += [reference.indirection.head] if reference.indirection else []
     if isinstance(array.base, Load) and array.base.access and not array.is_fixed:
@@ -140,7 +140,8 @@ def non_affine(scop: Scop, array: Array, reference: Reference, weight: Weight) -
         outcome = outcome if weight is Weight.BLOCKS else ""
         message = f"The {subject} of {mention(access)} {why_not_affine(scop, *parts)}{outcome}."
     loads = changed_loads(scop, *parts) if weight is Weight.BLOCKS else []
-    return [*loads, Reason(Code.NON_AFFINE_ACCESS, access.position, message, weight)]
+    own = Reason(Code.NON_AFFINE_ACCESS, access.position, message, weight, elsewhere(access))
+    return [*loads, own]
 
 
 def _data_branch(scop: Scop, access: Access) -> str | None:
@@ -199,4 +200,4 @@ def why_shapeless(scop: Scop, array: Array) -> list[Reason]:
         f"The subscripts of {mention(store)} cannot be split into rows that stay apart, "
         "so two iterations may touch the same element."
     )
-    return [Reason(Code.NON_AFFINE_ACCESS, store.position, message)]
+    return [Reason(Code.NON_AFFINE_ACCESS, store.position, message, related=elsewhere(store))]

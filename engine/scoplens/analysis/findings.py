@@ -9,11 +9,14 @@ from scoplens.evolution.atoms import Object
 from scoplens.evolution.polynomials import Atom
 from scoplens.evolution.trace import Access, Loop
 from scoplens.results.conditions import Condition
-from scoplens.results.places import Position
+from scoplens.results.places import LinkedPlace, Position
 from scoplens.results.reports import Code, Verdict, Witness
 from scoplens.results.terms import Private, Reduction, Terms
 from scoplens.scop.arrays import Array, Reference, Shape
 from scoplens.scop.scop import Scop
+
+Note = tuple[Position | LinkedPlace, str]
+"""A related location, and what is to be said there."""
 
 
 class Weight(Enum):
@@ -29,7 +32,7 @@ class Reason:
     position: Position
     message: str
     weight: Weight = Weight.BLOCKS
-    related: tuple[tuple[Position, str], ...] = ()
+    related: tuple[Note, ...] = ()
     is_fault: bool = False
 
 
@@ -113,5 +116,11 @@ def mention(access: Access) -> str:
     return f"'{access.text}'" + (f" in '{helper}'" if helper else "")
 
 
-def related(access: Access) -> tuple[Position, str]:
-    return access.position, f"{mention(access)} is {'written' if access.writes else 'read'} here"
+def related(access: Access) -> Note:
+    place = access.site.linked or access.position
+    return place, f"{mention(access)} is {'written' if access.writes else 'read'} here"
+
+
+def elsewhere(access: Access) -> tuple[Note, ...]:
+    """For a remark that is located at the call which leads to the access."""
+    return (related(access),) if access.site.linked else ()

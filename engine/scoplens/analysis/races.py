@@ -320,7 +320,7 @@ def _by_calls(scop: Scop, accesses: list[Access]) -> Iterator[str]:
             continue
         if scop.assumptions.possible(scop.domains.of(event).may.params()):
             yield f"the call to '{event.subject}' may order the accesses"
-    if any(None in each.site.path for each in accesses):
+    if any(None in e.site.path and not e.site.is_without_openmp for e in accesses):
         yield "a function in another file may protect the accesses"
 
 

@@ -95,7 +95,8 @@ def find_state_witness(scop: Scop) -> Witness | None:
         )
         listed_values = tuple((each.text, each.value) for each in named)
         positions = call.site.position, call.site.position
-        return Witness("output", numbers, call.state.name, listed_values, positions, text)
+        linked = call.site.linked, None
+        return Witness("output", numbers, call.state.name, listed_values, positions, text, linked)
     return None
 
 
@@ -250,7 +251,8 @@ def _worded(scop: Scop, name: str, collision: _Collision, involved: list[Poly]) 
     )
     positions = conflict.earlier.access.position, conflict.later.access.position
     listed_values = tuple((each.text, each.value) for each in named)
-    return Witness(conflict.kind, (earlier, later), memory, listed_values, positions, text)
+    linked = conflict.earlier.access.site.linked, conflict.later.access.site.linked
+    return Witness(conflict.kind, (earlier, later), memory, listed_values, positions, text, linked)
 
 
 def _iterations(

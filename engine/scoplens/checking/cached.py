@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable
 
+from scoplens.project.definers import Lookups
 from scoplens.results.reports import FileReport, Remark
 from scoplens.syntax.directives import may_have_directives
 from scoplens.toolchain.compiling import check_file_size
@@ -11,17 +12,22 @@ from scoplens.toolchain.fingerprints import fingerprint
 from scoplens.workspace import TranslationUnit
 
 
-def cached_report(unit: TranslationUnit, analyze: Callable[[], FileReport]) -> FileReport:
+def cached_report(
+    unit: TranslationUnit, analyze: Callable[[], tuple[FileReport, Lookups]]
+) -> FileReport:
+    """`analyze` also tells what it has asked of the project, which must still hold."""
     check_file_size(unit.source)
     cache = unit.workspace.disk_cache
     if cache is None or (inputs := fingerprint(unit, may_have_directives(unit))) is None:
-        return analyze()
-    if isinstance(known := cache.get(("file", inputs.digest)), FileReport):
-        return known
-    report = analyze()
+        return analyze()[0]
+    match cache.get(("file", inputs.digest)):
+        case (FileReport() as known, Lookups() as lookups) if lookups.hold(unit):
+            return known
+    report, lookups = analyze()
     # A header may have been saved meanwhile.
-    if report.compiles and is_repeatable(report.remarks) and inputs.is_current:
-        cache.put(("file", inputs.digest), report)
+    is_current = inputs.is_current and lookups.hold(unit)
+    if report.compiles and is_repeatable(report.remarks) and is_current:
+        cache.put(("file", inputs.digest), (report, lookups))
     return report
 
 

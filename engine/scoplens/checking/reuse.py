@@ -11,6 +11,7 @@ from typing import Any, TypeVar
 from scoplens.checking.units import CompiledUnit
 from scoplens.results.conditions import Condition, Sum
 from scoplens.results.places import Position, Span
+from scoplens.results.reports import Related
 from scoplens.results.terms import Counter, Overlap, Private
 from scoplens.syntax.directives import Directive
 
@@ -49,8 +50,6 @@ def cache_keys(build: CompiledUnit) -> dict[str, CacheKey]:
     found = {}
     for name in build.loops:
         parts = listing.reach([name])
-        numbers = {reference: number for number, reference in enumerate(parts)}
-        graph = [(part.digest, [numbers[each] for each in part.uses]) for part in parts.values()]
         # A name can only be used below its declaration, so the order counts too.
         lines = sorted({part.line for part in parts.values()})
         order = [bisect_right(lines, part.line) for part in parts.values()]
@@ -61,7 +60,7 @@ def cache_keys(build: CompiledUnit) -> dict[str, CacheKey]:
         promised = [
             (e.text, e.constants) for s in build.loops[name] for e in build.promises.within(s)
         ]
-        key = blake2b(repr((graph, order, own, shared, promised)).encode()).digest()
+        key = blake2b(repr((listing.digest(name), order, own, shared, promised)).encode()).digest()
         found[name] = CacheKey(key, () if is_in_header else tuple(starts))
     return found
 
@@ -90,6 +89,8 @@ def _moved(value: _T, move: Callable[[Position], Position]) -> _T:
             return move(each)
         if kind is Span:
             return Span(move(each.start), move(each.end))
+        if kind is Related and each.path:
+            return each
         if kind is not tuple and "__dataclass_fields__" not in kind.__dict__:
             return each
         parts = each if kind is tuple else [getattr(each, e) for e in kind.__dataclass_fields__]

@@ -8,19 +8,23 @@ takes their present values, and the fix tests that they still have them.
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Hashable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, TypeVar
 
 from scoplens.analysis.findings import Judgement, SharingKind
 from scoplens.analysis.pins import Pin, pins_of
 from scoplens.checking.functions import deep_recursion, judge_nests
+from scoplens.checking.linking import Definer, relinked
+from scoplens.checking.units import linked_unit
 from scoplens.evolution.execution import execute
 from scoplens.evolution.program import Program
 from scoplens.evolution.symbols import Symbols
 from scoplens.evolution.trace import Loop, Trace
 from scoplens.ir.control_flow import ControlFlow
+from scoplens.ir.linking import ObjectFile
 from scoplens.ir.listing import Listing
 from scoplens.ir.module import Module
 from scoplens.ir.program import BasicBlock, Call
@@ -29,6 +33,7 @@ from scoplens.limits import TooComplexError
 from scoplens.results.conditions import Condition
 from scoplens.results.inputs import Source
 from scoplens.results.places import Span
+from scoplens.syntax.conditionals import read_conditionals
 from scoplens.syntax.marking import Marking
 from scoplens.syntax.promises import read_promises
 from scoplens.syntax.text import text_of
@@ -56,17 +61,31 @@ class FixedNests:
     nests: tuple[Span, ...]
     enclosing: tuple[Span, ...]
     judges_inner_loops: bool = False
+    callees: tuple[str, ...] = ()
+    """The functions of other files that it may rest on."""
+
+
+@dataclass(frozen=True, slots=True)
+class _MarkedCode:
+    """A function's marked IR, with that of its callees."""
+
+    excerpt: str
+    meanings: str
+    """Those of the marks."""
+    alike: tuple[frozenset[str], ...]
 
 
 class SymbolicBuild:
     """A file that compiles, with its constants marked."""
 
-    def __init__(self, unit: TranslationUnit) -> None:
+    def __init__(self, unit: TranslationUnit, first_mark: int = 0) -> None:
         self._unit = unit
         flags = clang_flags(unit.options.flags)
         self._marking = Marking([each[2:] for each in flags if each.startswith("-D")])
-        self._last: tuple[str, Program] | None = None
-        self._excerpts: dict[str, str] = {}
+        self._marking.first = first_mark
+        self._last: tuple[_MarkedCode, Program] | None = None
+        self._codes: dict[tuple[str, tuple[str, ...]], _MarkedCode] = {}
+        self._others: dict[Definer, tuple[SymbolicBuild, ObjectFile | None]] = {}
 
     def settle(
         self, subject: FixedNests, question: Hashable, use: Callable[[list[Judgement]], _T | None]
@@ -79,7 +98,8 @@ class SymbolicBuild:
         """
         unit = self._unit
         answers = settled(unit.workspace, unit.source)
-        key = self._code(subject.function), unit.options.assume_no_overlap, subject, question
+        code = self._code(subject), read_promises(unit).made
+        key = code, unit.options.assume_no_overlap, subject, question
         # Braces under an #if may have hidden the function, or a part of it, from the marking.
         if not all(
             any(e.start.line in body for body in self._marking.marked) for e in subject.nests
@@ -137,13 +157,14 @@ class SymbolicBuild:
     def _follow(
         self, subject: FixedNests, pinned: frozenset[Hashable], is_whole: bool = False
     ) -> tuple[Trace, list[Loop], Symbols]:
-        program, text = self._program(subject.function), text_of(self._unit)
+        code, text = self._code(subject), text_of(self._unit)
+        program = self._program(code)
         headers = [text.header_span(each.start) for each in subject.enclosing]
         flow = program.body(subject.function).flow
         if flow.irreducible_edge:
             raise FrozenError("for other values of its constants, its function jumps into a loop")
         blocks = () if is_whole else _leading_to(flow, subject.nests)
-        symbols = Symbols(self._marking, subject.nests, headers, pinned, self._alike, blocks)
+        symbols = Symbols(self._marking, subject.nests, headers, pinned, code.alike, blocks)
         trace = execute(program, subject.function, subject.nests[0].start, symbols)
         loops = [each for outermost in trace.loops for each in outermost.nest() if each.span]
         starts = {each.span.start: each for each in reversed(loops) if each.span}
@@ -151,29 +172,59 @@ class SymbolicBuild:
             raise FrozenError("it could not be found again once its constants were names")
         return trace, [starts[each.start] for each in subject.nests], symbols
 
-    def _code(self, function: str) -> Hashable:
-        """The function's marked IR, with what the marks mean."""
-        if function not in self._excerpts:
-            listing = self._listing
-            if listing is None or function not in listing.functions:
+    def _code(self, subject: FixedNests) -> _MarkedCode:
+        function, callees = key = subject.function, subject.callees
+        if key not in self._codes:
+            listing, marking = self._listing, self._marking
+            if listing is None or not self._is_marked(function):
                 raise FrozenError(_UNMARKED)
-            lines = [part.line for part in listing.reach([function]).values()]
-            if any(line in each for line in lines for each in self._marking.unmarked):
-                raise FrozenError(_UNMARKED)
-            self._excerpts[function] = listing.excerpt([function])
-        return self._excerpts[function], self._meanings, read_promises(self._unit).made
+            files: dict[str, ObjectFile] = {}
+            builds = [self]
+            for name in callees:
+                build, file = self._other(name)
+                if file and build._is_marked(name):
+                    files[name] = file
+                    builds.append(build)
+            if files:
+                listing = relinked(listing, [listing.functions[function]], files.get)
+            alike = tuple(dict.fromkeys(each for build in builds for each in build._alike))
+            meanings = repr((marking.marks, marking.changes, marking.ambiguous))
+            self._codes[key] = _MarkedCode(listing.excerpt([function]), meanings, alike)
+        return self._codes[key]
 
-    def _program(self, function: str) -> Program:
-        if self._last is None or self._last[0] != function:
+    def _is_marked(self, function: str) -> bool:
+        listing = self._listing
+        if listing is None or function not in listing.functions:
+            return False
+        lines = [part.line for part in listing.reach([function]).values()]
+        return not any(line in each for line in lines for each in self._marking.unmarked)
+
+    def _other(self, callee: str) -> tuple[SymbolicBuild, ObjectFile | None]:
+        """The file that defines it. Its marks follow those that this build has so far."""
+        linked, marking = linked_unit(self._unit), self._marking
+        assert linked
+        definer = linked.definers[callee]
+        if definer not in self._others:
+            build = SymbolicBuild(definer.unit, len(marking.marks))
+            listing = build._listing
+            file = ObjectFile(definer.file.path, listing) if listing else None
+            self._others[definer] = build, file
+            for mark in build._marking.marks:
+                if not _mean_the_same(mark.names, self._unit, definer.unit):
+                    # No guard can name it, and it is no namesake's equal.
+                    text = f"{definer.file.path.name}::{mark.text}"
+                    hidden = f"{definer.file.path}::"
+                    marking.ambiguous.add(hidden)
+                    mark = replace(mark, text=text, names=mark.names | {hidden}, file=hidden)
+                marking.marks.append(mark)
+        return self._others[definer]
+
+    def _program(self, code: _MarkedCode) -> Program:
+        if self._last is None or self._last[0] is not code:
             assert self._listing
-            module = Module(self._excerpts[function], self._listing.main_file)
-            self._last = function, Program(module, read_promises(self._unit).made)
+            module = Module(code.excerpt, self._listing.main_file)
+            self._last = code, Program(module, read_promises(self._unit).made)
         return self._last[1]
-
-    @cached_property
-    def _meanings(self) -> str:
-        marking = self._marking
-        return repr((marking.marks, marking.changes, marking.ambiguous, self._alike))
 
     @cached_property
     def _listing(self) -> Listing | None:
@@ -183,7 +234,8 @@ class SymbolicBuild:
             if compiled.ir is not None:
                 return Listing(compiled.ir, compiled.main_file)
             lines = [each.span.start.line for each in compiled.errors]
-            self._marking = Marking(self._marking.defined, [*self._marking.skipped, *lines])
+            failed = self._marking
+            self._marking = Marking(failed.defined, [*failed.skipped, *lines], failed.first)
         return None
 
     @cached_property
@@ -202,6 +254,22 @@ def settled(_: Workspace, source: Source) -> Settled:
 
 
 _UNMARKED = "its function uses a constant in a way that a fix could not keep by name"
+
+
+def _mean_the_same(names: frozenset[str], caller: TranslationUnit, callee: TranslationUnit) -> bool:
+    """Whether both files have the names from the same headers, or from the same `-D` flags."""
+    meanings = []
+    for unit in (caller, callee):
+        files = read_conditionals(unit)
+        words = files.expanded(names)
+        written = [each for word in sorted(words) for each in files.definitions(word)]
+        if any(each.text is files.main.text for each in written):
+            return False
+        flags = (each for each in clang_flags(unit.options.flags) if each.startswith(("-D", "-U")))
+        given = [each for each in flags if re.split(r"\W", each[2:])[0] in words]
+        headers = {each.text: each.path for each in files.headers}
+        meanings.append((given, [(headers[each.text.data], each.range) for each in written]))
+    return meanings[0] == meanings[1] and any(meanings[0])
 
 
 def _leading_to(flow: ControlFlow, nests: Sequence[Span]) -> list[BasicBlock]:

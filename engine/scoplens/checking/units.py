@@ -8,9 +8,11 @@ from dataclasses import dataclass
 from scoplens.analysis.constructs import is_loop_directive
 from scoplens.analysis.findings import Judgement
 from scoplens.checking.functions import FunctionResult, check_function, deep_recursion
+from scoplens.checking.linking import LinkedUnit, link
 from scoplens.evolution.program import Program
 from scoplens.ir.listing import Listing
 from scoplens.ir.module import Module
+from scoplens.project.definers import Lookups
 from scoplens.results.places import Span
 from scoplens.results.reports import Remark
 from scoplens.schedule.transforms import Finder
@@ -47,11 +49,15 @@ class CompiledUnit:
     def __init__(
         self, unit: TranslationUnit, listing: Listing, directives: Sequence[Directive]
     ) -> None:
-        self.text, self.listing, self.directives = text_of(unit), listing, directives
+        self.text, self.directives = text_of(unit), directives
         self.promises = read_promises(unit)
         spans = ((name, listing.source_loops(name)) for name in listing.functions)
         self.loops = {name: loops for name, loops in spans if loops}
         """Of each function that has any."""
+        # The user's word on a callee also holds for the builds that give it another body.
+        pure = {name for e in self.promises.made if e.kind == "pure" for name in e.operands}
+        self.linked = link(unit, listing, self.loops, pure)
+        self.listing = self.linked.listing
         self._no_overlap = unit.options.assume_no_overlap
         self._examined: dict[str, FunctionAnalysis] = {}
 
@@ -110,6 +116,22 @@ def builds_of(unit: TranslationUnit) -> CompiledUnits | tuple[Remark, ...]:
     if other is None or other.ir is None or other.ir == compiled.ir:
         return CompiledUnits(plain, plain)
     return CompiledUnits(plain, CompiledUnit(unit, Listing(other.ir, other.main_file), directives))
+
+
+def linked_unit(unit: TranslationUnit) -> LinkedUnit | None:
+    """None if it has no project, or does not compile."""
+    builds = builds_of(unit) if unit.options.project else None
+    return builds.plain.linked if isinstance(builds, CompiledUnits) else None
+
+
+def lookups_of(unit: TranslationUnit) -> Lookups:
+    """What its analysis has asked of the project."""
+    builds = builds_of(unit) if unit.options.project else None
+    if not isinstance(builds, CompiledUnits):
+        return Lookups()
+    plain, threaded = builds.plain.linked.lookups, builds.threaded.linked.lookups
+    homes, states = dict((*plain.homes, *threaded.homes)), dict((*plain.states, *threaded.states))
+    return Lookups(tuple(homes.items()), tuple(states.items()))
 
 
 def _with_openmp(unit: TranslationUnit) -> Compiled | None:

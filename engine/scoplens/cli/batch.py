@@ -17,7 +17,9 @@ from scoplens.cli.output import failure_message
 from scoplens.cli.progress import FileProgress
 from scoplens.cli.reading import read_source
 from scoplens.limits import FileLimitError
+from scoplens.project.definers import Lookups
 from scoplens.project.disk import Disk
+from scoplens.project.index import index_of
 from scoplens.project.resolution import resolve
 from scoplens.results.filters import Filter
 from scoplens.results.inputs import ScoplensError
@@ -75,6 +77,10 @@ def analyse_all(
     prepared = [_prepare(file, disk) for file in files]
     if len(files) > 1:
         import_module("scoplens.checking.files")  # Once, and not in each file's process.
+        for each in {
+            e.unit.options.project: e.unit for e in prepared if isinstance(e, _Job)
+        }.values():
+            index_of(each)
     early: dict[int, FileOutcome] = {}
     due = 0
     disk.workspace.cores = jobs if len(files) == 1 else 1
@@ -142,12 +148,13 @@ def _analyze(unit: TranslationUnit) -> FileReport:
     return with_fixes(unit, report)
 
 
-def _analyze_afresh(unit: TranslationUnit) -> FileReport:
+def _analyze_afresh(unit: TranslationUnit) -> tuple[FileReport, Lookups]:
     # Loading the engine takes about as long as clang does, whose answers the workspace keeps.
     with in_background() as clang:
         compiled, read = clang.submit(emit_ir, unit), clang.submit(differs_with_openmp, unit)
         from scoplens.checking.files import analyze
+        from scoplens.checking.units import lookups_of
 
         compiled.result()
         read.result()
-    return analyze(unit)
+    return analyze(unit), lookups_of(unit)

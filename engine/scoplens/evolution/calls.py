@@ -41,7 +41,10 @@ def run_call(machine: SymbolicExecutor, call: Call, follow: Follow) -> Value | N
     body = machine.program.helper(call, in_loop=machine.loop is not None)
     callers = (*frame.callers, frame.body.function.name)
     if body and body.function.name not in callers:
-        result = follow(machine, Frame(body, machine.calls_so_far(), callers), arguments)
+        calls = machine.calls_so_far()
+        is_plain = machine.program.module.signatures[callee].is_without_openmp
+        is_plain &= frame.is_without_openmp or None not in calls
+        result = follow(machine, Frame(body, calls, callers, is_without_openmp=is_plain), arguments)
         return result if result and result.type == call.type else machine.lost(call.type, result)
     name = source_name(callee)
     signature = machine.program.module.signatures.get(callee)
@@ -120,6 +123,8 @@ def _remedy(frame: Frame, call: Call, signature: Signature | None) -> str | None
         return "a call through a pointer may do anything"
     if signature.replaceable:
         return "it is weak, so the linker may choose another definition"
+    if signature.doubt:
+        return signature.doubt
     if signature.body:
         return None
     if _may_be_const(frame, call):

@@ -50,6 +50,8 @@ class Frame:
     ended: dict[str, Value] = field(default_factory=dict)
     """The registers of the loops that have ended."""
     objects: dict[str, Object] = field(default_factory=dict)
+    is_without_openmp: bool = False
+    """As in `Site`."""
 
     @property
     def call(self) -> Position | None:

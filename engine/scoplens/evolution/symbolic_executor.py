@@ -101,8 +101,9 @@ class SymbolicExecutor:
 
     def site(self) -> Site:
         body = self.frame.body
-        helper = body.function.name if self.frame.call else None
-        return Site(self.position, helper, self._instruction, body.spelling, self.frame.calls)
+        helper = body.function.name.partition(".")[0] if self.frame.call else None
+        calls, is_plain = self.frame.calls, self.frame.is_without_openmp
+        return Site(self.position, helper, self._instruction, body.spelling, calls, is_plain)
 
     def calls_so_far(self) -> tuple[Position | None, ...]:
         """Those that lead into the function that is being called."""
@@ -253,7 +254,7 @@ class SymbolicExecutor:
                 is_hidden = any(
                     each.variable and each.variable.name == variable.name for each in slots
                 )
-            atom.is_named |= is_declared and not is_hidden
+            atom.is_named |= is_declared and not is_hidden and not variable.is_linked
 
     def _global(self, name: str) -> Value:
         found = self.program.module.global_named(name)

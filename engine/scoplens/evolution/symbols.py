@@ -127,7 +127,7 @@ class Symbols:
             return ZERO  # It is part of the text of the loop, or of a helper.
         present = machine.algebra.interpreted(value, signed)
         is_visible = not is_inner and all(self._means_the_same(machine, e) for e in mark.names)
-        key = mark.text, present.constant, is_visible
+        key = mark.text, mark.file, present.constant, is_visible
         if key in self.pinned:
             return ZERO
         if key not in self._atoms:
@@ -251,7 +251,8 @@ class Symbols:
 
     def _row(self, machine: SymbolicExecutor, operand: Operand, level: int) -> str | None:
         """Such as `a[0]` or `s->grid[0]`, if that can be written before the loops."""
-        if not self._is_within(machine, self.nests):
+        function = machine.program.module.signatures[machine.frame.body.function.name]
+        if function.is_linked or not self._is_within(machine, self.nests):
             return None
         text = machine.frame.body.spelling.target(operand).text
         while (zeroed := _SUBSCRIPT.sub("\0", text)) != text:

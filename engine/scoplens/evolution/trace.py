@@ -15,7 +15,7 @@ from scoplens.evolution.polynomials import Poly
 from scoplens.ir.metadata import AliasTag
 from scoplens.ir.program import Instruction, Operand
 from scoplens.ir.spelling import Spelling
-from scoplens.results.places import Position, Span
+from scoplens.results.places import LinkedPlace, Position, Span
 from scoplens.results.reports import Code
 from scoplens.syntax.promises import Promise
 from scoplens.toolchain.c_functions import HiddenState
@@ -32,6 +32,13 @@ class Site:
     instruction: Instruction
     spelling: Spelling
     calls: tuple[Position | None, ...]
+    is_without_openmp: bool = False
+    """Whether each function on the way that lies in another file is known to have no directive."""
+
+    @property
+    def linked(self) -> LinkedPlace | None:
+        """Its own place, if that is in another translation unit."""
+        return self.instruction.location.linked if self.instruction.location else None
 
     @property
     def path(self) -> tuple[Position | None, ...]:

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import replace
+from typing import TypeVar
 
 from scoplens.analysis.findings import Judgement
 from scoplens.checking.symbolic import FixedNests, FrozenError
+from scoplens.fixes.callees import callees_of
 from scoplens.fixes.context import PARALLEL, Context, Refusal
 from scoplens.limits import TooComplexError
 from scoplens.remarks.loops import loop_report
@@ -20,6 +22,8 @@ from scoplens.schedule.transforms import Finder, Transform
 from scoplens.scop.present import holds_today
 from scoplens.scop.quota import quota
 
+_T = TypeVar("_T")
+
 
 def lasting_loop(context: Context, loop: LoopReport) -> LoopReport:
     """For a loop that may get a directive. Raises `Refusal`, as do the others."""
@@ -30,10 +34,7 @@ def lasting_loop(context: Context, loop: LoopReport) -> LoopReport:
 
     if context.folds:
         return loop
-    try:
-        report, pins = context.symbolic.settle(_subject(context, loop), loop, use)
-    except FrozenError as error:
-        raise Refusal(str(error)) from None
+    report, pins = _settle(context, _subject(context, loop), loop, use)
     return replace(report, span=loop.span, conditions=(*pins, *report.conditions))
 
 
@@ -52,10 +53,7 @@ def lasting_loads(context: Context, loop: LoopReport) -> Sequence[InvariantLoad]
 
     if context.folds or not wanted:
         return loop.terms.loads
-    try:
-        found, pins = context.symbolic.settle(_subject(context, loop), tuple(wanted), use)
-    except FrozenError as error:
-        raise Refusal(str(error)) from None
+    found, pins = _settle(context, _subject(context, loop), tuple(wanted), use)
     return [
         _pinned(found[each.positions], each.text, pins) if each in wanted else each
         for each in loop.terms.loads
@@ -80,12 +78,22 @@ def lasting_transform(context: Context, transform: Transform, tuning: Tuning) ->
     if context.folds or first is None:
         return transform
     subject = replace(_subject(context, first), nests=nests, judges_inner_loops=True)
-    try:
-        found, pins = context.symbolic.settle(subject, (tuning, *steps), use)
-    except FrozenError as error:
-        raise Refusal(str(error)) from None
+    found, pins = _settle(context, subject, (tuning, *steps), use)
     conditions = (*pins, *found.region.conditions)
     return replace(found, region=replace(found.region, conditions=conditions))
+
+
+def _settle(
+    context: Context,
+    subject: FixedNests,
+    question: Hashable,
+    use: Callable[[list[Judgement]], _T | None],
+) -> tuple[_T, tuple[Condition, ...]]:
+    callees = callees_of(context, subject.function, subject.nests)
+    try:
+        return context.symbolic.settle(replace(subject, callees=callees.usable), question, use)
+    except FrozenError as error:
+        raise Refusal(callees.obstacle or str(error)) from None
 
 
 def _subject(context: Context, loop: LoopReport) -> FixedNests:

@@ -14,6 +14,7 @@ from hashlib import blake2b
 
 from scoplens.checking.copies import with_dead_copies
 from scoplens.checking.selective import loops_of, verdicts_of
+from scoplens.checking.units import linked_unit, lookups_of
 from scoplens.fixes.arithmetic.helpers import redefined
 from scoplens.fixes.context import Context, Proposal, Refusal
 from scoplens.fixes.driver import answers_for
@@ -73,10 +74,11 @@ def staleness(unit: TranslationUnit, report: FileReport, block: FixBlock) -> str
         return f"the definition of '{helper}' has changed"
     if _directs_folded_test(unit, report, block):
         return FOLDED
-    basis, record = basis_of(unit), block.record
-    digests = (*written.flat.digests, basis.of(function, lifted_over(text, block)))
-    if record and digests == (record.digests.own, record.digests.derived, record.digests.basis):
-        return None
+    basis, record, lifted = basis_of(unit), block.record, lifted_over(text, block)
+    if record and written.flat.digests == (record.digests.own, record.digests.derived):
+        bases = (each(function, lifted) for each in (basis.of, basis.with_callees))
+        if record.digests.basis in bases:
+            return None
     if _is_switched_off(unit, report, written, block):
         return None
     reason = _kept_reproof(unit, report, block, function)
@@ -121,7 +123,7 @@ def _kept_reproof(
         known[key] = kept
     if key not in known:
         try:
-            known[key] = _reproof(unit, block, function) or ""
+            known[key] = _reproof_in_project(unit, block, function) or ""
         except ScoplensError:
             raise
         except Exception as error:
@@ -143,7 +145,7 @@ def _key(unit: TranslationUnit, report: FileReport, block: FixBlock, function: s
     others = text.data if any(map(THREAD_STATE.fullmatch, reached)) else None
     in_team = Regions(Context(unit, report)).runs_in_team(function)
     macros = _expanded(unit.with_text(directive_lines(text.data))) or text.data
-    parts = setting_of(unit), macros, words, fixes, others, in_team
+    parts = setting_of(unit), macros, words, fixes, others, in_team, lookups_of(unit)
     return blake2b(ascii(parts).encode()).digest()
 
 
@@ -158,6 +160,15 @@ def _expanded(unit: TranslationUnit) -> bytes | None:
 def _reasons(_: Workspace) -> dict[bytes, str]:
     """An empty one is for a fix that is still right."""
     return {}
+
+
+def _reproof_in_project(unit: TranslationUnit, block: FixBlock, function: str) -> str | None:
+    """A fix may keep clear of a call that would now be followed, and so need other tests."""
+    reason, linked = _reproof(unit, block, function), linked_unit(unit)
+    if reason and linked and linked.callees(function):
+        alone = unit.with_options(replace(unit.options, follows_calls=False))
+        return _reproof(alone, block, function) and reason
+    return reason
 
 
 def _reproof(unit: TranslationUnit, block: FixBlock, function: str) -> str | None:

@@ -2,13 +2,17 @@
 
 from __future__ import annotations
 
+import os
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from enum import Enum, auto
 
 from scoplens.ir.tokens import MalformedIRError, unquote
-from scoplens.results.places import Position, Span
+from scoplens.results.places import LinkedPlace, Position, Span
+
+LINKED = "scoplens-linked"
+"""Marks the functions, variables and files that `linking.py` has brought in from elsewhere."""
 
 _FIELD = re.compile(r'(\w+): ("[^"]*"|[^,)]+)')
 _LOCATION = re.compile(r"line: (\d+)(?:, column: (\d+))?, scope: !(\d+)")
@@ -63,6 +67,8 @@ class DebugVariable:
     is_parameter: bool = False
     line: int = 0
     """Where it is defined in the analysed file; 0 if that is elsewhere."""
+    is_linked: bool = False
+    """Whether only another translation unit is known to declare it."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -70,6 +76,8 @@ class DebugLocation:
     position: Position | None
     """None where it is outside the analysed file, or clang gave no line."""
     scope: int
+    linked: LinkedPlace | None = None
+    """Where it is, if in another translation unit."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -105,8 +113,19 @@ class Metadata:
                 raise MalformedIRError(f"the metadata node !{node} of the IR is no location")
             line, column, scope = map(int, found.groups("1"))
             known = line > 0 and self.in_main_file(scope)
-            self._locations[node] = DebugLocation(Position(line, column) if known else None, scope)
+            path = self._linked_file(scope) if line and not known else None
+            self._locations[node] = DebugLocation(
+                Position(line, column) if known else None,
+                scope,
+                LinkedPlace(path, line, column) if path else None,
+            )
         return self._locations[node]
+
+    def _linked_file(self, scope: int) -> str | None:
+        file = self._read(_reference(self._read(scope)["file"]))
+        if unquote(file.get("directory", "")) != LINKED:
+            return None
+        return os.fsdecode(bytes.fromhex(unquote(file["filename"])))
 
     def in_main_file(self, scope: int) -> bool:
         if scope not in self._in_main:

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import os
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum, auto
 
-from scoplens.ir.metadata import UNKNOWN, DebugVariable, Metadata, SourceType, TypeCategory
+from scoplens.ir.metadata import LINKED, UNKNOWN, DebugVariable, Metadata, SourceType, TypeCategory
 from scoplens.ir.parsing import FunctionReader
 from scoplens.ir.program import Global, IRFunction
 from scoplens.ir.tokens import Tokens, unquote
@@ -14,6 +15,11 @@ from scoplens.ir.types import DataLayout, IRType, TypeKind
 from scoplens.ir.upgrading import upgraded
 from scoplens.toolchain.externs import DESCRIPTION
 from scoplens.toolchain.library import MARK
+
+UNLINKED = "scoplens-unlinked"
+"""The attribute in which `linking.py` says why a function has got no body."""
+WITHOUT_OPENMP = "scoplens-without-openmp"
+"""Its attribute on the functions of a file that has nothing to do with OpenMP."""
 
 _NAME = r'("[^"]*"|[-\w.$]+)'
 # A search for a line break is ten times as quick as one for `^`.
@@ -44,6 +50,12 @@ class Signature:
     in_library: bool
     """Whether it is the C library's function of that name, and not the user's."""
     returns_twice: bool
+    is_linked: bool = False
+    """Whether its body is from another translation unit."""
+    doubt: str | None = None
+    """Why the project's definition of it is not used."""
+    is_without_openmp: bool = False
+    """Whether it is known, of a function in another file, that it has no directive."""
 
 
 class Module:
@@ -88,6 +100,8 @@ class Module:
             described = self.global_named(DESCRIPTION.format(name)) if is_identifier else None
             declared = described.variable.type.target() if described else _guessed(type_)
             variable = DebugVariable(name if is_identifier else "", declared, None)
+        if self._global_lines[name].count(f'partition "{LINKED}"'):
+            variable = replace(variable, is_linked=True)
         return Global(
             variable, type_, "constant" in words, "thread_local" in words, "alias" in words
         )
@@ -121,6 +135,7 @@ def _signatures(text: str) -> dict[str, Signature]:
         if keyword == "define":
             body = text[heading.start() + 1 : text.index("\n}", heading.end())]
         words = before.split()
+        doubt = re.search(rf'"{UNLINKED}"="(\w*)"', attributes)
         signatures[unquote(name)] = Signature(
             effect,
             "noalias" in words,
@@ -128,5 +143,8 @@ def _signatures(text: str) -> dict[str, Signature]:
             "weak" in words,
             MARK in attributes,
             "returns_twice" in attributes,
+            LINKED in attributes,
+            os.fsdecode(bytes.fromhex(doubt[1])) if doubt else None,
+            WITHOUT_OPENMP in attributes,
         )
     return signatures

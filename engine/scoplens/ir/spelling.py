@@ -199,9 +199,9 @@ def _member(structure: Spelled, offset: int, size: int) -> Spelled:
 
 
 def source_name(callee: str) -> str:
-    """What the user calls a function: `sqrt` for `llvm.sqrt.f64`."""
+    """What the user calls a function: `sqrt` for `llvm.sqrt.f64`, and `f` for `f.2`."""
     if callee.startswith(("llvm.x86.", "llvm.aarch64.", "llvm.arm.")):
         return "_".join(callee.split(".")[2:])
     if callee.startswith(("__isoc99_", "__isoc23_")):
         return callee.split("_", 3)[3]  # glibc's headers rename `scanf` and its like.
-    return callee.split(".")[1] if callee.startswith("llvm.") else callee
+    return callee.split(".")[1] if callee.startswith("llvm.") else callee.partition(".")[0]

@@ -50,6 +50,7 @@ class ProjectIndex:
         """The C files of the compilation database, if there is one."""
         self.is_complete = True
         """Whether no limit has kept a file out."""
+        self.programs = sum(each.is_program for each in files.values())
         self._definitions: dict[str, list[DefinedAt]] = {}
         for path, symbols in files.items():
             for name, linkage, line in symbols.definitions:

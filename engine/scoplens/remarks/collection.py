@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from scoplens.analysis.findings import Judgement, Reason, Weight
+from scoplens.analysis.findings import Judgement, Note, Reason, Weight
 from scoplens.evolution import library
 from scoplens.evolution.trace import Obstacle
 from scoplens.remarks.loops import blockers, outlook, summary
-from scoplens.results.places import Position, Span
+from scoplens.results.places import LinkedPlace, Position, Span
 from scoplens.results.reports import Code, Related, Remark, Severity, Verdict, Witness
 from scoplens.schedule.transforms import Transform
 from scoplens.syntax.directives import Directive
@@ -68,7 +68,7 @@ def _prominent(text: Text, remark: Remark, judgement: Judgement) -> Remark:
 
 def located(text: Text, reason: Reason, loop: Position) -> Remark:
     span = (text.header_span if reason.code in _AT_LOOP else text.postfix_span)(reason.position)
-    related = tuple(Related(text.postfix_span(at), message) for at, message in reason.related)
+    related = tuple(related_place(text, *each) for each in reason.related)
     quiet = reason.weight is Weight.DETAIL
     return Remark(
         reason.code,
@@ -82,13 +82,17 @@ def located(text: Text, reason: Reason, loop: Position) -> Remark:
     )
 
 
-def witness_places(witness: Witness) -> tuple[tuple[Position, str], ...]:
+def related_place(text: Text, place: Position | LinkedPlace, message: str) -> Related:
+    if isinstance(place, Position):
+        return Related(text.postfix_span(place), message)
+    return Related(Span.at(Position(place.line, place.column)), message, place.path)
+
+
+def witness_places(witness: Witness) -> tuple[Note, ...]:
     verbs = {"flow": ("written", "read"), "anti": ("read", "written")}
     did = verbs.get(witness.kind, ("written", "written again"))
-    return tuple(
-        (position, f"'{witness.memory}' is {verb} here")
-        for position, verb in zip(witness.accesses, did, strict=True)
-    )
+    places = [*zip(witness.accesses, did, strict=True), *zip(witness.linked, did, strict=True)]
+    return tuple((place, f"'{witness.memory}' is {verb} here") for place, verb in places if place)
 
 
 def _reasons(judgement: Judgement, around: list[Judgement]) -> Iterator[Reason]:

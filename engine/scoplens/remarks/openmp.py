@@ -10,9 +10,9 @@ from scoplens.analysis.constructs import Construct, is_loop_directive
 from scoplens.analysis.findings import Judgement, Sharing
 from scoplens.analysis.races import Audit, Race, audit
 from scoplens.evolution.atoms import Object
-from scoplens.remarks.collection import witness_places
+from scoplens.remarks.collection import related_place, witness_places
 from scoplens.results.places import Position
-from scoplens.results.reports import Code, LoopReport, Related, Remark, Repair, Severity
+from scoplens.results.reports import Code, LoopReport, Remark, Repair, Severity
 from scoplens.scop.wording import listed, quoted, say_sum
 from scoplens.syntax.clauses import Clause
 from scoplens.syntax.directives import Directive
@@ -76,7 +76,7 @@ def _race(text: Text, directive: Directive, loop: Position, races: list[Race]) -
     message = f"The {who} race on {names}: {example}"
     if remedy := _advice(text, directive, races):
         message += f" {remedy}"
-    related = tuple(Related(text.postfix_span(at), said) for at, said in witness_places(witness))
+    related = tuple(related_place(text, *each) for each in witness_places(witness))
     return Remark(Code.DATA_RACE, directive.span, message, Severity.WARNING, related, loop)
 
 

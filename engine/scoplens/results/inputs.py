@@ -57,6 +57,8 @@ class Options:
     """Set by the engine for one way to compile such a file: what leads to it, outermost first."""
     project: ProjectFiles | None = None
     """None for a file that stands alone."""
+    follows_calls: bool = True
+    """Whether a call is followed into another file of the project."""
 
 
 class ScoplensError(Exception):

@@ -24,3 +24,12 @@ class Span:
 
     def __contains__(self, position: Position) -> bool:
         return self.start <= position < self.end
+
+
+@dataclass(frozen=True, slots=True)
+class LinkedPlace:
+    """In another file than the analysed one."""
+
+    path: str
+    line: int
+    column: int

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 
 from scoplens.results.conditions import Condition, Scan
-from scoplens.results.places import Position, Span
+from scoplens.results.places import LinkedPlace, Position, Span
 from scoplens.results.terms import Buffer, Private, Reduction, Terms
 
 
@@ -95,6 +95,8 @@ class Witness:
     values: tuple[tuple[str, int], ...]
     accesses: tuple[Position, Position]
     text: str
+    linked: tuple[LinkedPlace | None, LinkedPlace | None] = (None, None)
+    """The access itself, where `accesses` has a call that leads to another file."""
 
 
 @dataclass(frozen=True, slots=True)

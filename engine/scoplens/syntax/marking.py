@@ -120,6 +120,8 @@ class Mark:
     """Whether it is one end of a `case A ... B`."""
     number_at: Position | None = None
     """Where its own function sets it to a plain number, if it does."""
+    file: str = ""
+    """Set for a constant that only another translation unit has."""
 
 
 @dataclass(slots=True, eq=False)
@@ -130,6 +132,8 @@ class Marking:
     """The macros of the command line, as `NAME=VALUE` or `NAME`."""
     skipped: Sequence[int] = ()
     """The functions on these lines are left as they are."""
+    first: int = 0
+    """The number of the first mark, for a file that is linked with others."""
     marks: list[Mark] = field(default_factory=list)
     changes: dict[str, list[Position]] = field(default_factory=dict)
     """The places in the file at which a constant's name gets a meaning, or loses it."""
@@ -273,7 +277,7 @@ class Marking:
         self.marks.append(mark)
         macro = "operand" if mark.role is MarkRole.FORMULA else mark.role.name.lower()
         value = mark.text[1:-1] if mark.role is MarkRole.LOOSE else mark.text
-        return f"__scoplens_{macro}({len(self.marks) - 1}, {value})"
+        return f"__scoplens_{macro}({self.first + len(self.marks) - 1}, {value})"
 
 
 def _labels(code: Sequence[Token], at: int) -> Iterator[Mark]:

@@ -10,9 +10,11 @@ is keyed on the IR.
 
 from __future__ import annotations
 
+import os
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
+from pathlib import Path
 
 from scoplens.toolchain.c_functions import FUNCTIONS, Behaviour
 
@@ -62,6 +64,14 @@ def declared_by_standard_headers(preprocessed: bytes) -> frozenset[str]:
         if is_standard[-1]:
             names.update(_FUNCTION.findall(text))
     return frozenset(name.decode() for name in names)
+
+
+def declared_by_system(preprocessed: bytes, root: Path) -> frozenset[str]:
+    """The functions of all the system's headers, but for those in the project with that root."""
+    parts, own = _LINE_MARKER.split(preprocessed), os.fsencode(root) + b"/"
+    sections = zip(parts[1::3], parts[2::3], parts[3::3], strict=True)
+    texts = (text for path, flags, text in sections if b"3" in flags and not path.startswith(own))
+    return frozenset(name.decode() for name in set(_FUNCTION.findall(b"".join(texts))))
 
 
 @dataclass(frozen=True, slots=True)

@@ -11,8 +11,7 @@ from scoplens.analysis.alias_checks.pairs import (
     Side,
 )
 from scoplens.analysis.culprits import is_affine, non_affine, unhoistable
-from scoplens.analysis.findings import Reason, Weight, related
-from scoplens.results.places import Position
+from scoplens.analysis.findings import Note, Reason, Weight, related
 from scoplens.results.reports import Code
 from scoplens.scop.scop import Scop
 from scoplens.scop.wording import quoted
@@ -91,7 +90,7 @@ def _may_alias(
     return Reason(Code.MAY_ALIAS, scop.position, message, weight, tuple(places))
 
 
-def _places(scop: Scop, side: Side) -> list[tuple[Position, str]]:
+def _places(scop: Scop, side: Side) -> list[Note]:
     access = max(side.references, key=lambda each: each.writes).access
     name = scop.array_name(side.array)
     declared = [v.declared for v in scop.loop.entry.variables if v.name == name and v.declared]

@@ -15,7 +15,9 @@ from collections.abc import Collection
 
 from scoplens.fixes.context import Context, Refusal
 from scoplens.fixes.editing.variables import is_local, references
+from scoplens.fixes.linked import linked_functions
 from scoplens.fixes.openmp.regions import Regions
+from scoplens.project.index import index_of
 from scoplens.syntax.loops import LoopStatement
 from scoplens.syntax.nodes import TRANSPARENT, Node, NodeKind
 from scoplens.syntax.tree import Function, read_function, read_functions
@@ -36,14 +38,16 @@ def check_lane_storage(
     """Raises `Refusal` if the loop or a helper has such memory. `private` are outer variables."""
     functions = read_functions(context.unit, regions.helpers(loop))
     shared = {each for each in loop.outer_variables if each.name not in private}
-    for function, body in ((loop.function, loop.body), *((f, f.body) for f in functions)):
+    bodies = [(context, loop.function, loop.body), *((context, e, e.body) for e in functions)]
+    others = linked_functions(context, regions.called_by(loop.node))
+    for file, function, body in (*bodies, *((file, each, each.body) for file, each in others)):
         for node in body.walk():
             if node.kind is NodeKind.REFERENCE and node.variable:
                 is_own = node.variable.name in private or is_local(node.variable)
                 is_own &= node.variable not in shared
             else:
                 is_own = node.kind in _TEMPORARIES
-            if _makes_array(node) or (is_own and not _is_fixed(context, function, node)):
+            if _makes_array(node) or (is_own and not _is_fixed(file, function, node)):
                 name = f"'{node.name}'" if node.name else "a temporary object"
                 raise Refusal(f"each lane would need its own copy of {name}")
 
@@ -82,8 +86,9 @@ def _stays_fixed(context: Context, function: Function, pointer: Node, room: int)
         return False
     callee = read_function(context.unit, user.callee)
     if callee is None:
-        # Such as `memcpy(&bits, &x, 4)`, which becomes a move or else stays a call.
-        return True
+        # Such as `memcpy(&bits, &x, 4)`, which becomes a move or else stays a call. A
+        # function of the project may be inlined when the program is linked.
+        return not index_of(context.unit).definitions(user.callee)
     parameters = callee.parameters[user.children.index(pointer) - 1 :]
     return bool(parameters) and all(
         _stays_fixed(context, callee, use, room - 1)

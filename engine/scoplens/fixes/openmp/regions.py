@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 
+from scoplens.checking.units import linked_unit
 from scoplens.fixes.context import Context, Refusal
 from scoplens.fixes.editing.layout import check_no_macro_before
 from scoplens.fixes.openmp.threads.stacks import stack_tests
@@ -40,6 +41,9 @@ class Regions:
         definitions = outline.definitions if outline else ()
         self._mentions = {each.name: each.mentions for each in definitions}
         self._functions = {each.name for each in definitions if each.is_function}
+        if linked := linked_unit(context.unit):
+            others = (each for each in linked.definers if each not in self._functions)
+            self._mentions |= {each: frozenset(linked.mentions(each)) for each in others}
         self._holders: set[str] = set()
         self._callees: set[str] = set()
         self._orphans: set[str] = set()

@@ -16,6 +16,7 @@ from functools import cache
 from itertools import pairwise, takewhile
 from typing import Literal
 
+from scoplens.checking.units import linked_unit
 from scoplens.fixes.upkeep.originals import digest, spelling, without_fixes
 from scoplens.graphs import reachable
 from scoplens.syntax.constants import HAS_WIDTH
@@ -61,6 +62,7 @@ _Index = Mapping[str, Sequence[_IndexedName]]
 
 class Basis:
     def __init__(self, unit: TranslationUnit) -> None:
+        self._unit = unit
         self._text = without_unused_outcomes(without_fixes(text_of(unit)))
         defined = (flag[2:].replace("=", " ", 1) for flag in unit.options.flags if flag[:2] == "-D")
         given = encode("".join(f"#define {each}\n" for each in defined))
@@ -83,6 +85,16 @@ class Basis:
         if function not in self._digests:
             self._digests[function] = digest(list(self.words(function, exact=False)))
         return self._digests[function]
+
+    def with_callees(self, function: str, lifted_over: int) -> str:
+        """The same, but also of the functions in other files that its loops have been followed to.
+
+        The two are equal if there are none. So a fix that has the first rests on none.
+        """
+        own, linked = self.of(function, lifted_over), linked_unit(self._unit)
+        if linked is None or not (names := sorted(linked.callees(function))):
+            return own
+        return digest([own, *(_of_callee(linked.definers[each].unit, each) for each in names)])
 
     def words(self, function: str, *, exact: bool) -> Iterator[str]:
         """If `exact`, with the constants and the named types."""
@@ -163,9 +175,14 @@ class Basis:
         )
 
 
-@query(keep=2)
+@query(keep=4)
 def basis_of(unit: TranslationUnit) -> Basis:
     return Basis(unit)
+
+
+@query(keep=256)
+def _of_callee(unit: TranslationUnit, function: str) -> str:
+    return digest([unit.source.path.name, *basis_of(unit).words(function, exact=True)])
 
 
 def _names_in(definitions: Sequence[_IndexedName]) -> Iterator[str]:

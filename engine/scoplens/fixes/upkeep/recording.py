@@ -29,7 +29,8 @@ def recorded(context: Context, request: FixRequest, proposal: Proposal) -> Propo
     drafts = list(_drafts(edits))
     if not drafts or loop is None:
         return proposal
-    basis = basis_of(context.unit).of(loop.function, proposal.lift.loops if proposal.lift else 0)
+    lifted = proposal.lift.loops if proposal.lift else 0
+    basis = basis_of(context.unit).with_callees(loop.function, lifted)
     written = drafted(context, request, proposal)
     inner = [each for each in written.inner if each.record and each.record.replaces]
     comments = {}

@@ -6,6 +6,7 @@ import re
 from collections.abc import Set
 from functools import cached_property, lru_cache
 
+from scoplens.checking.units import linked_unit
 from scoplens.evolution.library import may_set_errno
 from scoplens.fixes.context import Context, Refusal
 from scoplens.fixes.openmp.threads.errors import Errno, is_in_use
@@ -106,8 +107,10 @@ class ThreadState:
     def _may_set_errno(self, loop: LoopStatement, helpers: Set[str]) -> bool:
         """A `const` function of another file may call a math function too."""
         called = {e.name for e in self._nodes(loop, helpers) if e.kind is NodeKind.FUNCTION_NAME}
+        linked = linked_unit(self._context.unit)
         return any(
             may_set_errno(name.removeprefix("__builtin_"))
+            or (linked is not None and name in linked.definers)
             or not (name in MATH or _KEEPS_ERRNO.fullmatch(name))
             for name in called - helpers
         )
