@@ -25,6 +25,8 @@ class History:
     """clang's own remarks on the last version that it was asked about."""
     optimizing: asyncio.Task[None] | None = None
     owes_optimizing: bool = False
+    rests_on_project: bool = False
+    """Whether the last version that compiled has needed the project's other files."""
 
     def forget(self) -> None:
         self.compiled = None
@@ -34,6 +36,13 @@ class History:
         self.optimized = None
         if self.optimizing:
             self.optimizing.cancel()
+
+
+@dataclass(eq=False)
+class WatchedProject:
+    is_ready: bool
+    """Whether its index can be had without a wait."""
+    task: asyncio.Task[None] | None = None
 
 
 @dataclass(frozen=True, eq=False)

@@ -20,7 +20,7 @@ _SLOW_SECONDS = 1
 
 @asynccontextmanager
 async def showing_progress(
-    server: Server, title: str, token: types.ProgressToken | None
+    server: Server, title: str, token: types.ProgressToken | None, *, cancellable: bool = True
 ) -> AsyncIterator[Callable[[Progress], None]]:
     """On the request's token, or else on a new one. The user's cancellation cancels the task."""
     progress = server.work_done_progress
@@ -32,9 +32,10 @@ async def showing_progress(
     task = asyncio.current_task()
     assert task is not None
     progress.begin(
-        token, types.WorkDoneProgressBegin(notice(title), cancellable=True, percentage=0)
+        token, types.WorkDoneProgressBegin(notice(title), cancellable=cancellable, percentage=0)
     )
-    progress.tokens[token].add_done_callback(lambda _: task.cancel())
+    if cancellable:
+        progress.tokens[token].add_done_callback(lambda _: task.cancel())
     try:
         yield lambda step: progress.report(
             token,

@@ -13,8 +13,8 @@ from typing import Any
 from lsprotocol import types
 from pygls.lsp.server import LanguageServer
 
-from scoplens.results.inputs import ScoplensError
-from scoplens_lsp.analyses import Analysis
+from scoplens.results.inputs import ProjectFiles, ScoplensError
+from scoplens_lsp.analyses import Analysis, WatchedProject
 from scoplens_lsp.documents import Document
 from scoplens_lsp.markup import notice
 from scoplens_lsp.projects import Projects
@@ -39,12 +39,14 @@ class Server(LanguageServer):
         self.projects = Projects()
         self.workers = Workers()
         supervisor = partial(Supervisor, self.workers, time_limit=time_limit)
-        cache = "cache" if disk_cache else "no-cache"
-        self.engine = Pool(partial(supervisor, "scoplens_lsp.worker", cache))
+        self.cache = "cache" if disk_cache else "no-cache"
+        """As a worker is told."""
+        self.engine = Pool(partial(supervisor, "scoplens_lsp.worker", self.cache))
         self.optimizer = Pool(partial(supervisor, "scoplens_lsp.worker.optimizing"), size=1)
         self.revisions = count(1)
         self.analyses: dict[str, Analysis] = {}
         """The newest analysis of each open file, by URI."""
+        self.indexes: dict[ProjectFiles, WatchedProject] = {}
         self._questions: dict[asyncio.Task[Any], Document] = {}
         self._said: set[str] = set()
 

@@ -86,3 +86,36 @@ async def test_a_fix_must_hold_however_the_build_compiles_the_file(editor):
     await buffer.choose(await buffer.action("for", "simd"))
     await until(lambda: any("is also built by" in each for each in editor.said))
     assert buffer.text == SHIFT
+
+
+MAP = """\
+int f(int);
+void map(int n, int *restrict a) {
+  for (int i = 0; i < n; i++)
+    a[i] = f(a[i]);
+}
+"""
+
+
+@pytest.mark.asyncio
+async def test_a_changed_callee_refreshes_only_the_files_that_call_out(editor):
+    editor.write("Makefile", "")
+    editor.write("f.c", "int f(int x) { return 2 * x; }")
+    other = editor.open("int x;\n", "other.c")
+    await other.diagnostics()
+    assert codes(await editor.open(MAP).diagnostics()) == {PARALLEL}
+    editor.write("f.c", "int last;\nint f(int x) { return last = last * 3 + x; }")
+    (dependence,) = (each for each in await editor.next_diagnostics() if each.code == SEQUENTIAL)
+    assert dependence.related_information[-1].location.uri == (editor.folder / "f.c").as_uri()
+    assert [each.uri for each in editor.published].count(other.uri) == 1
+
+
+@pytest.mark.asyncio
+async def test_a_large_project_is_indexed_in_the_background(editor):
+    editor.write("Makefile", "")
+    editor.write("f.c", "int f(int x) { return 2 * x; }")
+    editor.write("table.c", f"char table[] = {{{'1,' * 600_000}}};")
+    editor.open(MAP)
+    await until(lambda: any(PARALLEL in codes(each.diagnostics) for each in editor.published))
+    reports = [each for listed in editor.progress_reports.values() for each in listed]
+    assert any(getattr(each, "title", "").startswith("Indexing") for each in reports)

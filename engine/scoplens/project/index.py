@@ -71,7 +71,19 @@ class ProjectIndex:
 
 def index_of(unit: TranslationUnit) -> ProjectIndex:
     """Of the unit's project; empty if it has none. `Source.revision` tells when to look again."""
+    if unit.options.project:
+        _readers(unit.workspace).add(unit.source.revision)
     return _index(unit.workspace, unit.options.project, unit.source.revision)
+
+
+def has_read_index(unit: TranslationUnit) -> bool:
+    """Whether any answer on this revision of the file may rest on the project's other files."""
+    return unit.source.revision in _readers(unit.workspace)
+
+
+@query(keep=1)
+def _readers(_: Workspace) -> set[int]:
+    return set()
 
 
 @query(keep=4)

@@ -9,14 +9,14 @@ from lsprotocol.types import MessageType
 
 from scoplens.remarks.snapshots import Snapshot
 from scoplens.results.inputs import Options
-from scoplens.results.reports import FileReport
+from scoplens.results.reports import Code, FileReport
 from scoplens_lsp.analyses import Analysis, History
 from scoplens_lsp.capabilities import refreshes_hints, refreshes_lenses
 from scoplens_lsp.documents import Document
-from scoplens_lsp.features import optimizer, publishing, status
+from scoplens_lsp.features import indexing, optimizer, publishing, status
 from scoplens_lsp.progress import showing_if_slow
 from scoplens_lsp.server import Server
-from scoplens_lsp.worker.jobs import Analyze
+from scoplens_lsp.worker.jobs import Analyze, IndexProject
 
 
 def refresh(server: Server, document: Document, delay: float = 0) -> None:
@@ -75,12 +75,19 @@ async def _analyze(
     server: Server, document: Document, options: Options, delay: float
 ) -> FileReport | None:
     await asyncio.sleep(delay)
+    is_ready = indexing.is_ready(server, IndexProject(document.source, options), renew)
+    job = Analyze(document.source, options if is_ready else replace(options, project=None))
     with showing_if_slow(server, f"Analysing {document.source.path.name}"):
-        report = await server.ask(Analyze(document.source, options))
-    analysis = server.analyses[document.uri]
+        answer = await server.ask(job)
+    analysis, report = server.analyses[document.uri], answer.report if answer else None
+    if report and not is_ready:
+        # A fix may rest on a callee that is not known yet.
+        kept = (each for each in report.remarks if each.code is not Code.STALE_FIX)
+        report = replace(report, remarks=tuple(kept))
     if report is None:
         analysis.history.forget()
-    elif report.compiles:
+    elif answer and report.compiles:
+        analysis.history.rests_on_project = answer.rests_on_project
         analysis.history.compiled = Snapshot(document.source.text, report)
         optimizer.start_if_owed(server, analysis, report)
     analysis.history.errors = () if report is None or report.compiles else report.remarks

@@ -57,6 +57,8 @@ def _exists(process: int) -> bool:
 
 def _shut_down(server: Server, _: None) -> None:
     server.projects.stop()
+    for task in filter(None, (each.task for each in server.indexes.values())):
+        task.cancel()
     for analysis in server.analyses.values():
         analysis.task.cancel()
         analysis.history.forget()

@@ -13,13 +13,23 @@ from typing import Any
 from scoplens.api import analyze, describe, draw, offers
 from scoplens.limits import FileLimitError
 from scoplens.other_builds import fix_in_project
+from scoplens.project.index import has_read_index
 from scoplens.remarks.suppression import suppressing_edit
 from scoplens.results.inputs import Options, ScoplensError, Source
 from scoplens.results.reports import FileReport
 from scoplens.results.terms import Terms
 from scoplens.toolchain.diagnostics import limit_report
 from scoplens.workspace import Workspace
-from scoplens_lsp.worker.jobs import Analyze, Describe, Draw, Fix, Job, ListOffers, Suppress
+from scoplens_lsp.worker.jobs import (
+    Analysed,
+    Analyze,
+    Describe,
+    Draw,
+    Fix,
+    Job,
+    ListOffers,
+    Suppress,
+)
 from scoplens_lsp.worker.serving import Send, serve
 
 _NO_TERMS = Terms()
@@ -28,7 +38,8 @@ _NO_TERMS = Terms()
 def _perform(job: Job[Any], workspace: Workspace, _: Send) -> object:
     match job:
         case Analyze(source, options):
-            return _for_display(source, options, workspace)
+            report = _for_display(source, options, workspace)
+            return Analysed(report, has_read_index(job.unit(workspace)))
         case Describe(source, options, position):
             return describe(source, options, position, workspace=workspace)
         case Draw(source, options, position):

@@ -61,8 +61,19 @@ def outcome(job: Job[Result], reply: object) -> Result:
 
 
 @dataclass(frozen=True)
-class Analyze(Job[FileReport]):
+class Analysed:
+    report: FileReport
+    rests_on_project: bool
+
+
+@dataclass(frozen=True)
+class Analyze(Job[Analysed]):
     pass
+
+
+@dataclass(frozen=True)
+class IndexProject(Job[None]):
+    """That of the file."""
 
 
 @dataclass(frozen=True)
