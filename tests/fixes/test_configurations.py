@@ -263,3 +263,21 @@ def test_a_build_that_the_fix_stays_out_of_has_no_objection(project):
     (folder / "compile_commands.json").write_text(json.dumps(entries))
     request = FixRequest(Action.PARALLELIZE, min_work=0)
     assert fix_in_project(unit_of(project, Options()), Given("the test", Options()), request).edits
+
+
+def test_an_if_in_a_summarised_helper_confines_the_fix():
+    text = f"""
+        int calls;
+        static unsigned mix(unsigned x) {{
+          {"x = x * 3 + 1;" * 700}
+        #ifdef PROFILE
+          calls++;
+        #endif
+          return x;
+        }}
+        void f(int n, unsigned *restrict a) {{
+          for (int i = 0; i < n; i++)
+            a[i] = mix(a[i]);
+        }}
+    """
+    assert b"#ifndef PROFILE" in change_for("parallelize", text).text

@@ -32,9 +32,8 @@ from scoplens.syntax.text import Range, Text
 from scoplens.syntax.tokens import Token, TokenKind
 from scoplens.syntax.written import Sort, Written
 
-_LARGEST_HELPER = 5000
 _LARGEST_HELPER_OUTSIDE_LOOPS = 200
-"""In tokens, the second with its own helpers. The analysis follows none that is larger."""
+"""In tokens, with its own helpers. The analysis follows none there that is larger."""
 _CHANGE = re.compile(r"\+\+|--|(?:[-+*/%&|^]|<<|>>)?=")
 _TELLS_A_FACT = re.compile(r"(?i)if|switch|.*(?:assert|assume).*")
 
@@ -124,7 +123,7 @@ class Selection:
                 yield from self._of_definition(each, is_inside)
 
     def _may_be_followed(self, function: Written, is_inside: bool) -> bool:
-        if function.sort is not Sort.FUNCTION or len(function.body) > _LARGEST_HELPER:
+        if function.sort is not Sort.FUNCTION:
             return False
         found, size = [function], 0
         for each in () if is_inside else found:
