@@ -214,3 +214,36 @@ def test_no_cache_outlives_a_change_of_the_callee(tmp_path):
     for edit, expected in edits:
         folder.write(edit)
         assert (verdict(), *folder.verdicts()) == (expected, expected)
+
+
+def test_unusual_definitions_survive_the_linking(tmp_path):
+    header = """
+        #include <stdarg.h>
+        struct cell { union { int i; float f; }; unsigned low : 3; long double _Complex z; };
+        static inline int twice(int x) { return 2 * x; }
+        inline int thrice(int x) { return 3 * x; }
+        int f(struct cell, int);
+    """
+    caller = """
+        #include "shared.h"
+        static int pick(int x) { return x; }
+        void map(int n, int *restrict a, struct cell c) {
+          for (int i = 0; i < n; i++) a[i] = f(c, pick(twice(thrice(a[i]))));
+        }
+    """
+    callee = r"""
+        #include "../shared.h"
+        int pick(int), jump(int) __asm__("odd name");
+        static __attribute__((section("own"), used)) const char é[] = "@f !1 #0 %struct.cell\"";
+        static int sum(int n, ...) { va_list l; va_start(l, n); return va_arg(l, int); }
+        int jump(int x) { static void *to[] = {&&a, &&b}; goto *to[x]; a: return 1; b: return 2; }
+        static int (*const table[])(int) = {jump, twice};
+        int f(struct cell c, int x) {
+          if (c.i == 77) return table[x](x) + sum(1, x);
+          return é[x] + __func__[x] + (int[]){1, 2}[c.low] + twice(thrice(pick(x)));
+        }
+    """
+    files = {"shared.h": header, "main.c": caller, 'a "ü" b/f.c': callee}
+    folder = Folder(tmp_path, files | {"pick.c": "int pick(int x) { return -x; }"})
+    [loop] = folder.report().loops
+    assert (loop.verdict, loop.stated_conditions) == ("conditional", ["c.i != 77"])

@@ -35,6 +35,9 @@ from scoplens.toolchain.languages import is_cxx
 from scoplens.toolchain.ways import ways_of
 from scoplens.workspace import TranslationUnit
 
+_FEWEST_TO_SHARE_AN_INDEX = 8
+"""With fewer files, each builds its project's index if it needs that, and none may."""
+
 
 @dataclass(frozen=True, slots=True)
 class Analysed:
@@ -77,10 +80,10 @@ def analyse_all(
     prepared = [_prepare(file, disk) for file in files]
     if len(files) > 1:
         import_module("scoplens.checking.files")  # Once, and not in each file's process.
-        for each in {
-            e.unit.options.project: e.unit for e in prepared if isinstance(e, _Job)
-        }.values():
-            index_of(each)
+    if len(files) >= _FEWEST_TO_SHARE_AN_INDEX:
+        units = {e.unit.options.project: e.unit for e in prepared if isinstance(e, _Job)}
+        for unit in units.values():
+            index_of(unit).disk.take_surveys(disk)
     early: dict[int, FileOutcome] = {}
     due = 0
     disk.workspace.cores = jobs if len(files) == 1 else 1

@@ -71,6 +71,10 @@ class Disk:
             self._surveys[look, subject] = look(subject, Disk(self.workspace))
         return cast("_Parsed", self._surveys[look, subject])
 
+    def take_surveys(self, other: Disk) -> None:
+        """For two looks at the same moment."""
+        self._surveys |= other._surveys
+
     def parsed(self, path: Path, parse: Callable[[Path, str], _Parsed]) -> _Parsed:
         """What `parse` makes of the file's text. That is kept until the file changes."""
         if not self.is_file(path):
