@@ -1,19 +1,24 @@
-"""Holds a fix against the file's project: its other files, and its other ways to build the file."""
+"""Holds a fix or a loop against the project: its other files, and its other builds of the file."""
 
 from __future__ import annotations
 
 import re
 from dataclasses import replace
 
+from scoplens.checking.selective import verdicts_of
 from scoplens.fixes.inclusions import agrees, fix, outline
 from scoplens.project.disk import Disk
+from scoplens.project.index import index_of
 from scoplens.project.neighbours import neighbours
 from scoplens.project.resolution import Given, other_options, resolve
 from scoplens.results.changes import Action, Change, FixRequest
+from scoplens.results.reports import LoopReport, Verdict
 from scoplens.syntax.tokens import words
 from scoplens.toolchain.compiling import preprocess
+from scoplens.toolchain.ways import first_way
 from scoplens.workspace import TranslationUnit
 
+_FEW_FILES = 20
 _LINE_MARKER = re.compile(rb"(?m)^# \d.*")
 
 
@@ -42,6 +47,19 @@ def objection(
         return None
     reasons = held.skipped if held.edits else held.notes
     return " ".join(reasons) or "Another file of the project shows that it cannot have threads."
+
+
+def is_settled_by_callers(unit: TranslationUnit, given: Given, loop: LoopReport) -> bool:
+    """Whether `--whole-program` would make it parallel. That is tried only where it is cheap."""
+    is_open = loop.verdict is Verdict.UNKNOWN or loop.scans
+    if unit.options.whole_program or not (is_open and loop.terms.overlaps):
+        return False
+    promised = replace(given, options=replace(given.options, whole_program=True))
+    whole = unit.with_options(resolve(unit.source, promised, Disk(unit.workspace)).options)
+    if unit.options.units or sum(e.suffix == ".c" for e in index_of(whole).files) > _FEW_FILES:
+        return False
+    report = verdicts_of(first_way(whole), lambda function, _: function == loop.function)
+    return any(e.span == loop.span and e.verdict is Verdict.PARALLEL for e in report.loops)
 
 
 def _other_build(

@@ -17,7 +17,8 @@ def cached_report(
 ) -> FileReport:
     """`analyze` also tells what it has asked of the project, which must still hold."""
     check_file_size(unit.source)
-    cache = unit.workspace.disk_cache
+    # What callers pass is only in the keys of the functions' reports.
+    cache = None if unit.options.whole_program else unit.workspace.disk_cache
     if cache is None or (inputs := fingerprint(unit, may_have_directives(unit))) is None:
         return analyze()[0]
     match cache.get(("file", inputs.digest)):

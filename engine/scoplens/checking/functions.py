@@ -19,6 +19,7 @@ from scoplens.evolution.trace import Loop, Trace
 from scoplens.limits import MOST_SPENT_LOOPS, SpentError, TooComplexError
 from scoplens.results.places import Span
 from scoplens.results.reports import Code, Verdict
+from scoplens.syntax.promises import Apart
 
 _LOG = logging.getLogger(__name__)
 _DEEPEST_RECURSION = 20_000
@@ -42,7 +43,7 @@ def deep_recursion() -> Iterator[None]:
 
 
 def check_function(
-    program: Program, name: str, spans: list[Span], no_overlap: bool
+    program: Program, name: str, spans: list[Span], no_overlap: bool, apart: Apart
 ) -> FunctionResult:
     """For the loops with these spans, which must include those that lie inside them."""
     result = FunctionResult()
@@ -57,6 +58,7 @@ def check_function(
             )
         else:
             trace = execute(program, name, spans[0].start)
+            trace.apart = apart
             verdicts = _Verdicts(trace, no_overlap)
             for outermost in _source_loops(trace.loops, spans):
                 inside = (each for each in outermost.nest() if each.span)

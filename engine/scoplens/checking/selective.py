@@ -53,7 +53,7 @@ class Judging:
         def key(piece: LoopBatch) -> Hashable:
             chosen = tuple(map(set(piece.loops).__contains__, build.loops[piece.function]))
             setting = unit.options.assume_no_overlap, *build.listing.target
-            own = now[piece.function].digest, chosen, setting
+            own = now[piece.function].digest, chosen, setting, build.apart(piece.function)
             return own, self.seeks_transforms or (own, True) in known
 
         def work(hand: Sequence[LoopBatch]) -> list[FunctionReport]:

@@ -30,6 +30,7 @@ from scoplens.ir.module import Module
 from scoplens.ir.program import BasicBlock, Call
 from scoplens.ir.types import TypeKind
 from scoplens.limits import TooComplexError
+from scoplens.points_to.whole_program import pointers_apart
 from scoplens.results.conditions import Condition
 from scoplens.results.inputs import Source
 from scoplens.results.places import Span
@@ -98,7 +99,7 @@ class SymbolicBuild:
         """
         unit = self._unit
         answers = settled(unit.workspace, unit.source)
-        code = self._code(subject), read_promises(unit).made
+        code = self._code(subject), read_promises(unit).made, pointers_apart(unit, subject.function)
         key = code, unit.options.assume_no_overlap, subject, question
         # Braces under an #if may have hidden the function, or a part of it, from the marking.
         if not all(
@@ -166,6 +167,7 @@ class SymbolicBuild:
         blocks = () if is_whole else _leading_to(flow, subject.nests)
         symbols = Symbols(self._marking, subject.nests, headers, pinned, code.alike, blocks)
         trace = execute(program, subject.function, subject.nests[0].start, symbols)
+        trace.apart = pointers_apart(self._unit, subject.function)
         loops = [each for outermost in trace.loops for each in outermost.nest() if each.span]
         starts = {each.span.start: each for each in reversed(loops) if each.span}
         if any(each.start not in starts for each in subject.nests):

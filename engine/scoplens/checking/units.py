@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Container, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 from scoplens.analysis.constructs import is_loop_directive
 from scoplens.analysis.findings import Judgement
@@ -12,6 +13,7 @@ from scoplens.checking.linking import LinkedUnit, link
 from scoplens.evolution.program import Program
 from scoplens.ir.listing import Listing
 from scoplens.ir.module import Module
+from scoplens.points_to.whole_program import pointers_apart
 from scoplens.project.definers import Lookups
 from scoplens.results.places import Span
 from scoplens.results.reports import Remark
@@ -58,6 +60,7 @@ class CompiledUnit:
         pure = {name for e in self.promises.made if e.kind == "pure" for name in e.operands}
         self.linked = link(unit, listing, self.loops, pure)
         self.listing = self.linked.listing
+        self.apart = partial(pointers_apart, unit)
         self._no_overlap = unit.options.assume_no_overlap
         self._examined: dict[str, FunctionAnalysis] = {}
 
@@ -84,8 +87,9 @@ class CompiledUnit:
 
     def _examine(self, program: Program, name: str, loops: list[Span]) -> FunctionAnalysis:
         text = self.text
+        apart = self.apart(name)
         with deep_recursion():
-            result = check_function(program, name, loops, self._no_overlap)
+            result = check_function(program, name, loops, self._no_overlap, apart)
         judgements = [each for nest in result.nests for each in nest]
         free = [e for e in judgements if not (e.loop.span and meets_optimized(text, e.loop.span))]
         finder = Finder(text, free, self._no_overlap)

@@ -80,6 +80,7 @@ def analyse_all(
     prepared = [_prepare(file, disk) for file in files]
     if len(files) > 1:
         import_module("scoplens.checking.files")  # Once, and not in each file's process.
+        _read_callers_once(prepared)
     if len(files) >= _FEWEST_TO_SHARE_AN_INDEX:
         units = {e.unit.options.project: e.unit for e in prepared if isinstance(e, _Job)}
         for unit in units.values():
@@ -96,6 +97,14 @@ def analyse_all(
                 while due in early:
                     yield early.pop(due)
                     due += 1
+
+
+def _read_callers_once(prepared: Sequence[_Job | FileOutcome]) -> None:
+    jobs = (each for each in prepared if isinstance(each, _Job))
+    if job := next((each for each in jobs if each.unit.options.whole_program), None):
+        from scoplens.points_to.whole_program import names_in_code
+
+        names_in_code(job.unit)
 
 
 def _prepare(file: Input, disk: Disk) -> _Job | FileOutcome:

@@ -35,6 +35,11 @@ class EngineCommand(click.Command):
                 help="Promise that distinct pointers never overlap.",
             ),
             click.Option(
+                ["--whole-program"],
+                is_flag=True,
+                help="Promise that the project's files hold every caller.",
+            ),
+            click.Option(
                 ["--no-cache"], is_flag=True, help="Neither read nor write the cache of reports."
             ),
         ]
@@ -48,6 +53,7 @@ class EngineCommand(click.Command):
                 clang=ctx.params.pop("clang"),
                 flags=tuple(args[split + 1 :]),
                 assume_no_overlap=ctx.params.pop("assume_no_overlap"),
+                whole_program=ctx.params.pop("whole_program"),
             )
             ctx.params["given"] = Given("the command line", options, ctx.params.pop("build"))
             ctx.params["workspace"] = Workspace(disk_cache=not ctx.params.pop("no_cache"))

@@ -40,6 +40,7 @@ def show(place: str, svg: Path | None, given: Given, workspace: Workspace) -> Ex
 
     from scoplens.checking.pictures import draw
     from scoplens.checking.places import describe
+    from scoplens.other_builds import is_settled_by_callers
 
     description = describe(unit, position)
     if description is None:
@@ -47,6 +48,8 @@ def show(place: str, svg: Path | None, given: Given, workspace: Workspace) -> Ex
         return ExitStatus.NEGATIVE
     if svg is None:
         write(f"{render_description(description, str(source.path), source.text)}\n")
+        if is_settled_by_callers(unit, given, description.loop):
+            tell("If the project holds every caller, --whole-program makes this loop parallel.")
         return ExitStatus.SUCCESS
     picture = draw(unit, position)
     assert picture

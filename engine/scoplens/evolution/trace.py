@@ -17,7 +17,7 @@ from scoplens.ir.program import Instruction, Operand
 from scoplens.ir.spelling import Spelling
 from scoplens.results.places import LinkedPlace, Position, Span
 from scoplens.results.reports import Code
-from scoplens.syntax.promises import Promise
+from scoplens.syntax.promises import Apart, Promise
 from scoplens.toolchain.c_functions import HiddenState
 
 GUESSED_TRIPS = 8
@@ -280,6 +280,7 @@ class Trace:
     """Whether it is made for a fix, and so has `Named` atoms."""
     promises: Sequence[Promise] = ()
     """Those of the whole file."""
+    apart: Apart = ()
     loops: list[Loop] = field(default_factory=list)
     """The outermost ones."""
     leaks: list[Leak] = field(default_factory=list)

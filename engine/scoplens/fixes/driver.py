@@ -12,7 +12,15 @@ from scoplens.checking.selective import loops_of, verdicts_of
 from scoplens.checking.symbolic import Settled, settled
 from scoplens.fixes import hoist, optimize, parallelize, promise, repair, restrict, simd
 from scoplens.fixes.arithmetic.helpers import is_part_of_scan
-from scoplens.fixes.context import PARALLEL, ActionModule, Context, Proposal, Refusal, Refused
+from scoplens.fixes.context import (
+    PARALLEL,
+    ActionModule,
+    Context,
+    Proposal,
+    Refusal,
+    Refused,
+    promise_notes,
+)
 from scoplens.fixes.editing.conditional_pragmas import with_conditional_pragmas
 from scoplens.fixes.editing.configurations import confined
 from scoplens.fixes.openmp.contraction import answer_for_build, offer_for_build
@@ -34,6 +42,7 @@ from scoplens.results.reports import Code, FileReport, LoopReport
 from scoplens.syntax.directives import read_directives
 from scoplens.syntax.edits import apply_edits, in_order
 from scoplens.syntax.generated import meets_optimized
+from scoplens.syntax.promises import WHOLE_PROGRAM
 from scoplens.syntax.tree import read_function
 from scoplens.toolchain.background import in_background
 from scoplens.workspace import TranslationUnit, query
@@ -271,6 +280,11 @@ def _notes(context: Context, proposals: Sequence[Proposal]) -> list[str]:
         notes.append(_NEEDS_OPENMP)
     if context.unit.options.assume_no_overlap and any(each.relies_on_verdict for each in proposals):
         notes.append(_RELIES_ON_PROMISE)
+    fixed = [loop.span for each in proposals if (loop := context.loop_at(each.loop))]
+    loops = (each for each in context.report.loops if WHOLE_PROGRAM in each.promises)
+    is_said = any(WHOLE_PROGRAM in each for each in notes)
+    if not is_said and any(each.span.start in span for each in loops for span in fixed):
+        notes += promise_notes([WHOLE_PROGRAM])
     return notes
 
 

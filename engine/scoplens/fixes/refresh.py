@@ -135,9 +135,9 @@ class _Remaking:
         )
         options = self.unit.options
         promised = options.assume_no_overlap or _is_promised(block)
-        made = driver.fix(
-            self.unit.with_options(replace(options, assume_no_overlap=promised)), request
-        )
+        is_whole = options.whole_program or bool(block.record and block.record.whole_program)
+        options = replace(options, assume_no_overlap=promised, whole_program=is_whole)
+        made = driver.fix(self.unit.with_options(options), request)
         if not made.edits:
             raise Refusal(
                 made.notes[0].partition("left alone: ")[2].rstrip(".") or "it gains nothing"

@@ -24,9 +24,10 @@ from scoplens.fixes.openmp.regions import Regions
 from scoplens.fixes.revert import UNREADABLE, users_loop
 from scoplens.fixes.upkeep.basis import THREAD_STATE, basis_of
 from scoplens.fixes.upkeep.covering import VariableUses, shape_of, shortfall
-from scoplens.fixes.upkeep.originals import StandaloneBlock, undoing
+from scoplens.fixes.upkeep.originals import StandaloneBlock, undoing, without_fixes
 from scoplens.fixes.upkeep.recording import drafted
 from scoplens.fixes.upkeep.unrecorded import unrecorded_shortfall
+from scoplens.points_to.whole_program import pointers_apart
 from scoplens.remarks.suppression import silenced
 from scoplens.results.changes import Action, FixRequest
 from scoplens.results.inputs import ScoplensError
@@ -75,10 +76,12 @@ def staleness(unit: TranslationUnit, report: FileReport, block: FixBlock) -> str
     if _directs_folded_test(unit, report, block):
         return FOLDED
     basis, record, lifted = basis_of(unit), block.record, lifted_over(text, block)
+    is_whole = record is not None and record.whole_program
     if record and written.flat.digests == (record.digests.own, record.digests.derived):
         bases = (each(function, lifted) for each in (basis.of, basis.with_callees))
-        if record.digests.basis in bases:
+        if not is_whole and record.digests.basis in bases:
             return None
+    unit = unit.with_options(replace(unit.options, whole_program=is_whole))
     if _is_switched_off(unit, report, written, block):
         return None
     reason = _kept_reproof(unit, report, block, function)
@@ -146,7 +149,8 @@ def _key(unit: TranslationUnit, report: FileReport, block: FixBlock, function: s
     in_team = Regions(Context(unit, report)).runs_in_team(function)
     macros = _expanded(unit.with_text(directive_lines(text.data))) or text.data
     parts = setting_of(unit), macros, words, fixes, others, in_team, lookups_of(unit)
-    return blake2b(ascii(parts).encode()).digest()
+    plain = unit.with_text(without_fixes(text).data) if unit.options.whole_program else unit
+    return blake2b(ascii((parts, pointers_apart(plain, function))).encode()).digest()
 
 
 @query(keep=2)
@@ -298,6 +302,8 @@ def _remark(text: Text, block: FixBlock, reason: str) -> Remark:
     position = users_loop(text, block)
     related = Related(text.token_span(text.position(block.range.start)), "the fix starts here")
     advice = "" if reason == UNREADABLE else " Refresh it or revert it."
+    if block.record and block.record.whole_program and advice:
+        advice = f" It rests on what its function's callers pass, which may have changed.{advice}"
     message = f"This '{block.action}' fix is stale: {reason}.{advice}"
     span = text.header_span(position)
     return Remark(Code.STALE_FIX, span, message, Severity.WARNING, (related,), position)

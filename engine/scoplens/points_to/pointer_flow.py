@@ -11,6 +11,7 @@ from dataclasses import dataclass, field, replace
 
 from scoplens.points_to.pointees import (
     Anywhere,
+    Beyond,
     FunctionCode,
     Made,
     MemoryLocation,
@@ -65,6 +66,7 @@ class PointerFlow:
         self._sources = sources
         self._subject = GlobalName(subject, sources.own, is_function=True)
         self._wanted: set[GlobalName] = set()
+        self._traced: set[GlobalName] = set()
         self._wanted_names: set[str] = set()
         self._read: set[GlobalName] = set()
         self._frames: dict[tuple[CallContext | None, Node | None, GlobalName], CallContext] = {}
@@ -75,10 +77,25 @@ class PointerFlow:
     def calls(self) -> list[CallContext]:
         """Each way in which the subject is reached, from outside the project too."""
         self._want(self._subject)
+        self._want_users(self._subject)
         state = None
         while state != (state := self._state()):
             self._run()
+            for giver in self._givers():
+                self._want_users(giver)
         return [frame for frame in self._frames.values() if frame.subject is frame]
+
+    def _givers(self) -> list[GlobalName]:
+        """The functions whose own arguments may lead to memory that the subject touches."""
+        found = []
+        touches = (each for frame in self._frames.values() for each in frame.touches)
+        for root in dict.fromkeys(each.pointer.place.root for each in touches):
+            while isinstance(root, Beyond):
+                root = root.pointer.root
+            if isinstance(root, VariableRoot) and root.variable.storage is StorageClass.PARAMETER:
+                assert isinstance(root.frame, CallContext)
+                found.append(GlobalName(root.variable.function, root.frame.file, is_function=True))
+        return sorted((each for each in found if each in self._wanted), key=lambda e: e.name)
 
     def _run(self) -> None:
         for file_scope, declarator in list(self._initialisers):
@@ -100,7 +117,7 @@ class PointerFlow:
             self._want(variable)
 
     def _want(self, wanted: GlobalName) -> None:
-        """Has a function or a global followed, with everything that leads to it."""
+        """Has a global followed with all that uses it, or a function wherever a call is met."""
         if wanted in self._wanted:
             return
         name, seeing = wanted.name, self._sources.seeing(wanted)
@@ -113,8 +130,14 @@ class PointerFlow:
             elif file.outline.find(name):
                 self._initialisers += ((CallContext(file, None), e) for e in file.declarators(name))
         self._open(wanted)
-        for user in self._sources.users(wanted):
-            self._want(user)
+        if not wanted.is_function:
+            self._want_users(wanted)
+
+    def _want_users(self, used: GlobalName) -> None:
+        if used not in self._traced:
+            self._traced.add(used)
+            for user in self._sources.users(used):
+                self._want(user)
 
     def _open(self, wanted: GlobalName) -> None:
         """Allows for its uses in code that is not followed."""

@@ -15,6 +15,7 @@ from pathlib import Path
 from scoplens.graphs import reachable
 from scoplens.points_to.unseen import second_names
 from scoplens.project.configuration import is_excluded
+from scoplens.project.definers import home_of
 from scoplens.project.disk import real
 from scoplens.project.index import index_of, units_of
 from scoplens.results.inputs import ScoplensError
@@ -22,7 +23,7 @@ from scoplens.syntax.nodes import Node, NodeKind
 from scoplens.syntax.outline import Outline, read_outline
 from scoplens.syntax.tree import Function, read_declarations, read_function
 from scoplens.syntax.written import Sort, read_written
-from scoplens.toolchain.compiling import compiles, library_of, with_openmp
+from scoplens.toolchain.compiling import compiles, library_of, preprocess, with_openmp
 from scoplens.toolchain.flags import dialect
 from scoplens.toolchain.languages import CXX_HEADERS, is_cxx
 from scoplens.toolchain.library import Library
@@ -48,6 +49,7 @@ class SourceFile:
         self.functions = {each.name for each in outline.definitions if each.is_function}
         self.function = cache(self._function)
         self.declarators = cache(self._declarators)
+        self.allocates = cache(self._allocates)
 
     @cached_property
     def library(self) -> Library:
@@ -66,6 +68,10 @@ class SourceFile:
 
     def _function(self, name: str) -> Function | None:
         return read_function(self.unit, name)
+
+    def _allocates(self, name: str) -> bool:
+        """Whether a function has the attribute `malloc`, which clang calls `Restrict`."""
+        return any("Restrict" in each.attributes for each in read_declarations(self.unit, name))
 
     def _declarators(self, name: str) -> list[Node]:
         return [e for e in read_declarations(self.unit, name) if e.kind is NodeKind.VARIABLE]
@@ -99,6 +105,10 @@ class ProgramSources:
 
     def variable(self, file: SourceFile, name: str) -> GlobalName:
         return GlobalName(name, file if name in file.outline.statics else None, is_function=False)
+
+    def is_closed(self, used: GlobalName) -> bool:
+        """Whether the project is sure to hold all its uses."""
+        return False
 
     def users(self, used: GlobalName) -> Iterator[GlobalName]:
         """The functions and initialisers that mention it."""
@@ -135,7 +145,9 @@ class ProgramSources:
         functions = [each.function(name) for each in defining]
         is_strong = any(each and not is_replaceable(each) for each in functions)
         others = [GlobalName(name, each, True) for each in defining]
-        return [*own, *others], is_strong and not found.unread
+        is_ours = defining == [self.own] and list(paths) == [self._path]
+        is_sure = is_ours or isinstance(home_of(self.own.unit, name), Path)
+        return [*own, *others], is_strong and is_sure and not found.unread
 
     def called_elsewhere(self, roots: Iterable[Node]) -> list[tuple[SourceFile, Function]]:
         """The functions of other files that some of our code may lead to."""
@@ -243,7 +255,10 @@ class ProgramSources:
 
 def differs_with_threads(unit: TranslationUnit) -> bool:
     """Whether building with `-fopenmp`, as a fix asks the user to, may add code."""
-    return b"_OPENMP" in unit.source.text and not dialect(unit.options.flags).openmp
+    is_tested = b"_OPENMP" in unit.source.text or any(
+        each.suffix in _HEADERS for each in index_of(unit).mentioning("_OPENMP")
+    )
+    return is_tested and preprocess(with_openmp(unit)) != preprocess(unit)
 
 
 def is_replaceable(function: Function) -> bool:
@@ -259,11 +274,11 @@ def read_source_file(unit: TranslationUnit) -> SourceFile | None:
 
 def sources_of(unit: TranslationUnit) -> ProgramSources:
     """For a file that is known to compile."""
-    return ProgramSources(_own_file(unit))
+    return ProgramSources(own_file(unit))
 
 
 @query(keep=2)
-def _own_file(unit: TranslationUnit) -> SourceFile:
+def own_file(unit: TranslationUnit) -> SourceFile:
     outline = read_outline(unit)
     if outline is None:
         raise CannotFollow("the file could not be preprocessed")

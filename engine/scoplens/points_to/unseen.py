@@ -11,7 +11,7 @@ import re
 from collections import defaultdict
 from collections.abc import Container, Iterator, Sequence
 
-from scoplens.syntax.nodes import NodeKind
+from scoplens.syntax.nodes import Node, NodeKind
 from scoplens.syntax.outline import Outline
 from scoplens.syntax.tokens import decode, encode, split, words
 from scoplens.syntax.tree import Function, read_declarations
@@ -51,12 +51,19 @@ def unseen_calls(function: Function, outline: Outline, among: Container[str]) ->
     defined = [name for name in mentioned if name in among]
     has_cleanup = any("Cleanup" in node.attributes for node in nodes)
     sizes = " ".join(node.type.spelling.partition("[")[2] for node in nodes if node.type)
-    measured = (
-        call for node in nodes if node.kind is NodeKind.SIZEOF for call in node.find(NodeKind.CALL)
-    )
+    measured = (call for node in nodes if may_run_size(node) for call in node.find(NodeKind.CALL))
     in_sizes = {*re.findall(r"(\w+)\(", sizes), *(call.callee for call in measured)}
     seen = {node.name for node in nodes}
     return (name for name in defined if has_cleanup or name in in_sizes or name not in seen)
+
+
+def may_run_size(node: Node) -> bool:
+    """Whether it is a `sizeof`, other than the `sizeof(test ? 1 : 0)` of glibc's `assert`."""
+    if node.kind is not NodeKind.SIZEOF:
+        return False
+    operands = [each.bare for each in node.children]
+    is_choice = len(operands) == 1 and operands[0].kind is NodeKind.CONDITIONAL
+    return not (is_choice and [each.name for each in operands[0].children[1:]] == ["1", "0"])
 
 
 def is_called_in_a_parameter(unit: TranslationUnit, names: Sequence[str]) -> bool:
@@ -74,7 +81,7 @@ def is_called_in_a_parameter(unit: TranslationUnit, names: Sequence[str]) -> boo
 
 
 def allocates(unit: TranslationUnit, name: str) -> bool:
-    """Whether a function in another file is taken to return new memory each time."""
+    """Whether a function outside the project is taken to return new memory each time."""
     if "alloc" in name.lower():
         return True
     declarations = read_declarations(unit, name)

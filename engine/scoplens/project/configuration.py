@@ -50,6 +50,7 @@ class Configuration:
     excludes: _Patterns
     sections: tuple[ConfigSection, ...]
     """The file's top level, then its overrides."""
+    whole_program: bool
 
     def sections_for(self, file: Path) -> Iterator[ConfigSection]:
         return (section for section in self.sections if section.covers(file))
@@ -89,6 +90,7 @@ def _read(path: Path, text: str) -> Configuration:
         path.parent / build if build else None,
         _patterns(path, data.get("exclude", [])),
         (_section(str(path), lambda _: True, data), *overrides),
+        data.get("whole-program", False),
     )
 
 

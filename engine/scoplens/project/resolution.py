@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -26,6 +27,8 @@ from scoplens.results.filters import Filter
 from scoplens.results.inputs import Options, ProjectFiles, Source, Unit
 from scoplens.toolchain.flags import ALSO_CXX, SEARCH_OPTIONS, Flag
 from scoplens.toolchain.surrounding import saved_text
+
+_RESTS_ON_CALLERS = re.compile(rb"scoplens-fix[^/]*\swhole-program\s")
 
 
 @dataclass(frozen=True, slots=True)
@@ -127,12 +130,15 @@ def _with_build(source: Source, given: Given, build: Build | None, disk: Disk) -
         is_cxx = build is not None and build.is_borrowed and is_only_in_cxx(file, project, disk)
         layers.append(Layer(user, (Flag("-x", "c++") if is_cxx else Flag(ALSO_CXX),)))
     layers.append(read_layer(given.origin, given.options.flags, Path(), disk))
-    files = _project_files(project, layers[-1], disk, given.takes_folder)
+    is_whole = given.options.whole_program or bool(configuration and configuration.whole_program)
+    takes_folder = given.takes_folder or is_whole or _RESTS_ON_CALLERS.search(source.text)
+    files = _project_files(project, layers[-1], disk, bool(takes_folder))
     if build is None or build.is_borrowed:
         guessed = guessed_flags(source, merged(layers), root, disk)
         layers.insert(0, Layer("guessing", tuple(guessed)))
+    flags = tuple(flag.word for flag in merged(layers))
     return Resolved(
-        replace(given.options, flags=tuple(flag.word for flag in merged(layers)), project=files),
+        replace(given.options, flags=flags, project=files, whole_program=is_whole),
         given.choice.over(filter_),
         tuple(layer for layer in layers if layer.flags),
         project,

@@ -17,6 +17,7 @@ SCHEMA = Path(__file__).with_name("schema.json")
 
 _KINDS = {
     "array": "a list, such as [a, b]",
+    "boolean": "true or false",
     "object": "a set of 'key: value' lines",
     "string": "text",
 }

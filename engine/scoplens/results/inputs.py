@@ -59,6 +59,8 @@ class Options:
     """None for a file that stands alone."""
     follows_calls: bool = True
     """Whether a call is followed into another file of the project."""
+    whole_program: bool = False
+    """The user's promise that the project's files hold every caller."""
 
 
 class ScoplensError(Exception):

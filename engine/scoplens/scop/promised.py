@@ -13,7 +13,7 @@ from scoplens.evolution.trace import Access, Event, Loop
 from scoplens.scop.inner_names import InnerNames
 from scoplens.scop.speculation import DataFact
 from scoplens.scop.tables import Tables, parts_of
-from scoplens.syntax.promises import Promise, PromiseKind, spelt
+from scoplens.syntax.promises import Apart, Promise, PromiseKind, pointer_path, spelt
 
 _COUNTER = "\0"
 _FIRST_NAME = re.compile(r"\w+")
@@ -101,6 +101,18 @@ class Promised:
             if len(owners := {owner(promise, ours), owner(promise, theirs)}) == 2 and all(owners):
                 return promise
         return None
+
+    def are_apart(self, ours: Atom | None, theirs: Atom | None, apart: Apart) -> bool:
+        """Whether the function's callers give the two different allocations."""
+        first, second = (self._paths(each) for each in (ours, theirs))
+        return any((min(a, b), max(a, b)) in apart for a in first for b in second)
+
+    def _paths(self, base: Atom | None) -> list[str]:
+        if base is None or (
+            self._tables.affinator.varies(base) and not isinstance(base, TableEntry)
+        ):
+            return []
+        return [pointer_path(each.text) for each in self.names.pointers(Poly.of(base))]
 
     def facts(self) -> Iterator[DataFact]:
         """The comparisons, each for the outermost loops that have all its operands."""

@@ -28,6 +28,11 @@ from scoplens.workspace import TranslationUnit, query
 PromiseKind = Literal["distinct", "disjoint", "pure", "no-errors", "comparison"]
 Bound = tuple[tuple[int, tuple[str, ...]], ...]
 """A sum that is at least 0. Each term is a number times some operands."""
+Apart = tuple[tuple[str, str], ...]
+"""Pairs of pointers that a function's callers keep apart: sorted, as `pointer_path` has them."""
+
+WHOLE_PROGRAM = "--whole-program"
+"""The text of the promise that those rest on."""
 
 _ADDRESSED = re.compile(r"/[/*][\s/*!]*(scoplens\w?)\s*(:?)\s*(\w+)(.*?)(?:\*/)?", re.DOTALL)
 _REASON = re.compile(r"\s--\s|[;:]|\s{3}")
@@ -70,6 +75,16 @@ class _Malformed(Exception):
 
 def spelt(expression: str) -> str:
     return "".join(expression.split())
+
+
+def pointer_path(expression: str) -> str:
+    """`s[].rows[]` for `s->rows[i + 1]`, and likewise for any other row."""
+    kept, depth = [], 0
+    for sign in spelt(expression).replace("->", "[]."):
+        depth -= sign == "]"
+        kept.append("" if depth else sign)
+        depth += sign == "["
+    return re.sub(r"^\*(.*)|^\(\*([^()]*)\)", r"\1\2[]", "".join(kept))
 
 
 @query(keep=8)

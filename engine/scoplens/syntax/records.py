@@ -50,6 +50,8 @@ class Record:
     """Without a place."""
     digests: Digests = Digests("000000", "000000", "000000")
     no_overlap: bool = False
+    whole_program: bool = False
+    """Whether it may rest on what the function's callers pass."""
     twice: bool = False
     """Whether the user's loop stands apart, as a second copy."""
     braces: bool = False
@@ -81,6 +83,7 @@ class Record:
         flags = {
             "reassociate": request.reassociate,
             "no-overlap": self.no_overlap,
+            "whole-program": self.whole_program,
             "no-packs": not tuning.packs,
             "no-wavefronts": not tuning.wavefronts,
             "braces": self.braces,
@@ -152,6 +155,7 @@ def _parsed(words: list[str]) -> Record:
         FixRequest(action, reassociate=reassociate, min_work=number("min-work"), tuning=tuning),
         digests[0],
         no_overlap="no-overlap" in values,
+        whole_program="whole-program" in values,
         twice="original" in values,
         braces="braces" in values,
         atomic="atomic" in values,

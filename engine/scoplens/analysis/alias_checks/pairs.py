@@ -20,6 +20,7 @@ from scoplens.results.conditions import Disjoint
 from scoplens.results.terms import Overlap
 from scoplens.scop.arrays import Array, Reference, distinct, when_made
 from scoplens.scop.scop import Scop
+from scoplens.syntax.promises import WHOLE_PROGRAM
 
 MOST_TESTS = 48
 MOST_PARAMETERS = 12
@@ -115,11 +116,26 @@ class AliasChecks:
             if not any(each.writes for each in pair.written.references):
                 pair = Pair(pair.other, pair.written)
             related = set(roots(first.base)) & set(roots(second.base))
-            if self._promised and first.is_fixed and second.is_fixed and not related:
+            if not (related or is_moved) and self._is_kept_apart(pair):
+                self._scop.promised.used[WHOLE_PROGRAM] = None
+            elif self._promised and first.is_fixed and second.is_fixed and not related:
                 takes_promise = True
             else:
                 pairs.append(pair)
         return Overlaps(pairs, never_together, takes_promise)
+
+    def _is_kept_apart(self, pair: Pair) -> bool:
+        """By the function's callers."""
+        if not (apart := self._scop.trace.apart):
+            return False
+        ours, theirs = (
+            {e.indirection.head.base if e.indirection else side.array.base for e in side.references}
+            for side in (pair.written, pair.other)
+        )
+        offsets = (e.converted for side in (pair.written, pair.other) for e in side.references)
+        return not self._alias_analysis.measured_in(offsets) and all(
+            self._scop.promised.are_apart(a, b, apart) for a in ours for b in theirs
+        )
 
     def _is_moved_onto(self, ours: Array, theirs: Array) -> bool:
         """As `q[p - q + i]`, which in C is based on `p` although it starts from `q`."""

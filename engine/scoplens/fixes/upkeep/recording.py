@@ -11,6 +11,7 @@ from scoplens.fixes.context import Context, Proposal, Refusal
 from scoplens.fixes.editing.layout import LINE_WIDTH
 from scoplens.fixes.upkeep.basis import basis_of
 from scoplens.fixes.upkeep.originals import StandaloneBlock, isolated, without_fixes
+from scoplens.points_to.whole_program import pointers_apart
 from scoplens.results.changes import Action, Edit, FixRequest, Tuning
 from scoplens.syntax.generated import MARK, FixBlock
 from scoplens.syntax.records import TAG, Digests, Record, Rewrite, read_record
@@ -42,6 +43,7 @@ def recorded(context: Context, request: FixRequest, proposal: Proposal) -> Propo
         digests = Digests(*_as(own.flat, record).digests, basis)
         promised = context.unit.options.assume_no_overlap and proposal.relies_on_verdict
         final = replace(record, digests=digests, no_overlap=promised, replaces=None)
+        final = replace(final, whole_program=bool(pointers_apart(context.unit, loop.function)))
         width = LINE_WIDTH - len(own.indentation.expandtabs(4))
         # Code that follows a wrapped comment on its last line would seem to be indented.
         wraps = context.text.starts_line(block.record.replaces[0])

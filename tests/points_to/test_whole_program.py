@@ -1,0 +1,169 @@
+"""Under `--whole-program`, pointers are apart only if every call surely keeps them so."""
+
+import re
+from pathlib import Path
+
+import pytest
+
+from scoplens.fixes.actions import analyze
+from scoplens.points_to.whole_program import pointers_apart
+from scoplens.results.reports import Verdict
+from tests.cli.command import scoplens, write
+from tests.fixes.checking import assert_same_behaviour
+from tests.points_to.projects import project
+
+PRELUDE = """
+#include <assert.h>
+#include <stdlib.h>
+#include <string.h>
+typedef struct pair pair;
+struct pair { int n; float *x, *y; };
+struct base { float *x; };
+struct derived { struct base base; float *y; char name[8]; };
+float a[9], b[9];
+extern float from_the_linker[];
+void unseen(void *), *found(void);
+#define NEW malloc(64)
+static void *xmalloc(size_t n) { return malloc(n); }
+static pair make(void) { pair s = {9, xmalloc(64), xmalloc(64)}; return s; }
+static void same(pair *s) { s->y = s->x; }
+static void copy(char *to, char *from) { for (int i = 0; i < 8; i++) to[i] = from[i]; }
+static void second(int n, ...) {
+  __builtin_va_list list;
+  __builtin_va_start(list, n);
+  same(__builtin_va_arg(list, pair *));
+}
+static pair *kept(pair *s) { static pair *old; if (old) same(old); return old = s; }
+static union either { float *p; } either(void) { return (union either){a}; }
+static pair *shared, *wanted;
+static void elsewhere(void) { same(shared); }
+static void (*hook)(pair *) = same;
+"""
+APART = [
+    "F(a, b); F(b, a);",
+    "float *p = NEW, *q = xmalloc(64); unseen(p); F(p + 1, q);",
+    "pair s = make(); assert(found() && s.n++); F(s.x, s.y);",
+    "pair *s = NEW; *s = make(); wanted = s; F(wanted->x, wanted->y);",
+    "float **rows = NEW; rows[0] = a; F(rows[0], b);",
+    "float *p = realloc(NEW, 99); F(p, a);",
+]
+IN_DOUBT = [
+    "F(a, b); F(a, a + 4);",
+    "float *p = a, *q = b, *t = p; p = q; q = t; F(p, q);",
+    "F(a, found());",
+    "F(a, from_the_linker);",
+    "F(a, *a ? b : either().p);",
+    "F(a, (float *)((size_t)a + 4));",
+    "F(a, 1 ? b : (float *)4096);",
+    "F(a, b); unseen(F);",
+    "F(a, b); void (*call)(float *, float *) = F; call(a, a);",
+    "F(a, b);\n#ifdef IN_PLACE\nF(a, a);\n#endif\n",
+    "float *q = b;\n#ifdef _OPENMP\nq = a;\n#endif\nF(a, q);",
+    "float *p = 0; F(a, p ?: a);",
+    'float *q = b; __asm__("" : "+r"(q)); F(a, q);',
+    "float *q = b; __atomic_store_n(&q, a, 0); F(a, q);",
+    "float *q = b; memcpy(&q, &(float *){a}, 8); F(a, q);",
+    "float *p = a, *q = b; char *to = (char *)&q, *from = (char *)&p; copy(to, from); F(p, q);",
+    "float *q = b; *(long *)&q = (long)a; F(a, q);",
+    "union { long n; float *p; } u = {.p = b}; u.n = (long)a; F(a, u.p);",
+    "float *q = b; int row[(q = a, 2)]; F(a, q);",
+    "struct derived d = {{a}, b}; ((struct derived *)&d.base)->y = a; F(a, d.y);",
+    "struct derived d = {{b}, b}; ((struct base *)&d)->x = a; F(a, d.base.x);",
+    "struct derived d = {{a}, b}; ((struct derived *)(d.name - 16))->y = a; F(a, d.y);",
+    "pair s = {0, a, b}; (&s.x)[1] = a; F(s.x, s.y);",
+    "pair s = {0, a, b}; same(&s); F(s.x, s.y);",
+    "pair s = {0, a, b}; unseen(&s); F(s.x, s.y);",
+    "pair s = {0, a, b}; hook(&s); F(s.x, s.y);",
+    "pair s = {0, a, b}; second(1, &s); F(s.x, s.y);",
+    "pair s = {0, a, b}; kept(&s); kept(0); F(s.x, s.y);",
+    "pair s = {0, a, b}; shared = &s; elsewhere(); F(s.x, s.y);",
+    "pair s = {0, a, b}; size_t n = (size_t)&s; same((pair *)n); F(s.x, s.y);",
+    "pair s = {0, a, b}, *p = &s; long n = *(long *)&p; ((pair *)n)->y = a; F(s.x, s.y);",
+    "pair s = {0, a, b}; *(pair **)found() = &s; F(s.x, s.y);",
+    "float *rows[2]; for (int i = 0; i < 2; i++) rows[i] = NEW; F(rows[0], rows[1]);",
+]
+GATHER = """void gather(int n, const int *at, const float *x, float *y) {
+  for (int i = 0; i < n; i++)
+    y[i] = x[at[i] * at[i]];
+}
+"""
+PROTOTYPE = "void gather(int, const int *, const float *, float *);\n"
+MAIN = """#include <stdio.h>
+int at[9] = {1, 2};
+float a[9] = {1, 2, 3, 4, 5}, b[9];
+int main(void) { gather(9, at, a, b); gather(9, at, b, a); printf("%g %g", a[0], b[1]); }
+"""
+
+
+def test_what_one_file_proves(tmp_path):
+    cases = [*APART, *IN_DOUBT]
+    text = PRELUDE + "".join(
+        f"void f{n}(float *x, float *y) {{ *y = *x; }}\n"
+        + re.sub(r"\bF\b", f"f{n}", f"void g{n}(void) {{ {body} }}\n")
+        for n, body in enumerate(cases)
+    )
+    unit = project(tmp_path, {"a.c": text}, whole_program=True)
+    assert analyze(unit).compiles
+    assert [body for n, body in enumerate(cases) if pointers_apart(unit, f"f{n}")] == APART
+
+
+@pytest.mark.parametrize(
+    "other",
+    [
+        {"g.c": PROTOTYPE + "void g(int *at, float *p, float *q) { gather(9, at, p, q); }"},
+        {
+            "g.c": PROTOTYPE
+            + "#define CALL(x) x##ther\nfloat c[9]; void g() { CALL(ga)(1, 0, c, c); }"
+        },
+        {"g.c": "#include <missing.h>\nvoid g(void) { gather(); }"},
+        {"g.cpp": "void g() { gather(9, at, a, a); }"},
+        {"g.s": "call gather"},
+    ],
+    ids=["unknown arguments", "pasted name", "broken file", "C++", "assembly"],
+)
+def test_another_file_may_leave_it_in_doubt(tmp_path, other):
+    files = {"gather.c": GATHER, "main.c": PROTOTYPE + MAIN, **other}
+    assert not pointers_apart(project(tmp_path, files, whole_program=True), "gather")
+
+
+def test_members_rows_and_globals_need_no_test(tmp_path):
+    text = """#include <stdlib.h>
+    struct grid { int n; float *new, **old; };
+    int count;
+    void step(struct grid *g) { for (int i = 0; i < g->n; i++) g->new[i] = g->old[i][1]; }
+    void fill(int *p) { for (int i = 0; i < count; i++) p[i] = i; }
+    int main(void) {
+      struct grid g = {1, malloc(64), malloc(64)};
+      g.old[0] = malloc(64);
+      step(&g);
+      fill(malloc(64));
+    }"""
+    loops = analyze(project(tmp_path, {"a.c": text}, whole_program=True)).loops
+    assert [(e.verdict, e.promises) for e in loops] == [
+        (Verdict.PARALLEL, ("--whole-program",))
+    ] * 2
+    assert all(
+        e.verdict != Verdict.PARALLEL for e in analyze(project(tmp_path, {"a.c": text})).loops
+    )
+
+
+def test_a_fix_says_so_and_is_stale_once_a_caller_breaks_it(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    write("gather.c", GATHER)
+    write("main.c", PROTOTYPE + MAIN)
+    assert "--whole-program makes this loop parallel" in scoplens("show", "gather.c:2").stderr
+    fix = ("fix", "gather.c", "--action", "parallelize", "--min-work", "0")
+    assert "relies on your promise '--whole-program'" in scoplens(*fix, "--whole-program").stderr
+    fixed = Path("gather.c").read_text()
+    assert "omp parallel for" in fixed and "DISJOINT" not in fixed
+    assert_same_behaviour((GATHER + MAIN).encode(), (fixed + MAIN).encode())
+    scoplens("check", "gather.c")
+    write("main.c", PROTOTYPE + MAIN.replace("b, a)", "b, b)"))
+    assert "[stale-fix]" in scoplens("check", "gather.c", status=1).stdout
+
+
+def test_the_configuration_makes_the_promise(tmp_path):
+    settings = "version: 1\nwhole-program: true\n"
+    files = {"gather.c": GATHER, "main.c": PROTOTYPE + MAIN, ".scoplens.yaml": settings}
+    (loop,) = analyze(project(tmp_path, files)).loops
+    assert loop.summary.endswith("is parallel. That rests on your promise '--whole-program'.")
