@@ -270,3 +270,21 @@ def test_the_size_of_a_variable_length_array_is_kept_until_it_may_change(between
           use(w);
         }}
     """)
+
+
+def test_fixed_parts_of_a_row_count_as_rows():
+    check("""
+        void f(int T, int C, int NH, float *d, const float *x) {
+          int hs = C / NH;
+          for (int t = 0; t < T; t++)
+            for (int h = 0; h < NH; h++)  // conditional
+              for (int i = 0; i < hs; i++) {
+                d[t * 3 * C + h * hs + i] = x[0];
+                for (int u = 0; u < T; u++) d[u * 3 * C + 2 * C + h * hs + i] = 1;
+              }
+          for (int t = 0; t < T; t++)     // sequential
+            for (int h = 0; h < NH; h++)
+              for (int i = 0; i < hs; i++)
+                d[t * 3 * C + h * hs + i] = d[t * 3 * C + 3 * C + h * hs + i];
+        }
+    """)

@@ -19,7 +19,7 @@ import islpy as isl
 from scoplens.evolution.atoms import InductionVariable, Named
 from scoplens.evolution.polynomials import ZERO, Atom, Monomial, Poly, divide_monomial
 from scoplens.scop.addresses import assume_modest, assume_short
-from scoplens.scop.arrays import Array, Shape, when_made
+from scoplens.scop.arrays import Array, Reference, Shape, when_made
 from scoplens.scop.constraints import (
     any_of,
     variable,
@@ -57,6 +57,22 @@ def shapes(
     declared = [Poly.of(row) for row in sorted(set(rows), reverse=True)]
     rich = [*(visible or _common_factor(rests)), *declared]
     return list(dict.fromkeys(_shape(origin, strides, rests, sizes) for strides in (rich, needed)))
+
+
+def finer(shape: Shape, references: Sequence[Reference]) -> list[Shape]:
+    """One in which a fixed part of a row counts as a row, if there is such a part.
+
+    a[t*3*C + h*hs + i] and a[t*3*C + C + h*hs + i] are a[3*t][h][i] and a[3*t + 1][h][i].
+    """
+    rests = [each.offset - shape.origin for each in references]
+    left = [rest.divided_in_turn(shape.strides[:-1])[-1] for rest in rests]
+    strides = []
+    for stride in shape.strides[:-1]:
+        parts = (each.terms.get(stride.leading, 0) for each in left if len(stride.terms) == 1)
+        content = reduce(gcd, parts, stride.content) if stride.degree else stride.content
+        strides.append(stride.exactly_divided(stride.content // content))
+    found = _shape(shape.origin, strides, rests, [each.size for each in references])
+    return [] if tuple(strides) == shape.strides[:-1] else [found]
 
 
 def _shape(origin: Poly, strides: list[Poly], rests: list[Poly], sizes: Sequence[Poly]) -> Shape:
@@ -116,6 +132,7 @@ def find_shape(scop: Scop, array: Array) -> None:
     scop.wrapping.settle()
     # Unrelated strides bring conditions on products, which fewer dimensions may do without.
     candidates.sort(key=lambda shape: shape.sizes is None)
+    candidates += finer(candidates[0], array.references)
     chains = [shape for shape in candidates if 0 < len(shape.sizes or ()) <= _MOST_CARRIES]
     for shape in (*candidates, *(replace(each, carries=True) for each in chains)):
         if scop.assumptions.attempt(partial(_is_usable, scop, array, shape)):

@@ -35,8 +35,8 @@ def example(context: ParameterSolver, facts: Facts, *given: isl.Set) -> Valuatio
             for number, part in enumerate(region)
             for n, name in enumerate(parameter_names(part))
         }
-        for factors, least in product(_first_to_fix(places), _LEAST_FACTORS):
-            values = _settle(list(region), places, factors, least)
+        for large, factors, least in product(_large(places), _first_to_fix(places), _LEAST_FACTORS):
+            values = _settle(list(region), places, factors, least, large)
             if values is not None:
                 return values
     return None
@@ -56,8 +56,16 @@ def _first_to_fix(places: _ParameterSlots) -> list[set[Atom]]:
     return [factors] if operands <= factors else [factors, factors | operands]
 
 
+def _large(places: _ParameterSlots) -> list[set[Atom]]:
+    """None at first. But with `C` and `NH` alike, a stride `C / NH` is only ever 1."""
+    factors = {atom for monomial in places if len(monomial) > 1 for atom in monomial}
+    quotients = (each for each in factors if isinstance(each, Applied) and each.opcode == "/")
+    dividends = factors.intersection(a for each in quotients for a in each.operands[0].atoms())
+    return [set(), dividends] if dividends else [set()]
+
+
 def _settle(
-    parts: list[isl.Set], places: _ParameterSlots, factors: set[Atom], least: int
+    parts: list[isl.Set], places: _ParameterSlots, factors: set[Atom], least: int, large: set[Atom]
 ) -> Valuation | None:
     """Fixes the factors of products first, then the products, and then all the rest."""
     values: Valuation = {}
@@ -73,6 +81,7 @@ def _settle(
     )
     for atom in singles:
         wanted = least if atom in factors else 4096 if isinstance(atom, Address) else 0
+        wanted *= least if atom in large else 1
         value = _computed(atom, values)
         if value is None:
             number, place = places[atom,]

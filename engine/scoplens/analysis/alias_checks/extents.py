@@ -16,6 +16,7 @@ from scoplens.scop.arrays import Array, Reference, Shape, distinct, when_made
 from scoplens.scop.constraints import (
     variable,
 )
+from scoplens.scop.delinearization import finer
 from scoplens.scop.divisors import assume_positive_in
 from scoplens.scop.lvalues import Pointer
 from scoplens.scop.scop import Scop
@@ -63,6 +64,7 @@ def assume_reach(scop: Scop, array: Array, references: list[Reference]) -> Reach
         end = max(each.offset.offset + each.size.offset for each in references)
         return Reach(base + first, Poly.of(end - first), references[0].size.offset)
     shape = scop.candidate_shapes(references)[0]
+    shape = next(iter(finer(shape, references)), shape)
     values = [
         scop.relations.subscript_values(references, shape, n) for n in range(len(shape.strides))
     ]
