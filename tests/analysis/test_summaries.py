@@ -199,3 +199,34 @@ def test_a_directive_in_a_summarised_callee_leaves_the_audit_open():
         }
     """))  # fmt: skip
     assert any("'atomic' directive is in a function" in each.message for each in report.remarks)
+
+
+def test_a_pointer_is_tested_against_the_functions_that_the_file_points_to():
+    check("""
+        typedef struct { int n; int (*op)(int); } layer;
+        static int total;
+        static int square(int x) { return x * x; }
+        static int negate(int x) { return -x; }
+        static int running(int x) { return total += x; }
+        static int unused(int x) { return x; }
+        static long wider(long x) { return x; }
+        static void next(int *p) { p[1] = *p; }
+        static int apply(int (*g)(int), int x) { return g(x); }
+        int later(int), (*table[])(int) = {square, negate, running, later};
+        void *others[] = {wider, next};
+        void f(int n, int *a, int (*g)(int), layer *l, int (**each)(int), void (*step)(int *)) {
+          int (*own)(int) = negate;
+          for (int i = 0; i < n; i++) a[i] = g(a[i]);   // conditional: g == square or g == negate
+          for (int i = 0; i < n; i++) a[i] = own(a[i]);             // parallel
+          for (int i = 0; i < n; i++) a[i] = apply(square, a[i]);   // parallel
+          for (int i = 0; i < n; i++) a[i] = apply(running, a[i]);  // unknown
+          for (int i = 0; i < n; i++) a[i] = each[i](a[i]);         // unknown // +opaque-call
+          for (int i = 0; i < n; i++) a[i] = l->op(unused(i));      // conditional
+          for (int i = 0; i < n; i++) { step(a + 2 * i); }          // conditional: step == next
+          for (int i = 0; i < n; i++) { step(a + i); }              // unknown
+        }
+        void hides(int n, int *a, int (*g)(int), int square) {
+          for (int i = 0; i < n; i++) a[i] = g(square);  // conditional: g == negate
+        }
+        int later(int x) { return x; }
+    """)

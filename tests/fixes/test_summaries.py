@@ -2,8 +2,11 @@
 
 from textwrap import dedent
 
+from scoplens.api import analyze
+from scoplens.results.inputs import Options
+from scoplens.results.reports import Code
 from tests.analysis.test_summaries import BULK
-from tests.fixes.checking import fixed, refusal
+from tests.fixes.checking import change_for, fixed, refusal, source_of
 
 _ROWS = BULK + dedent("""
     #define WIDTH 8
@@ -60,3 +63,36 @@ def test_recursion_gets_neither_threads_nor_lanes():
     for action in ("parallelize", "optimize"):
         assert "'depth' is recursive" in refusal(action, text, line=4)
     assert "would keep it from being vectorized" in refusal("simd", text, line=4)
+
+
+_MAP = """
+    static int total;
+    static int square(int x) { return x * x; }
+    static int running(int x) { return total += x; }
+    int map(int n, int *a, int (*g)(int)) {
+      for (int i = 0; i < n; i++)
+        a[i] = g(a[i]);
+      return total;
+    }
+    int both(int n, int *a) { return map(n, a, square) + map(n, a, running); }
+"""
+
+
+def test_threads_run_only_the_targets_that_the_guard_names():
+    result = fixed("parallelize", _MAP, calls=["both(4000, ints)"])
+    assert "g == (unsigned long long)square" in result
+    assert "running" not in result.partition("#pragma")[2].partition("for (")[0]
+
+
+def test_a_target_is_held_to_what_any_callee_is():
+    text = _MAP.replace("return x * x;", "int t[100000]; t[x & 7] = x; return t[x & 7];")
+    assert "'t' is too large for a thread's stack" in refusal("parallelize", text, line=5)
+
+
+def test_an_edit_of_a_target_makes_the_fix_stale():
+    text = change_for("parallelize", _MAP).text
+    for old, new, is_stale in ((b"x * x", b"x + x", False), (b"x * x", b"total++", True)):
+        codes = {
+            each.code for each in analyze(source_of(text.replace(old, new)), Options()).remarks
+        }
+        assert (Code.STALE_FIX in codes) == is_stale

@@ -119,7 +119,7 @@ def non_affine(scop: Scop, array: Array, reference: Reference, weight: Weight) -
             f"Only a summary of '{access.callee}' is known, by which {mention(access)} may {verb} "
             "what another iteration uses."
         )
-        return [Reason(Code.NON_AFFINE_ACCESS, access.position, message, weight)]
+        return [Reason(Code.NON_AFFINE_ACCESS, access.position, message, weight, elsewhere(access))]
     if access.callee and is_affine(scop, array, replace(reference, size=ONE)):
         verb = "writes" if access.writes else "reads"
         message = f"How far '{access.callee}' {verb} from {mention(access)} depends on the data."

@@ -189,7 +189,8 @@ def _compile(unit: TranslationUnit, inputs: Fingerprint) -> Definer | None:
             cache.put(key, kept)
     if kept.ir is None:
         return None
-    file = ObjectFile(unit.source.path, Listing(kept.ir, MAIN_FILE), kept.has_openmp)
+    listing = Listing(kept.ir, MAIN_FILE, finds_targets=False)
+    file = ObjectFile(unit.source.path, listing, kept.has_openmp)
     return Definer(unit.with_options(replace(unit.options, flags=kept.flags)), file, kept.of_system)
 
 

@@ -16,6 +16,9 @@ from scoplens.results.places import Position
 if TYPE_CHECKING:
     from scoplens.evolution.trace import Access, Loop
 
+POINTS_TO = "is @"
+"""With a function's name, the opcode of an `Applied` that is 1 if its operand points to that."""
+
 
 @dataclass(frozen=True, slots=True)
 class Within:

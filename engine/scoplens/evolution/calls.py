@@ -10,13 +10,16 @@ from scoplens.evolution.algebra import MOST_ITERATIONS, value_of
 from scoplens.evolution.arithmetic import choice, compare, integer, opaque, truth
 from scoplens.evolution.atoms import Object, Unknown, Value
 from scoplens.evolution.frames import Frame
-from scoplens.evolution.library_effects import accesses, note_state
+from scoplens.evolution.function_pointers import call_targets
+from scoplens.evolution.library_effects import accesses, depending_on_data, note_state
+from scoplens.evolution.path_conditions import FALSE
 from scoplens.evolution.polynomials import ZERO, Poly
 from scoplens.evolution.summaries import Follow, summary_of
 from scoplens.evolution.summary import Summary
 from scoplens.evolution.summary_effects import SummaryUse
-from scoplens.evolution.symbolic_executor import SymbolicExecutor
+from scoplens.evolution.symbolic_executor import SymbolicExecutor, is_signed
 from scoplens.evolution.trace import Access
+from scoplens.ir.metadata import TypeCategory
 from scoplens.ir.module import Effect, Signature
 from scoplens.ir.program import Call, Integer, Register
 from scoplens.ir.spelling import source_name
@@ -66,6 +69,8 @@ def run_call(machine: SymbolicExecutor, call: Call, follow: Follow) -> Value | N
     if call.callee is None:
         given.append(machine.value(call.operands[0]))
     subject = name or frame.body.spelling.value(call.operands[0]).text
+    if call.callee is None and _may_choose(machine, subject):
+        return _through_pointer(machine, call, subject, arguments, follow)
     remedy = _library_remedy(machine, name) if in_library else _remedy(frame, call, signature)
     behaviour = library.behaviour_of(name) if in_library else None
     frees = behaviour is Behaviour.FREES
@@ -100,6 +105,28 @@ def _summary(machine: SymbolicExecutor, call: Call, follow: Follow) -> Summary |
     if not program.is_called_as_defined(callee, call):
         return "its arguments do not match its definition"
     return summary_of(machine, callee, follow)
+
+
+def _may_choose(machine: SymbolicExecutor, subject: str) -> bool:
+    """A promise that the pointer's target is pure needs no test."""
+    promises = (each for each in machine.program.promises if each.kind == "pure")
+    is_promised = any(subject in each.operands for each in promises)
+    return machine.loop is not None and not machine.summarises and not is_promised
+
+
+def _through_pointer(
+    machine: SymbolicExecutor, call: Call, subject: str, arguments: list[Value], follow: Follow
+) -> Value:
+    outside, pointer = machine.state.guard, machine.value(call.operands[0])
+    machine.state.guard &= ~call_targets(machine, call, arguments, follow)
+    if machine.state.guard is not FALSE:
+        given = [value for n, value in enumerate(arguments) if n != call.returned_into]
+        remedy = "a call through a pointer may do anything"
+        machine.obstruct(Code.OPAQUE_CALL, subject, [*given, pointer], remedy)
+    machine.state.guard = outside
+    polys = [each.poly for each in (*arguments, pointer)]
+    signed = is_signed(TypeCategory.UNKNOWN, call.type)
+    return value_of(depending_on_data(machine, call.type, polys, signed))
 
 
 def _is_per_thread(call: Call) -> bool:

@@ -130,9 +130,10 @@ def _abilities(loop: LoopReport) -> set[str]:
 
 
 def _burdens(loop: LoopReport) -> set[str]:
-    """What may change rounding, make updates atomic, or rule a clause out."""
+    """What may change rounding, make updates atomic, rule a clause out, or run unchecked code."""
     skipping = {f"skips {each.name}" for each in loop.reductions if each.short_circuits}
-    return {each.name for each in loop.reductions} | skipping
+    callees = {f"calls {each}" for each in loop.terms.summarised}
+    return {each.name for each in loop.reductions} | skipping | callees
 
 
 def _can_be_hoisted(load: InvariantLoad) -> bool:

@@ -22,7 +22,7 @@ from scoplens.fixes.editing.variables import is_sealed, written_names
 from scoplens.fixes.openmp.headers import FOLDED, has_folded_test
 from scoplens.fixes.openmp.regions import Regions
 from scoplens.fixes.revert import UNREADABLE, users_loop
-from scoplens.fixes.upkeep.basis import THREAD_STATE, basis_of
+from scoplens.fixes.upkeep.basis import THREAD_STATE, basis_of, with_targets
 from scoplens.fixes.upkeep.covering import VariableUses, shape_of, shortfall
 from scoplens.fixes.upkeep.originals import StandaloneBlock, undoing, without_fixes
 from scoplens.fixes.upkeep.recording import drafted
@@ -79,7 +79,8 @@ def staleness(unit: TranslationUnit, report: FileReport, block: FixBlock) -> str
     is_whole = record is not None and record.whole_program
     if record and written.flat.digests == (record.digests.own, record.digests.derived):
         bases = (each(function, lifted) for each in (basis.of, basis.with_callees))
-        if not is_whole and record.digests.basis in bases:
+        targets = basis.of_targets(text[block.range])
+        if not is_whole and record.digests.basis in (with_targets(each, targets) for each in bases):
             return None
     unit = unit.with_options(replace(unit.options, whole_program=is_whole))
     if _is_switched_off(unit, report, written, block):
@@ -140,6 +141,7 @@ def _kept_reproof(
 def _key(unit: TranslationUnit, report: FileReport, block: FixBlock, function: str) -> bytes:
     """Of all that a proof rests on, so that it outlives edits to the rest of the file."""
     text, words = text_of(unit), list(basis_of(unit).words(function, exact=True))
+    words += basis_of(unit).of_targets(text[block.range])
     reached = {function, *words}
     loops = [text.offset(e.span.start) for e in report.loops if e.function in reached]
     blocks = [each for each in blocks_of(text) if any(at in each.range for at in loops)]

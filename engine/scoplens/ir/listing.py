@@ -13,6 +13,7 @@ from hashlib import blake2b
 from itertools import count
 
 from scoplens.ir.metadata import Metadata
+from scoplens.ir.pointer_calls import with_targets
 from scoplens.ir.tokens import unquote
 from scoplens.results.places import Span
 
@@ -48,7 +49,8 @@ class ModulePart:
 class Listing:
     """Definitions are known by their references, such as `@f` or `!12`."""
 
-    def __init__(self, ir: str, main_file: str) -> None:
+    def __init__(self, ir: str, main_file: str, *, finds_targets: bool = True) -> None:
+        """With `finds_targets`, a call through a pointer uses the functions that it may be for."""
         self.main_file = main_file
         start = ir.find("\n!")
         code, nodes = (ir, "") if start < 0 else (ir[:start], ir[start:])
@@ -67,6 +69,10 @@ class Listing:
         """The references of the other functions."""
         self.variables: list[str] = []
         self._split(code)
+        self._targets: dict[str, list[str]] = {}
+        bodies = {each: self._texts[each] for each in self.functions.values()}
+        for reference, text, targets in with_targets(code, bodies) if finds_targets else ():
+            self._texts[reference], self._targets[reference] = text, targets
         self.symbols = {*self.functions.values(), *self.declarations, *self.variables}
 
     def joined(self, texts: Mapping[str, str], units: Sequence[str]) -> Listing:
@@ -202,11 +208,12 @@ class Listing:
         texts, line = self._texts, self.line(reference)
         # A function's `static` hides a global of its name, even where nothing uses it.
         statics = self._statics.get(unquote(reference[1:]), [])
+        targets = self._targets.get(reference, [])
         numbers = {reference: "0"}
         own = [reference]
         uses: list[str] = []
         pieces: list[str] = []
-        level = " ".join([_ASSERTION.sub(r"\1", texts[reference]), *statics])
+        level = " ".join([_ASSERTION.sub(r"\1", texts[reference]), *statics, *targets])
         while level:
             split = _REFERENCE.split(level)
             found = split[1::2]

@@ -9,6 +9,7 @@ from enum import Enum, auto
 
 from scoplens.ir.metadata import LINKED, UNKNOWN, DebugVariable, Metadata, SourceType, TypeCategory
 from scoplens.ir.parsing import FunctionReader
+from scoplens.ir.pointer_calls import TARGETS
 from scoplens.ir.program import Global, IRFunction
 from scoplens.ir.tokens import Tokens, unquote
 from scoplens.ir.types import DataLayout, IRType, TypeKind
@@ -50,6 +51,8 @@ class Signature:
     in_library: bool
     """Whether it is the C library's function of that name, and not the user's."""
     returns_twice: bool
+    targets: tuple[str, ...]
+    """The functions that its calls through pointers are seen to be able to reach."""
     is_linked: bool = False
     """Whether its body is from another translation unit."""
     doubt: str | None = None
@@ -81,6 +84,11 @@ class Module:
         if name not in self._globals and name in self._global_lines:
             self._globals[name] = self._read_global(name)
         return self._globals.get(name)
+
+    def line_of(self, function: str) -> int:
+        """Where it is defined in the analysed file; 0 if that is elsewhere."""
+        found = re.match(r".*!dbg !(\d+)", self.signatures[function].body or "")
+        return self.metadata.line(int(found[1])) if found else 0
 
     def has_static(self, function: str, name: str) -> bool:
         """Whether the function declares a `static` variable of that name."""
@@ -143,6 +151,7 @@ def _signatures(text: str) -> dict[str, Signature]:
             "weak" in words,
             MARK in attributes,
             "returns_twice" in attributes,
+            tuple("".join(re.findall(rf'"{TARGETS}"="([^"]*)"', attributes)).split()),
             LINKED in attributes,
             os.fsdecode(bytes.fromhex(doubt[1])) if doubt else None,
             WITHOUT_OPENMP in attributes,

@@ -31,6 +31,7 @@ class Name:
     """The value that a named constant has today."""
     element_size: int | None = field(default=None, compare=False, repr=False)
     """Of what a pointer points to."""
+    is_function: bool = field(default=False, compare=False, repr=False)
 
 
 @dataclass(frozen=True, slots=True)

@@ -7,7 +7,9 @@ from dataclasses import replace
 from functools import cached_property
 from typing import Literal
 
+from scoplens.evolution.algebra import MOST_ITERATIONS
 from scoplens.evolution.atoms import (
+    POINTS_TO,
     Address,
     Applied,
     Divided,
@@ -154,6 +156,8 @@ class Names:
         named = self.sum(poly)
         if named is None:
             return None
+        if operator == ">=" and (target := self._target_test(poly)):
+            return target
         number = sum(term.coefficient for term in named.terms if not term.factors)
         left = tuple(term for term in named.terms if term.factors and term.coefficient > 0)
         right = tuple(
@@ -167,6 +171,28 @@ class Names:
         if right:
             return Comparison(Sum(right), "<" if strict else "<=", Sum(left + Sum.of(number).terms))
         return Comparison(Sum(left), ">" if strict else ">=", Sum.of(-number))
+
+    def _target_test(self, poly: Poly) -> Comparison | None:
+        """`f == square` for `(f == square ? 1 : 0) - 1 >= 0`, and so for its negation."""
+        for value, holds in ((poly + 1, True), (-poly, False)):
+            atom = value.atom
+            is_target = isinstance(atom, Applied) and atom.opcode.startswith(POINTS_TO)
+            if isinstance(atom, Applied) and is_target and (test := self._points_to(atom)):
+                return test if holds else replace(test, operator="!=")
+        return None
+
+    def _points_to(self, atom: Applied) -> Comparison | None:
+        pointer = atom.operands[0].atom
+        place = self.holder(pointer) if pointer else None
+        if pointer is None or place is None or place.is_cast:
+            return None
+        self._needs[atom] = self._needs.get(pointer, [])
+        function = atom.opcode.removeprefix(POINTS_TO)
+        return Comparison(
+            _single(Name(place.text, 0, MOST_ITERATIONS, True)),
+            "==",
+            _single(Name(function, 0, MOST_ITERATIONS, True, is_function=True)),
+        )
 
     def test(self, guard: PathCondition) -> Test | None:
         cases: list[Test] = []
@@ -284,6 +310,9 @@ class Names:
                 ]
                 if (first := self.sum(atom.if_true)) and (second := self.sum(atom.if_false)):
                     factor = Choice(test, first, second)
+            case Applied() if atom.opcode.startswith(POINTS_TO):
+                is_it = self._points_to(atom)
+                return _single(Choice(is_it, Sum.of(1), Sum())) if is_it else None
             case Applied(opcode="/" | "%", operands=(left, right)):
                 if (first := self.sum(left)) and (second := self.sum(right)):
                     self._needs[atom] = [*self.needs(left, right), atom]

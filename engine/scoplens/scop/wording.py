@@ -71,6 +71,10 @@ def say_test(test: Test) -> str:
     match test:
         case Comparison(Sum((Term(1, (Name(text, is_pointer=True),)),)), ">" | "<=", Sum(())):
             return f"{text} {'!=' if test.operator == '>' else '=='} NULL"
+        case Comparison(
+            Sum((Term(1, (Name(text),)),)), _, Sum((Term(1, (Name(function, is_function=True),)),))
+        ):
+            return f"{text} {test.operator} {function}"
         case Comparison(left=left, operator=operator, right=right):
             return f"{say_sum(left)} {operator} {say_sum(right)}"
         case Disjoint(first=first, second=second, or_identical=or_identical):

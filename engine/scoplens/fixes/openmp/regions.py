@@ -74,7 +74,14 @@ class Regions:
 
     def called_by(self, node: Node) -> set[str]:
         """The functions that it may call, and every name that those mention."""
-        return self.reach(each.name for each in node.find(NodeKind.FUNCTION_NAME))
+        named = (each.name for each in node.find(NodeKind.FUNCTION_NAME))
+        return self.reach([*named, *self._targets(node)])
+
+    def _targets(self, node: Node) -> tuple[str, ...]:
+        """A loop's text does not name those that it calls through pointers."""
+        context = self._context
+        loop = context.loop_at(context.text.position(node.range.start)) if node.range else None
+        return loop.terms.summarised if loop else ()
 
     def helpers(self, loop: LoopStatement) -> set[str]:
         """The functions with a definition that it may call."""

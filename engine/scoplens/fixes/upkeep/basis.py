@@ -41,6 +41,7 @@ _OPERATORS = frozenset(["(", ")", "+", "-", "*", "/", "%", "<<", ">>", "|", "&",
 _MEANING_FLAG = re.compile(r"-Ofast|-f(no-)?(wrapv|strict-\w+|fast-math|associative-math)")
 _MEANING_PRAGMA = re.compile(r"#\s*pragma\s+(pack|STDC|omp\s+threadprivate)\b")
 _PROMISE = re.compile(r"scoplens\s*:\s*assume")
+_COMPARED = re.compile(r"==\s*\([\w\s]+\)\s*(\w+)")
 _LIMIT = re.compile(r"[A-Z0-9_]+_(MAX|MIN|BIT)")
 THREAD_STATE = re.compile(
     r"errno|perror|v?fork|fe[a-z]+(round|env|except|flag)|_(mm|MM)_\w*(csr|MODE)"
@@ -85,6 +86,20 @@ class Basis:
         if function not in self._digests:
             self._digests[function] = digest(list(self.words(function, exact=False)))
         return self._digests[function]
+
+    def of_targets(self, code: str) -> list[str]:
+        """The words of the functions that a fix's guard compares a pointer with.
+
+        The text that all else is taken from has no guards, and so need not name them.
+        """
+        names = (e for e in dict.fromkeys(_COMPARED.findall(code)) if self._is_function(e))
+        return [word for name in names for word in self.words(name, exact=True)]
+
+    def _is_function(self, name: str) -> bool:
+        return any(
+            e.kind == "function" and e.tokens and e.tokens[-1].text == "}"
+            for e in self._definitions(name)
+        )
 
     def with_callees(self, function: str, lifted_over: int) -> str:
         """The same, but also of the functions in other files that its loops have been followed to.
@@ -173,6 +188,10 @@ class Basis:
             )
             for each in found
         )
+
+
+def with_targets(basis: str, targets: list[str]) -> str:
+    return digest([basis, *targets]) if targets else basis
 
 
 @query(keep=4)

@@ -9,14 +9,14 @@ from itertools import pairwise
 
 from scoplens.fixes.context import Context, Proposal, Refusal
 from scoplens.fixes.editing.layout import LINE_WIDTH
-from scoplens.fixes.upkeep.basis import basis_of
+from scoplens.fixes.upkeep.basis import basis_of, with_targets
 from scoplens.fixes.upkeep.originals import StandaloneBlock, isolated, without_fixes
 from scoplens.points_to.whole_program import pointers_apart
 from scoplens.results.changes import Action, Edit, FixRequest, Tuning
 from scoplens.syntax.generated import MARK, FixBlock
 from scoplens.syntax.records import TAG, Digests, Record, Rewrite, read_record
 from scoplens.syntax.text import Range, Text
-from scoplens.syntax.tokens import Token, TokenKind, encode, tokenize
+from scoplens.syntax.tokens import Token, TokenKind, decode, encode, tokenize
 
 _MOST_DROPPED = 16
 _ATOMIC = b"omp atomic"
@@ -32,6 +32,8 @@ def recorded(context: Context, request: FixRequest, proposal: Proposal) -> Propo
         return proposal
     lifted = proposal.lift.loops if proposal.lift else 0
     basis = basis_of(context.unit).with_callees(loop.function, lifted)
+    code = "".join(decode(each.text) for each in edits)
+    basis = with_targets(basis, basis_of(context.unit).of_targets(code))
     written = drafted(context, request, proposal)
     inner = [each for each in written.inner if each.record and each.record.replaces]
     comments = {}
