@@ -13,6 +13,8 @@ def view_type(element):
     return f"struct {element.split()[-1]}_view"
 
 
+_PADDING = f"h = {' ^ '.join('h' * 20)}; " * 38
+"""More instructions than a callee may have, if it is to be followed."""
 _PRELUDE = {
     "assert": "#include <assert.h>",
     "fabsf?|fm(ax|in)f?|sqrt|frexp|modf|INFINITY": "#include <math.h>",
@@ -23,6 +25,7 @@ _PRELUDE = {
     "SQUARE": "#define SQUARE(x) ((x) * (x))",
     "AT": "#define AT(base, row, column, stride) (base)[(row) * (stride) + (column)]",
     "ADD_TO": "#define ADD_TO(x, y) ((x) += (y))",
+    "BULK": f"#define BULK {{ unsigned h = 1; if (!h) {{ {_PADDING} }} }}",
     "note": "extern int note(int);",
     "lookup": "extern int lookup(int);",
     "maxnum": "extern int maxnum(int);",

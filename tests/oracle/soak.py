@@ -16,6 +16,7 @@ import click
 from tests.oracle import native
 from tests.oracle.findings import HANGS, ORACLE_FAILS, Fault, Findings
 from tests.oracle.fixes import FIXES, check_fixes
+from tests.oracle.generator.callees import ALL_CALLEES
 from tests.oracle.generator.programs import generate
 from tests.oracle.generator.tables.programs import ALL_TABLES
 from tests.oracle.later import Depth, depth_of
@@ -100,6 +101,7 @@ def write_reproducer(fault, folder, seconds):
 @click.option("--fixes", is_flag=True, help="Also apply every action, build and compare.")
 @click.option("--nests", is_flag=True, help="Instead, optimize programs of affine nests.")
 @click.option("--tables", is_flag=True, help="Only programs with tables, slices or promises.")
+@click.option("--callees", is_flag=True, help="Only programs with summarised callees.")
 @click.option("--once", is_flag=True, help="With --nests: leave out the second optimize.")
 @click.option("--no-changes", is_flag=True, help="Do not change the programs after their fixes.")
 @click.option("--thorough", is_flag=True, help="Edit, analyse and revert every fix, not a sample.")
@@ -107,10 +109,13 @@ def write_reproducer(fault, folder, seconds):
 @click.option("--shrink", "most", default=2, help="How many failures of each kind to shrink.")
 @click.option("--first", is_flag=True, help="Stop after the first batch with a fault.")
 @click.option("--out", type=click.Path(file_okay=False, path_type=Path), help="For failures.")
-def main(count, seed, fixes, nests, tables, once, no_changes, thorough, jobs, most, first, out):
+def main(
+    count, seed, fixes, nests, tables, callees, once, no_changes, thorough, jobs, most, first, out
+):
     if fixes and nests:
         raise click.UsageError("--fixes and --nests cannot be used together.")
     seed += ALL_TABLES.start if tables and seed not in ALL_TABLES else 0
+    seed += ALL_CALLEES.start if callees and seed < ALL_TABLES.start else 0
     started, findings = time.monotonic(), Findings()
     depth = None if no_changes else Depth.THOROUGH if thorough else Depth.SAMPLED
     if nests:

@@ -108,7 +108,9 @@ class State:
         value = self.value(factor.text)
         if isinstance(value, Reference) and factor.is_pointer:
             return value.address
-        kind = self.type(factor.text)
+        kind, expression = self.type(factor.text), self.expression(factor.text)
+        if factor.is_function or (isinstance(expression, tree.Name) and expression.variable.calls):
+            return value
         if factor.is_pointer or not isinstance(kind, Integer):
             raise FalseClaim("name-range", f"'{factor.text}' has another type than it is given")
         if not factor.low <= value <= factor.high:

@@ -4,7 +4,7 @@ import random
 from dataclasses import replace
 from itertools import count
 
-from tests.oracle.generator import divisions, inputs, library, naming, scalars, statements
+from tests.oracle.generator import callees, divisions, inputs, library, naming, scalars, statements
 from tests.oracle.generator.edits import chosen_changes, edits
 from tests.oracle.generator.kernel import Kernel, Scene, braced
 from tests.oracle.generator.tables.kernel import TableKernel
@@ -55,7 +55,11 @@ def _text(kernel, nests):
     parameters = ", ".join(kernel.parameters[name] for name in inputs.ordered_parameters(kernel))
     lines = [
         *kernel.globals,
-        *(line.replace("NAME", name) for text, name in kernel.helpers.items() for line in text),
+        *(
+            line.replace("NAME", name)
+            for text, name in kernel.helpers.items()
+            for line in callees.enlarged(kernel, text)
+        ),
         *braced(f"double kernel_{kernel.seed}({parameters or 'void'})", body),
     ]
     return "".join(line + "\n" for line in lines)

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from tests.oracle.generator import (
     arrays,
+    callees,
     calls,
     divisions,
     headers,
@@ -50,6 +51,8 @@ def _body(scene):
 
 
 def _statement(scene):
+    if callees.has_callees(scene.kernel.seed) and scene.kernel.chance(0.5):
+        return callees.call(scene)
     return scene.kernel.weighted({
         scalars.store: 100,
         scalars.temporary: 22,

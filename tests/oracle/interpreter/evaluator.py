@@ -11,7 +11,7 @@ _new = tuple.__new__  # Several times faster than a named tuple's own constructo
 class Evaluator:
     def __init__(self):
         self.places = {}
-        """Where each variable lives now. No program is recursive, so one table serves."""
+        """Where each variable lives now. A recursive call puts back what it has replaced."""
         self.lengths = {}
         self.trace = []
         self.lines = ()

@@ -18,7 +18,8 @@ _TYPE_WORDS = {word for name in BY_NAME for word in name.split()} | _QUALIFIERS 
 
 def parse_expression(text, scope, unit):
     """One expression in the given scope. It stays a place if it is an lvalue."""
-    parser = ExpressionParser(text, tree.Unit(text, unit.structures, unit.macros), scope)
+    known = tree.Unit(text, unit.structures, unit.macros, functions=unit.functions)
+    parser = ExpressionParser(text, known, scope)
     expression = parser.expression()
     parser.expect("")
     return expression
@@ -147,11 +148,15 @@ class ExpressionParser:
             return expression
         if self.accept("("):
             return self._call(token)
+        if token.text in self.unit.functions and token.text not in self.scope:
+            return tree.Number(LONG, list(self.unit.functions).index(token.text))
         variable = self._known(self.scope, token.text)
         return tree.Name(variable.type, variable)
 
     def _call(self, name):
-        if function := self.unit.functions.get(name.text):
+        if (pointer := self.scope.get(name.text)) and pointer.calls:
+            function, (result, *kinds) = operators.value(tree.Name(LONG, pointer)), pointer.calls
+        elif function := self.unit.functions.get(name.text):
             result, kinds = function.result, [parameter.type for parameter in function.parameters]
         else:
             function = name.text

@@ -10,6 +10,7 @@ from tests.oracle.interpreter.types import VOID
 
 MAX_ACCESSES = 12_000
 _LARGEST_BLOCK = 1 << 16
+_DEEPEST_CALL = 20
 
 
 @dataclass(eq=False)
@@ -64,6 +65,7 @@ class Machine(Evaluator):
         self.aborted = False
         self._numbers = count(1)
         self._callers = ()
+        self._active = []
         self._tested_line = 0
         self._result = None
         self._blocks = {}
@@ -109,7 +111,17 @@ class Machine(Evaluator):
     def call(self, site, arguments):
         if isinstance(site.function, str):
             return library.call(self, site, arguments)
-        return self._invoke(site.function, arguments)
+        function = site.function
+        if not isinstance(function, tree.Function):
+            function = list(self.unit.functions.values())[self.value(function)]
+        if len(self._active) > _DEEPEST_CALL:
+            raise Undefined("the recursion is too deep")
+        outer = dict(self.places) if function in self._active else {}
+        self._active.append(function)
+        result = self._invoke(function, arguments)
+        self._active.pop()
+        self.places.update(outer)
+        return result
 
     def _invoke(self, function, arguments):
         callers, lines = self._callers, self.lines

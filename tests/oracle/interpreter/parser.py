@@ -3,7 +3,7 @@
 from tests.oracle.interpreter import operators, tree
 from tests.oracle.interpreter.evaluator import Evaluator
 from tests.oracle.interpreter.expression_parser import ExpressionParser
-from tests.oracle.interpreter.types import VOID, Array, Pointer, Structure
+from tests.oracle.interpreter.types import LONG, VOID, Array, Pointer, Structure
 
 
 def parse(text):
@@ -66,11 +66,14 @@ class _Parser(ExpressionParser):
             parameters.append(self._bind(parameter))
         self.result = head.type
         function = tree.Function(head.name, head.type, parameters, self.scope, None)
+        self.unit.functions[head.name] = function
         function.body = self._statement()
         self.scope = outer
         return function
 
     def _declarator(self, kind):
+        if self.accept("("):
+            return self._function_pointer(kind)
         restrict = False
         while self.accept("*"):
             kind = Pointer(kind)
@@ -85,6 +88,16 @@ class _Parser(ExpressionParser):
         for length in reversed(lengths):
             kind = Array(kind, length)
         return tree.Variable(name, kind, restrict)
+
+    def _function_pointer(self, result):
+        self.expect("*")
+        variable = tree.Variable(self.take().text, LONG, calls=[result])
+        self.expect(")")
+        self.expect("(")
+        while not self.accept(")"):
+            self.accept(",")
+            variable.calls.append(self._declarator(self.base_type()).type)
+        return variable
 
     def _qualifiers(self):
         restrict = False

@@ -10,6 +10,8 @@ class Variable:
     name: str
     type: object
     restrict: bool = False
+    calls: list | None = None
+    """For a pointer to a function, which is held as a number: its result and parameter types."""
 
 
 @node

@@ -4,6 +4,7 @@ import re
 from dataclasses import replace
 
 from tests.oracle.generator import naming
+from tests.oracle.generator.callees import ALL_CALLEES
 from tests.oracle.generator.edits import chosen_changes, edits
 from tests.oracle.generator.tables.inputs import table_inputs
 from tests.oracle.interpreter.tokens import Unreadable
@@ -14,7 +15,7 @@ ALL_TABLES = range(7_000_000, 8_000_000)
 
 
 def has_tables(seed):
-    return seed % 4 == 3 or seed in ALL_TABLES
+    return (seed % 4 == 3 and seed not in ALL_CALLEES) or seed in ALL_TABLES
 
 
 def table_program(kernel, text):
