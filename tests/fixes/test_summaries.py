@@ -87,6 +87,8 @@ def test_threads_run_only_the_targets_that_the_guard_names():
 def test_a_target_is_held_to_what_any_callee_is():
     text = _MAP.replace("return x * x;", "int t[100000]; t[x & 7] = x; return t[x & 7];")
     assert "'t' is too large for a thread's stack" in refusal("parallelize", text, line=5)
+    text = _MAP.replace("{ return x * x; }", "{\n#ifdef COUNT\ntotal++;\n#endif\nreturn x; }")
+    assert "#ifndef COUNT" in fixed("parallelize", text, calls=["both(4000, ints)"])
 
 
 def test_an_edit_of_a_target_makes_the_fix_stale():

@@ -64,7 +64,7 @@ def _confine(context: Context, proposal: Proposal) -> Proposal:
     own |= {each.name for each in assigned(loop.node) if not each.type.is_array}
     own -= {each.name for each in loop.declared} | {each.name for each in first.reductions}
     own |= {name for buffer in first.buffers for name in buffer.holders}
-    clauses = Selection(context, loop, whole).of_all(own)
+    clauses = Selection(context, loop, whole).of_all(own, first.terms.summarised)
     if not clauses:
         return proposal
     if any(b"omp barrier" in each.text for each in edits):

@@ -66,10 +66,14 @@ class Selection:
         self._text, self._loop, self._part = self._unit.main.text, loop, part
         self._around = set(self._unit.branch(self._text, part.start))
 
-    def of_all(self, own: set[str]) -> list[IfClause]:
-        """`own` are the variables whose values after the loop may not be kept."""
+    def of_all(self, own: set[str], callees: Sequence[str] = ()) -> list[IfClause]:
+        """`own` are the variables whose values after the loop may not be kept.
+
+        `callees` has at least those that it calls through pointers.
+        """
         inside = self._pieces(self._text, self._part, is_inside=True)
-        return self._clauses([*inside, *self._inputs(), *self._readers(own)])
+        unnamed = _SelectedCode((), frozenset(callees))
+        return self._clauses([*inside, unnamed, *self._inputs(), *self._readers(own)])
 
     def of_uses(self, own: set[str]) -> list[IfClause]:
         """Only for the statements that use one of these variables."""
