@@ -5,9 +5,11 @@ from pathlib import Path
 
 import pytest
 
+from scoplens.fixes.actions import analyze
 from scoplens.fixes.driver import fix
 from scoplens.points_to.promises import check_promises
 from scoplens.results.changes import Action, FixRequest
+from scoplens.results.reports import Code
 from scoplens.syntax.tree import read_function
 from tests.cli.command import scoplens, write
 from tests.points_to.projects import project
@@ -96,3 +98,23 @@ def test_a_callees_array_must_fit_on_a_threads_stack(tmp_path, size, has_threads
     change = fix(unit, FixRequest(Action.PARALLELIZE, min_work=0))
     assert bool(change.edits) == has_threads
     assert has_threads or "'row' in 'last' may be too large" in change.notes[0]
+
+
+@pytest.mark.parametrize(
+    ("region", "code"),
+    [
+        ("\n{ tally(n, a); }", Code.DATA_RACE),
+        (" num_threads(1)\ntally(n, a);", Code.UNVERIFIED_DIRECTIVE),
+        ("\ntally(n, a + MINE);", Code.UNVERIFIED_DIRECTIVE),
+        ("\n{\n#pragma omp master\ntally(n, a); }", Code.UNVERIFIED_DIRECTIVE),
+    ],
+)
+def test_an_orphaned_loop_races_if_a_whole_team_calls_it(tmp_path, region, code):
+    tally = """void tally(int n, int *total) {
+    #pragma omp for
+      for (int i = 0; i < n; i++) *total += i;
+    }"""
+    caller = "void tally(int, int *);\nint mine(void);\n#define MINE mine()\n"
+    caller += f"void sum(int n, int *a) {{\n#pragma omp parallel{region}\n}}\n"
+    remarks = analyze(project(tmp_path, {"tally.c": tally, "sum.c": caller})).remarks
+    assert [each.code for each in remarks if each.span.start.line == 2] == [code]

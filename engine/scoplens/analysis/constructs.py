@@ -48,6 +48,8 @@ class Construct:
     directive: Directive
     others: Sequence[Directive]
     """All in the file."""
+    in_team: bool = False
+    """Whether all the threads of a caller's region come to its function, with equal arguments."""
 
     @property
     def has_threads(self) -> bool:

@@ -29,7 +29,7 @@ from scoplens.scop.constraints import (
 from scoplens.scop.quota import quota
 from scoplens.scop.scop import Scop
 from scoplens.scop.wording import say_sum
-from scoplens.syntax.directives import Clause
+from scoplens.syntax.directives import ORPHANED, Clause
 
 _SECTION = re.compile(r"(\w+)\[(.*):(.+)\]")
 
@@ -296,8 +296,8 @@ def _harmless_if(
 def _by_directives(construct: Construct, judgement: Judgement, sharing: Sharing) -> Iterator[str]:
     for each in construct.inner_directives():
         yield f"the '{' '.join(each.words)}' directive inside it may keep them apart"
-    if construct.has_threads and construct.region is None:
-        yield "the parallel region that it belongs to is not in this function"
+    if construct.has_threads and construct.region is None and not construct.in_team:
+        yield ORPHANED
     if construct.may_be_serial(sharing.array is not None and sharing.use is SharingKind.DEPENDENT):
         yield "its clauses may make it serial just then"
     if not all(each.is_right for each in linear_steps(construct, judgement)):

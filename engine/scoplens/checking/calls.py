@@ -1,4 +1,4 @@
-"""The `broken-restrict` warning. It rests on other files, so it is never part of a kept report."""
+"""The warnings that rest on calls between files, and so are never part of a kept report."""
 
 from __future__ import annotations
 
@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
+from scoplens.checking.orphans import with_orphans_audited
 from scoplens.points_to.suspects import suspect_calls
 from scoplens.remarks.suppression import silenced
 from scoplens.results.inputs import ScoplensError
@@ -23,7 +24,11 @@ _LOG = logging.getLogger(__name__)
 _MOST_CALLS = 200
 
 
-def with_broken_calls(unit: TranslationUnit, report: FileReport) -> FileReport:
+def with_calls(unit: TranslationUnit, report: FileReport) -> FileReport:
+    return _with_broken_calls(unit, with_orphans_audited(unit, report))
+
+
+def _with_broken_calls(unit: TranslationUnit, report: FileReport) -> FileReport:
     """A failure leaves the rest of the report standing."""
     suspects = suspect_calls(unit)[:_MOST_CALLS] if report.compiles else []
     try:

@@ -9,7 +9,7 @@ from functools import partial
 from importlib import import_module
 
 from scoplens.checking.cached import cached_report
-from scoplens.checking.calls import with_broken_calls
+from scoplens.checking.calls import with_calls
 from scoplens.checking.processes import Crash, as_finished, crashed
 from scoplens.checking.uniting import united
 from scoplens.cli.inputs import Input, Origin
@@ -150,7 +150,7 @@ def _report(job: _Job) -> FileReport:
 
 def _analyze(unit: TranslationUnit) -> FileReport:
     try:
-        report = with_broken_calls(unit, cached_report(unit, partial(_analyze_afresh, unit)))
+        report = with_calls(unit, cached_report(unit, partial(_analyze_afresh, unit)))
     except FileLimitError as error:
         return limit_report(unit.source, error)
     if not blocks_of(text_of(unit)):

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from scoplens.checking import files
-from scoplens.checking.calls import with_broken_calls
+from scoplens.checking.calls import with_calls
 from scoplens.fixes import driver, refresh, revert
 from scoplens.fixes.staleness import with_fixes
 from scoplens.results.changes import Action, Change, FixRequest, Offer
@@ -16,7 +16,7 @@ from scoplens.workspace import TranslationUnit
 
 def analyze(unit: TranslationUnit) -> FileReport:
     """The verdicts and remarks of a file."""
-    return with_fixes(unit, with_broken_calls(unit, files.analyze(unit)))
+    return with_fixes(unit, with_calls(unit, files.analyze(unit)))
 
 
 def offers(unit: TranslationUnit, span: Span) -> tuple[Offer, ...]:

@@ -27,6 +27,8 @@ def directive_remarks(
     directives: Sequence[Directive],
     loops: Sequence[LoopReport],
     judgements: Sequence[Judgement],
+    *,
+    in_team: bool = False,
 ) -> tuple[list[Remark], list[Repair]]:
     remarks, repairs = [], []
     on_loops = list(filter(is_loop_directive, directives))
@@ -42,9 +44,8 @@ def directive_remarks(
             found = Audit(doubts=[report.summary])
         else:
             inside = outer.loop.nest()
-            found = audit(
-                Construct(directive, directives), [j for j in judgements if j.loop in inside]
-            )
+            construct = Construct(directive, directives, in_team)
+            found = audit(construct, [j for j in judgements if j.loop in inside])
         if found.races:
             repairs.append(_repair(directive, found.races))
             remarks.append(_race(text, directive, start, found.races))

@@ -23,6 +23,7 @@ from scoplens.toolchain.flags import dialect
 from scoplens.workspace import TranslationUnit, query
 
 __all__ = [
+    "ORPHANED",
     "Clause",
     "Directive",
     "differs_with_openmp",
@@ -31,6 +32,9 @@ __all__ = [
     "read_directives",
     "with_openmp",
 ]
+
+ORPHANED = "the parallel region that it belongs to is not in this function"
+"""The doubt about a `for` that has no `parallel` around it."""
 
 _SIGN = re.compile(rb"(?<![a-z])(?:ompx?|openmp)(?![a-z])|_Pragma|(?-i:PRAGMA|PARALLEL|SIMD)", re.I)
 _MARKER = re.compile(rb"__scoplens_piece_(\d{1,9})_")
