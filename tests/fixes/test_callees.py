@@ -132,3 +132,35 @@ def test_a_fix_that_was_made_without_the_project_stays_right(tmp_path):
     assert not folder.report().warnings
     folder.write({"main.c": fixed.replace("a[i] = 0", "a[i] = 1")})
     assert not folder.report().warnings
+
+
+def test_a_guard_names_a_callees_global_if_a_header_declares_it(tmp_path):
+    files = {
+        "main.c": '#include "f.h"\n' + MAP.replace("restrict ", ""),
+        "f.h": "extern int scale;",
+        "f.c": '#include "f.h"\nint scale;\nint f(int x) { return scale * x; }',
+    }
+    assert "&scale" in Folder(tmp_path, files).fix("parallelize")
+
+
+def test_a_nest_is_reordered_around_a_callee_in_another_file(tmp_path):
+    caller = """
+        #include <stdio.h>
+        unsigned mix(unsigned, unsigned);
+        void columns(int n, int m, unsigned *restrict sum, const unsigned *restrict a) {
+          for (int j = 0; j < m; j++)
+            for (int i = 0; i < n; i++)
+              sum[j] = mix(sum[j], a[i * m + j]);
+        }
+        int main(void) {
+          static unsigned a[300 * 200], sum[200];
+          for (int i = 0; i < 300 * 200; i++) a[i] = i;
+          columns(300, 200, sum, a);
+          for (int j = 0; j < 200; j++) printf("%x", sum[j]);
+        }
+    """
+    callee = "unsigned mix(unsigned s, unsigned x) { return s * 31 + x; }"
+    folder = Folder(tmp_path, {"main.c": caller, "row.c": callee})
+    before = output(folder)
+    assert "scoplens-fix 1: optimize" in folder.fix("optimize")
+    assert output(folder, "-fopenmp") == before

@@ -22,6 +22,7 @@ from scoplens.results.inputs import ScoplensError
 from scoplens.results.places import Span
 from scoplens.toolchain.buffers import MAIN_FILE
 from scoplens.toolchain.compiling import emit_rewritten_ir, preprocessed_directives
+from scoplens.toolchain.externs import declared_in
 from scoplens.toolchain.fingerprints import Fingerprint
 from scoplens.toolchain.library import declared_by_system
 from scoplens.toolchain.line_markers import entered_files
@@ -84,17 +85,22 @@ def link(
         return LinkedUnit(own)
     names = undefined(own, (each for name in loops for each in own.used_in(name, loops[name])))
     of_system = _of_system(unit) if names else frozenset()
+    if not (names := [each for each in names if each not in of_system]):
+        return LinkedUnit(own)
     search = _CalleeSearch(unit, own)
-    listing = search.linked([each for each in names if each not in of_system], kept)
+    listing = search.linked(names, kept)
     lookups = Lookups(tuple(search.homes.items()), tuple(search.states.items()))
     return LinkedUnit(listing, search.definers(), lookups)
 
 
 def relinked(
-    own: Listing, used: Iterable[str], find: Callable[[str], ObjectFile | None]
+    unit: TranslationUnit,
+    own: Listing,
+    used: Iterable[str],
+    find: Callable[[str], ObjectFile | None],
 ) -> Listing:
     """Another listing of a file that has been linked, with those callees that are found."""
-    linker, names = Linker(own), undefined(own, used)
+    linker, names = _linker(unit, own), undefined(own, used)
     for name in names:
         file = find(name) if linker.is_open(name) else None
         if file and exports(file.listing, name) and linker.add(file, name) is None:
@@ -102,11 +108,15 @@ def relinked(
     return linker.linked()
 
 
+def _linker(unit: TranslationUnit, own: Listing) -> Linker:
+    return Linker(own, declared_in(unit.workspace, preprocessed_directives(unit)))
+
+
 class _CalleeSearch:
     """Breadth first, so that the limit cuts off the callees that are furthest away."""
 
     def __init__(self, unit: TranslationUnit, own: Listing) -> None:
-        self._unit, self._linker = unit, Linker(own)
+        self._unit, self._linker = unit, _linker(unit, own)
         self._definers: dict[ObjectFile, Definer] = {}
         self.homes: dict[str, DefiningFile] = {}
         self.states: dict[Path, tuple[bytes, ...] | str | None] = {}

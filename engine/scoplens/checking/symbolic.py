@@ -188,7 +188,7 @@ class SymbolicBuild:
                     files[name] = file
                     builds.append(build)
             if files:
-                listing = relinked(listing, [listing.functions[function]], files.get)
+                listing = relinked(self._unit, listing, [listing.functions[function]], files.get)
             alike = tuple(dict.fromkeys(each for build in builds for each in build._alike))
             meanings = repr((marking.marks, marking.changes, marking.ambiguous))
             self._codes[key] = _MarkedCode(listing.excerpt([function]), meanings, alike)

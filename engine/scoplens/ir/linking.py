@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -46,8 +46,9 @@ class ObjectFile:
 
 
 class Linker:
-    def __init__(self, own: Listing) -> None:
-        self._own = own
+    def __init__(self, own: Listing, declared: Container[str]) -> None:
+        """`declared` are variables that the file could name, even if its IR does not have them."""
+        self._own, self._declared = own, declared
         self._taken: dict[ObjectFile, dict[str, None]] = {}
         """The parts of each file that are needed."""
         self._chosen: dict[str, ObjectFile] = {}
@@ -97,7 +98,10 @@ class Linker:
                 is_shared = reference[0] == "@" and not _LOCAL.match(text)
                 if not is_shared or self._chosen.get(reference) is file:
                     doubt = self._doubts.get(reference) if is_shared else None
-                    texts[renaming.of(reference)] = _doubted(renaming.text(text), doubt)
+                    new = _doubted(renaming.text(text), doubt)
+                    if new[0] == "@" and not (is_shared and reference[1:] in self._declared):
+                        new = f'{new.rstrip()}, partition "{LINKED}"\n'
+                    texts[renaming.of(reference)] = new
             units += map(renaming.of, file.listing.units)
         for reference, doubt in self._doubts.items():
             if reference not in self._chosen and self._known(reference):
@@ -174,8 +178,6 @@ class _Renaming:
         if "DIGlobalVariable(" in text[:32]:
             text = _STATIC.sub(self._qualified, text)
         text = _REFERENCE_OR_STRING.sub(lambda found: self.of(found[0]), text)
-        if text.startswith("@"):
-            return f'{text.rstrip()}, partition "{LINKED}"\n'
         mark = f'"{LINKED}"' if self._file.has_openmp else f'"{LINKED}" "{WITHOUT_OPENMP}"'
         return _GROUP.sub(rf" {mark} \1", text, 1) if text.startswith("define") else text
 

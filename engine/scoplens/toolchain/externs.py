@@ -28,6 +28,11 @@ def descriptions(workspace: Workspace, headers: bytes, text: bytes) -> bytes:
     return lines and b'\n_Static_assert(1, "");' + lines
 
 
+def declared_in(workspace: Workspace, headers: bytes) -> frozenset[str]:
+    """The `extern` variables of those preprocessed headers."""
+    return frozenset(name.decode() for name in _of_headers(workspace, headers))
+
+
 @query(keep=4)
 def _of_headers(_: Workspace, headers: bytes) -> list[bytes]:
     return _names(_IN_HEADERS, headers)
