@@ -79,11 +79,12 @@ class _MarkedCode:
 class SymbolicBuild:
     """A file that compiles, with its constants marked."""
 
-    def __init__(self, unit: TranslationUnit, first_mark: int = 0) -> None:
-        self._unit = unit
+    def __init__(self, unit: TranslationUnit, first_mark: int | None = None) -> None:
+        """`first_mark` is given for a file that only supplies another's callees."""
+        self._unit, self._is_analysed = unit, first_mark is None
         flags = clang_flags(unit.options.flags)
         self._marking = Marking([each[2:] for each in flags if each.startswith("-D")])
-        self._marking.first = first_mark
+        self._marking.first = first_mark or 0
         self._last: tuple[_MarkedCode, Program] | None = None
         self._codes: dict[tuple[str, tuple[str, ...]], _MarkedCode] = {}
         self._others: dict[Definer, tuple[SymbolicBuild, ObjectFile | None]] = {}
@@ -234,7 +235,7 @@ class SymbolicBuild:
         for _ in range(_MOST_COMPILATIONS):
             compiled = emit_rewritten_ir(self._unit, self._marking)
             if compiled.ir is not None:
-                return Listing(compiled.ir, compiled.main_file)
+                return Listing(compiled.ir, compiled.main_file, finds_targets=self._is_analysed)
             lines = [each.span.start.line for each in compiled.errors]
             failed = self._marking
             self._marking = Marking(failed.defined, [*failed.skipped, *lines], failed.first)
