@@ -154,7 +154,7 @@ class Generator:
         return chosen
 
 
-_IN_GUARDS = [each for each in Helper if each not in (Helper.EXACT_MAX, Helper.EXACT_MIN)]
+_IN_GUARDS = [e for e in Helper if e not in (Helper.EXACT_MAX, Helper.EXACT_MIN, Helper.SCAN)]
 
 
 def program(guards, inputs):

@@ -9,13 +9,15 @@ from hashlib import blake2b
 from typing import Any, TypeVar
 
 from scoplens.checking.units import CompiledUnit
-from scoplens.results.conditions import Condition, Sum
+from scoplens.results.conditions import Comparison, Disjoint, Sum
 from scoplens.results.places import Position, Span
 from scoplens.results.terms import Counter, Overlap, Private
 from scoplens.syntax.directives import Directive
 
 _T = TypeVar("_T")
-_PLACELESS = frozenset((str, int, bool, type(None), Condition, Sum, Counter, Overlap, Private))
+_PLACELESS = frozenset(
+    (str, int, bool, type(None), Comparison, Disjoint, Sum, Counter, Overlap, Private)
+)
 """Most of a report."""
 
 
