@@ -18,6 +18,7 @@ from scoplens.workspace import TranslationUnit, Workspace, query
 
 Entries = dict[Hashable, tuple[CacheKey, FunctionReport]]
 _MOST_SETS = 128
+_MOST_EARLIER = 200
 
 
 class KeptReports:
@@ -41,7 +42,11 @@ class KeptReports:
         """Drops the set's others. Only those of a saved text go to the disk: no other recurs."""
         cache, is_saved = unit.workspace.disk_cache, _is_saved(unit.source)
         name = setting_of(unit), for_fix, is_saved
-        if self._sets.pop(name, {}).keys() != entries.keys() and cache and is_saved:
+        earlier = self._sets.pop(name, {})
+        if for_fix and not is_saved:
+            # The check of a fix must not push out the reports that the fix was made from.
+            entries = dict([*earlier.items()][-_MOST_EARLIER:]) | entries
+        if earlier.keys() != entries.keys() and cache and is_saved:
             cache.put(name, {k: v for k, v in entries.items() if is_repeatable(v[1].remarks)})
         self._sets = dict([*self._sets.items(), (name, entries)][-_MOST_SETS:])
 
