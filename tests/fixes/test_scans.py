@@ -202,3 +202,17 @@ def test_a_fix_is_stale_without_its_promise():
     assert not stale(edit(text, "MOST 64", "MOST 60"))
     assert stale(edit(text, "MOST 64", "MOST 65"))
     assert stale(edit(text, "// scoplens: assume count[b] <= MOST\n", ""))
+
+
+def test_a_fix_stays_fresh_when_its_silenced_variable_gets_a_use():
+    text = """\
+    int f(float **rows) {
+      const int step = 1;
+      for (float *at = rows[0]; at < rows[0] + 300; at += step)
+        *at = 0;
+      return 0;
+    }
+    """
+    text = made("simd", text)
+    assert b"(void)step;" in text
+    assert not stale(edit(text, "return 0;", "return step;"))

@@ -186,7 +186,7 @@ class _UseFinder:
             if each.word == "if":
                 tests = self.shape.guard if each is fork else self.shape.entry
                 tests.update(self._tests(tested_by(text, each)))
-            elif each.word != "{":
+            elif each.word != "{" and not _is_silencer(text.code_in(each.range)):
                 self.shape.code += self._code(each.range)
         self._read_lines(Range(block.start, written.loop.range.start))
         for token in filter(is_openmp, text.tokens_in(block.derived or block.range)):
@@ -270,6 +270,11 @@ def _own_names(written: StandaloneBlock, like: StandaloneBlock) -> dict[str, str
         and after.text == "="
     )
     return {name: f"local{number}" for number, name in enumerate(declared)}
+
+
+def _is_silencer(tokens: Sequence[Token]) -> bool:
+    """Whether a fix writes `(void)step;` depends on what else in the function reads `step`."""
+    return len(tokens) == 5 and [each.text for each in tokens[:3]] == ["(", "void", ")"]
 
 
 def _if_clause(tokens: Sequence[Token]) -> slice:
