@@ -2,8 +2,10 @@
 
 import pytest
 
+from scoplens.api import analyze
+from scoplens.results.inputs import Options
 from scoplens.results.reports import Code
-from tests.analysis.checking import check, messages
+from tests.analysis.checking import check, messages, source_of
 
 BUCKETS = """
     #define SLOTS (8 * 8)
@@ -191,3 +193,41 @@ def test_ascending_offsets():
     check(text.format("row[r] <= row[r + 1]", "parallel", "", "<"))
     check(text.format("no-errors", "parallel", "assert(row[r] <= row[r + 1]);", "<"))
     check(text.format("row[r] <= row[r + 1]", "conditional", "", "<="))
+
+
+WRAPPED = """
+    void f(int n, const int *count, double *restrict v) {{
+      {}
+      for (int b = 0; b < n; b++)
+        for (int k = 0; k < count[b]; k++)
+          v[64 * b + k] = b;
+    }}
+"""
+
+
+@pytest.mark.parametrize(
+    ("comment", "verdict"),
+    [
+        ("// scoplens: assume count[b] <=\n// 64", "parallel"),
+        ("// scoplens: assume\n// disjoint(v,\n// count),\n// count[b] <= 64", "parallel"),
+        ("// scoplens: assume count[b] <= 64\n// Fills the buckets.", "parallel"),
+        ("// scoplens: assume count[b] <= 64 -- see\n// + fill()", "parallel"),
+        ("// scoplens: assume count[b] <= 64\n// + 8", "conditional"),
+        ("/// scoplens: assume count[b] <= 64", "parallel"),
+        ("/**\n * scoplens: assume count[b] <= 64\n */", "parallel"),
+        ("// // scoplens: assume count[b] <= 64", "conditional"),
+        ("// /* scoplens: assume count[b] <= 64 */", "conditional"),
+    ],
+)
+def test_a_comment_that_is_wrapped_or_commented_out(comment, verdict):
+    report = analyze(source_of(WRAPPED.format(comment)), Options())
+    assert report.loops[0].verdict == verdict
+    assert not messages(report, Code.INVALID_PROMISE)
+
+
+def test_a_promise_under_an_if_that_its_loop_is_not_under():
+    comment = "#ifdef SMALL\n// scoplens: assume count[b] <= 64\n#endif"
+    report = analyze(source_of(WRAPPED.format(comment)), Options())
+    assert report.loops[0].scans
+    (message,) = messages(report, Code.INVALID_PROMISE)
+    assert "only together with its loop" in message

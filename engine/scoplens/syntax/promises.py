@@ -29,7 +29,14 @@ PromiseKind = Literal["distinct", "disjoint", "pure", "no-errors", "comparison"]
 Bound = tuple[tuple[int, tuple[str, ...]], ...]
 """A sum that is at least 0. Each term is a number times some operands."""
 
-_ADDRESSED = re.compile(r"/[/*][\s/*!]*(scoplens\w?)\s*(:?)\s*(\w+)(.*?)(?:\*/)?", re.DOTALL)
+_ADDRESSED = re.compile(
+    r"(?://[/!]?\s*|/\*!?[\s*]*)(scoplens\w?)\s*(:?)\s*(\w+)(.*?)(?:\*/)?", re.DOTALL
+)
+"""Not one that has itself been commented out."""
+_UNFINISHED = re.compile(r"(?:^|[-+*<>=,&]|\band)\s*$")
+_COMPARES = re.compile(r"[<=]|(?<!-)>")
+_GOES_ON = re.compile(r"(?:[-+*]|[<>=]=?)\s")
+_OPENING = ("scoplens", ":", "assume")
 _REASON = re.compile(r"\s--\s|[;:]|\s{3}")
 _LISTS: dict[str, tuple[PromiseKind, int]] = {
     "distinct": ("distinct", 1),
@@ -78,11 +85,11 @@ def read_promises(unit: TranslationUnit) -> PromiseComments:
     made: list[Promise] = []
     faults = []
     for comment in text.tokens if b"scoplens" in text.data else ():
-        found = _ADDRESSED.fullmatch(comment.text) if comment.kind is TokenKind.COMMENT else None
+        found = _addressed(comment)
         if not found or not get_close_matches(found[3].lower(), ["assume", *_LISTS], cutoff=0.75):
             continue
         try:
-            if found.group(1, 2, 3) != ("scoplens", ":", "assume"):
+            if found.group(1, 2, 3) != _OPENING:
                 raise _Malformed("A promise starts with 'scoplens: assume'.")
             made += _promises(unit, comment, found[4])
         except _Malformed as fault:
@@ -90,9 +97,57 @@ def read_promises(unit: TranslationUnit) -> PromiseComments:
     return PromiseComments(tuple(_with_constants(unit, made)), tuple(faults))
 
 
+def as_written(text: Text, comment: Token) -> str | None:
+    """The comment and the lines that continue it, if it may make a promise."""
+    found = _addressed(comment)
+    if not found or found.group(1, 2, 3) != _OPENING or _is_in_own_branch(text, comment):
+        return None
+    return " ".join([comment.text, *_continuation(text, comment, found[4])])
+
+
+def _addressed(comment: Token) -> re.Match[str] | None:
+    return _ADDRESSED.fullmatch(comment.text) if comment.kind is TokenKind.COMMENT else None
+
+
+def _up_to_code(text: Text, comment: Token) -> tuple[Token, ...]:
+    """The comments and directives after it. There are none after one that ends a line of code."""
+    after = text.token_after(comment.end)
+    if not text.starts_line(comment.start) or after is None:
+        return ()
+    return text.tokens_in(Range(comment.end, after.start))
+
+
+def _continuation(text: Text, comment: Token, body: str) -> Iterator[str]:
+    """A formatter wraps a long `//` comment at any space, as in `n <= MOST` and `+ 2`."""
+    for each in _up_to_code(text, comment) if comment.text.startswith("//") else ():
+        if not each.text.startswith("//") or _addressed(each) or _REASON.search(f"{body.strip()} "):
+            return
+        line = each.text.lstrip("/!").strip()
+        is_open = body.count("(") + body.count("[") > body.count(")") + body.count("]")
+        goes_on = line.startswith("&&") or (_COMPARES.search(body) and _GOES_ON.match(f"{line} "))
+        if not (is_open or goes_on or _UNFINISHED.search(body)):
+            return
+        body = f"{body.rstrip()} {line}"
+        yield line
+
+
+def _is_in_own_branch(text: Text, comment: Token) -> bool:
+    """Whether a branch of an `#if` ends between it and the code that follows."""
+    depth = 0
+    for each in _up_to_code(text, comment):
+        name = text.directive_name(each) if each.kind is TokenKind.DIRECTIVE else ""
+        if not depth and name.startswith(("el", "endif")):
+            return True
+        depth += name.startswith("if") - (name == "endif")
+    return False
+
+
 def _promises(unit: TranslationUnit, comment: Token, body: str) -> list[Promise]:
     """All that one comment makes, or none of them."""
     text = text_of(unit)
+    if _is_in_own_branch(text, comment):
+        raise _Malformed("A promise may stand under an '#if' only together with its loop.")
+    body = " ".join([body.strip(), *_continuation(text, comment, body)])
     body = _REASON.split(re.sub(r"\s*[\r\n][\s*]*", " ", body.strip()), 1)[0]
     tokens = [t._replace(text=",") if t.text in ("&&", "and") else t for t in words(encode(body))]
     if len(tokens) > _MOST_TOKENS:

@@ -21,7 +21,7 @@ from scoplens.graphs import reachable
 from scoplens.syntax.constants import HAS_WIDTH
 from scoplens.syntax.extents import function_ranges
 from scoplens.syntax.outcomes import without_unused_outcomes
-from scoplens.syntax.promises import read_promises
+from scoplens.syntax.promises import as_written, read_promises
 from scoplens.syntax.text import Range, Text, text_of
 from scoplens.syntax.tokens import CLOSERS, OPENERS, Token, TokenKind, encode, split, words
 from scoplens.syntax.written import read_written
@@ -39,7 +39,6 @@ _INTEGER = re.compile(r"(0[xX][0-9a-fA-F]+|[0-9]+)[uUlL]*")
 _OPERATORS = frozenset(["(", ")", "+", "-", "*", "/", "%", "<<", ">>", "|", "&", "~", "sizeof"])
 _MEANING_FLAG = re.compile(r"-Ofast|-f(no-)?(wrapv|strict-\w+|fast-math|associative-math)")
 _MEANING_PRAGMA = re.compile(r"#\s*pragma\s+(pack|STDC|omp\s+threadprivate)\b")
-_PROMISE = re.compile(r"scoplens\s*:\s*assume")
 _LIMIT = re.compile(r"[A-Z0-9_]+_(MAX|MIN|BIT)")
 THREAD_STATE = re.compile(
     r"errno|perror|v?fork|fe[a-z]+(round|env|except|flag)|_(mm|MM)_\w*(csr|MODE)"
@@ -116,9 +115,9 @@ class Basis:
             return
         before = text.token_before(function[0].start)
         for comment in text.tokens_in(Range(before.end if before else 0, function[-1].end)):
-            if comment.kind is TokenKind.COMMENT and _PROMISE.search(comment.text):
+            if promise := as_written(text, comment):
                 yield str(text.index(comment.end) - text.index(function[0].start))
-                for word in re.findall(r"\w+|[^\w\s/]", comment.text):
+                for word in re.findall(r"\w+|[^\w\s/]", promise):
                     yield f"{word}{self._constants.get(word, '')}"
 
     def _types_in_helpers(self, function: str, own: Sequence[_IndexedName]) -> Iterator[str]:
