@@ -81,3 +81,19 @@ def test_so_does_a_loop_that_comes_between():
     declaration = text.split(b"\n")[line_of(text, "= -1;") - 1].decode() + "\n"
     moved = edit(edit(text, declaration, ""), "  while", declaration + "  while")
     assert "runs only once" in stale(moved)[0]
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [("int scanned = ", "unsigned int scanned = "), (LAST, "scanned = 1;")],
+)
+def test_so_does_an_edit_of_its_variable(lifted, old, new):
+    edited = edit(lifted, old, new)
+    (message,) = stale(edited)
+    assert "keeps its scan's outcome" in message
+    assert not stale(change("refresh", edited).text)
+
+
+def test_two_scans_may_not_share_a_variable(lifted):
+    shared = lifted.replace(b"int scanned2 = -1;", b"").replace(b"scanned2", b"scanned")
+    assert len(stale(shared)) == 2

@@ -35,7 +35,7 @@ from scoplens.syntax.directives import read_directives
 from scoplens.syntax.edits import apply_edits
 from scoplens.syntax.extents import first_loop
 from scoplens.syntax.generated import FixBlock, blocks_of, is_openmp
-from scoplens.syntax.outcomes import lifted_over
+from scoplens.syntax.outcomes import UNCLEAR, lifted_over
 from scoplens.syntax.text import Range, Text, text_of
 from scoplens.toolchain.compiling import expansion
 from scoplens.toolchain.fingerprints import setting_of
@@ -73,8 +73,10 @@ def staleness(unit: TranslationUnit, report: FileReport, block: FixBlock) -> str
         return f"the definition of '{helper}' has changed"
     if _directs_folded_test(unit, report, block):
         return FOLDED
+    if (lifted := lifted_over(text, block)) == UNCLEAR:
+        return "the variable that keeps its scan's outcome has been edited, or has another use"
     basis, record = basis_of(unit), block.record
-    digests = (*written.flat.digests, basis.of(function, lifted_over(text, block)))
+    digests = (*written.flat.digests, basis.of(function, lifted))
     if record and digests == (record.digests.own, record.digests.derived, record.digests.basis):
         return None
     if _is_switched_off(unit, report, written, block):

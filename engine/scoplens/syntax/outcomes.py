@@ -22,7 +22,11 @@ from scoplens.syntax.text import Range, Text
 from scoplens.syntax.tokens import TokenKind
 
 NOTE = "/* The outcome of the scan in this loop, once it has run. */"
-_MANY = 99
+UNCLEAR = 99
+"""More loops than any scan is lifted out of."""
+_USES = 4
+"""Its declaration, its test, and an assignment each way."""
+_ENDS = ("{", "}", ";")
 
 
 def declaration(name: str) -> str:
@@ -40,17 +44,20 @@ def unwrapped(scan: Sequence[str]) -> tuple[str | None, list[str]]:
 
 
 def lifted_over(text: Text, block: FixBlock) -> int:
-    """How many loops keep the outcome of its scan. Many, if an edit has made that unclear."""
+    """How many loops keep the outcome of its scan. `UNCLEAR` if an edit has made that unclear."""
     scans = (text.code_in(each.range) for each in block.beside if each.word == "scan")
     name = next(filter(None, (unwrapped([e.text for e in scan])[0] for scan in scans)), None)
     if name is None:
         return 0
-    start = next((e.start for e in function_ranges(text) if block.range.start in e), 0)
-    before = text.code_in(Range(start, block.range.start))
+    whole = next((e for e in function_ranges(text) if block.range.start in e), block.range)
+    before = text.code_in(Range(whole.start, block.range.start))
     words = [each.text for each in before]
     at = words.index(name) if name in words else 0
-    if words[at - 1 : at + 5] != ["int", name, "=", "-", "1", ";"] or words[at - 2] == "static":
-        return _MANY
+    if words[at - 1 : at + 5] != ["int", name, "=", "-", "1", ";"] or words[at - 2] not in _ENDS:
+        return UNCLEAR
+    # A pasted copy of the fix would take this scan's outcome for that of its own.
+    if sum(each.text == name for each in text.code_in(whole)) != _USES:
+        return UNCLEAR
     loops = (statement_at(text, e.start) for e in before[at:] if e.text in LOOP_WORDS)
     return sum(each is not None and block.range.start in each.range for each in loops)
 
@@ -61,6 +68,8 @@ def without_unused_outcomes(text: Text) -> Text:
         own = text.tokens[max(at - 6, 0) : at] if comment.kind is TokenKind.COMMENT else ()
         words = [each.text for each in own]
         if words[:1] + words[2:] != ["int", "=", "-", "1", ";"]:
+            continue
+        if (before := text.token_before(own[0].start)) is None or before.text not in _ENDS:
             continue
         whole = next((each for each in function_ranges(text) if comment.start in each), Range(0, 0))
         uses = sum(each.text == words[1] for each in text.code_in(whole))
