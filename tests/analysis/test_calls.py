@@ -125,3 +125,28 @@ def test_a_condition_may_skip_a_call_unless_that_is_all_that_the_loop_is_for():
           }
         }
     """)
+
+
+def test_abs_is_quoted_with_its_one_argument():
+    report = check("""
+        #include <stdlib.h>
+        void f(int n, const int *to, int *restrict out) {
+          for (int i = 0; i < n; i++)  // unknown
+            out[abs(to[i])] = i;
+        }
+    """)
+    assert "'out[abs(to[i])]'" in report.loops[0].summary
+
+
+def test_a_condition_against_an_exit_must_leave_a_store():
+    report = check("""
+        #include <stdlib.h>
+        void f(int n, int first, int last, int k, int room, int *restrict out) {
+          for (int i = 0; i < n; i++)  // unknown
+            if (i >= first && i <= last) {
+              if (++k > room) exit(1);
+              out[k] = i;
+            }
+        }
+    """)
+    assert not report.loops[0].conditions

@@ -42,6 +42,8 @@ _OPERATORS = {
     "or": ("|", 6),
 }
 _RELATIONS = {"eq": "==", "ne": "!=", "lt": "<", "le": "<=", "gt": ">", "ge": ">="}
+_WITH_FLAG = ("llvm.abs.", "llvm.ctlz.", "llvm.cttz.")
+"""Their second argument is clang's own."""
 _DEEPEST = 24
 
 
@@ -124,7 +126,8 @@ class Spelling:
                 return self._operation(operand, depth)
             case Call(callee=callee):
                 name = callee or self.value(operand.operands[0], depth).within(_POSTFIX)
-                arguments = ", ".join(self.value(each, depth).text for each in operand.operands[1:])
+                given = operand.operands[1 : 2 if name.startswith(_WITH_FLAG) else None]
+                arguments = ", ".join(self.value(each, depth).text for each in given)
                 return Spelled(f"{source_name(name)}({arguments})")
         return _ELIDED
 

@@ -92,6 +92,8 @@ class Assumptions:
         if not self.possible(bad):
             return True
         work = self.busy() if kind in ("distance", "no-wrap", "invariant-load") else self.lively
+        if kind == "error-block":
+            work = self._attainable(work, [union(self._stores())] if self._stores() else [])
         # "If n is odd" would be a true condition, but of no use to anyone.
         clauses = self.clauses(
             bad, self.facts, work, lambda atom: kind != "distance" or not isinstance(atom, Divided)
@@ -200,15 +202,19 @@ class Assumptions:
     def busy(self) -> list[isl.Set]:
         """That the loops are long and the stores are made, as far as the conditions allow."""
         if self._busy is None or self._busy[0] is not self.facts:
-            stores = {
-                (event.loop, event.guard): event
-                for event in self._loop.events()
-                if isinstance(event, Access) and event.writes and not event.variable
-            }
-            made = (self._domains.of(store).when for store in stores.values())
+            made = self._stores()
             long = (self.runs(loop, LONG_LOOP) for loop in self._loop.nest())
             self._busy = self.facts, self._attainable(self._attainable(self.lively, made), long)
         return self._busy[1]
+
+    def _stores(self) -> list[isl.Set]:
+        """The parameter values for which each store to memory may be made."""
+        stores = {
+            (event.loop, event.guard): event
+            for event in self._loop.events()
+            if isinstance(event, Access) and event.writes and not event.variable
+        }
+        return [self._domains.of(store).when for store in stores.values()]
 
     def runs(self, loop: Loop, times: int) -> isl.Set:
         """The parameter values for which `loop` may get to that many iterations."""
