@@ -2,6 +2,7 @@
 
 import re
 import subprocess
+import textwrap
 
 import pytest
 
@@ -216,3 +217,42 @@ def test_a_fix_stays_fresh_when_its_silenced_variable_gets_a_use():
     text = made("simd", text)
     assert b"(void)step;" in text
     assert not stale(edit(text, "return 0;", "return step;"))
+
+
+@pytest.mark.parametrize(("first", "tests"), [("0", ["k < 0", "n <= k"]), ("k", [])])
+def test_a_row_that_is_also_named_alone_does_not_fail_the_scan(first, tests):
+    text = f"""\
+    int reflect(int n, int m, int k, float **a) {{
+      for (int j = 1; j < m; j++)
+        for (int i = {first}; i < n; i++)
+          a[i][j] -= a[i][0] * a[k][0] / 4096 + a[k][j];
+      return 0;
+    }}
+    """
+    calls = [f"reflect(20, 30, {k}, rows(0, {each}))" for k in (3, 23) for each in LAYOUTS]
+    result = fixed("parallelize", TABLES + textwrap.dedent(text), line=10, calls=calls)
+    alone = re.findall(r"(.*)\n.*scan_writes\(&ranges, \(size_t\)a\[k\]", result)
+    assert [each.strip() for each in alone] == [f"if (apart && {each})" for each in tests]
+
+
+@pytest.mark.parametrize("taken_back", ["// {}", "#if 0\n{}\n#endif", "{}\n// + 1"])
+def test_a_promise_that_is_taken_back_makes_its_fix_stale(taken_back):
+    promise = "// scoplens: assume count[b] <= 64"
+    text = f"""\
+    {promise}
+    void f(int n, const int *count, double *restrict v) {{
+      for (int b = 0; b < n; b++)
+        for (int k = 0; k < count[b]; k++)
+          v[64 * b + k] = b;
+    }}
+    """
+    assert stale(edit(made("parallelize", text), promise, taken_back.format(promise)))
+
+
+def test_an_inner_loop_that_a_macro_writes():
+    macro = "#define EACH(j, m) for (int j = 0; j < (m); j++)\n"
+    text = macro + PRODUCT.replace("for (int j = 0; j < m; j++)", "EACH(j, m)")
+    calls = [f"product(30, 30, rows(0, {each}), rows(1, 2000, 40, 7))" for each in LAYOUTS]
+    assert "scan_writes" in fixed("parallelize", TABLES + text, line=11, calls=calls)
+    named = "#define INDEX int\n" + text.replace("(int j", "(INDEX j")
+    assert "integer types" in refusal("parallelize", named, line=4)

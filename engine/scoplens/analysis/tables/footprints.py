@@ -7,8 +7,8 @@ for (i = 1; i < n; i++)
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from functools import reduce
 from math import gcd
 
@@ -19,7 +19,7 @@ from scoplens.analysis.tables.paths import CounterValues, Paths, Unscannable
 from scoplens.evolution.atoms import InductionVariable
 from scoplens.evolution.polynomials import ONE, ZERO, Monomial, Poly
 from scoplens.evolution.trace import Access
-from scoplens.scop.affinator import counters, union
+from scoplens.scop.affinator import counters, parameter_names, union
 from scoplens.scop.arrays import Array, Reference, distinct
 from scoplens.scop.constraints import variable
 from scoplens.scop.tables import Indirection
@@ -36,6 +36,7 @@ class Footprint:
     strides: list[Poly]
     """It is right where these are not negative."""
     accesses: Sequence[tuple[Access, CounterValues]]
+    indirection: Indirection
 
 
 @dataclass(frozen=True, slots=True)
@@ -71,6 +72,48 @@ def footprints(paths: Paths, array: Array, references: list[Reference]) -> list[
     if len(groups) > _MOST_FOOTPRINTS:
         raise Unscannable
     return [found for group in groups if (found := _footprint(paths, group))]
+
+
+def without_repeats(paths: Paths, found: list[Footprint]) -> Iterator[Footprint]:
+    """A range that is scanned twice as written would seem to overlap itself.
+
+    for (i = 0; i < n; i++) a[i][j] -= a[k][j];   // `a[k]` is scanned apart only if it is no `a[i]`
+    """
+    for at, single in enumerate(found):
+        region = single.region
+        for other in () if single.kept else found[:at]:
+            if (both := _taken_in(paths, single, other)) is not None:
+                region = region.subtract(both).coalesce()
+        yield replace(single, region=region)
+
+
+def _taken_in(paths: Paths, single: Footprint, other: Footprint) -> isl.Set | None:
+    """The parameter values for which one of the other's ranges holds all of the single one."""
+    tables, negative = paths.tables, paths.known.negative
+    ours, theirs = single.indirection, other.indirection
+    if ours.pattern != theirs.pattern or len(other.kept) != 1 or other.strides or single.strides:
+        return None
+    keys = [(a, b) for a, b in zip(ours.keys, theirs.keys, strict=True) if a != b]
+    own, counter = tables.counters_in(*theirs.keys), other.kept[0]
+    if len(keys) != 1 or len(own) != 1:
+        return None
+    value = keys[0][0] - keys[0][1] + Poly.of(own[0])
+    terms = (Poly({paths.affinator.parameters[each]: 1}) for each in parameter_names(other.region))
+    if tables.counters_in(value, *(each for each in terms if each.atom is not counter)):
+        return None
+    place = {counter: value}
+    first = other.reach.start - tables.moved(theirs.head, {own[0]: Poly.of(counter)})
+    before = single.reach.start - ours.head - tables.moved(first, place)
+    after = tables.moved(other.reach.length, place) - before - single.reach.length
+    if not all(map(paths.is_readable, (value, before, after))):
+        return None
+    step = Poly.of(counter) - value
+    there = paths.all(other.region, negative(step - 1), negative(-step - 1))
+    both = paths.shadow(there, [])
+    is_inside = not any(
+        paths.known.possible(both, single.region, negative(e)) for e in (before, after)
+    )
+    return both if is_inside else None
 
 
 def _use(paths: Paths, array: Array, reference: Reference) -> _Use:
@@ -153,7 +196,8 @@ def _footprint(paths: Paths, group: _Alike) -> Footprint | None:
     reach = Reach(start, length, strides[0].offset)
     kept_counters = [wider.get(each, each) for each in first.kept]
     accesses = [(use.access, kept) for use, kept in members]
-    return Footprint(kept_counters, _joined(paths, regions), reach, strides[1:], accesses)
+    region = _joined(paths, regions)
+    return Footprint(kept_counters, region, reach, strides[1:], accesses, first.indirection)
 
 
 def _joined(paths: Paths, regions: Sequence[isl.Set]) -> isl.Set:

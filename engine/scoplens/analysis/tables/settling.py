@@ -25,7 +25,7 @@ from scoplens.analysis.tables.distinctness import (
     index_step,
     pieces_of,
 )
-from scoplens.analysis.tables.footprints import footprints
+from scoplens.analysis.tables.footprints import footprints, without_repeats
 from scoplens.analysis.tables.lifting import disturbances
 from scoplens.analysis.tables.paths import Paths, Unscannable
 from scoplens.analysis.tables.scans import ScanLine, ScanWriter, nested
@@ -310,6 +310,7 @@ class Settling:
                 references = array.references if writes and array.is_keyed else [*touched[array]]
                 whole = None if array in arrays else self._whole(writer, array, references)
                 found = [] if whole else footprints(self._paths, array, references)
+                found = list(without_repeats(self._paths, found)) if writes else found
                 items += ((each.kept, WRITE_COST if writes else READ_COST) for each in found)
                 if not may_be_cheap(scop, items):
                     raise Unscannable

@@ -54,7 +54,12 @@ class ScanCode:
     ) -> None:
         """`guard` has all its other tests. A scan that `is_free` never gives up for its cost."""
         self._target, self._place, self._is_free = context.target, place, is_free
-        function, steps = place.loop.function, list(_steps_in(scan.steps))
+        printer = SumPrinter(self._target, guard.facts)
+        never = [
+            e for e in scan.steps if isinstance(e, ScanIf) and printer.test(e.test).text == "0"
+        ]
+        outermost = [each for each in scan.steps if each not in never] or never
+        function, steps = place.loop.function, list(_steps_in(outermost))
         has_ranges = any(isinstance(each, ScanRange) for each in steps)
         self.flag = namer.fresh(function, "apart" if has_ranges else "passes")
         self._ranges = namer.fresh(function, "ranges") if has_ranges else None
@@ -66,10 +71,10 @@ class ScanCode:
             if not (context.folds or namer.is_free(function, name)):
                 raise Refusal(f"its scan needs the name '{name}', which is taken")
         try:
-            self._body = [self._statement(each, guard.facts, 1) for each in scan.steps]
+            self._body = [self._statement(each, guard.facts, 1) for each in outermost]
         except TooWide:
             raise Refusal("its scan needs wider integers than C has") from None
-        self._body[1:] = map(self._after_others, scan.steps[1:], self._body[1:])
+        self._body[1:] = map(self._after_others, outermost[1:], self._body[1:])
         check_no_leftovers(place.loop, self._body)
         guard.helpers.update([Helper.SCAN] if has_ranges else [])
 

@@ -20,12 +20,14 @@ from scoplens.results.reports import LoopReport
 from scoplens.syntax.c_types import Type
 from scoplens.syntax.constants import HAS_WIDTH, INTEGER_WORDS, LIBRARY_TYPE
 from scoplens.syntax.loops import LoopStatement
+from scoplens.syntax.macros import replaced_names, words_behind
 from scoplens.syntax.nodes import LOOPS, Node, NodeKind, Variable
 from scoplens.syntax.tokens import encode
 from scoplens.syntax.tree import read_declarations
 from scoplens.syntax.type_spelling import TypeSpeller
 
 _OPERANDS = (NodeKind.REFERENCE, NodeKind.MEMBER, NodeKind.ARROW, NodeKind.CAST)
+_INDIRECT = ("##", "typeof", "__typeof__", "__typeof", "__auto_type")
 _PROBE = "__scoplens_size"
 _OTHER_SIZES = {"char": 1, "float": 4, "double": 8}
 
@@ -164,8 +166,7 @@ def _tests(
     tests: dict[Comparison, None] = {}
     for node in operands:
         span = range_of(context, node.type)
-        is_spelled_out = node.kind is NodeKind.CAST and node.in_macro and _is_built_in(node)
-        if span is None or is_spelled_out or not speller.is_named(node):
+        if span is None or _is_spelled_out(context, loop, node) or not speller.is_named(node):
             continue
         if (spelled := speller.spell(node)) is None:
             raise Refusal("the name of one of its integer types cannot be written before it")
@@ -179,6 +180,23 @@ def _tests(
         if is_data:
             tests[Comparison(_name(f"({spelled})0.5"), "==", Sum())] = None
     return list(tests)
+
+
+def _is_spelled_out(context: Context, loop: LoopStatement, node: Node) -> bool:
+    """Whether a macro makes a cast to a built-in type, or declares a counter with such words."""
+    if node.kind is NodeKind.CAST:
+        return node.in_macro and _is_built_in(node)
+    declaration = loop.function.declaration(node.variable) if node.variable else None
+    if not (declaration and declaration.range and declaration.in_macro and _is_built_in(node)):
+        return False
+    written = [each.text for each in context.text.code_in(declaration.range)]
+    words = words_behind(context.unit, written)
+    meant = (
+        word
+        for each in words & replaced_names(context.unit)
+        for word in words_behind(context.unit, [each])
+    )
+    return words.isdisjoint(_INDIRECT) and not any(map(_is_plain, meant))
 
 
 def _is_built_in(node: Node) -> bool:
