@@ -243,3 +243,18 @@ def test_a_later_read_of_what_was_just_set_is_no_read_of_the_loops_value(later, 
         }}
     """)
     assert [each.read_after for each in report.loops[1].private] == [is_read]
+
+
+def test_no_condition_that_leaves_memcpy_nothing_to_copy():
+    check("""
+        #include <stdlib.h>
+        #include <string.h>
+        void f(int n, int m, char *a, int *length) {
+          char *t = calloc(m + 1, 1);
+          for (int i = 0; i < n; i++) {  // sequential
+            memcpy(t, a + i * m, m);
+            length[i] = strlen(t);
+          }
+          free(t);
+        }
+    """)

@@ -272,3 +272,15 @@ def test_tables_that_another_file_defines():
 def test_a_declaration_that_is_not_compiled_costs_only_the_types():
     hidden = "#if 0\nextern int n;\n#endif\n"
     check(hidden + "void f(int n, int *a) { while (n-- > 0) a[n] = 0; }  // parallel")
+
+
+def test_no_scan_for_slices_that_share_their_ends():
+    report = check("""
+        void f(int n, int *restrict row, double *restrict v) {
+          for (int r = 0; r < n; r++)  // unknown
+            for (int p = row[r]; p <= row[r + 1]; p++) v[p] = r;
+          for (int r = 0; r < n; r++)  // unknown
+            for (int p = row[r]; p < row[r + 1]; p++) v[p] = v[p + 1];
+        }
+    """)
+    assert not any(each.suggested_promises for each in report.loops)

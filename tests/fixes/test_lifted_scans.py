@@ -33,6 +33,7 @@ CHANGES = [
     "other = u, u = v, v = other;",
     "n--;",
     "touch(u);",
+    'printf("abc%n", &n);',
     "if (TURNS) other[1] = other[2];",
     "\n#ifdef TURNING\n    u[1] = u[2];\n#endif",
 ]

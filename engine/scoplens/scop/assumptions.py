@@ -196,8 +196,13 @@ class Assumptions:
 
     @cached_property
     def lively(self) -> list[isl.Set]:
-        """That every loop of the nest which can repeat does."""
-        return self._attainable([], (self.runs(loop, 2) for loop in self._loop.nest()))
+        """That every loop of the nest which can repeat does, and that `memcpy` has work."""
+        repeats = [self.runs(loop, 2) for loop in self._loop.nest()]
+        stores = (e for e in self._loop.events() if isinstance(e, Access) and e.writes)
+        sizes = dict.fromkeys(e.size for e in stores if e.size.constant is None)
+        affinator = self._context.affinator
+        fixed = (affinator.unwrapped(e) for e in sizes if e.depth < self._loop.depth)
+        return self._attainable([], [*repeats, *(self.negative(-each) for each in fixed)])
 
     def busy(self) -> list[isl.Set]:
         """That the loops are long and the stores are made, as far as the conditions allow."""

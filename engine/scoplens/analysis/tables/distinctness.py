@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from scoplens.analysis.alias_checks.extents import Reach
 from scoplens.analysis.tables.footprints import Footprint
 from scoplens.analysis.tables.paths import CounterValues, Paths
 from scoplens.evolution.atoms import TableEntry
@@ -94,7 +95,7 @@ def ascent(paths: Paths, footprints: list[Footprint]) -> Ascent | None:
     reach, kept = footprints[0].reach, {counter: Poly.of(counter)}
     if len(steps) != 1 or counter.variable is None or footprints[0].strides:
         return None
-    gap = paths.tables.moved(reach.start, {counter: Poly.of(counter) + 1}) - reach.start
+    gap = _gap(paths, reach)
     if not gap or not paths.is_readable(gap - reach.length):
         return None
 
@@ -108,3 +109,19 @@ def ascent(paths: Paths, footprints: list[Footprint]) -> Ascent | None:
     if not holds(footprints[0].accesses, gap - reach.length):
         return None
     return Ascent(gap.exactly_divided(gap.content), steps[0], holds([(steps[0], kept)], gap))
+
+
+def neighbours_meet(paths: Paths, footprints: list[Footprint]) -> bool:
+    """As with `p <= row[r + 1]`. A scan would then only pass if every other slice were empty."""
+    counter = paths.scop.evolution.counter(paths.scop.loop)
+    own = (each.reach for each in footprints if each.kept == [counter])
+    return any(
+        each.length.constant is None and ((_gap(paths, each) - each.length).constant or 0) < 0
+        for each in own
+    )
+
+
+def _gap(paths: Paths, reach: Reach) -> Poly:
+    """From its start to that of the next iteration's."""
+    counter = paths.scop.evolution.counter(paths.scop.loop)
+    return paths.tables.moved(reach.start, {counter: Poly.of(counter) + 1}) - reach.start

@@ -10,11 +10,13 @@ from scoplens.evolution.atoms import InductionVariable, Load, Named, TableEntry,
 from scoplens.evolution.polynomials import Atom, Poly
 from scoplens.evolution.trace import Access, Event, Loop, Obstacle
 from scoplens.graphs import reachable
+from scoplens.ir.types import TypeKind
 from scoplens.results.places import Position
 from scoplens.scop.scop import Scop
 from scoplens.toolchain.c_functions import Behaviour
 
 _HARMLESS = (Behaviour.PRINTS, Behaviour.DRAWS, Behaviour.ALLOCATES, Behaviour.FREES)
+_BEFORE_VALUES = {"printf": 1, "fprintf": 2}
 
 
 def disturbances(scop: Scop, aliases: AliasAnalysis) -> Iterator[tuple[Position, ...]]:
@@ -78,7 +80,8 @@ def _polys(scop: Scop) -> Iterator[Poly]:
 def _may_change(event: Event, reads: list[Access], aliases: AliasAnalysis) -> bool:
     if isinstance(event, Obstacle):
         is_harmless = event.in_library and library.behaviour_of(event.subject) in _HARMLESS
-        return event.returns and not is_harmless
+        counts = _may_count(event) and not all(map(_is_pointer, reads))
+        return event.returns and (counts or not is_harmless)
     if not (isinstance(event, Access) and event.writes) or event.variable:
         return False
     return any(
@@ -86,3 +89,14 @@ def _may_change(event: Event, reads: list[Access], aliases: AliasAnalysis) -> bo
         and aliases.may_overlap(event.address.base, each.address.base, restrict=False)
         for each in reads
     )
+
+
+def _may_count(call: Obstacle) -> bool:
+    """`%n` stores an integer through a pointer that follows the format."""
+    fixed = _BEFORE_VALUES.get(call.subject)
+    values = call.site.instruction.operands[1 + fixed :] if fixed else ()
+    return any(each.type.kind is TypeKind.POINTER for each in values)
+
+
+def _is_pointer(read: Access) -> bool:
+    return read.value is not None and read.value.type.kind is TypeKind.POINTER

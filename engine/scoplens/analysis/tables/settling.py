@@ -23,6 +23,7 @@ from scoplens.analysis.tables.distinctness import (
     assume_room,
     distinct_tables,
     index_step,
+    neighbours_meet,
     pieces_of,
 )
 from scoplens.analysis.tables.footprints import footprints, without_repeats
@@ -312,7 +313,8 @@ class Settling:
                 found = [] if whole else footprints(self._paths, array, references)
                 found = list(without_repeats(self._paths, found)) if writes else found
                 items += ((each.kept, WRITE_COST if writes else READ_COST) for each in found)
-                if not may_be_cheap(scop, items):
+                is_hopeless = array in arrays and neighbours_meet(self._paths, found)
+                if is_hopeless or not may_be_cheap(scop, items):
                     raise Unscannable
                 part.lines += whole or [e for each in found for e in writer.ranges(each, writes)]
         except Unscannable:
