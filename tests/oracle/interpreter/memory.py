@@ -99,6 +99,8 @@ def write(reference, kind, value):
         target.pointers[offset] = value
     elif family is Structure:
         target.data[offset:end] = value[0]
+        for at in [at for at in target.pointers if offset <= at < end]:
+            del target.pointers[at]
         target.pointers.update({offset + at: to for at, to in value[1].items()})
     else:
         kind.format.pack_into(target.data, offset, value)
