@@ -198,15 +198,20 @@ def test_nothing_is_read_before_the_first_clause_has_written_it(header):
     assert "cannot be written before the loop" in refusal("parallelize", text)
 
 
-@pytest.mark.parametrize(
-    ("body", "reason"),
-    [
-        ("for (int i = 0; i < *size; i++) a[i] = __COUNTER__;", "__COUNTER__"),
-        ("register struct { int n; } s = {0}; for (int i = 0; i < 9; i++) s.n += a[i];", "atomic"),
-    ],
-)
-def test_what_a_copy_or_a_reduction_would_break(body, reason):
-    assert reason in refusal("parallelize", f"void f(int *size, int *a) {{ {body} }}")
+def test_what_a_copy_would_break():
+    text = "void f(int *size, int *a) { for (int i = 0; i < *size; i++) a[i] = __COUNTER__; }"
+    assert "__COUNTER__" in refusal("parallelize", text)
+
+
+def test_a_sum_in_a_structure_without_an_address():
+    text = """
+        int f(int *a) {
+          register struct { int n; } s = {0};
+          for (int i = 0; i < 9; i++) s.n += a[i];
+          return s.n;
+        }
+    """
+    assert "atomic" not in fixed("parallelize", text, calls=["f(ints)"])
 
 
 @pytest.mark.parametrize(

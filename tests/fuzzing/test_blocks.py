@@ -60,7 +60,7 @@ def read_all(data):
             if block.record is None:
                 unrecorded_shortfall(written.flat, "no other order is faster", USES)
                 unrecorded_shortfall(written.flat, written, USES)
-    Basis(unit_of(Source(Path("case.c"), data), Options())).of("f")
+    Basis(unit_of(Source(Path("case.c"), data), Options())).of("f", 0)
     return read
 
 

@@ -102,7 +102,8 @@ def _statement(text: Text, first: int) -> StatementExtent | None:
         last = _simple_end(text, first)
     if last is None:
         return None
-    if word == "if" and branches[0] and opens_with(text, branches[0], SCAN_NOTE, SIZES_NOTE):
+    then = branches[0] if word == "if" and branches else None
+    if then and opens_with(text, then, SCAN_NOTE, SIZES_NOTE):
         word, branches = "scan", []
     return StatementExtent(
         word, Range(code[first].start, code[last].end), tuple(filter(None, branches))
