@@ -37,7 +37,7 @@ from scoplens.syntax.directives import read_directives
 from scoplens.syntax.edits import apply_edits
 from scoplens.syntax.extents import first_loop
 from scoplens.syntax.generated import FixBlock, blocks_of, is_openmp
-from scoplens.syntax.outcomes import lifted_over
+from scoplens.syntax.outcomes import UNCLEAR, lifted_over
 from scoplens.syntax.text import Range, Text, text_of
 from scoplens.toolchain.compiling import expansion
 from scoplens.toolchain.fingerprints import setting_of
@@ -75,7 +75,9 @@ def staleness(unit: TranslationUnit, report: FileReport, block: FixBlock) -> str
         return f"the definition of '{helper}' has changed"
     if _directs_folded_test(unit, report, block):
         return FOLDED
-    basis, record, lifted = basis_of(unit), block.record, lifted_over(text, block)
+    if (lifted := lifted_over(text, block)) == UNCLEAR:
+        return "the variable that keeps its scan's outcome has been edited, or has another use"
+    basis, record = basis_of(unit), block.record
     is_whole = record is not None and record.whole_program
     if record and written.flat.digests == (record.digests.own, record.digests.derived):
         bases = (each(function, lifted) for each in (basis.of, basis.with_callees))

@@ -23,9 +23,10 @@ from scoplens.analysis.tables.distinctness import (
     assume_room,
     distinct_tables,
     index_step,
+    neighbours_meet,
     pieces_of,
 )
-from scoplens.analysis.tables.footprints import footprints
+from scoplens.analysis.tables.footprints import footprints, without_repeats
 from scoplens.analysis.tables.lifting import disturbances
 from scoplens.analysis.tables.paths import Paths, Unscannable
 from scoplens.analysis.tables.scans import ScanLine, ScanWriter, nested
@@ -310,8 +311,10 @@ class Settling:
                 references = array.references if writes and array.is_keyed else [*touched[array]]
                 whole = None if array in arrays else self._whole(writer, array, references)
                 found = [] if whole else footprints(self._paths, array, references)
+                found = list(without_repeats(self._paths, found)) if writes else found
                 items += ((each.kept, WRITE_COST if writes else READ_COST) for each in found)
-                if not may_be_cheap(scop, items):
+                is_hopeless = array in arrays and neighbours_meet(self._paths, found)
+                if is_hopeless or not may_be_cheap(scop, items):
                     raise Unscannable
                 part.lines += whole or [e for each in found for e in writer.ranges(each, writes)]
         except Unscannable:
