@@ -8,7 +8,6 @@ from tempfile import TemporaryDirectory, mkdtemp
 
 from scoplens.results.changes import Action, FixRequest
 from scoplens.results.reports import Code
-from tests import engine
 from tests.oracle import native
 from tests.oracle.checks.assumptions import broken_promises
 from tests.oracle.checks.directives import clauses_are_true, directives, race
@@ -20,7 +19,7 @@ from tests.oracle.interpreter.memory import breaks_type_rules
 from tests.oracle.interpreter.parser import parse
 from tests.oracle.later import Fixed, check_changes
 from tests.oracle.program import prelude
-from tests.oracle.verdicts import analyze, crash, options, source
+from tests.oracle.verdicts import analyze, changed_by, crash
 from tests.oracle.versions import Version, without_comments
 
 FIXES = (
@@ -35,7 +34,7 @@ FIXES = (
 
 
 def fix(text, action):
-    return engine.fix(source(text), options(text), FixRequest(action, min_work=0)).text.decode()
+    return changed_by(text, FixRequest(action, min_work=0)).text.decode()
 
 
 def check_fixes(batch, actions=FIXES, fix=fix, depth=None):

@@ -11,10 +11,12 @@ from tests.oracle import soak
 from tests.oracle.checks.report import check_report
 from tests.oracle.examples import APART, EMPTY, SHIFTED, example
 from tests.oracle.fixes import check_fixes
+from tests.oracle.generator.callees import ALL_CALLEES
 from tests.oracle.generator.programs import generate
 from tests.oracle.generator.tables.programs import ALL_TABLES
 from tests.oracle.program import Batch
 from tests.oracle.shrink import reproducer, shrink
+from tests.oracle.splitting import is_split
 from tests.oracle.summary import decided_share
 from tests.oracle.verdicts import analyze
 
@@ -28,6 +30,17 @@ def test_verdicts_hold():
         assert findings.counts[exercised] >= 5
     for exercised in ("scans passed", "scans failed", "promises kept"):
         assert findings.counts[exercised] >= 1
+
+
+def test_verdicts_hold_across_files_and_summaries():
+    seeds = ALL_CALLEES[100:110]
+    assert is_split(generate(seeds[0]).text)
+
+    findings = soak.check_seeds(seeds)
+
+    assert findings.faults == []
+    assert decided_share(findings.counts) > 0.7
+    assert findings.counts["conditional held"] >= 3
 
 
 def test_fixes_keep_results():

@@ -5,11 +5,10 @@ from dataclasses import dataclass, replace
 
 from scoplens.results.changes import Action, FixRequest
 from scoplens.results.reports import Code, Severity
-from tests import engine
 from tests.oracle import native
 from tests.oracle.findings import Fault
 from tests.oracle.program import Change, Copy, Program, Subject
-from tests.oracle.verdicts import analyze, crash, options, source
+from tests.oracle.verdicts import analyze, changed_by, crash
 from tests.oracle.versions import Version
 
 UNRECORDED = (Action.RESTRICT, Action.REPAIR)
@@ -123,7 +122,7 @@ class _Upkeep:
                 self._fault(f"refresh-{fault.kind}", fault.seed, fault.detail, version)
 
     def _after(self, action):
-        return engine.fix(source(self.version.text), options(self.version.text), FixRequest(action))
+        return changed_by(self.version.text, FixRequest(action))
 
 
 def _warnings(version):

@@ -7,6 +7,7 @@ from pathlib import Path
 from scoplens.results.inputs import Options, ScoplensError, Source
 from scoplens.results.reports import Code
 from tests import engine
+from tests.oracle import splitting
 from tests.oracle.checks.report import check_report
 from tests.oracle.findings import Fault, Findings
 from tests.oracle.program import group
@@ -24,8 +25,16 @@ def options(text):
     return Options(flags=_WARNINGS if kernel and group(int(kernel[1])) % 3 == 2 else ())
 
 
-def analyze(text):
+def analyze(text, with_helpers=False):
+    if splitting.is_split(text):
+        return splitting.analyze(text, options(text), with_helpers=with_helpers)
     return engine.analyze(source(text), options(text))
+
+
+def changed_by(text, request):
+    if splitting.is_split(text):
+        return splitting.fix(text, options(text), request)
+    return engine.fix(source(text), options(text), request)
 
 
 def crash(error, stage):
@@ -39,7 +48,7 @@ def crash(error, stage):
 
 def check_verdicts(batch):
     try:
-        report = analyze(batch.text)
+        report = analyze(batch.text, with_helpers=True)
     except ScoplensError:
         raise
     except Exception as error:
