@@ -101,3 +101,15 @@ def test_the_extent_of_a_quotient_is_tested_after_its_divisor():
         "group > 0",
         "a[0..n) and b[0..((n - 1) / group) + 1) are disjoint",
     ]
+
+
+def test_a_product_divided_by_its_factor_is_the_other_factor():
+    check("""
+        static int at(int place, int size) { return place / size * 2 * size + place % size; }
+        void f(int n, int w, int h, float *a) {
+          for (int i = 0; i < n; i++)  // parallel
+            for (int j = 0; j < 2 * w * h; j++) a[at(i * w * h, w * h) + j] = 0;
+          for (int i = 0; i < n; i++)  // sequential
+            for (int j = 0; j <= 2 * w * h; j++) a[at(i * w * h, w * h) + j] = 0;
+        }
+    """)

@@ -258,3 +258,13 @@ def test_no_condition_that_leaves_memcpy_nothing_to_copy():
           free(t);
         }
     """)
+
+
+def test_printing_changes_no_bound_in_memory():
+    check("""
+        #include <stdio.h>
+        struct list { int n, *items; };
+        void f(struct list *l) {
+          for (int i = 0; i < l->n; i++) printf("%d", l->items[i]);  // sequential
+        }
+    """)

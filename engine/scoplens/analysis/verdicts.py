@@ -33,6 +33,7 @@ from scoplens.toolchain.c_functions import Behaviour
 
 DEEPEST_NEST = 12
 _FEW_LOOPS = 2
+_KEEPING_MEMORY = (Behaviour.DRAWS, Behaviour.PRINTS)
 
 
 def judge(trace: Trace, loop: Loop, alias_analysis: AliasAnalysis, no_overlap: bool) -> Judgement:
@@ -175,7 +176,7 @@ def _only_calls_intervene(scop: Scop, reasons: list[Reason]) -> bool:
     are_calls = all(reason.code is Code.OPAQUE_CALL for reason in reasons)
     ends = {each.site.position for each in obstacles if not each.returns}
     keeps_loads = not scop.evolution.hoists or all(
-        each.in_library and library.behaviour_of(each.subject) is Behaviour.DRAWS
+        each.in_library and library.behaviour_of(each.subject) in _KEEPING_MEMORY
         for each in obstacles
     )
     return are_calls and keeps_loads and not any(r.position in ends for r in reasons)

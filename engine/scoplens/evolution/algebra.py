@@ -301,6 +301,11 @@ class Algebra:
                 "f"
             ):
                 operands = tuple(map(rewrite, atom.operands))
+                if atom.opcode in ("/", "%") and operands[1].degree:
+                    # As in `(n * size) / size`, where a helper takes an index apart again.
+                    quotient, rest = operands[0].divided(operands[1])
+                    if not rest:
+                        return quotient if atom.opcode == "/" else ZERO
                 if operands != atom.operands:
                     is_whole = (atom.low, atom.high) == integer_range(atom.type.bits, atom.signed)
                     high = 0 if is_whole else atom.high
