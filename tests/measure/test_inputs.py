@@ -3,6 +3,7 @@
 import pytest
 
 from scoplens.results.inputs import ScoplensError
+from tests.analysis.test_summaries import BULK
 from tests.measure.checking import measured
 from tests.measure.programs import SCALE
 
@@ -132,3 +133,12 @@ def test_a_function_that_cannot_be_run_gets_the_reason(parameters, statement, re
 def test_unusable_values_get_the_reason(values, reason):
     with pytest.raises(ScoplensError, match=reason):
         measured(SCALE, values=values)
+
+
+def test_inputs_are_sized_from_the_loops_of_a_summarised_callee():
+    text = """static void row(int m, float *p);
+        void rows(int n, int m, int ld, float *a) {
+          for (int i = 0; i < n; i++) row(m, a + i * ld);
+        }
+        static void row(int m, float *p) { BULK for (int j = 0; j < m; j++) p[j] += 1; }"""
+    assert chosen(BULK + text, values={"n": 50, "m": 300})["ld"] == 300

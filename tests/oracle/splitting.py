@@ -24,7 +24,7 @@ _OTHERS = ("first.c", "second.c")
 
 def is_split(text):
     kernel = re.search(r"kernel_(\d+)", text)
-    return bool(kernel) and group(int(kernel[1])) % 4 == 1
+    return bool(kernel) and group(int(kernel[1])) % 4 == 2
 
 
 @dataclass(frozen=True)

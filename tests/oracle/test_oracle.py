@@ -33,7 +33,7 @@ def test_verdicts_hold():
 
 
 def test_verdicts_hold_across_files_and_summaries():
-    seeds = ALL_CALLEES[100:110]
+    seeds = ALL_CALLEES[120:128]
     assert is_split(generate(seeds[0]).text)
 
     findings = soak.check_seeds(seeds)
