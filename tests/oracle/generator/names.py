@@ -114,6 +114,7 @@ class Names:
         loops = [line for line in loops if "collapse" not in text]
         switch, count = f"PROFILE_{self.seed}", f"COUNT_{self.seed}"
         update = f"{self.events} = {self.events} * 3 + 1"
+        kernel = text[text.find(" kernel_") + 1 :]
         off, on = f"// {switch} is not defined\n", f"#define {switch}\n"
         if helpers and self.chance(0.3):
             line, head = self.rng.choice(helpers), off
@@ -125,7 +126,7 @@ class Names:
             head = f"{off}#ifdef {switch}\n{full}#else\n{empty}#endif\n"
             if self.chance(0.3):
                 head, off, on = empty, empty, full
-        elif (read := re.findall(rf"(?m)^  {TYPE} (\w+) = \d+;$", text)) and self.chance(0.12):
+        elif (read := re.findall(rf"(?m)^  {TYPE} (\w+) = \d+;$", kernel)) and self.chance(0.12):
             nests = [each for each in lines if each.is_in_loop or str(each).startswith("  }")]
             line, head = nests[-1], off
             inserted = (
