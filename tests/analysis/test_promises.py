@@ -192,7 +192,7 @@ def test_ascending_offsets():
     """
     check(text.format("row[r] <= row[r + 1]", "parallel", "", "<"))
     check(text.format("no-errors", "parallel", "assert(row[r] <= row[r + 1]);", "<"))
-    check(text.format("row[r] <= row[r + 1]", "conditional", "", "<="))
+    check(text.format("row[r] <= row[r + 1]", "unknown", "", "<="))
 
 
 WRAPPED = """
