@@ -297,3 +297,19 @@ def test_no_directive_is_left_on_an_unsigned_test_that_gcc_folds(action, pointer
     (message,) = stale(edit(made(action, loop), "N 5", "N 0"))
     assert "gcc rejects" in message
     assert not stale(edit(made(action, loop.replace("unsigned", "int")), "N 5", "N 0"))
+
+
+def test_nested_hoists_outlast_an_edit_beside_them():
+    original = b"""\
+typedef int count;
+void f(count n, count m, int k, double **u, double **v) {
+  for (int i = 0; i < n; i++)
+    for (int j = 0; j < m; j++)
+      u[i][j] += v[k][j];
+  return;
+}
+"""
+    text = made("hoist", original)
+    assert text.count(b"The original loop. ") == 2
+    assert not stale(edit(text, "return;", "n = 0;"))
+    assert change("revert", text).text == original

@@ -54,6 +54,7 @@ from scoplens.results.conditions import Comparison, Condition
 from scoplens.results.reports import Code, LoopReport
 from scoplens.syntax.directives import pragmas_before
 from scoplens.syntax.edits import edited, replacement
+from scoplens.syntax.generated import ORIGINAL_NOTE
 from scoplens.syntax.text import Range
 
 _MOST_COPIED_LINES = 12
@@ -282,8 +283,11 @@ class _HoistWriter:
         self.helpers |= plan.guard.helpers
         if not clauses:
             return place.replace(*statements, declares=declares)
-        guarded = place.versioned if plan.keeps_original else place.when
-        return place.replace(guarded(clauses, *statements))
+        # Undoing this fix alone must leave the loop as the fixes around it have written it.
+        kept = (replacement(*use) for use in outer_uses if place.range.covers(use[0]))
+        original = [ORIGINAL_NOTE, edited(place.text, place.range, kept)]
+        otherwise = original if plan.keeps_original else []
+        return place.replace(place.when(clauses, *statements, otherwise=otherwise))
 
     def _inner(
         self, loop: LoopReport, names: Mapping[str, str], uses: list[tuple[Range, str]]

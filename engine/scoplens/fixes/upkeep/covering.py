@@ -266,7 +266,7 @@ def _own_names(written: StandaloneBlock, like: StandaloneBlock) -> dict[str, str
         if name.is_identifier
         and name.text not in users
         and name.text not in skipped
-        and (before.kind is TokenKind.NAME or before.text == "*")
+        and (before.kind is TokenKind.NAME or before.text in "*)")
         and after.text == "="
     )
     return {name: f"local{number}" for number, name in enumerate(declared)}
