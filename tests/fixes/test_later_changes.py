@@ -374,3 +374,18 @@ def test_constants_keep_their_names_where_only_one_build_has_a_brace():
     """
     after = after_edit("parallelize", text, "GAP 64", "GAP 1", ["(f(ints), 0)"])
     assert after.count("GAP") > 2
+
+
+def test_a_signed_bound_of_an_unsigned_counter_may_not_grow():
+    text = """
+        typedef int length;
+        int f(length n, int *a, int *b) {
+          unsigned i;
+          for (i = 1; i < n - 1; i += 2)
+            for (int j = 0; j < 4; j++) a[4 * (long)i + j] = b[j];
+          return i;
+        }
+    """
+    calls = ["f(-1, 0, 0)", "f(40, ints, more)"]
+    result = after_edit("parallelize", text, "typedef int", "typedef long", calls, line=4)
+    assert "sizeof(length) == 4" in result

@@ -3,6 +3,7 @@
     for (index_t i = 1; i < n; i++) ...   // sizeof(index_t) >= 4 && (index_t)-1 < 0
 
 A signed type may grow, since a program with defined behaviour computes the same in a wider one.
+That is not so beside an `unsigned`: an `int` is converted to that, and a `long` converts it.
 """
 
 from __future__ import annotations
@@ -37,7 +38,16 @@ def type_tests(
 ) -> list[Comparison]:
     """For the values in the nests' headers, subscripts and conditions."""
     operands = (node for nest in nests for node in _operands(nest.node))
+    conversions = (node for nest in nests for node in nest.node.find(NodeKind.CONVERSION))
+    may_grow = may_grow and not any(_loses_its_sign(context, each) for each in conversions)
     return _tests(context, nests[0], operands, may_grow)
+
+
+def _loses_its_sign(context: Context, conversion: Node) -> bool:
+    operand = conversion.children[0]
+    source, target = (range_of(context, each.type) for each in (operand, conversion))
+    is_variable = any(operand.find(NodeKind.LOAD))
+    return is_variable and source == integer_range(32, True) and target == integer_range(32, False)
 
 
 def reduction_tests(context: Context, loop: LoopStatement, report: LoopReport) -> list[Comparison]:
