@@ -242,7 +242,28 @@ def _interval(
         loops = counters(len(paths.loops_to(use.access)))
         found = formula.to_set(["x", *loops], within, paths.may(formula, use.access, kept))
         touched.append(found.project_out(isl.dim_type.set, 1, len(loops)))
-    interval = paths.bounds.interval(union(touched))
+    whole = union(touched)
+    interval = paths.bounds.interval(whole)
     if interval is None or any(abs(each.offset) >> 30 for each in interval):
         raise Unscannable
-    return interval
+    return _tightened(paths, whole, *interval)
+
+
+def _tightened(paths: Paths, touched: isl.Set, low: Poly, high: Poly) -> tuple[Poly, Poly]:
+    """The hull of a stencil's cross has slanting sides, which lie outside its plain bounds."""
+    if not paths.tables.counters_in(low, high):
+        return low, high
+    plain = paths.bounds.interval(paths.shadow(touched, []))
+    if plain is None or any(abs(each.offset) >> 30 for each in plain):
+        return low, high
+
+    def is_mostly_outside(excess: Poly) -> bool:
+        """Whether the slanting bound may lie outside, and never lies more than one inside."""
+        known, where = paths.known, touched.params()
+        may_lie_outside = known.possible(where, known.negative(-excess))
+        return may_lie_outside and not known.possible(where, known.negative(excess + 1))
+
+    return (
+        plain[0] if is_mostly_outside(plain[0] - low) else low,
+        plain[1] if is_mostly_outside(high - plain[1]) else high,
+    )
