@@ -1,4 +1,4 @@
-/* Jacobi steps on a grid whose rows are too short to pay for a scan in each step. */
+/* Jacobi steps on a grid of short rows. */
 void relax_rows(int steps, int n, int m, double **u, double **next) {
   for (int t = 0; t < steps; t++) {
     for (int i = 1; i < n - 1; i++)
