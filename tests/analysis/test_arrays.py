@@ -288,3 +288,26 @@ def test_fixed_parts_of_a_row_count_as_rows():
                 d[t * 3 * C + h * hs + i] = d[t * 3 * C + 3 * C + h * hs + i];
         }
     """)
+
+
+def test_a_choice_between_rows_stays_inside_the_array():
+    check("""
+        void clamped(int h, int w, float *o, float *a) {
+          for (int y = 0; y < h; y++)  // conditional: o[0..h * w) and a[0..h * w) are disjoint
+            for (int x = 0, at = y * w; x < w; x++, at++)  // conditional
+              o[at] = a[y == 0 ? at : at - w] + a[y == h - 1 ? at : at + w];
+        }
+        void periodic(int h, int w, float *o, float *a) {
+          for (int y = 0; y < h; y++)  // conditional: o[0..h * w) and a[0..h * w) are disjoint
+            for (int x = 0, at = y * w; x < w; x++, at++)  // conditional
+              o[at] = a[y == 0 ? at + (h - 1) * w : at - w];
+        }
+        void in_place(int h, int w, float *a) {
+          for (int x = 0; x < w; x++)  // parallel
+            for (int y = 0, at = x; y < h; y++, at += w)  // sequential
+              a[at] += a[y == 0 ? at : at - w];
+          for (int y = 0; y < h; y++)  // sequential
+            for (int x = 0, at = y * w; x < w; x++, at++)  // parallel
+              a[at] += a[y == 0 ? at : at - w];
+        }
+    """)

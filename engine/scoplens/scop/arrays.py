@@ -31,6 +31,8 @@ class Shape:
     """In bytes, from the outermost dimension in. The last is a constant."""
     carries: bool = False
     """Whether a subscript may run over into the next or the previous row."""
+    row_choices: tuple[tuple[Poly, Poly], ...] = ()
+    """Each term that chooses between whole rows, and the same as a multiple of their stride."""
 
     @property
     def unit(self) -> int:
@@ -44,6 +46,9 @@ class Shape:
         return None if any(rest for _, rest in divisions) else [size for size, _ in divisions]
 
     def subscripts(self, offset: Poly) -> list[Poly]:
+        for term, multiple in self.row_choices:
+            if offset.terms.get(term.leading) == term.terms[term.leading]:
+                offset += multiple - term
         *outer, rest = (offset - self.origin).divided_in_turn(self.strides[:-1])
         return [*outer, rest.exactly_divided(self.unit)]
 

@@ -16,7 +16,8 @@ from typing import TYPE_CHECKING
 
 import islpy as isl
 
-from scoplens.evolution.atoms import InductionVariable, Named
+from scoplens.evolution.algebra import Algebra
+from scoplens.evolution.atoms import InductionVariable, Named, Select
 from scoplens.evolution.polynomials import ZERO, Atom, Monomial, Poly, divide_monomial
 from scoplens.scop.addresses import assume_modest, assume_short
 from scoplens.scop.arrays import Array, Reference, Shape, when_made
@@ -59,6 +60,22 @@ def shapes(
     return list(dict.fromkeys(_shape(origin, strides, rests, sizes) for strides in (rich, needed)))
 
 
+def with_row_choices(shape: Shape, offsets: Sequence[Poly], algebra: Algebra, depth: int) -> Shape:
+    """So that in[y == 0 ? at : at - w] is in[y == 0 ? y : y - 1][x], and stays in its row."""
+    found: dict[Poly, Poly] = {}
+    for monomial, factor in (term for offset in offsets for term in offset.terms.items()):
+        if len(monomial) != 1 or not isinstance(choice := monomial[0], Select):
+            continue
+        for stride in shape.strides[:-1] if choice.depth >= depth else ():
+            one, one_rest = (choice.if_true * factor).divided(stride)
+            other, other_rest = (choice.if_false * factor).divided(stride)
+            if stride.degree and not (one_rest or other_rest):
+                rows = algebra.select(choice.condition, one, other)
+                found[Poly.of(choice) * factor] = rows * stride
+                break
+    return replace(shape, row_choices=tuple(found.items()))
+
+
 def finer(shape: Shape, references: Sequence[Reference]) -> list[Shape]:
     """One in which a fixed part of a row counts as a row, if there is such a part.
 
@@ -72,6 +89,7 @@ def finer(shape: Shape, references: Sequence[Reference]) -> list[Shape]:
         content = reduce(gcd, parts, stride.content) if stride.degree else stride.content
         strides.append(stride.exactly_divided(stride.content // content))
     found = _shape(shape.origin, strides, rests, [each.size for each in references])
+    found = replace(found, row_choices=shape.row_choices)
     return [] if tuple(strides) == shape.strides[:-1] else [found]
 
 

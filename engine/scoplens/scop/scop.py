@@ -24,7 +24,7 @@ from scoplens.scop.affinator import Affinator
 from scoplens.scop.arrays import Array, Arrays, Reference, Shape
 from scoplens.scop.assumptions import Assumptions
 from scoplens.scop.bounds import Bounds
-from scoplens.scop.delinearization import shapes
+from scoplens.scop.delinearization import shapes, with_row_choices
 from scoplens.scop.domains import Domains
 from scoplens.scop.naming import Names
 from scoplens.scop.parameter_solver import Facts, ParameterSolver
@@ -184,12 +184,15 @@ class Scop:
         return variable.name if variable else ""
 
     def candidate_shapes(self, references: list[Reference]) -> list[Shape]:
-        return self._shapes(
-            tuple(reference.offset for reference in references),
+        offsets = tuple(reference.offset for reference in references)
+        found = self._shapes(
+            offsets,
             tuple(reference.size for reference in references),
             tuple(row for reference in references for row in reference.access.rows),
             self.loop.depth,
         )
+        algebra = self.evolution.algebra
+        return [with_row_choices(each, offsets, algebra, self.loop.depth) for each in found]
 
     def array_name(self, array: Array) -> str:
         """What the user calls the array: `a`, `v->data` or, failing that, its first access."""

@@ -148,6 +148,10 @@ def _flattened(scene, levels):
 
     def spell(*subscripts):
         index = _flatten(subscripts, strides, expanded=scene.kernel.chance(0.25))
+        if strides and scene.kernel.chance(0.1):
+            row, step = subscripts[0], " * ".join(strides)
+            edge = scene.kernel.pick(index, index, f"{index} + {step}", f"{index} + 1")
+            index = f"{row} <= 0 ? {edge} : {index} - {step}"
         return f"{start.text}[{index}]"
 
     return start.element, spell, start.text.startswith("table")
