@@ -130,6 +130,10 @@ class LoopReport:
     """The fewest that would settle an `unknown` loop, or spare another its scan or its atomics."""
     blockers: tuple[Blocker, ...] = ()
     """All that stands in the way of an `unknown` loop, the root cause first."""
+    share: float | None = None
+    """With a profile: its part of the run's time, with its inner loops and callees."""
+    is_outdated: bool = False
+    """With a profile: whether its function is new or has changed since the run."""
 
     @property
     def scans(self) -> bool:
