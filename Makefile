@@ -16,11 +16,16 @@ CLIENT := vscode-client/node_modules/.package-lock.json
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-12s %s\n", $$1, $$2 }' Makefile
 
-demo: clang ## Analyse the examples, show one loop's model and print a fix
+demo: clang ## Analyse the examples, show one loop's model, print a fix and speed a program up
 	@# Status 1 stands for a data race, which is a finding here and not a failure.
 	$(BIN)/scoplens check docs/examples || [ $$? -eq 1 ]
 	$(BIN)/scoplens show docs/examples/matmul.c:8
 	$(BIN)/scoplens fix docs/examples/matmul.c --action parallelize --diff
+	@# Status 1 says that no fix proved faster, as may happen on a busy machine.
+	@if $(BIN)/python -c 'from scoplens.profiling.profilers import find_profiler; find_profiler()' \
+		2>/dev/null; then set -x; cd docs/examples/photo && CC=gcc "$(abspath $(BIN))/scoplens" \
+		speedup --build make --run ./photo --root . || [ $$? -eq 1 ]; \
+	else echo "Install perf or valgrind, and the demo ends by speeding a program up."; fi
 
 test: lint race-detector ## Run every check and every test
 	@# Where Python may not write bytecode, each command and server a test starts would compile anew.

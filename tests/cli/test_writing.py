@@ -1,3 +1,4 @@
+import errno
 import os
 import signal
 import stat
@@ -6,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from scoplens.cli.reading import read_source
-from scoplens.cli.writing import write_fixed
+from scoplens.cli.writing import write_all, write_fixed
 from scoplens.results.inputs import ScoplensError
 from tests.cli.command import AXPY, scoplens, write
 from tests.faults import fill_the_disk
@@ -56,3 +57,20 @@ def test_a_pipe_is_written_to_and_not_replaced():
     with open(os.open("pipe", os.O_RDONLY | os.O_NONBLOCK), "rb") as reader:
         write_fixed(read_source(write("a.c", "old")), b"new", Path("pipe"))
         assert reader.read() == b"new"
+
+
+def test_several_files_are_fixed_together_or_not_at_all(monkeypatch):
+    sources = [read_source(write(name, AXPY)) for name in ("a.c", "b.c")]
+    rename = os.replace
+
+    def fail_on_the_second(draft, target):
+        if target.name == "b.c":
+            raise OSError(errno.EIO, "Input/output error")
+        rename(draft, target)
+
+    with monkeypatch.context() as patched, pytest.raises(ScoplensError, match="No file was"):
+        patched.setattr(os, "replace", fail_on_the_second)
+        write_all([(each, b"new") for each in sources])
+    assert [each.read_text() for each in Path().iterdir()] == [AXPY, AXPY]
+    write_all([(each, b"new") for each in sources])
+    assert [each.read_text() for each in Path().iterdir()] == ["new", "new"]

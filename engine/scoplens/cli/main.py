@@ -18,11 +18,12 @@ from scoplens.cli.fix import fix
 from scoplens.cli.measure import measure
 from scoplens.cli.output import ExitStatus, failure_message, show_tracebacks, tell_failure
 from scoplens.cli.show import show
+from scoplens.cli.speedup import speedup
 from scoplens.remarks.formats.terminal import printable
 
 
 @click.group(
-    commands=[check, show, fix, measure, doctor, explain, completion],
+    commands=[check, show, fix, measure, speedup, doctor, explain, completion],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(package_name="scoplens", message="%(prog)s %(version)s")

@@ -6,8 +6,8 @@ import os
 import signal
 import stat
 import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from scoplens.results.inputs import ScoplensError, Source
@@ -21,10 +21,30 @@ def write_fixed(source: Source, text: bytes, destination: Path) -> None:
         if destination.exists() and not destination.is_file():
             destination.write_bytes(text)  # A pipe or /dev/null must not be replaced by a file.
         else:
-            with _uninterrupted():
-                _replace(source, text, Path(os.path.realpath(destination)))
+            target = Path(os.path.realpath(destination))
+            with _uninterrupted(), _draft(source, text, target) as draft:
+                os.replace(draft, target)
     except OSError as error:
         raise ScoplensError(f"Cannot write '{destination}': {error.strerror}.") from error
+
+
+def write_all(files: Sequence[tuple[Source, bytes]]) -> None:
+    """Fixes all these files in place, or none. Each has its draft before the first is replaced."""
+    with _uninterrupted(), ExitStack() as drafts, ExitStack() as undoing:
+        try:
+            moves = []
+            for source, text in files:
+                target = Path(os.path.realpath(source.path))
+                new, old = (_draft(source, each, target) for each in (text, source.text))
+                moves.append((drafts.enter_context(new), drafts.enter_context(old), target))
+            for draft, backup, target in moves:
+                os.replace(draft, target)
+                undoing.callback(os.replace, backup, target)
+        except OSError as error:
+            raise ScoplensError(
+                f"Cannot write '{target}': {error.strerror}. No file was changed."
+            ) from error
+        undoing.pop_all()
 
 
 @contextmanager
@@ -37,7 +57,9 @@ def _uninterrupted() -> Iterator[None]:
         signal.pthread_sigmask(signal.SIG_SETMASK, before)
 
 
-def _replace(source: Source, text: bytes, target: Path) -> None:
+@contextmanager
+def _draft(source: Source, text: bytes, target: Path) -> Iterator[str]:
+    """A file beside the target that is ready to take its place."""
     existing = target.stat() if target.exists() else None
     if existing and not os.access(target, os.W_OK):
         raise ScoplensError(f"Cannot write '{target}': it is read-only.")
@@ -59,6 +81,6 @@ def _replace(source: Source, text: bytes, target: Path) -> None:
                 f"'{source.path}' changed while it was being analysed, so it was left as it is. "
                 "Run the command again."
             )
-        os.replace(draft, target)
+        yield draft
     finally:
         Path(draft).unlink(missing_ok=True)

@@ -20,6 +20,12 @@ def render_diff(path: str, before: bytes, after: bytes) -> bytes:
     )
 
 
+def changed_lines(before: bytes, after: bytes) -> tuple[int, int]:
+    """How many the diff adds, and how many it removes."""
+    marks = [line[:1] for line in BytesIO(render_diff("", before, after)).readlines()[2:]]
+    return marks.count(b"+"), marks.count(b"-")
+
+
 def _header_name(path: bytes) -> bytes:
     """Quoted as in C where it must be, so that a name with line breaks adds no lines to a patch."""
     if _MISREAD.search(path):
