@@ -11,7 +11,9 @@ from collections.abc import Callable, Iterable
 from functools import cache
 
 from scoplens.graphs import reachable
+from scoplens.points_to.contexts import CallContext, global_at, storage
 from scoplens.points_to.pointees import (
+    ANYWHERE,
     Anywhere,
     Made,
     MemoryLocation,
@@ -21,13 +23,11 @@ from scoplens.points_to.pointees import (
     VariableRoot,
 )
 from scoplens.points_to.pointer_flow import (
-    CallContext,
+    NAMED_PLACES,
     PointerFlow,
-    global_at,
     library_name,
     may_move_pointers,
     require_one_name,
-    storage,
 )
 from scoplens.points_to.sources import CannotFollow, GlobalName, ProgramSources, SourceFile
 from scoplens.points_to.unseen import may_run_size
@@ -39,14 +39,11 @@ from scoplens.syntax.tree import Function
 from scoplens.syntax.written import Sort, is_member, read_written
 from scoplens.toolchain.compiling import preprocess
 
-ANYWHERE = PointerValue(MemoryLocation(Anywhere()))
-
 _ALLOCATORS = ("malloc", "calloc", "aligned_alloc", "memalign", "valloc", "alloca")
 _RETURN_THE_FIRST = ("memset", "assume_aligned")
 _RUNS_UNCALLED = frozenset(("Constructor", "Destructor", "Used", "Section", "Weak"))
 _TYPEDEF = re.compile(r"\btypedef\s+(struct\s+\w+)\s+(\w+)\s*;")
 _CODE_IN_SIZE = re.compile(r"\[.*(?:(?<!sizeof)(?<=\w)\(|(?<![<>=!])=(?!=)|\+\+|--)")
-_LVALUES = (NodeKind.REFERENCE, NodeKind.SUBSCRIPT, NodeKind.MEMBER, NodeKind.ARROW)
 
 
 class _ClosedGraph(PointsToGraph):
@@ -89,8 +86,7 @@ class ClosedFlow(PointerFlow):
     memory: _ClosedGraph
 
     def __init__(self, sources: ProgramSources, subject: str, *, is_thorough: bool) -> None:
-        super().__init__(sources, subject)
-        self.memory = _ClosedGraph(self._on_load)
+        super().__init__(sources, subject, _ClosedGraph(self._on_load))
         self.values: dict[Node, dict[CallContext, set[PointerValue]]] = {}
         """Those of some of the subject's expressions, in each of its calls."""
         self.has_skipped = False
@@ -178,10 +174,8 @@ class ClosedFlow(PointerFlow):
                 raise CannotFollow(f"'{function.name}' has code outside its expressions")
 
     def _value(self, frame: CallContext, node: Node) -> set[PointerValue]:
-        if node.kind in (NodeKind.ASSEMBLY, NodeKind.OTHER):
-            return self._not_understood(frame, node)
         values, type_ = super()._value(frame, node), node.type
-        if type_ is None:
+        if type_ is None or node.kind in (NodeKind.ASSEMBLY, NodeKind.OTHER):
             return values
         if type_.is_pointer:
             operand = node.children[0] if node.kind in TRANSPARENT else node
@@ -251,9 +245,7 @@ class ClosedFlow(PointerFlow):
     def _store(self, frame: CallContext, place: MemoryLocation, values: set[PointerValue]) -> None:
         self.memory.store(place, [each.unbased() for each in values])
 
-    def _initialise(
-        self, frame: CallContext, place: MemoryLocation, node: Node, in_union: bool = False
-    ) -> None:
+    def _initialise(self, frame: CallContext, place: MemoryLocation, node: Node) -> None:
         type_, layout = node.type, self._layout(frame.file, node.type)
         if layout:
             self.memory.view(place, layout)
@@ -396,4 +388,4 @@ def _is_null(node: Node) -> bool:
 def _is_lvalue(node: Node) -> bool:
     while node.kind is NodeKind.PARENTHESES:
         node = node.children[0]
-    return node.kind in (*_LVALUES, NodeKind.COMPOUND_LITERAL) or node.is_unary("*")
+    return node.kind in (*NAMED_PLACES, NodeKind.COMPOUND_LITERAL) or node.is_unary("*")

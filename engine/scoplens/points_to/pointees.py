@@ -98,6 +98,9 @@ class PointerValue:
         return replace(self, based_on=frozenset()) if self.based_on else self
 
 
+ANYWHERE = PointerValue(MemoryLocation(Anywhere()))
+
+
 class PointsToGraph:
     def __init__(
         self, are_apart: Callable[[str, str], bool], on_load: Callable[[Root], None]

@@ -9,12 +9,9 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
+from scoplens.points_to.contexts import CallContext, PointerAccess
+from scoplens.points_to.open_flow import OpenFlow
 from scoplens.points_to.pointees import Anywhere, PointsToGraph, VariableRoot
-from scoplens.points_to.pointer_flow import (
-    CallContext,
-    PointerAccess,
-    PointerFlow,
-)
 from scoplens.points_to.sources import (
     CannotFollow,
     GlobalName,
@@ -44,7 +41,7 @@ def check_promises(unit: TranslationUnit, function: Function) -> Promises:
     try:
         sources = sources_of(unit)
         _require_direct_calls(sources, function.name)
-        flow = PointerFlow(sources, function.name)
+        flow = OpenFlow(sources, function.name)
         calls = sorted(flow.calls(), key=_order)
     except (CannotFollow, RecursionError) as error:
         why = error if isinstance(error, CannotFollow) else "they are nested too deeply"

@@ -17,8 +17,8 @@ from itertools import combinations
 from pathlib import Path
 
 from scoplens.points_to.closed_flow import ClosedFlow
+from scoplens.points_to.contexts import CallContext, storage
 from scoplens.points_to.pointees import Root
-from scoplens.points_to.pointer_flow import CallContext, storage
 from scoplens.points_to.sources import (
     CannotFollow,
     GlobalName,
