@@ -2,8 +2,7 @@
 
 from scoplens.results.inputs import Options, Source
 from scoplens.syntax import tree
-from scoplens.syntax.dump import FileDump
-from scoplens.syntax.nodes import NodeKind
+from scoplens.syntax.dump import FileDump, parse_declarations
 from scoplens.syntax.text import text_of
 from scoplens.toolchain.compiling import dump_ast
 from tests.engine import unit_of
@@ -12,12 +11,14 @@ _HEADER = """
 #define TWICE(x) ((x) + (x))
 static int helper(int a) { return TWICE(a); }
 int first(int);
+extern int *table[2];
 """
 _MAIN = b"""
 #include "twice.h"
 int first(int n) { return TWICE(n) + helper(n); }
 #define DEFINE(name) int name(int n) { again: if (n--) goto again; return TWICE(first(n)); }
 DEFINE(made)
+int one, *table[2] = {&one};
 int user(void) { int last(const char *); return last("\\"FunctionDecl\\",\\n  \\"loc\\""); }
 int last(const char *first) { return *first; }
 """
@@ -29,12 +30,13 @@ def _unit(folder):
     return unit_of(Source(folder / "main.c", _MAIN), Options())
 
 
-def test_every_declaration_of_a_function_is_found(tmp_path):
+def test_every_declaration_of_a_function_or_a_global_is_found(tmp_path):
     unit = _unit(tmp_path)
     whole = FileDump(dump_ast(unit, None))
-    for name in (*_NAMES, "missing"):
-        alone = (e for e in tree.read_declarations(unit, name) if e.kind is NodeKind.FUNCTION)
-        assert repr(whole.functions(name, text_of(unit))) == repr(tuple(alone))
+    for name in (*_NAMES, "table", "missing"):
+        alone = parse_declarations(dump_ast(unit, name), name, text_of(unit))
+        assert repr(whole.declarations(name, text_of(unit))) == repr(alone)
+        assert bool(alone) == (name != "missing")
 
 
 def test_many_functions_share_one_run_of_clang(tmp_path, monkeypatch):

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import json
 import re
+import zlib
+from bisect import bisect_left
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import pairwise
@@ -78,7 +80,10 @@ _INFIX = (
 _SPELL_A_TYPE = (NodeKind.VARIABLE, NodeKind.CAST, NodeKind.COMPOUND_LITERAL, NodeKind.OTHER)
 _DOCUMENT = re.compile(r"^\{$", re.MULTILINE)
 _TOP_LEVEL_NAME = re.compile(r'^  "name": (".*?"),?$', re.MULTILINE)
-_FUNCTION = re.compile(r'"FunctionDecl",\n( *)"loc"')
+_DECLARATION = re.compile(r'"kind": "(Function|Var)Decl",\n( *)"loc"')
+_FILE = re.compile(r'"file": (".*")')
+_TOP_LEVEL_INDENT = 6
+_BLOCK = 1 << 16
 _NAME = re.compile(r'\s*"name": (".*")')
 _LABEL = re.compile(r'"name": (".*"),\s*"declId": "(\w+)"')
 
@@ -93,31 +98,37 @@ def parse_declarations(dump: str, name: str, text: Text, file: str = "") -> tupl
 
 
 class FileDump:
-    """The dump of a whole translation unit. Only the functions that are asked for are decoded."""
+    """The dump of a whole translation unit. Only the declarations that are asked for are decoded.
+
+    It is mostly indentation, and is kept compressed.
+    """
 
     def __init__(self, dump: str) -> None:
-        self._dump = dump
-        self._functions: dict[str, list[re.Match[str]]] = {}
-        for found in _FUNCTION.finditer(dump):
-            at = dump.find(f'\n{found[1]}"name": ', found.end())
+        starts = range(0, len(dump), _BLOCK)
+        self._blocks = [zlib.compress(dump[at : at + _BLOCK].encode(), 1) for at in starts]
+        # That of a location, and not the one that includes it.
+        files = [e for e in _FILE.finditer(dump) if dump[dump.rfind("\n", 0, e.start()) - 1] != "{"]
+        self._documents: dict[str, list[tuple[int, int, str]]] = {}
+        for found in _DECLARATION.finditer(dump):
+            if found[1] == "Var" and len(found[2]) != _TOP_LEVEL_INDENT:
+                continue
+            at = dump.find(f'\n{found[2]}"name": ', found.end())
             if named := _NAME.match(dump, at):
-                self._functions.setdefault(json.loads(named[1]), []).append(found)
+                start, closer = dump.rfind("{", 0, found.start()), f"\n{found[2][2:]}}}"
+                before = bisect_left(files, start, key=lambda each: each.start())
+                file = files[before - 1][1] if before else '""'
+                document = start, dump.find(closer, start) + len(closer), file
+                self._documents.setdefault(json.loads(named[1]), []).append(document)
 
-    def functions(self, name: str, text: Text) -> tuple[Node, ...]:
-        """Every declaration of that function, in order."""
-        dump, nodes = self._dump, []
-        for found in self._functions.get(name, ()):
-            start, closer = dump.rfind("{", 0, found.start()), f"\n{found[1][2:]}}}"
-            document = dump[start : dump.find(closer, start) + len(closer)]
-            nodes.append(_DumpReader(text, name, document).read(self._file_before(start)))
+    def declarations(self, name: str, text: Text) -> tuple[Node, ...]:
+        """Every one of that function or global variable, in order."""
+        nodes = []
+        for start, end, file in self._documents.get(name, ()):
+            blocks = self._blocks[start // _BLOCK : end // _BLOCK + 1]
+            around = b"".join(map(zlib.decompress, blocks)).decode()
+            document = around[start % _BLOCK :][: end - start]
+            nodes.append(_DumpReader(text, name, document).read(json.loads(file)))
         return tuple(filter(None, nodes))
-
-    def _file_before(self, offset: int) -> str:
-        """That of the last location, and not the one that includes it."""
-        while (offset := self._dump.rfind('"file": ', 0, offset)) >= 0:
-            if self._dump[self._dump.rfind("\n", 0, offset) - 1] != "{":
-                return str(json.JSONDecoder().raw_decode(self._dump, offset + len('"file": '))[0])
-        return ""
 
 
 @dataclass(frozen=True, slots=True)

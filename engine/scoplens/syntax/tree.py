@@ -102,16 +102,7 @@ class Function:
         return {child: node for node in self.definition.walk() for child in node.children}
 
 
-@query(keep=256)
-def read_declarations(unit: TranslationUnit, name: str) -> tuple[Node, ...]:
-    """Every declaration of the function or global variable of that name, in order."""
-    try:
-        return parse_declarations(dump_ast(unit, name), name, text_of(unit))
-    except (RecursionError, OutputLimitError):
-        return ()
-
-
-class _FunctionDumps:
+class _Dumps:
     """A dump of the whole file takes as long as a few of one function each."""
 
     def __init__(self, unit: TranslationUnit) -> None:
@@ -120,11 +111,12 @@ class _FunctionDumps:
 
     def declarations(self, name: str) -> tuple[Node, ...]:
         self._asked += 1
-        if self._asked <= _MOST_SINGLE_DUMPS or self._whole is None:
-            return read_declarations(self._unit, name)
+        text = text_of(self._unit)
         try:
-            return self._whole.functions(name, text_of(self._unit))
-        except RecursionError:
+            if self._asked <= _MOST_SINGLE_DUMPS or self._whole is None:
+                return parse_declarations(dump_ast(self._unit, name), name, text)
+            return self._whole.declarations(name, text)
+        except (RecursionError, OutputLimitError):
             return ()
 
     @cached_property
@@ -135,9 +127,15 @@ class _FunctionDumps:
             return None
 
 
-@query(keep=1)
-def _function_dumps(unit: TranslationUnit) -> _FunctionDumps:
-    return _FunctionDumps(unit)
+@query(keep=32)
+def _dumps(unit: TranslationUnit) -> _Dumps:
+    return _Dumps(unit)
+
+
+@query(keep=256)
+def read_declarations(unit: TranslationUnit, name: str) -> tuple[Node, ...]:
+    """Every declaration of the function or global variable of that name, in order."""
+    return _dumps(unit).declarations(name)
 
 
 def read_functions(unit: TranslationUnit, names: Iterable[str]) -> list[Function]:
@@ -148,7 +146,7 @@ def read_functions(unit: TranslationUnit, names: Iterable[str]) -> list[Function
 @query(keep=256)
 def read_function(unit: TranslationUnit, name: str) -> Function | None:
     """None if the file and its headers do not define it, or if it is too large or deep to read."""
-    declarations = _function_dumps(unit).declarations(name)
+    declarations = read_declarations(unit, name)
     functions = [node for node in declarations if node.kind is NodeKind.FUNCTION]
     for node in functions:
         if node.children and node.children[-1].kind is NodeKind.BLOCK:
