@@ -6,8 +6,10 @@ from pathlib import Path
 import pytest
 
 from scoplens.fixes.actions import analyze
+from scoplens.points_to.promises import check_promises
 from scoplens.points_to.whole_program import pointers_apart
 from scoplens.results.reports import Verdict
+from scoplens.syntax.tree import read_function
 from tests.cli.command import scoplens, write
 from tests.fixes.checking import assert_same_behaviour
 from tests.points_to.projects import project
@@ -38,6 +40,32 @@ static union either { float *p; } either(void) { return (union either){a}; }
 static pair *shared, *wanted;
 static void elsewhere(void) { same(shared); }
 static void (*hook)(pair *) = same;
+#ifdef IN_PLACE
+#define REAL double
+#define OUTPUT a
+#define TRACE(p) dump(p)
+#define renamed a
+#define KIND union
+static float *pool(void) { return a; }
+static void tie(pair *s) { same(s); }
+static float *chosen = a;
+#else
+#define REAL float
+#define OUTPUT b
+#define TRACE(p)
+#define KIND struct
+static float *pool(void) { return b; }
+static void tie(pair *s) {}
+static float *chosen = b;
+#endif
+#ifndef DEFAULT
+#define DEFAULT b
+#endif
+KIND both { float *left, *right; };
+static float *renamed = b, *moved = b;
+static pair *seen;
+static float *early(void) { ONLY(return a;) return b; }
+static void move(void) { ONLY(moved = a; seen->y = a;) }
 """
 APART = [
     "F(a, b); F(b, a);",
@@ -46,6 +74,32 @@ APART = [
     "pair *s = NEW; *s = make(); wanted = s; F(wanted->x, wanted->y);",
     "float **rows = NEW; rows[0] = a; F(rows[0], b);",
     "float *p = realloc(NEW, 99); F(p, a);",
+    "float *q = b; ONLY(dump(q); q[0] = 1;) F(a, q);",
+    "pair s = {0, a, b}; ONLY(printf(0, s.n);) F(s.x, s.y);",
+    "F(a, malloc(sizeof(REAL)));",
+    "\n#ifndef LIBRARY\nF(a, b);\n#endif\n",
+    "float *q = b;\n#if 0\nq = a;\n#endif\nF(a, q);",
+]
+IN_ANOTHER_BUILD = [
+    "float *q = b; ONLY(q = a;) F(a, q);",
+    "float *q = b, **to = &q; ONLY(*to = a;) F(a, q);",
+    "float *q = b; { ONLY(float *q = a;) F(a, q); }",
+    "float *q = a; {\n#ifndef IN_PLACE\nfloat *q = b;\n#endif\nF(a, q); }",
+    "pair s = {0, a, b}; ONLY(same(&s);) F(s.x, s.y);",
+    "pair s = {0, a, ONLY(1 ? a :) b}; F(s.x, s.y);",
+    "F(a, ONLY(1 ? a :) b);",
+    "F(a, b); ONLY(F(a, a);)",
+    "F(a, OUTPUT);",
+    "F(a, DEFAULT);",
+    "F(a, renamed);",
+    "F(a, chosen);",
+    "F(a, pool());",
+    "F(a, early());",
+    "move(); F(a, moved);",
+    "pair s = {0, a, b}; tie(&s); F(s.x, s.y);",
+    "pair s = {0, a, b}; TRACE(&s); F(s.x, s.y);",
+    "pair s = {0, a, b}; seen = &s; move(); F(s.x, s.y);",
+    "KIND both u; u.left = a; u.right = b; F(u.left, u.right);",
 ]
 IN_DOUBT = [
     "F(a, b); F(a, a + 4);",
@@ -57,7 +111,6 @@ IN_DOUBT = [
     "F(a, 1 ? b : (float *)4096);",
     "F(a, b); unseen(F);",
     "F(a, b); void (*call)(float *, float *) = F; call(a, a);",
-    "F(a, b);\n#ifdef IN_PLACE\nF(a, a);\n#endif\n",
     "float *q = b;\n#ifdef _OPENMP\nq = a;\n#endif\nF(a, q);",
     "float *p = 0; F(a, p ?: a);",
     'float *q = b; __asm__("" : "+r"(q)); F(a, q);',
@@ -95,16 +148,30 @@ int main(void) { gather(9, at, a, b); gather(9, at, b, a); printf("%g %g", a[0],
 """
 
 
-def test_what_one_file_proves(tmp_path):
-    cases = [*APART, *IN_DOUBT]
+def with_cases(folder, cases):
     text = PRELUDE + "".join(
         f"void f{n}(float *x, float *y) {{ *y = *x; }}\n"
         + re.sub(r"\bF\b", f"f{n}", f"void g{n}(void) {{ {body} }}\n")
         for n, body in enumerate(cases)
     )
-    unit = project(tmp_path, {"a.c": text}, whole_program=True)
+    text = re.sub(r"ONLY\((.*?[;:])\)(?= |$)", r"\n#ifdef IN_PLACE\n\1\n#endif\n", text)
+    unit = project(folder, {"a.c": text}, whole_program=True)
     assert analyze(unit).compiles
+    return unit
+
+
+def test_what_one_file_proves(tmp_path):
+    cases = [*APART, *IN_ANOTHER_BUILD, *IN_DOUBT]
+    unit = with_cases(tmp_path, cases)
     assert [body for n, body in enumerate(cases) if pointers_apart(unit, f"f{n}")] == APART
+
+
+def test_restrict_is_held_against_other_builds_too(tmp_path):
+    cases = [*APART[-5:], *IN_ANOTHER_BUILD]
+    unit = with_cases(tmp_path, cases)
+    promises = [check_promises(unit, read_function(unit, f"f{n}")) for n in range(len(cases))]
+    assert [body for body, e in zip(cases, promises, strict=True) if not e.broken] == APART[-5:]
+    assert all("'#if'" in each.broken["y"] for each in promises[5:])
 
 
 @pytest.mark.parametrize(
@@ -118,8 +185,13 @@ def test_what_one_file_proves(tmp_path):
         {"g.c": "#include <missing.h>\nvoid g(void) { gather(); }"},
         {"g.cpp": "void g() { gather(9, at, a, a); }"},
         {"g.s": "call gather"},
+        {"g.c": "#ifdef TEST\nfloat c[9];\nvoid g(void) { gather(9, 0, c, c); }\n#endif"},
+        {
+            "g.h": "#ifdef TEST\n#define RUN(p) gather(9, 0, p, p)\n#else\n#define RUN(p)\n#endif",
+            "g.c": '#include "g.h"\nvoid g(float *p) { RUN(p); }',
+        },
     ],
-    ids=["unknown arguments", "pasted name", "broken file", "C++", "assembly"],
+    ids=["unknown arguments", "pasted name", "broken file", "C++", "assembly", "#if", "macro"],
 )
 def test_another_file_may_leave_it_in_doubt(tmp_path, other):
     files = {"gather.c": GATHER, "main.c": PROTOTYPE + MAIN, **other}

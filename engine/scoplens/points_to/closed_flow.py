@@ -10,7 +10,6 @@ import re
 from collections.abc import Callable, Iterable
 from functools import cache
 
-from scoplens.graphs import reachable
 from scoplens.points_to.contexts import CallContext, global_at, storage
 from scoplens.points_to.pointees import (
     ANYWHERE,
@@ -64,12 +63,6 @@ class _ClosedGraph(PointsToGraph):
             before = len(self._escaped)
             self._escaped.update(self.reached_from(new))
             self.size += len(self._escaped) - before
-
-    def reached_from(self, roots: Iterable[Root]) -> list[Root]:
-        return reachable(roots, lambda e: (v.place.root for v in self.held_in(MemoryLocation(e))))
-
-    def holders(self) -> list[Root]:
-        return list(self._held)
 
     def view(self, place: MemoryLocation, layout: object) -> None:
         """Memory that is used as two types escapes, as after `(struct derived *)&d->base`."""
@@ -153,6 +146,7 @@ class ClosedFlow(PointerFlow):
             or any(each.attributes & _RUNS_UNCALLED for each in declarations)
             or all(each == wanted for each in self._sources.users(wanted))
             or any(_has_uncompiled_use(file, name) for file in seeing.files)
+            or self._sources.varies_in(wanted)
         ):
             self._enter_from_outside(None, None, wanted)
 
@@ -164,6 +158,9 @@ class ClosedFlow(PointerFlow):
         for parameter in frame.function.parameters if frame.function else ():
             self.memory.store(storage(frame, parameter), [ANYWHERE])
         return frame
+
+    def _lose(self, values: Iterable[PointerValue]) -> None:
+        self.memory.escape(values)
 
     def _require_plain(self, file: SourceFile, function: Function) -> None:
         super()._require_plain(file, function)
@@ -366,7 +363,7 @@ def _owner(root: Root) -> GlobalName | None:
 
 
 def _has_uncompiled_use(file: SourceFile, name: str) -> bool:
-    """One under an `#if`, which another build may have."""
+    """As in an `assert` under `NDEBUG`."""
     source = file.unit.source
     for written in read_written(file.unit.workspace, source.text).definitions:
         if written.sort is Sort.FUNCTION and name in written.mentions:

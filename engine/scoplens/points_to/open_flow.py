@@ -10,6 +10,7 @@ from collections.abc import Hashable, Iterable
 from scoplens.points_to.contexts import CallContext, PointerAccess, global_at, storage
 from scoplens.points_to.pointees import (
     ANYWHERE,
+    Anywhere,
     Beyond,
     FunctionCode,
     Made,
@@ -31,6 +32,7 @@ from scoplens.points_to.pointer_flow import (
 from scoplens.points_to.sources import GlobalName, ProgramSources
 from scoplens.points_to.unseen import allocates
 from scoplens.syntax.nodes import Node, NodeKind, StorageClass
+from scoplens.syntax.tree import Function
 
 _ALLOCATORS = ("malloc", "calloc", "aligned_alloc", "alloca", "strdup", "strndup")
 _STREAMS = ("stdin", "stdout", "stderr")
@@ -40,6 +42,8 @@ _COPIERS = ("memcpy", "memmove")
 class OpenFlow(PointerFlow):
     def __init__(self, sources: ProgramSources, subject: str) -> None:
         super().__init__(sources, subject, PointsToGraph(self._are_apart, self._on_load))
+        self.has_lost = False
+        """Whether the code of another build may move any of the pointers."""
 
     def _run(self) -> None:
         super()._run()
@@ -69,7 +73,32 @@ class OpenFlow(PointerFlow):
 
     def _open(self, wanted: GlobalName) -> None:
         if wanted.is_function:
-            self._enter_from_outside(None, None, wanted)
+            frame = self._enter_from_outside(None, None, wanted)
+            if frame.function and self._sources.varies_in(wanted):
+                self._lose(PointerValue(storage(frame, e)) for e in frame.function.parameters)
+
+    def _lose(self, values: Iterable[PointerValue]) -> None:
+        roots = self.memory.reached_from(each.place.root for each in values)
+        for root in (each for each in roots if not isinstance(each, Anywhere)):
+            self.has_lost = True
+            self.memory.store(MemoryLocation(root), [ANYWHERE])
+
+    def _run_other_builds(self, frame: CallContext, function: Function) -> None:
+        """Within the subject, such code may also touch all that it names."""
+        super()._run_other_builds(frame, function)
+        named = frame.file.variations.in_function(function).named
+        if not (frame.subject and named):
+            return
+        own = (each.variable for each in function.definition.find(NodeKind.VARIABLE))
+        for root in [*(storage(frame, each).root for each in own if each), *self._globals]:
+            if isinstance(root, VariableRoot) and root.variable.name in named:
+                values = {PointerValue(MemoryLocation(root))}
+                if root.variable.type.is_pointer:
+                    values |= self._held(frame, [MemoryLocation(root)])
+                self._touch_all(frame, function.body, values, writes=True)
+        for name in sorted(named):
+            for callee in self._sources.definitions(frame.file, name)[0]:
+                self._enter_from_outside(frame, function.body, callee)
 
     def _enter_from_outside(
         self, caller: CallContext | None, call: Node | None, callee: GlobalName

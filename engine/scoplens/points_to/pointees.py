@@ -9,6 +9,7 @@ from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass, replace
 from functools import cache
 
+from scoplens.graphs import reachable
 from scoplens.points_to.sources import SourceFile
 from scoplens.syntax.nodes import Variable
 
@@ -149,6 +150,12 @@ class PointsToGraph:
         held = self._held.get(place.root, {})
         paths = (members for members in held if self._paths_overlap(members, place.members))
         return {value for members in paths for value in held[members]}
+
+    def reached_from(self, roots: Iterable[Root]) -> list[Root]:
+        return reachable(roots, lambda e: (v.place.root for v in self.held_in(MemoryLocation(e))))
+
+    def holders(self) -> list[Root]:
+        return list(self._held)
 
     def overlap(self, first: MemoryLocation, second: MemoryLocation) -> bool:
         match first.root, second.root:

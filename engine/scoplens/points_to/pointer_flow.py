@@ -18,11 +18,13 @@ from scoplens.points_to.pointees import (
     MemoryLocation,
     PointerValue,
     PointsToGraph,
+    Root,
     VariableRoot,
 )
 from scoplens.points_to.sources import CannotFollow, GlobalName, ProgramSources, SourceFile
 from scoplens.points_to.unseen import is_called_in_a_parameter, unseen_calls
-from scoplens.syntax.nodes import TRANSPARENT, Node, NodeKind, StorageClass
+from scoplens.points_to.variations import Variation
+from scoplens.syntax.nodes import TRANSPARENT, Node, NodeKind, StorageClass, Variable
 from scoplens.syntax.tree import Function
 
 MOST_FUNCTIONS = 160
@@ -47,6 +49,8 @@ class PointerFlow(ABC):
         self._frames: dict[tuple[CallContext | None, Node | None, GlobalName], CallContext] = {}
         self._initialisers: list[tuple[CallContext, Node]] = []
         self._results = 0
+        self._files: set[SourceFile] = set()
+        self._globals: set[Root] = set()
         self.memory = memory
 
     def calls(self) -> list[CallContext]:
@@ -81,12 +85,47 @@ class PointerFlow(ABC):
         self, frame: CallContext, node: Node, pointers: Iterable[PointerValue], *, writes: bool
     ) -> None: ...
 
+    @abstractmethod
+    def _lose(self, values: Iterable[PointerValue]) -> None:
+        """Any pointer in the memory that they lead to may now point anywhere."""
+
     def _run(self) -> None:
         for file_scope, declarator in list(self._initialisers):
             self._value(file_scope, declarator)
         for frame in list(self._frames.values()):
             if frame.function:
                 self._value(frame, frame.function.body)
+                self._run_other_builds(frame, frame.function)
+        for root in self._globals.union(self.memory.holders()):
+            if isinstance(root, VariableRoot) and root.variable.storage is StorageClass.GLOBAL:
+                for file in [root.file] if root.file else self._files:
+                    self._vary(MemoryLocation(root), root.variable, file.variations.anywhere)
+
+    def _run_other_builds(self, frame: CallContext, function: Function) -> None:
+        variations = frame.file.variations
+        variation = variations.in_function(function)
+        # A build with another definition of the subject has none of the code in question.
+        is_replaced = frame.subject is not frame and variations.is_replaced(function.name)
+        if is_replaced:
+            self._lose(PointerValue(storage(frame, each)) for each in function.parameters)
+        if is_replaced or variation.returns:
+            self._give_back(frame, {ANYWHERE, replace(ANYWHERE, is_copy=True)})
+        for node in function.definition.find(NodeKind.VARIABLE) if variation.named else ():
+            if node.variable:
+                self._vary(storage(frame, node.variable), node.variable, variation)
+
+    def _vary(self, place: MemoryLocation, variable: Variable, variation: Variation) -> None:
+        if variable.name not in variation.named or variable.type.is_arithmetic:
+            return
+        if variable.type.is_pointer and variable.name not in variation.changed:
+            self._lose(self.memory.load(place, is_pointer=False))
+        else:
+            self._lose([PointerValue(place)])
+
+    def _give_back(self, frame: CallContext, values: set[PointerValue]) -> None:
+        before = len(frame.results)
+        frame.results |= unbased(values) if frame.subject is frame else values
+        self._results += len(frame.results) - before
 
     def _state(self) -> tuple[int, ...]:
         return self.memory.size, self._results, len(self._frames), len(self._wanted)
@@ -98,6 +137,7 @@ class PointerFlow(ABC):
         name, seeing = wanted.name, self._sources.seeing(wanted)
         self._wanted.add(wanted)
         self._wanted_names.add(name)
+        self._files.update(seeing.files)
         for file in seeing.files:
             require_one_name(file, name)
             if wanted.is_function:
@@ -133,6 +173,7 @@ class PointerFlow(ABC):
         if callee not in self._read:
             self._require_plain(file, function)
             self._read.add(callee)
+            self._files.add(file)
         frame = CallContext(file, function, caller, call, caller.subject if caller else None)
         frame.subject = frame if callee == self._subject else frame.subject
         self._frames[caller, call, callee] = frame
@@ -173,9 +214,7 @@ class PointerFlow(ABC):
         operands = [self._value(frame, child) for child in children]
         values = set().union(*operands)
         if node.kind is NodeKind.RETURN:
-            before = len(frame.results)
-            frame.results |= unbased(values) if frame.subject is frame else values
-            self._results += len(frame.results) - before
+            self._give_back(frame, values)
         elif node.kind in (NodeKind.UNARY, NodeKind.BINARY) and node.name in _TESTS:
             return set()
         elif node.kind is NodeKind.BINARY and node.name == ",":
@@ -204,6 +243,7 @@ class PointerFlow(ABC):
             case NodeKind.REFERENCE if node.variable:
                 if node.variable.storage is StorageClass.GLOBAL:
                     require_one_name(frame.file, node.name)
+                    self._globals.add(storage(frame, node.variable).root)
                 return [(PointerValue(storage(frame, node.variable)), ())]
             case NodeKind.FUNCTION_NAME:
                 require_one_name(frame.file, node.name)
@@ -243,6 +283,9 @@ class PointerFlow(ABC):
             return set()
         if not lvalue.type.is_pointer:
             return {PointerValue(place, is_copy=True) for place in places}
+        return self._held(frame, places)
+
+    def _held(self, frame: CallContext, places: Iterable[MemoryLocation]) -> set[PointerValue]:
         values: set[PointerValue] = set()
         for place in places:
             named = _parameter_at(place, frame.subject)

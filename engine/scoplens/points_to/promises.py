@@ -48,10 +48,11 @@ def check_promises(unit: TranslationUnit, function: Function) -> Promises:
         reason = f"the calls of '{function.name}' cannot be checked: {why}"
         return Promises(dict.fromkeys(names, reason))
     reasons: dict[str, str] = {}
+    builds = ", in this build or in one that an '#if' selects" if flow.has_lost else ""
     for name in names:
         for call in calls:
             if other := min(_rivals(flow.memory, call, name), default=None):
-                reasons[name] = f"{_culprit(call)} may make '{name}' overlap {other[1]}"
+                reasons[name] = f"{_culprit(call)} may make '{name}' overlap {other[1]}{builds}"
                 break
     writes = (touch for call in calls for touch in call.touches if touch.writes)
     return Promises(reasons, frozenset(name for each in writes for name in each.pointer.based_on))
@@ -62,6 +63,10 @@ def _require_direct_calls(sources: ProgramSources, name: str) -> None:
     for path in sources.seeing(subject).unread:
         problem = "does not compile" if path.suffix == ".c" else "is not C"
         raise CannotFollow(f"{path.name} may call it, and {problem}")
+    if file := sources.varies_in(subject):
+        raise CannotFollow(
+            f"an '#if' gives {file.unit.source.path.name} other calls in other builds"
+        )
     for user in sources.users(subject):
         function = user.file.function(user.name) if user.file and user.is_function else None
         if function is None or user.file is None:

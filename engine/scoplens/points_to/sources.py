@@ -14,6 +14,7 @@ from pathlib import Path
 
 from scoplens.graphs import reachable
 from scoplens.points_to.unseen import second_names
+from scoplens.points_to.variations import Variations
 from scoplens.project.configuration import is_excluded
 from scoplens.project.definers import home_of
 from scoplens.project.disk import real
@@ -58,6 +59,10 @@ class SourceFile:
     @cached_property
     def aliased(self) -> frozenset[str]:
         return self.outline.aliased | second_names(self.unit, self.outline)
+
+    @cached_property
+    def variations(self) -> Variations:
+        return Variations(self.unit, self.outline)
 
     def keeps(self, name: str) -> bool:
         """Whether its uses of a function's name can mean no other file's."""
@@ -120,6 +125,11 @@ class ProgramSources:
                     if is_function
                     else self.variable(file, user.name)
                 )
+
+    def varies_in(self, used: GlobalName) -> SourceFile | None:
+        """A file in which another build may use it in another way."""
+        files = self.seeing(used).files
+        return next((e for e in files if used.name in e.variations.anywhere.named), None)
 
     def seeing(self, used: GlobalName) -> FilesWithName:
         """The files in which its name may mean it."""
