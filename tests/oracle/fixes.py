@@ -43,7 +43,7 @@ def check_fixes(batch, actions=FIXES, fix=fix, depth=None):
         found = Findings()
 
         def compare(batch):
-            return _Comparison(batch, found.counts, Path(mkdtemp(dir=folder)))
+            return TracedComparison(batch, found.counts, Path(mkdtemp(dir=folder)))
 
         check = _Check(compare(batch), found, fix)
         fixes = [fixed for action in actions if (fixed := check.fixed(action))]
@@ -131,7 +131,7 @@ class _Check:
                     self.found.add(Fault("restrict-broken", program.seed, detail, entry))
 
 
-class _Comparison(Comparison):
+class TracedComparison(Comparison):
     """The interpreter says which inputs are defined, and what they compute."""
 
     def __init__(self, batch, counts, folder):

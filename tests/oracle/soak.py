@@ -14,6 +14,7 @@ from pathlib import Path
 import click
 
 from tests.oracle import native
+from tests.oracle.callers import check_callers
 from tests.oracle.findings import HANGS, ORACLE_FAILS, Fault, Findings
 from tests.oracle.fixes import FIXES, check_fixes
 from tests.oracle.generator.callees import ALL_CALLEES
@@ -25,18 +26,22 @@ from tests.oracle.nests import failures as nest_failures
 from tests.oracle.nests import programs as nest_programs
 from tests.oracle.program import Batch, group
 from tests.oracle.shrink import reproducer, shrink
+from tests.oracle.splitting import ALL_SPLIT, is_split
 from tests.oracle.summary import nests_summary, summary
 from tests.oracle.verdicts import check_verdicts
 from tests.oracle.watchdog import watched
 
 
-def check_seeds(seeds, fixes=False, depth=Depth.SAMPLED):
+def check_seeds(seeds, fixes=False, depth=Depth.SAMPLED, callers=True):
     findings = Findings()
     with findings.timed("in verdicts"):
         programs = [generate(seed) for seed in seeds]
         findings.merge(_attributed(check_verdicts, programs))
     if fixes:
         findings.merge(_attributed(partial(check_fixes, depth=depth), programs))
+    if callers and is_split(programs[0].text):
+        with findings.timed("with callers"):
+            findings.merge(_attributed(partial(check_callers, fixes=fixes), programs))
     return findings
 
 
@@ -46,7 +51,7 @@ def check_nests(seeds, once=False, depth=Depth.SAMPLED):
     return _attributed(partial(nest_checks.check_optimize, once=once, depth=depth), programs)
 
 
-def survived(check, seeds, seconds=(40, 6)):
+def survived(check, seeds, seconds=(40, 10)):
     """A batch has some seconds, and more for each program. If it fails, each is tried alone."""
     kind, detail = HANGS, "the engine does not end, or its process dies"
     try:
@@ -82,6 +87,8 @@ def write_reproducer(fault, folder, seconds):
     actions = [action for action in FIXES if fault.kind.startswith(f"{action}-")]
 
     def find(program):
+        if fault.kind.startswith("callers-"):
+            return check_callers(Batch([program]), fixes=True).faults
         if not actions and fault.kind != "interpreter":
             return check_verdicts(Batch([program])).faults
         try:
@@ -102,6 +109,7 @@ def write_reproducer(fault, folder, seconds):
 @click.option("--nests", is_flag=True, help="Instead, optimize programs of affine nests.")
 @click.option("--tables", is_flag=True, help="Only programs with tables, slices or promises.")
 @click.option("--callees", is_flag=True, help="Only programs with summarised callees.")
+@click.option("--split", is_flag=True, help="Only programs that are split over several files.")
 @click.option("--once", is_flag=True, help="With --nests: leave out the second optimize.")
 @click.option("--no-changes", is_flag=True, help="Do not change the programs after their fixes.")
 @click.option("--thorough", is_flag=True, help="Edit, analyse and revert every fix, not a sample.")
@@ -110,12 +118,14 @@ def write_reproducer(fault, folder, seconds):
 @click.option("--first", is_flag=True, help="Stop after the first batch with a fault.")
 @click.option("--out", type=click.Path(file_okay=False, path_type=Path), help="For failures.")
 def main(
-    count, seed, fixes, nests, tables, callees, once, no_changes, thorough, jobs, most, first, out
-):
+    count, seed, fixes, nests, tables, callees, split,
+    once, no_changes, thorough, jobs, most, first, out,
+):  # fmt: skip
     if fixes and nests:
         raise click.UsageError("--fixes and --nests cannot be used together.")
     seed += ALL_TABLES.start if tables and seed not in ALL_TABLES else 0
     seed += ALL_CALLEES.start if callees and seed < ALL_TABLES.start else 0
+    seed += ALL_SPLIT.start if split and seed < ALL_TABLES.start else 0
     started, findings = time.monotonic(), Findings()
     depth = None if no_changes else Depth.THOROUGH if thorough else Depth.SAMPLED
     if nests:

@@ -12,6 +12,7 @@ from tempfile import TemporaryDirectory
 
 from scoplens.results.inputs import ProjectFiles, Source
 from tests import engine
+from tests.oracle.generator.routes import ROUTES, ROUTES_HEADER
 from tests.oracle.program import group
 
 _FUNCTION = re.compile(
@@ -20,11 +21,15 @@ _FUNCTION = re.compile(
 )
 _VARIABLE = re.compile(r"(?m)^(?!static|const|extern|typedef|enum)(\w[^(){}=\n]*_\d+(?:\[.*\])?;)$")
 _OTHERS = ("first.c", "second.c")
+_CALLERS = "callers.c"
+
+ALL_SPLIT = range(9_000_000, 10_000_000)
+"""Every batch of these seeds is split."""
 
 
 def is_split(text):
     kernel = re.search(r"kernel_(\d+)", text)
-    return bool(kernel) and group(int(kernel[1])) % 4 == 2
+    return bool(kernel) and (group(int(kernel[1])) % 4 == 2 or int(kernel[1]) in ALL_SPLIT)
 
 
 @dataclass(frozen=True)
@@ -65,38 +70,54 @@ def _wrapped(match, head, number):
 
 
 @contextmanager
-def _project(text, options):
-    """Gives the sources, the kernels' first, with their options and the helpers."""
+def _project(text, options, callers):
+    """Gives the sources, with their options and the helpers. The kernels are in the first.
+
+    Any `callers` are in the last.
+    """
     helpers = _helpers(text)
 
     def in_file(name):
         def shown(match):
             if helper := helpers.get(match[0]):
                 return helper.definition if helper.file == name else helper.placeholder
-            return "\n" * match[0].count("\n") if name in _OTHERS else match[0]
+            if name == _CALLERS and match["name"].startswith("kernel"):
+                return f"{match['result']}{match['name']}({match['parameters']});"
+            return match[0] if name == "generated.c" else "\n" * match[0].count("\n")
 
         own = _FUNCTION.sub(shown, text)
-        return _VARIABLE.sub(r"extern \1", own) if name in _OTHERS else own
+        return own if name == "generated.c" else _VARIABLE.sub(r"extern \1", own)
+
+    files = {name: in_file(name) for name in ("generated.c", *_OTHERS)}
+    if callers:
+        files |= {"routes.h": ROUTES_HEADER, "routes.c": ROUTES}
+        files[_CALLERS] = f'{in_file(_CALLERS)}#include "routes.h"\n{callers}'
 
     with TemporaryDirectory(prefix="oracle-project-") as folder:
         root = Path(folder).resolve()
-        sources = [Source(root / e, in_file(e).encode()) for e in ("generated.c", *_OTHERS)]
+        sources = [Source(root / name, own.encode()) for name, own in files.items()]
         for source in sources:
             source.path.write_bytes(source.text)
         yield sources, replace(options, project=ProjectFiles(root, flags=options.flags)), helpers
 
 
-def analyze(text, options, *, with_helpers):
+def analyze(text, options, *, with_helpers, callers=""):
     """`with_helpers`, the report also has the loops of the other files."""
-    with _project(text, options) as (sources, options, _):
+    with _project(text, options, callers) as (sources, options, _):
         reports = [engine.analyze(each, options) for each in sources[: 3 if with_helpers else 1]]
     loops = tuple(loop for each in reports for loop in each.loops)
     return replace(reports[0], loops=loops, remarks=sum((each.remarks for each in reports), ()))
 
 
-def fix(text, options, request):
+def analyze_callers(text, options, callers):
+    """The text of the callers' file, and its report."""
+    with _project(text, options, callers) as (sources, options, _):
+        return sources[-1].text.decode(), engine.analyze(sources[-1], options)
+
+
+def fix(text, options, request, callers=""):
     """The change, with the helpers put back."""
-    with _project(text, options) as (sources, options, helpers):
+    with _project(text, options, callers) as (sources, options, helpers):
         change = engine.fix(sources[0], options, request)
     whole = change.text.decode()
     for helper in helpers.values():

@@ -37,6 +37,9 @@ def summary(findings, seconds):
             f"{counts[f'{state} directives']} {state}" for state in ("clean", "racy", "unverified")
         )
         + f"; {counts['unreached races']} of the racy never reached",
+        "callers": f"{counts['loops with callers']} loops and {counts['fixes with callers']} fixes "
+        f"rest on them, {counts['new calls warned of']} rightly stale after a new call; "
+        f"{counts['broken calls found']} of {counts['broken calls']} broken restricts found",
     }
     if changed := {action: n for action in Action if (n := counts[f"changed by {action}"])}:
         rows["changed"] = _listed(changed)

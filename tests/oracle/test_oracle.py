@@ -7,12 +7,13 @@ from click.testing import CliRunner
 
 from scoplens.results.changes import Action
 from scoplens.results.reports import Verdict
-from tests.oracle import soak
+from tests.oracle import callers, soak
 from tests.oracle.checks.report import check_report
 from tests.oracle.examples import APART, EMPTY, SHIFTED, example
 from tests.oracle.fixes import check_fixes
 from tests.oracle.generator.callees import ALL_CALLEES
 from tests.oracle.generator.programs import generate
+from tests.oracle.generator.routes import routed_caller
 from tests.oracle.generator.tables.programs import ALL_TABLES
 from tests.oracle.program import Batch
 from tests.oracle.shrink import reproducer, shrink
@@ -36,11 +37,35 @@ def test_verdicts_hold_across_files_and_summaries():
     seeds = ALL_CALLEES[120:128]
     assert is_split(generate(seeds[0]).text)
 
-    findings = soak.check_seeds(seeds)
+    findings = soak.check_seeds(seeds, callers=False)
 
     assert findings.faults == []
     assert decided_share(findings.counts) > 0.7
     assert findings.counts["conditional held"] >= 3
+
+
+def test_a_fix_that_rests_on_callers_is_stale_after_a_new_call(monkeypatch):
+    program = example("for (int i = 0; i < n; i++)\n  a[i] = b[i] + 1;", (APART, SHIFTED))
+    monkeypatch.setattr(callers, "_promised", lambda each: replace(each, inputs=each.inputs[:1]))
+
+    findings = callers.check_callers(Batch([program]), fixes=True)
+
+    assert findings.faults == []
+    assert findings.counts["loops with callers"] == 1
+    assert findings.counts["new calls warned of"] >= 1
+
+
+def test_a_call_that_the_engine_does_not_see_fails(monkeypatch):
+    def first_only(program):
+        return routed_caller(replace(program, inputs=program.inputs[:1]))
+
+    program = example("for (int i = 0; i < n; i++)\n  a[i] = b[i] + 1;", (APART, SHIFTED))
+    monkeypatch.setattr(callers, "_promised", lambda each: each)
+    monkeypatch.setattr(callers, "routed_caller", first_only)
+
+    faults = callers.check_callers(Batch([program])).faults
+
+    assert [fault.kind for fault in faults] == ["callers-false-parallel"]
 
 
 def test_fixes_keep_results():
