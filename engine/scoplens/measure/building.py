@@ -1,4 +1,7 @@
-"""Finds a compiler that links OpenMP, and builds versions of the file with it."""
+"""Finds a compiler that links OpenMP, and builds versions of the file with it.
+
+The project's other files are added one by one, for the symbols that the linker misses.
+"""
 
 from __future__ import annotations
 
@@ -10,12 +13,17 @@ from collections.abc import Iterator, Sequence
 from itertools import count
 from pathlib import Path
 
+from scoplens.limits import MOST_LINKED_FILES
+from scoplens.measure.definitions import defining_file
 from scoplens.measure.errors import ProgramFailure
 from scoplens.measure.scratch import Finished, Scratch
+from scoplens.project.definers import DefiningFile
+from scoplens.project.index import units_of
 from scoplens.results.inputs import Options, ScoplensError
 from scoplens.toolchain.compilers import Family
 from scoplens.toolchain.discovery import NEWEST_VERSION, OLDEST_VERSION, find_clang
 from scoplens.toolchain.flags import STAND_IN_HEADERS, clang_flags, dialect
+from scoplens.toolchain.ways import first_way
 from scoplens.workspace import TranslationUnit
 
 _LEVELS = ("-O", "-O1", "-O2", "-O3", "-Os")
@@ -24,7 +32,7 @@ _RUNNER = Path(__file__).with_name("runner.c")
 _EMPTY_FILE = b"void scoplens_call(int n) {}\nvoid *scoplens_root(int n) { return 0; }\n"
 # The linker drops what the function does not use, and with it the rest of the file's references.
 _ISOLATION = (
-    *("-Dmain=scoplens_main", "-w", "-Wno-everything", "-ffunction-sections", "-fdata-sections"),
+    *("-w", "-Wno-everything", "-ffunction-sections", "-fdata-sections"),
     "-Wl,-dead_strip" if sys.platform == "darwin" else "-Wl,--gc-sections",
 )
 _UNDEFINED = re.compile(
@@ -34,15 +42,15 @@ _UNDEFINED = re.compile(
 
 class Builder:
     def __init__(self, scratch: Scratch, unit: TranslationUnit, compiler: str | None) -> None:
-        self._scratch = scratch
+        self._scratch, self._unit = scratch, unit
+        self._objects: dict[Path, Path] = {}
+        """Of the project's other files."""
         self._folder = (
             unit.source.path.parent if unit.source.path.parent.is_dir() else scratch.folder
         )
         self._runner = scratch.folder / "runner.o"
         self._numbers = count()
-        own = clang_flags((*unit.options.flags, "-fno-openmp"))
-        own = tuple(each for each in own if str(STAND_IN_HEADERS) not in each)
-        self.flags = (*own, *_optimisation(unit.options.flags), "-fopenmp")
+        self.flags = _flags(unit)
         failures = []
         for command in [_named(compiler)] if compiler else _candidates(unit.options):
             self._command = command
@@ -61,21 +69,52 @@ class Builder:
 
     def build(self, text: bytes, label: str) -> Path:
         program = self._scratch.folder / f"program-{next(self._numbers)}"
-        finished = self._link(text, program)
-        if finished.status == 0:
-            return program
-        undefined = dict.fromkeys("".join(each) for each in _UNDEFINED.findall(finished.errors))
-        if undefined:
-            names = ", ".join(f"'{name}'" for name in undefined)
+        while (finished := self._link(text, program)).status != 0:
+            undefined = dict.fromkeys("".join(each) for each in _UNDEFINED.findall(finished.errors))
+            if not undefined:
+                raise ProgramFailure(f"The {label} does not build: {self._failure(finished)}")
+            homes = {e: defining_file(self._unit, e) for e in undefined}
+            new = [e for e in homes.values() if isinstance(e, Path) and e not in self._objects]
+            if not new:
+                raise ProgramFailure(f"The {label} cannot be run: {self._missing(homes)}.")
+            for path in dict.fromkeys(new):
+                self._compile(path)
+        return program
+
+    def _missing(self, homes: dict[str, DefiningFile]) -> str:
+        for name, doubt in homes.items():
+            if isinstance(doubt, str):
+                return f"it uses '{name}', and {doubt}"
+        names = ", ".join(f"'{name}'" for name in homes)
+        place = "its project" if self._unit.options.project else "this file"
+        return f"it uses {names}, which {place} does not define"
+
+    def _compile(self, path: Path) -> None:
+        if len(self._objects) >= MOST_LINKED_FILES:
             raise ProgramFailure(
-                f"The {label} cannot be run: it uses {names}, which this file does not define."
+                f"The function leads to more than {MOST_LINKED_FILES} other files."
             )
-        raise ProgramFailure(f"The {label} does not build: {self._failure(finished)}")
+        unit, number = first_way(units_of(self._unit, path)[0]), next(self._numbers)
+        made = self._objects[path] = self._scratch.folder / f"other-{number}.o"
+        flags = (*_flags(unit), *_ISOLATION, f"-Dmain=scoplens_main_{number}")
+        command = (*self._command, *flags, "-c", "-x", "c", "-", "-o", str(made))
+        finished = self._scratch.run(command, unit.source.text, path.parent)
+        if finished.status != 0:
+            raise ProgramFailure(f"'{path.name}' does not build: {self._failure(finished)}")
 
     def _link(self, text: bytes, program: Path) -> Finished:
         # As in the analysis, quoted includes are found from the folder that the compiler runs in.
-        inputs = ("-x", "c", "-", "-x", "none", str(self._runner), "-lm")
-        command = (*self._command, *self.flags, *_ISOLATION, *inputs, "-o", str(program))
+        inputs = (
+            "-x",
+            "c",
+            "-",
+            "-x",
+            "none",
+            *map(str, (self._runner, *self._objects.values())),
+            "-lm",
+        )
+        flags = (*self.flags, *_ISOLATION, "-Dmain=scoplens_main")
+        command = (*self._command, *flags, *inputs, "-o", str(program))
         return self._scratch.run(command, text, self._folder)
 
     def _try_out(self) -> str | None:
@@ -96,6 +135,12 @@ class Builder:
         lines = finished.errors.splitlines()
         causes = (line for line in lines if re.search("error|cannot|not found", line))
         return next(causes, f"it failed with status {finished.status}.")
+
+
+def _flags(unit: TranslationUnit) -> tuple[str, ...]:
+    own = clang_flags((*unit.options.flags, "-fno-openmp"))
+    own = tuple(each for each in own if str(STAND_IN_HEADERS) not in each)
+    return *own, *_optimisation(unit.options.flags), "-fopenmp"
 
 
 def _optimisation(flags: Sequence[str]) -> tuple[str, ...]:

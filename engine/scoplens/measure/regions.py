@@ -142,7 +142,9 @@ class InputMemory:
             case Object():
                 return [InputAddress(self._variable(base), offset)] if _is_ours(base) else []
             case Load() | Part(whole=Load()):
-                slots = self._places(self._resolve(_address_of(base)), seen, len(seen))
+                holder = self._resolve(_address_of(base))
+                _require_settable(holder.base)
+                slots = self._places(holder, seen, len(seen))
                 return [InputAddress(self.pointee(slot), offset) for slot in slots]
             case Select():
                 sources = [base.if_true, base.if_false]
@@ -175,10 +177,17 @@ class InputMemory:
 
 def _is_ours(variable: Object) -> bool:
     """Whether it can be named, and changed, at the end of the file."""
-    is_global = variable.variable is not None and variable.variable.scope is None
+    source = variable.variable
+    is_global = source is not None and source.scope is None and not source.is_linked
     return (
         variable.storage == "static" and is_global and bool(variable.name) and not variable.constant
     )
+
+
+def _require_settable(holder: Atom | None) -> None:
+    source = holder.variable if isinstance(holder, Object) and not holder.constant else None
+    if source and source.is_linked:
+        raise NoInputs(f"a callee uses the pointer '{source.name}', which this file cannot name")
 
 
 def _address_of(loaded: Atom) -> Poly:

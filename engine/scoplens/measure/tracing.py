@@ -6,11 +6,13 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
+from scoplens.checking.linking import link
 from scoplens.evolution.atoms import Carried, Load
 from scoplens.evolution.execution import execute
 from scoplens.evolution.program import PreparedFunction, Program
 from scoplens.evolution.scalar_evolution import ScalarEvolution
 from scoplens.evolution.trace import Access, Loop
+from scoplens.ir.listing import Listing
 from scoplens.ir.metadata import SourceType
 from scoplens.ir.module import Module
 from scoplens.ir.program import Call
@@ -26,7 +28,8 @@ CALLER = "scoplens_call"
 RESULT = "scoplens_result"
 _MOST_INLINED = 40_000
 """Instructions. After so many, only small helpers are followed."""
-_UNDEFINED = re.compile(r'^@"?([^"\s]+)"? = external ', re.M)
+_VARIABLE = re.compile(r'^@"?([^"\s]+)"? = ', re.M)
+_DEFINED = re.compile(r'^@"?([^"\s]+)"? = (?!external )', re.M)
 
 
 @dataclass(frozen=True, slots=True)
@@ -62,10 +65,10 @@ def write_caller(function: Function, returns: bool) -> Caller:
 
 
 def write_roots(symbols: Sequence[str], undefined: Iterable[str]) -> bytes:
-    """Gives the runner the variables' addresses, and defines those that another file would."""
+    """Gives the runner the variables' addresses, and defines those that no linked file does."""
     return _appendix(
         [
-            *(f"__typeof__({symbol}) {symbol};" for symbol in undefined),
+            *(f"__typeof__({each}) {each} __attribute__((weak));" for each in undefined),
             "void *scoplens_root(int scoplens_index) {",
             *(
                 f"  if (scoplens_index == {n}) return (void *)&{each};"
@@ -138,7 +141,10 @@ def trace_call(unit: TranslationUnit, loop: LoopReport) -> Traced:
     if compiled.ir is None:
         problem = compiled.errors[0].message.rstrip(".")
         raise NoInputs(f"a call of it at the end of the file does not compile ({problem})")
-    program = _Inlining(Module(compiled.ir, compiled.main_file), name)
+    own, whole = Listing(compiled.ir, compiled.main_file, finds_targets=False), function.body.range
+    listing = link(unit, own, {name: [function.text.span(whole)] if whole else []}, ()).listing
+    ir = listing.excerpt([CALLER])
+    program = _Inlining(Module(ir, compiled.main_file), name)
     body = program.body(name)
     if body.function.variadic:
         raise NoInputs("it takes a variable number of arguments")
@@ -167,7 +173,7 @@ def trace_call(unit: TranslationUnit, loop: LoopReport) -> Traced:
         ScalarEvolution(trace.algebra, call, changing),
         target,
         {each.name: each.type for each in variables if each.is_parameter},
-        frozenset(_UNDEFINED.findall(compiled.ir)),
+        frozenset(_VARIABLE.findall(ir)) - frozenset(_DEFINED.findall(compiled.ir)),
     )
 
 

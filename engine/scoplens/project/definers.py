@@ -45,10 +45,11 @@ def home_of(unit: TranslationUnit, function: str) -> DefiningFile:
         return f"it is weak in {name}, so the linker may choose another definition"
     if sum(each.linkage is not Linkage.INDIRECT for each in found) > 1:
         return f"{name} defines it in more than one branch of an #if"
-    return _doubt(index, own, path) or path
+    return doubt_about(index, own, path) or path
 
 
-def _doubt(index: ProjectIndex, own: Path, path: Path) -> str | None:
+def doubt_about(index: ProjectIndex, own: Path, path: Path) -> str | None:
+    """Why the only file that defines a name may still not be the one that is linked."""
     name = path.name
     if path.suffix != ".c":
         return f"its definition in {name} is not in a C source file"
