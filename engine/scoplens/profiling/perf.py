@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import re
+import shutil
+import tempfile
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from pathlib import Path
@@ -16,6 +18,7 @@ from scoplens.profiling.samples import (
     is_openmp_runtime,
     is_users,
 )
+from scoplens.profiling.stale_mappings import apply_patches, patches_for
 from scoplens.results.inputs import ScoplensError
 from scoplens.results.profiles import Profiler
 
@@ -37,10 +40,16 @@ _SHORT_STACKS = (
 )
 
 
-def read_perf(data: Path) -> Samples:
-    command = ["perf", "script", "--force", f"--input={data.absolute()}", "--no-inline"]
-    fields = ["--show-mmap-events", "--fields=period,event,ip,sym,dso"]
-    script = output_of([*command, *fields], f"read '{data}'")
+def read_perf(data: Path, *, is_ours: bool) -> Samples:
+    """The user's own file is never changed."""
+    with tempfile.TemporaryDirectory(prefix="scoplens-") as folder:
+        mended = data.absolute()
+        if patches := patches_for(data):
+            mended = mended if is_ours else shutil.copyfile(data, Path(folder, "perf.data"))
+            apply_patches(mended, patches)
+        command = ["perf", "script", "--force", f"--input={mended}", "--no-inline"]
+        fields = ["--show-mmap-events", "--fields=period,event,ip,sym,dso"]
+        script = output_of([*command, *fields], f"read '{data}'")
     events: dict[str, list[tuple[str, int]]] = defaultdict(list)
     for period, event, frames in _SAMPLE.findall(script):
         events[_event_name(event)].append((frames, int(period)))

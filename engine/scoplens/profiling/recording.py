@@ -70,7 +70,7 @@ def convert(data: Path, folder: Path, root: Path | None = None) -> Recording:
         raise ScoplensError(f"Cannot read '{data}': {error.strerror}.") from error
     if head.startswith(PERF_SIGNS):
         check_binaries(data)
-        samples = read_perf(data)
+        samples = read_perf(data, is_ours=False)
     elif CALLGRIND_SIGN.search(head):
         samples = read_callgrind([data])
     else:
@@ -107,7 +107,7 @@ def _samples(profiler: Profiler, folder: Path) -> Samples:
     name = "perf.data" if profiler is Profiler.PERF else "callgrind.out.*"
     if not (files := [each for each in sorted(folder.glob(name)) if each.stat().st_size]):
         raise NoSamplesError(f"{profiler} has recorded nothing.")
-    return read_perf(files[0]) if profiler is Profiler.PERF else read_callgrind(files)
+    return read_perf(files[0], is_ours=True) if profiler is Profiler.PERF else read_callgrind(files)
 
 
 def _run(
