@@ -11,7 +11,7 @@ RUNTIME := $(VENV)/.runtime-installed
 TOOLS := $(VENV)/.tools-installed
 CLIENT := vscode-client/node_modules/.package-lock.json
 
-.PHONY: help demo test test-editors lint format soak bench latency vsix lock clang race-detector
+.PHONY: help demo test test-editors lint format soak bench latency vsix lock clang race-detector profilers
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-12s %s\n", $$1, $$2 }' Makefile
@@ -27,7 +27,7 @@ demo: clang ## Analyse the examples, show one loop's model, print a fix and spee
 		speedup --build make --run ./photo --root . || [ $$? -eq 1 ]; \
 	else echo "Install perf or valgrind, and the demo ends by speeding a program up."; fi
 
-test: lint race-detector ## Run every check and every test
+test: lint race-detector profilers ## Run every check and every test
 	@# Where Python may not write bytecode, each command and server a test starts would compile anew.
 	$(BIN)/python -m compileall -q engine server tests
 	$(BIN)/pytest --numprocesses $(JOBS) --dist worksteal -m '' $(ARGS)
@@ -72,7 +72,12 @@ clang: $(RUNTIME)
 		2>/dev/null || { echo "No usable clang: installing the 'clang' extra."; $(INSTALL) '.[clang]'; }
 
 race-detector:
-	@.ci/install-race-detector
+	@.ci/install-packages clang-19 libomp-19-dev libclang-rt-19-dev
+
+# Ubuntu has no package of that name for perf, which must not keep the others from being installed.
+profilers:
+	@.ci/install-packages valgrind binutils
+	@.ci/install-packages linux-perf
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)

@@ -28,7 +28,7 @@ class Document:
     @cached_property
     def source(self) -> Source:
         # An editor's buffer can hold half a surrogate pair.
-        return Source(_path(self.uri), self.text.encode(errors="surrogatepass"), self.revision)
+        return Source(path_of(self.uri), self.text.encode(errors="surrogatepass"), self.revision)
 
     @cached_property
     def edition(self) -> str:
@@ -40,7 +40,7 @@ class Document:
         return LineIndex(self.source.text, self.encoding)
 
 
-def _path(uri: str) -> Path:
+def path_of(uri: str) -> Path:
     """pygls's conversion loses a name that is not UTF-8, and takes `localhost` for a folder."""
     parts = urlsplit(uri)
     name = os.fsdecode(unquote_to_bytes(parts.path)) if parts.scheme == "file" else ""

@@ -9,16 +9,18 @@ from __future__ import annotations
 import asyncio
 import logging
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
 
+from scoplens.profiling.stored import default_profile, read_profile
 from scoplens.project.disk import Disk, Stamp, stamp_of
 from scoplens.project.guessing import clues
 from scoplens.project.includes import lookups
 from scoplens.project.resolution import Given, merged, resolve
 from scoplens.results.filters import Filter
 from scoplens.results.inputs import Options, ScoplensError, Source
+from scoplens.results.profiles import Profile
 from scoplens.toolchain.flags import read_flags
 from scoplens.toolchain.ways import whole_unit
 from scoplens.workspace import Workspace
@@ -37,6 +39,8 @@ class Setup:
     headers: dict[Path, Stamp | None] = field(default_factory=dict)
     fault: str | None = None
     """Why the project's files could not be used, so that the editor's settings stand alone."""
+    profile: Profile | None = None
+    profile_fault: str | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -68,7 +72,7 @@ class Projects:
         if (old := self._watched.get(uri)) and old.holds_for(source, given):
             return old.setup
         disk = Disk(self._workspace)
-        setup = _read_setup(source, given, disk)
+        setup = _with_profile(_read_setup(source, given, disk), source, disk)
         self._watched[uri] = _Watched(source, given, setup, disk)
         self._schedule()
         return setup
@@ -91,6 +95,14 @@ class Projects:
             # A folder's stamp also changes with files that do not matter, such as build products.
             if old.is_stale(now) and self.setup(uri, old.source, old.given) != old.setup:
                 self.on_change(uri)
+
+
+def _with_profile(setup: Setup, source: Source, disk: Disk) -> Setup:
+    try:
+        path = default_profile(source.path.parent, disk)
+        return replace(setup, profile=read_profile(path, disk)) if path else setup
+    except ScoplensError as error:
+        return replace(setup, profile_fault=str(error))
 
 
 def _read_setup(source: Source, given: Given, disk: Disk) -> Setup:

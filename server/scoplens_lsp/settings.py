@@ -29,6 +29,7 @@ class Settings:
     clang_remarks: bool = True
     code_lens: bool = True
     inlay_hints: bool = False
+    profile: bool = True
 
     @property
     def given(self) -> Given:

@@ -12,7 +12,7 @@ from tests.cli.command import SCOPLENS, scoplens
     ("typed", "expected"),
     [
         ("doc", "doctor"),
-        ("check --format s", "sarif"),
+        ("check --format sa", "sarif"),
         ("check --ignore scop,data", "scop,data-race"),
     ],
 )

@@ -19,7 +19,7 @@ def test_it_says_where_each_flag_comes_from(tmp_path):
     write(".scoplens.yaml", "version: 1\noverrides: [{paths: [a.c], flags: ['-DB=1 + 1']}]")
     output = scoplens("doctor", write("a.c", AXPY), "--", "-DC").stdout
     lines = [line[15:].replace(f"{tmp_path}/", "") for line in output.splitlines()]
-    assert lines[5:] == [
+    assert lines[-9:] == [
         "from build/compile_commands.json",
         "  used: --compiler=gcc -DA",
         "  dropped: -fPIC",

@@ -47,6 +47,19 @@ int main(int argc, char **argv) {
   printf("%f\\n", a[argc]);
 }
 """
+ENDLESS = """\
+#include <stdio.h>
+#include <unistd.h>
+int main(void) {
+  if (!fork()) {
+    printf("%d\\n", getpid());
+    fflush(stdout);
+    pause();
+  }
+  for (volatile int w = 0;; w = !w)
+    ;
+}
+"""
 SHARES = {"step": 1, "k": 1, "t": 0.5, "f": 0.3, "i": 0.2}
 SIZES = {Profiler.PERF: "40000", Profiler.CALLGRIND: "2000"}
 

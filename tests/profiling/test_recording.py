@@ -11,7 +11,16 @@ from scoplens.results.inputs import ScoplensError
 from scoplens.results.profiles import Profiler
 from tests import compilers
 from tests.faults import is_gone
-from tests.profiling.programs import SHARES, SIZES, build, build_one, by_counter, needs, shares
+from tests.profiling.programs import (
+    ENDLESS,
+    SHARES,
+    SIZES,
+    build,
+    build_one,
+    by_counter,
+    needs,
+    shares,
+)
 
 ROUGHLY = pytest.approx(SHARES, abs=0.12)
 RECURSION_AND_LIBRARY = """\
@@ -28,19 +37,6 @@ __attribute__((noinline)) void descend(int depth, long n) {
   }
 }
 int main(int argc, char **argv) { descend(argc + 1, 10 * atol(argv[1])); }
-"""
-ENDLESS = """\
-#include <stdio.h>
-#include <unistd.h>
-int main(void) {
-  if (!fork()) {
-    printf("%d\\n", getpid());
-    fflush(stdout);
-    pause();
-  }
-  for (volatile int w = 0;; w = !w)
-    ;
-}
 """
 
 
@@ -74,6 +70,16 @@ def test_the_c_library_counts_for_its_caller_and_recursion_counts_once(tmp_path,
     run = record(["sh", "-c", f"./program {size}; exit 3"], tmp_path, profiler=profiler)
     assert run.status == 3
     assert shares(run.profile.loops) == pytest.approx({"r": 1, "m": 1}, abs=0.15)
+
+
+@pytest.mark.parametrize("start", ["./program 9000; true", "exec ./program 9000"])
+def test_perf_finds_the_c_librarys_callers_in_a_program_that_a_shell_has_started(tmp_path, start):
+    """perf by itself loses them where the shell's C library was at the lower address."""
+    needs(Profiler.PERF)
+    build_one(tmp_path, RECURSION_AND_LIBRARY.replace("pow(m, 0.37)", "rand()"), "-g")
+    again = ["sh", "-c", 'for n in 1 2 3 4 5 6 7 8 9; do sh -c "$0"; done', start]
+    run = record(again, tmp_path, profiler=Profiler.PERF)
+    assert shares(run.profile.loops)["m"] > 0.8
 
 
 def test_without_debug_information_it_says_to_add_g(tmp_path, profiler):

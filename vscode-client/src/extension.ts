@@ -4,6 +4,7 @@ import path from "node:path";
 import { commands, type ExtensionContext, Uri, window, workspace } from "vscode";
 import { Environment } from "./environment";
 import { APPLY, applyIfUnchanged } from "./fixes";
+import { HotLoops } from "./hotLoops";
 import { Panel } from "./panel/panel";
 import { Session } from "./session";
 import { StatusBar } from "./statusBar";
@@ -17,12 +18,14 @@ export function activate(context: ExtensionContext): void {
     context.asAbsolutePath("dist/wheel"),
   );
   const statusBar = new StatusBar();
-  const session = new Session(environment, log, statusBar);
+  const hotLoops = new HotLoops(log);
+  const session = new Session(environment, log, [statusBar, hotLoops]);
   const page = Uri.joinPath(context.extensionUri, "dist/webview");
   const panel = new Panel(page, () => session.client, log);
   context.subscriptions.push(
     log,
     statusBar,
+    hotLoops,
     panel,
     commands.registerCommand("scoplens.showPanel", () => {
       panel.open();
@@ -39,7 +42,9 @@ export function activate(context: ExtensionContext): void {
       if (event.affectsConfiguration("scoplens.serverPath")) {
         void session.restart();
       } else if (event.affectsConfiguration("scoplens")) {
-        void session.updateSettings();
+        void session.updateSettings().then(() => {
+          hotLoops.refresh();
+        });
       }
     }),
   );

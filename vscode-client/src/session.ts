@@ -8,7 +8,11 @@ import type { Environment } from "./environment";
 import { measure } from "./measure";
 import { checkServer, findPython, findServer } from "./programs";
 import { places, programSetting } from "./settings";
-import type { StatusBar } from "./statusBar";
+
+/** Is given each new client, before that starts. */
+interface Follower {
+  follow(client: LanguageClient): void;
+}
 
 export class Session {
   client: LanguageClient | undefined;
@@ -17,7 +21,7 @@ export class Session {
   constructor(
     private readonly environment: Environment,
     private readonly log: LogOutputChannel,
-    private readonly statusBar: StatusBar,
+    private readonly followers: Follower[],
   ) {}
 
   restart(): Promise<void> {
@@ -70,7 +74,9 @@ export class Session {
     await checkServer(server);
     this.log.info(`Starting ${server}`);
     this.client = createClient(server, this.log);
-    this.statusBar.follow(this.client);
+    for (const follower of this.followers) {
+      follower.follow(this.client);
+    }
     await this.client.start();
   }
 

@@ -13,7 +13,7 @@ export function serverSettings(): object {
   const section = workspace.getConfiguration("scoplens");
   const names = [
     ...["clang", "flags", "assumeNoOverlap", "level", "select", "ignore"],
-    ...["compileErrors", "clangRemarks", "codeLens", "inlayHints"],
+    ...["compileErrors", "clangRemarks", "codeLens", "inlayHints", "profile"],
   ];
   const values = Object.fromEntries(names.map((name) => [name, section.get(name)]));
   return { scoplens: { ...values, trusted: workspace.isTrusted } };

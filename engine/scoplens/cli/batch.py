@@ -17,12 +17,14 @@ from scoplens.cli.output import failure_message
 from scoplens.cli.progress import FileProgress
 from scoplens.cli.reading import read_source
 from scoplens.limits import FileLimitError
+from scoplens.profiling.ranking import with_profile
 from scoplens.project.definers import Lookups
 from scoplens.project.disk import Disk
 from scoplens.project.index import index_of
 from scoplens.project.resolution import resolve
 from scoplens.results.filters import Filter
-from scoplens.results.inputs import ScoplensError
+from scoplens.results.inputs import Options, ScoplensError, Source
+from scoplens.results.profiles import FileProfile
 from scoplens.results.reports import FileReport
 from scoplens.syntax.directives import differs_with_openmp
 from scoplens.syntax.generated import blocks_of
@@ -42,8 +44,20 @@ _FEWEST_TO_SHARE_AN_INDEX = 8
 @dataclass(frozen=True, slots=True)
 class Analysed:
     report: FileReport
-    text: bytes
+    source: Source
+    options: Options
     filter: Filter
+    profile: FileProfile | None = None
+    hushed: int = 0
+    """How many remarks would be shown but for the profile."""
+
+    def with_profile(self, placed: FileProfile | None) -> Analysed:
+        """After the cache, which therefore knows nothing of profiles."""
+        if placed is None:
+            return self
+        report = with_profile(self.report, placed)
+        hushed = len(self.shown.remarks) - len(self.filter.apply(report).remarks)
+        return replace(self, report=report, profile=placed, hushed=hushed)
 
     @property
     def shown(self) -> FileReport:
@@ -125,7 +139,7 @@ def _run(job: _Job | FileOutcome) -> FileOutcome:
     try:
         if job.origin is Origin.INCLUDED and not _is_included(job):
             return PassedOver()
-        return Analysed(_report(job), job.unit.source.text, job.filter)
+        return Analysed(_report(job), job.unit.source, job.unit.options, job.filter)
     except Exception as error:
         return Failed(failure_message(error, job.unit.source.path))
 

@@ -16,11 +16,13 @@ from scoplens.cli.codes import CodeList
 from scoplens.cli.engine_command import EngineCommand
 from scoplens.cli.inputs import Input, files_to_check
 from scoplens.cli.output import ExitStatus, shortened, tell, tell_failure, write
+from scoplens.cli.profiles import Profiles, takes_profile
 from scoplens.project.configuration import FilterChoice
 from scoplens.project.disk import Disk
 from scoplens.project.resolution import Given, resolve
 from scoplens.remarks.formats.json import render_json
-from scoplens.remarks.formats.text import render_remarks, render_summary
+from scoplens.remarks.formats.terminal import printable
+from scoplens.remarks.formats.text import render_remarks, render_short, render_summary
 from scoplens.results.filters import Level
 from scoplens.results.inputs import Source
 from scoplens.results.reports import Code
@@ -38,10 +40,11 @@ if TYPE_CHECKING:
 @click.option(
     "--format",
     "output_format",
-    type=click.Choice(["text", "json", "sarif", "yaml"]),
+    type=click.Choice(["text", "short", "json", "sarif", "yaml"]),
     default="text",
     show_default=True,
-    help="Text for a reader; JSON with every loop and every remark; SARIF 2.1.0; LLVM's remarks.",
+    help="Text for a reader; one line a remark; "
+    "JSON with every loop and every remark; SARIF 2.1.0; LLVM's remarks.",
 )
 @click.option(
     "--level",
@@ -62,6 +65,7 @@ if TYPE_CHECKING:
     metavar="N",
     help="How many files, or parts of one file, to analyse at once. [default: one for each core]",
 )
+@takes_profile
 def check(
     paths: tuple[Path, ...],
     output_format: str,
@@ -70,13 +74,15 @@ def check(
     select: tuple[frozenset[Code], ...],
     ignore: tuple[frozenset[Code], ...],
     jobs: int | None,
+    profiles: Profiles,
     given: Given,
     workspace: Workspace,
 ) -> ExitStatus:
     """Report which loops are parallel, and what blocks the others.
 
     A folder stands for the .c files under it, and a compile_commands.json for those that it lists,
-    as does -p without a PATH. The .c files that they include are reported too.
+    as does -p without a PATH. The .c files that they include are reported too. With a profile,
+    the hot loops come first, and cold loops are quiet.
 
     Exits with 1 on a warning, such as a data race or a stale fix, and
     with 2 if a file cannot be analysed.
@@ -91,29 +97,38 @@ def check(
 
     from scoplens.checking.processes import usable_cores
     from scoplens.cli.batch import Failed, PassedOver, analyse_all
+    from scoplens.cli.ranking import hot_loops, places_to_look, profile_notes
 
+    is_text, jobs = output_format == "text", jobs or usable_cores()
+    # The table of hot loops comes first, and needs every file.
+    is_ranked = is_text and any(profiles.of(each.path) for each in files)
     analysed: list[Analysed] = []
     failures: list[str] = []
     failed = 0
-    with closing(analyse_all(files, disk, jobs or usable_cores())) as outcomes:
+    with closing(analyse_all(files, disk, jobs)) as outcomes:
         for outcome in outcomes:
             failed += isinstance(outcome, Failed)
             if isinstance(outcome, PassedOver):
                 if outcome.note:
                     tell(outcome.note)
             elif not isinstance(outcome, Failed):
-                analysed.append(outcome)
-                if output_format == "text":
-                    write(render_remarks(outcome.shown, outcome.text, with_quiet=True))
+                analysed.append(outcome.with_profile(profiles.placed(outcome.source)))
+                write("" if is_ranked else _remarks(output_format, analysed[-1]))
             elif outcome.message not in failures:
                 failures.append(outcome.message)
                 tell_failure(outcome.message)
+    if is_ranked:
+        write(hot_loops(analysed, workspace, jobs))
+        write("".join(_remarks(output_format, each) for each in analysed))
+        write("".join(f"{printable(note)}\n" for note in profile_notes(analysed)))
+    elif is_text and (len(files) > 1 or not paths or any(map(disk.is_folder, paths))):
+        write(places_to_look(analysed))
     write(_document(output_format, analysed, failures))
 
     shown = [each.shown for each in analysed]
     broken = [report.path for report in shown if not report.compiles]
     summary = render_summary(shown, failed)
-    if shown and output_format == "text":
+    if shown and is_text:
         write(f"{summary}\n")
     elif shown and len(files) > 1:
         tell(click.unstyle(summary))
@@ -141,6 +156,13 @@ def _united(lists: Sequence[frozenset[Code]]) -> frozenset[Code] | None:
     return frozenset().union(*lists) if lists else None
 
 
+def _remarks(output_format: str, file: Analysed) -> str:
+    """For the formats that are printed a file at a time."""
+    if output_format == "text":
+        return render_remarks(file.shown, file.source.text, with_quiet=True)
+    return render_short(file.shown) if output_format == "short" else ""
+
+
 def _document(output_format: str, analysed: Sequence[Analysed], failures: Sequence[str]) -> str:
     """All the output of a format for programs."""
     match output_format:
@@ -149,7 +171,9 @@ def _document(output_format: str, analysed: Sequence[Analysed], failures: Sequen
         case "sarif":
             from scoplens.remarks.formats.sarif import render_sarif
 
-            return f"{render_sarif([(each.shown, each.text) for each in analysed], failures)}\n"
+            return (
+                f"{render_sarif([(each.shown, each.source.text) for each in analysed], failures)}\n"
+            )
         case "yaml":
             from scoplens.remarks.formats.llvm import render_llvm
 

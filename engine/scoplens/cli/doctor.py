@@ -12,12 +12,15 @@ import click
 from scoplens.cli.engine_command import EngineCommand
 from scoplens.cli.output import ExitStatus, shortened, write
 from scoplens.cli.reading import read_source
+from scoplens.profiling.stored import default_profile, read_profile
 from scoplens.project.advice import advice
 from scoplens.project.disk import Disk, absolute
 from scoplens.project.resolution import Given, Resolved, resolve
+from scoplens.remarks.formats.ranking import origin_of
 from scoplens.remarks.formats.terminal import printable
 from scoplens.remarks.formats.text import location
-from scoplens.results.inputs import Source
+from scoplens.results.inputs import ScoplensError, Source
+from scoplens.results.profiles import Profiler
 from scoplens.toolchain.adapting import refused_flags
 from scoplens.toolchain.discovery import Clang, bundled_clang, find_clang
 from scoplens.workspace import Workspace
@@ -43,6 +46,8 @@ def doctor(file: Path, given: Given, workspace: Workspace) -> ExitStatus:
     _row("project", [str(resolved.project.root)])
     _row("configuration", [str(resolved.configuration or "none")])
     _row("cache", [str(workspace.disk_cache.path) if workspace.disk_cache else "off"])
+    _row("profiler", list(_profiler()))
+    _row("profile", [_profile(source.path.parent, disk)])
     _row("remarks", [_filter(resolved)])
     _row("flags", list(_flags(workspace, resolved, clang)) or ["none"])
 
@@ -77,6 +82,31 @@ def _why(clang: Clang, given: Given) -> str:
     if os.environ.get("SCOPLENS_CLANG"):
         return "named by SCOPLENS_CLANG"
     return "of the 'clang' extra" if clang == bundled_clang() else "the newest on the PATH"
+
+
+def _profiler() -> Iterator[str]:
+    """Verdicts and fixes need none, so its lack is no failure."""
+    from scoplens.profiling.binaries import symbolizer
+    from scoplens.profiling.profilers import find_profiler, obstacle_to
+
+    try:
+        profiler = find_profiler()
+    except ScoplensError as error:
+        yield f"none. {error}"
+        return
+    yield f"{profiler}, with {symbolizer()}"
+    if profiler is Profiler.CALLGRIND:
+        yield "It counts instructions, not time, and is slow."
+        yield from filter(None, [obstacle_to(Profiler.PERF)])
+
+
+def _profile(folder: Path, disk: Disk) -> str:
+    if (path := default_profile(folder, disk)) is None:
+        return "none"
+    try:
+        return f"{path} ({origin_of(read_profile(path, disk))})"
+    except ScoplensError as error:
+        return str(error)
 
 
 def _filter(resolved: Resolved) -> str:

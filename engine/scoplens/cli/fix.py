@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from pathlib import Path
 
 import click
 
 from scoplens.cli.engine_command import EngineCommand
 from scoplens.cli.output import ExitStatus, shortened, tell, write
+from scoplens.cli.profiles import Profiles, takes_profile
 from scoplens.cli.reading import read_unit
 from scoplens.cli.writing import write_fixed
 from scoplens.project.resolution import Given
@@ -52,6 +54,7 @@ from scoplens.workspace import Workspace
     metavar="OUT",
     help="Write the result to OUT (- for standard output) and leave FILE as it is.",
 )
+@takes_profile
 def fix(
     file: Path,
     action: str,
@@ -61,6 +64,7 @@ def fix(
     tile_size: int | None,
     diff: bool,
     output: Path | None,
+    profiles: Profiles,
     given: Given,
     workspace: Workspace,
 ) -> ExitStatus:
@@ -73,6 +77,8 @@ def fix(
     unit = read_unit(file, given, workspace)
     source = unit.source
     request = FixRequest(Action(action), line, None, reassociate, min_work, Tuning(tile_size))
+    if line is None and (placed := profiles.placed(source)):
+        request = replace(request, cold=placed.cold)
 
     from scoplens.checking.processes import usable_cores
     from scoplens.other_builds import fix_in_project

@@ -17,13 +17,14 @@ from scoplens.cli.explain import explain
 from scoplens.cli.fix import fix
 from scoplens.cli.measure import measure
 from scoplens.cli.output import ExitStatus, failure_message, show_tracebacks, tell_failure
+from scoplens.cli.profile import profile
 from scoplens.cli.show import show
 from scoplens.cli.speedup import speedup
 from scoplens.remarks.formats.terminal import printable
 
 
 @click.group(
-    commands=[check, show, fix, measure, speedup, doctor, explain, completion],
+    commands=[check, show, fix, measure, profile, speedup, doctor, explain, completion],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(package_name="scoplens", message="%(prog)s %(version)s")

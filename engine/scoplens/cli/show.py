@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from pathlib import Path
 
 import click
@@ -9,6 +10,7 @@ import click
 from scoplens.cli.engine_command import EngineCommand
 from scoplens.cli.output import ExitStatus, tell, write
 from scoplens.cli.places import read_place
+from scoplens.cli.profiles import Profiles, takes_profile
 from scoplens.cli.reading import read_unit
 from scoplens.project.resolution import Given
 from scoplens.remarks.formats.description import render_description
@@ -27,7 +29,10 @@ _WHOLE_LINE = 0
     metavar="OUT",
     help="Draw the loop's iteration space into OUT (- for standard output) instead.",
 )
-def show(place: str, svg: Path | None, given: Given, workspace: Workspace) -> ExitStatus:
+@takes_profile
+def show(
+    place: str, svg: Path | None, profiles: Profiles, given: Given, workspace: Workspace
+) -> ExitStatus:
     """Print a loop's verdict, its SCoP in isl notation, and its AST.
 
     LINE picks the first loop that starts there, else the innermost one around it. A COLUMN on an
@@ -41,12 +46,15 @@ def show(place: str, svg: Path | None, given: Given, workspace: Workspace) -> Ex
     from scoplens.checking.pictures import draw
     from scoplens.checking.places import describe
     from scoplens.other_builds import is_settled_by_callers
+    from scoplens.profiling.ranking import with_share
 
     description = describe(unit, position)
     if description is None:
         tell(f"There is no loop at {place.rstrip(':')}.")
         return ExitStatus.NEGATIVE
     if svg is None:
+        if placed := profiles.placed(source):
+            description = replace(description, loop=with_share(description.loop, placed))
         write(f"{render_description(description, str(source.path), source.text)}\n")
         if is_settled_by_callers(unit, given, description.loop):
             tell("If the project holds every caller, --whole-program makes this loop parallel.")

@@ -9,6 +9,7 @@ import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
+from uuid import uuid4
 
 from scoplens.results.inputs import ScoplensError, Source
 
@@ -45,6 +46,24 @@ def write_all(files: Sequence[tuple[Source, bytes]]) -> None:
                 f"Cannot write '{target}': {error.strerror}. No file was changed."
             ) from error
         undoing.pop_all()
+
+
+def write_whole(text: bytes, destination: Path) -> None:
+    """For a file that scoplens makes, and that others may be reading."""
+    target = Path(os.path.realpath(destination))
+    draft = target.with_name(f".scoplens-{uuid4().hex[:8]}")
+    try:
+        if destination.exists() and not destination.is_file():
+            destination.write_bytes(text)
+            return
+        with _uninterrupted():
+            try:
+                draft.write_bytes(text)
+                os.replace(draft, target)
+            finally:
+                draft.unlink(missing_ok=True)
+    except OSError as error:
+        raise ScoplensError(f"Cannot write '{destination}': {error.strerror}.") from error
 
 
 @contextmanager

@@ -98,6 +98,8 @@ def fix(unit: TranslationUnit, request: FixRequest) -> Change:
     if request.line is not None and not loops:
         return Change(unit.source.text, (), (f"Line {request.line} left alone: {_OPTIMIZED}.",))
     loops = [each for each in loops if not _scans(context, each)]
+    cold = _cold(request, loops)
+    loops = [each for each in loops if each.span.start not in cold]
     failed: list[Refused] = []
     while True:
         answers = _recorded_answers(context, request, loops)
@@ -114,6 +116,9 @@ def fix(unit: TranslationUnit, request: FixRequest) -> Change:
     refused = [each for each in answers if isinstance(each, Refused)]
     edits = combined_edits(context, proposals)
     skipped = tuple(_reasons([*failed, *refused]))
+    if cold:
+        count = "1 loop is" if len(cold) == 1 else f"{len(cold)} loops are"
+        skipped += (f"{count} cold in the profile, and left alone unless named by --line.",)
     if not edits:
         return Change(
             unit.source.text,
@@ -124,6 +129,13 @@ def fix(unit: TranslationUnit, request: FixRequest) -> Change:
     return Change(
         apply_edits(unit.source.text, edits), edits, notes, skipped, _elsewhere(proposals)
     )
+
+
+def _cold(request: FixRequest, loops: Sequence[LoopReport]) -> set[Position]:
+    """A race is worth mending wherever it is."""
+    if request.line is not None or request.action is Action.REPAIR:
+        return set()
+    return {e.span.start for e in loops if any(e.span.start in span for span in request.cold)}
 
 
 def _elsewhere(proposals: Sequence[Proposal]) -> tuple[ChangeElsewhere, ...]:

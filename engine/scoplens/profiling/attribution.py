@@ -72,6 +72,11 @@ def attributed(samples: Samples, folder: Path) -> Attribution:
                 f"{weight / total:.0%} of the time is in code of '{binary}' that has no debug "
                 "information. To see its loops, build it with -g."
             )
+    if (outside := working[()] - sum(blind.values())) > 2 * _NOTABLE * total:
+        result.notes.append(
+            f"{outside / total:.0%} of the time is in other programs, or in libraries "
+            "whose callers are not known. It counts for no loop."
+        )
     result.notes.extend(sources.younger_than_binaries())
     if any(map(may_lose_inlined_calls, sources.binaries)):
         result.notes.append(

@@ -155,8 +155,8 @@ def _name(names: dict[tuple[str, str], str], kind: str, text: str) -> str:
 
 
 def _frame(routine: _Routine, file: str, columns: dict[str, int]) -> CallStack:
-    if not is_users(routine.binary) or routine.is_runtime:
+    if (routine.binary and not is_users(routine.binary)) or routine.is_runtime:
         return ()
-    if "instr" in columns:
+    if "instr" in columns and routine.binary:
         return (CodeAddress(routine.binary, columns["instr"]),)
     return (CodeLine(file, columns.get("line", 0)),)

@@ -63,7 +63,7 @@ class WrittenFunction:
                 endings.update(each.start for each in ending)
                 if [each.text for each in ending[1:4]] == ["(", "0", ")"]:
                     continue
-                header = (token, *ending[:-1])
+                header = (token, token._replace(start=token.end + 1, text="..."), *ending[:-1])
             elif statement.range.end <= header[-1].end:
                 continue
             span = text.span(Range(token.start, min(statement.range.end, self.range.end)))

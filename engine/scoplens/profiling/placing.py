@@ -9,6 +9,7 @@ from pathlib import Path
 
 from scoplens.profiling.outlines import WrittenFunction, WrittenLoop, digest_of, functions_in
 from scoplens.project.disk import real
+from scoplens.results.changes import Change
 from scoplens.results.inputs import Source
 from scoplens.results.places import Position, Span
 from scoplens.results.profiles import (
@@ -19,6 +20,8 @@ from scoplens.results.profiles import (
     ProfiledFile,
     ProfiledFunction,
 )
+from scoplens.syntax.edits import moved_range
+from scoplens.syntax.text import Text
 
 _EVERYWHERE = Span(Position(0, 0), Position(2**31, 0))
 
@@ -56,6 +59,15 @@ def place(profile: Profile, source: Source) -> FileProfile:
             if sum(share for _, share in then.lines) < HOT_SHARE and _are_cold(then.loops):
                 cold.append(function.span)
     return FileProfile(profile, True, tuple(loops), tuple(lines), tuple(current), tuple(cold))
+
+
+def moved_spans(spans: Sequence[Span], before: bytes, change: Change) -> tuple[Span, ...]:
+    """So that what was cold before a fix is so for the next one."""
+    old, new = Text(before), Text(change.text)
+    return tuple(
+        each if each == _EVERYWHERE else new.span(moved_range(old.range(each), change.edits))
+        for each in spans
+    )
 
 
 def _are_cold(loops: Sequence[LoopShare]) -> bool:

@@ -10,17 +10,15 @@ from scoplens.profiling.binaries import symbolizer
 from scoplens.profiling.errors import NoProfilerError
 from scoplens.profiling.programs import installed, output_of
 from scoplens.results.inputs import ScoplensError
-from scoplens.results.profiles import Profiler
+from scoplens.results.profiles import FREQUENCY, Profiler
 
-FREQUENCY = 499
-"""Samples a second, out of step with the program's own timers."""
 _STACK_BYTES = 16384
 """Copied with each sample, so that callers are found without frame pointers."""
 _PARANOIA = Path("/proc/sys/kernel/perf_event_paranoid")
 
 
-def find_profiler() -> Profiler:
-    named = os.environ.get("SCOPLENS_PROFILER")
+def find_profiler(named: str | None = None) -> Profiler:
+    named = named or os.environ.get("SCOPLENS_PROFILER")
     if named and named not in list(Profiler):
         raise NoProfilerError(f"SCOPLENS_PROFILER is '{named}', and must be perf or callgrind.")
     if not symbolizer():

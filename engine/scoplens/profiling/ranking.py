@@ -7,18 +7,18 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
 from scoplens.results.places import Position, Span
-from scoplens.results.profiles import HOT_SHARE, FileProfile, HotLoop, LoopShare
+from scoplens.results.profiles import HOT_SHARE, FileProfile, HotLoop, LoopShare, Profile
 from scoplens.results.reports import Code, FileReport, LoopReport, Remark, Severity, Verdict
 
 _PARALLEL = (Verdict.PARALLEL, Verdict.CONDITIONAL)
 _FAULTS = (Code.INVALID_PROMISE, Code.INVALID_SUPPRESSION)
-_HOPELESS, _OPEN, _WORKABLE = range(3)
+_HOPELESS, _OPEN, _NEEDS_PROMISE, _READY = range(4)
+"""A loop's prospects."""
 
 
 def with_profile(report: FileReport, placed: FileProfile) -> FileReport:
     """Each loop has its share, and the remarks on cold loops are quiet. A warning never is."""
-    shares = {each.position: each.share for each in placed.loops}
-    loops = tuple(_with_share(each, shares, placed) for each in report.loops)
+    loops = tuple(with_share(each, placed) for each in report.loops)
     is_cold = {e.span.start: not e.is_outdated and (e.share or 0) < HOT_SHARE for e in loops}
 
     def hushed(remark: Remark) -> Remark:
@@ -32,11 +32,9 @@ def with_profile(report: FileReport, placed: FileProfile) -> FileReport:
     return replace(report, loops=loops, remarks=tuple(map(hushed, report.remarks)))
 
 
-def _with_share(
-    loop: LoopReport, shares: Mapping[Position, float], placed: FileProfile
-) -> LoopReport:
+def with_share(loop: LoopReport, placed: FileProfile) -> LoopReport:
     span = loop.span
-    if (share := shares.get(span.start)) is None:
+    if (share := next((e.share for e in placed.loops if e.position == span.start), None)) is None:
         own = (part for line, part in placed.lines if span.start.line <= line <= span.end.line)
         share = min(1.0, sum(own, 0.0))
     return replace(loop, share=share, is_outdated=not _is_in(span.start, placed.current))
@@ -63,7 +61,7 @@ def ranked(files: Sequence[tuple[FileReport, FileProfile]]) -> list[HotLoop]:
             for start, loop in sorted(firsts.items()):
                 if (loop.share or 0) >= HOT_SHARE:
                     numbered.append((numbers.get(start), report, loop))
-        nesting = LoopNesting(profile.loops, {n: e for n, _, e in numbered if n is not None})
+        nesting = _LoopNesting(profile.loops, {n: e for n, _, e in numbered if n is not None})
         for number, report, loop in numbered:
             if number is not None and nesting.is_row(number):
                 rows.append(HotLoop(report.path, loop, nesting.is_driver(number)))
@@ -72,12 +70,19 @@ def ranked(files: Sequence[tuple[FileReport, FileProfile]]) -> list[HotLoop]:
     return sorted(rows, key=lambda each: (each.is_driver, -each.share))
 
 
+def hottest_nests(profile: Profile) -> list[LoopShare]:
+    """Without verdicts: the outermost loops of the functions that do the work themselves."""
+    nesting = _LoopNesting(profile.loops, {})
+    hot = (each for each in profile.loops if each.share >= HOT_SHARE)
+    return [e for e in hot if nesting.is_row(e.number) and not nesting.is_driver(e.number)]
+
+
 def _is_in_parallel(loop: LoopReport, report: FileReport) -> bool:
     start = loop.span.start
     return any(e.span.start < start < e.span.end for e in report.loops if e.verdict in _PARALLEL)
 
 
-class LoopNesting:
+class _LoopNesting:
     """How a profile's loops ran inside each other. A loop without a report counts as `unknown`."""
 
     def __init__(self, loops: Iterable[LoopShare], reports: Mapping[int, LoopReport]) -> None:
@@ -95,7 +100,7 @@ class LoopNesting:
     def is_driver(self, number: int) -> bool:
         """Whether most of its time lies in loops that promise more."""
         loop = self._loops[number]
-        return self._prospect(loop) != _WORKABLE and self._part_in_better(loop, loop) >= 0.5
+        return self._prospect(loop) <= _OPEN and self._part_in_better(loop, loop) >= 0.5
 
     def is_row(self, number: int) -> bool:
         loop = self._loops[number]
@@ -105,20 +110,16 @@ class LoopNesting:
         while (outer := self._loops.get(loop.parent)) and outer.number < loop.number:
             around.append(loop := outer)
         prospect = self._prospect(self._loops[number])
-        if self.is_driver(number):
-            return not any(self._prospect(each) >= prospect for each in around)
-        return not any(self._prospect(e) >= prospect for e in around if self._stands_for_nest(e))
-
-    def _stands_for_nest(self, loop: LoopShare) -> bool:
-        """A loop that needs a promise does not hide an inner one that needs none."""
-        report = self._reports.get(loop.number)
-        return not self.is_driver(loop.number) and not (report and report.suggested_promises)
+        rivals = (e for e in around if self.is_driver(number) or not self.is_driver(e.number))
+        return all(self._prospect(each) < prospect for each in rivals)
 
     def _prospect(self, loop: LoopShare) -> int:
         if (report := self._reports.get(loop.number)) is None:
             return _OPEN
-        if report.verdict in _PARALLEL or report.suggested_promises or report.optimized:
-            return _WORKABLE
+        if report.verdict in _PARALLEL or report.optimized:
+            return _READY
+        if report.suggested_promises:
+            return _NEEDS_PROMISE
         return _HOPELESS if report.verdict is Verdict.SEQUENTIAL else _OPEN
 
     def _part_in_better(self, outer: LoopShare, loop: LoopShare) -> float:

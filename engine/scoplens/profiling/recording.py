@@ -17,10 +17,12 @@ from scoplens.profiling.assembly import profile_of
 from scoplens.profiling.callgrind import CALLGRIND_SIGN, read_callgrind
 from scoplens.profiling.errors import NoDebugInfoError, NoSamplesError
 from scoplens.profiling.perf import PERF_SIGNS, check_binaries, read_perf
-from scoplens.profiling.profilers import FREQUENCY, find_profiler, launcher
+from scoplens.profiling.profilers import find_profiler, launcher
 from scoplens.profiling.samples import CodeAddress, Samples
+from scoplens.profiling.stored import read_profile
+from scoplens.project.disk import Disk
 from scoplens.results.inputs import ScoplensError
-from scoplens.results.profiles import Profiler, Recording
+from scoplens.results.profiles import FREQUENCY, Profile, Profiler, Recording
 
 _SECONDS_TO_FINISH = 10
 _UNDER_CALLGRIND = {"OMP_WAIT_POLICY": "passive", "LD_BIND_NOW": "1"}
@@ -61,17 +63,11 @@ def record(
 
 def convert(data: Path, folder: Path, root: Path | None = None) -> Recording:
     """Reads a `perf.data` or a callgrind file. The program must still be as it was built."""
-    try:
-        if not data.is_file():
-            raise ScoplensError(f"Cannot read '{data}': there is no such file.")
-        with data.open("rb") as file:
-            head = file.read(1 << 16)
-    except OSError as error:
-        raise ScoplensError(f"Cannot read '{data}': {error.strerror}.") from error
-    if head.startswith(PERF_SIGNS):
+    writer = _writer_of(data)
+    if writer is Profiler.PERF:
         check_binaries(data)
         samples = read_perf(data, is_ours=False)
-    elif CALLGRIND_SIGN.search(head):
+    elif writer is Profiler.CALLGRIND:
         samples = read_callgrind([data])
     else:
         raise ScoplensError(f"'{data}' is neither a perf.data nor a callgrind file.")
@@ -86,6 +82,28 @@ def convert(data: Path, folder: Path, root: Path | None = None) -> Recording:
             )
     profile, notes = profile_of(samples, folder, root)
     return Recording(profile, 0, tuple(notes))
+
+
+def read_any(path: Path, disk: Disk) -> tuple[Profile, tuple[str, ...]]:
+    """A stored profile, or a profiler's own file with the notes on it."""
+    if _writer_of(path) is None:
+        return read_profile(path, disk), ()
+    run = convert(path, Path.cwd())
+    return run.profile, run.notes
+
+
+def _writer_of(data: Path) -> Profiler | None:
+    try:
+        if not data.is_file():
+            reason = "it is not a regular file" if data.exists() else "there is no such file"
+            raise ScoplensError(f"Cannot read '{data}': {reason}.")
+        with data.open("rb") as file:
+            head = file.read(1 << 16)
+    except OSError as error:
+        raise ScoplensError(f"Cannot read '{data}': {error.strerror}.") from error
+    if head.startswith(PERF_SIGNS):
+        return Profiler.PERF
+    return Profiler.CALLGRIND if CALLGRIND_SIGN.search(head) else None
 
 
 def ending(status: int) -> str:

@@ -160,7 +160,4 @@ def _damaged(path: Path) -> ScoplensError:
 
 
 def _foreign(path: Path) -> ScoplensError:
-    return ScoplensError(
-        f"'{path}' is not a profile of scoplens. {_ADVICE} "
-        "For a perf.data or a callgrind file, use 'scoplens profile --from FILE'."
-    )
+    return ScoplensError(f"'{path}' is not a profile, or is damaged. {_ADVICE}")

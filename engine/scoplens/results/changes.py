@@ -8,7 +8,7 @@ from enum import StrEnum
 from itertools import accumulate
 
 from scoplens.results.inputs import Source
-from scoplens.results.places import Position
+from scoplens.results.places import Position, Span
 from scoplens.results.reports import Code
 
 
@@ -58,6 +58,8 @@ class FixRequest:
     """Whether to leave out each fix that writes a loop twice, or that needs a promise."""
     project: tuple[Source, ...] = ()
     """The project's other files, which may show that the program cannot have threads."""
+    cold: tuple[Span, ...] = ()
+    """Where a profile shows next to no time. Without a `line`, only `repair` acts there."""
 
 
 @dataclass(frozen=True, slots=True)

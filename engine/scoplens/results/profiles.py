@@ -12,6 +12,8 @@ from scoplens.results.reports import LoopReport
 
 HOT_SHARE = 0.01
 """A loop with less is cold."""
+FREQUENCY = 499
+"""perf's samples a second, out of step with a program's own timers."""
 
 
 class Profiler(StrEnum):

@@ -5,6 +5,7 @@ from scoplens_lsp.features import (
     commands,
     configuration,
     hints,
+    hot_loops,
     hover,
     lenses,
     lifecycle,
@@ -28,6 +29,7 @@ def create_server(time_limit: float, *, disk_cache: bool) -> Server:
         commands,
         measure,
         panel,
+        hot_loops,
     ):
         feature.register(server)
     return server

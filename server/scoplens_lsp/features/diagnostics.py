@@ -7,14 +7,16 @@ from dataclasses import replace
 
 from lsprotocol.types import MessageType
 
+from scoplens.profiling.placing import place
+from scoplens.profiling.ranking import with_profile
 from scoplens.remarks.snapshots import Snapshot
-from scoplens.results.inputs import Options
 from scoplens.results.reports import Code, FileReport
 from scoplens_lsp.analyses import Analysis, History
 from scoplens_lsp.capabilities import refreshes_hints, refreshes_lenses
 from scoplens_lsp.documents import Document
 from scoplens_lsp.features import indexing, optimizer, publishing, status
 from scoplens_lsp.progress import showing_if_slow
+from scoplens_lsp.projects import Setup
 from scoplens_lsp.server import Server
 from scoplens_lsp.worker.jobs import Analyze, IndexProject
 
@@ -25,6 +27,10 @@ def refresh(server: Server, document: Document, delay: float = 0) -> None:
     setup = server.projects.setup(document.uri, document.source, server.settings.given)
     if setup.fault:
         server.say_once(setup.fault, MessageType.Error)
+    if not server.settings.profile:
+        setup = replace(setup, profile=None, profile_fault=None)
+    if setup.profile_fault:
+        server.say_once(setup.profile_fault, MessageType.Warning)
     history = stale.history if stale else History()
     follows_edit = stale is not None and stale.document.version != document.version
     if stale and stale.options != setup.options and not follows_edit:
@@ -33,7 +39,7 @@ def refresh(server: Server, document: Document, delay: float = 0) -> None:
     # A keystroke keeps the revision, and so what the engine has read from the headers.
     if not (stale and follows_edit and stale.setup == setup):
         document = replace(document, revision=next(server.revisions))
-    task = asyncio.create_task(_analyze(server, document, setup.options, delay))
+    task = asyncio.create_task(_analyze(server, document, setup, delay))
     server.analyses[document.uri] = Analysis(document, setup, task, history, follows_edit)
     server.cancel_outdated_questions()
     if stale and not follows_edit:
@@ -72,18 +78,24 @@ def _ask_to_redraw(server: Server) -> None:
 
 
 async def _analyze(
-    server: Server, document: Document, options: Options, delay: float
+    server: Server, document: Document, setup: Setup, delay: float
 ) -> FileReport | None:
     await asyncio.sleep(delay)
+    options = setup.options
     is_ready = indexing.is_ready(server, IndexProject(document.source, options), renew)
     job = Analyze(document.source, options if is_ready else replace(options, project=None))
     with showing_if_slow(server, f"Analysing {document.source.path.name}"):
         answer = await server.ask(job)
-    analysis, report = server.analyses[document.uri], answer.report if answer else None
+    report = answer.report if answer else None
+    if report and setup.profile:
+        report = with_profile(
+            report, await asyncio.to_thread(place, setup.profile, document.source)
+        )
     if report and not is_ready:
         # A fix may rest on a callee that is not known yet.
         kept = (each for each in report.remarks if each.code is not Code.STALE_FIX)
         report = replace(report, remarks=tuple(kept))
+    analysis = server.analyses[document.uri]
     if report is None:
         analysis.history.forget()
     elif answer and report.compiles:

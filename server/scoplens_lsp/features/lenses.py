@@ -1,19 +1,23 @@
-"""A code lens above each nest, with its verdicts. Choosing it shows the reason."""
+"""A code lens above each nest, with its verdicts and its share. Choosing it shows the reason."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from lsprotocol import types
 from pygls.exceptions import JsonRpcInvalidParams
 
+from scoplens.remarks.formats.ranking import share_in_words
 from scoplens.results.places import Position, Span
+from scoplens.results.profiles import HOT_SHARE
 from scoplens.results.reports import LoopReport, Verdict
+from scoplens_lsp.documents import Document
 from scoplens_lsp.server import Server
 
 COMMAND = "scoplens.showVerdict"
 
 _PARALLEL = (Verdict.PARALLEL, Verdict.CONDITIONAL)
+_NEARLY_ALL = 0.9
 _WORDS = {
     Verdict.PARALLEL: "parallel",
     Verdict.CONDITIONAL: "conditionally parallel",
@@ -50,16 +54,30 @@ async def _lenses(server: Server, params: types.CodeLensParams) -> list[types.Co
     stale = {each.loop for each in report.stale_fixes if analysis.filter.keeps(each)}
     lenses = []
     for nest in _nests(report.loops):
-        start = nest[0].span.start
         starts = {loop.span.start for loop in nest}
         warnings = [
             word for word, at in (("data race", racing), ("stale fix", stale)) if at & starts
         ]
-        title = " · ".join([*warnings, *_verdicts(nest)])
-        place = {"uri": document.uri, "line": start.line, "column": start.column}
-        command = types.Command(title, COMMAND, arguments=[place])
-        lenses.append(types.CodeLens(document.lines.range_of(Span.at(start)), command))
+        lenses.append(_lens(document, nest, warnings))
+        for loop in _hot_parts(nest):
+            lenses.append(_lens(document, [e for e in nest if e.span.start in loop.span], []))
     return lenses
+
+
+def _lens(document: Document, nest: Sequence[LoopReport], warnings: list[str]) -> types.CodeLens:
+    start = nest[0].span.start
+    title = " · ".join(filter(None, [*warnings, share_in_words(nest[0]), *_verdicts(nest)]))
+    place = {"uri": document.uri, "line": start.line, "column": start.column}
+    command = types.Command(title, COMMAND, arguments=[place])
+    return types.CodeLens(document.lines.range_of(Span.at(start)), command)
+
+
+def _hot_parts(nest: Sequence[LoopReport]) -> Iterator[LoopReport]:
+    """The inner loops among which the time of a loop is divided."""
+    shares: dict[Position | None, float] = {each.span.start: each.share or 0 for each in nest}
+    for loop in nest[1:]:
+        if HOT_SHARE <= (loop.share or 0) < _NEARLY_ALL * shares.get(loop.parent, 0):
+            yield loop
 
 
 def _nests(loops: Sequence[LoopReport]) -> list[list[LoopReport]]:

@@ -1,7 +1,8 @@
 /** One session in VS Code. Each step starts where the one before has ended. */
 
 import assert from "node:assert/strict";
-import { existsSync, readFileSync } from "node:fs";
+import { execFileSync } from "node:child_process";
+import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { test } from "node:test";
 import { writeProgram } from "../scratch";
 import { CHROMIUM, CODE_SERVER, lacking } from "./installation";
@@ -32,6 +33,16 @@ void twice(int n, float *x) {
 #ifdef FOLDERS_FLAG
 void clear(int n, int *a) { while (n-- > 0) a[n] = 0; }
 #endif
+`;
+
+const CALLGRIND = `\
+events: Ir
+fl=other.c
+fn=other
+2 75
+fl=loops.c
+fn=total
+5 25
 `;
 
 const FOLDERS_SETTINGS = JSON.stringify({
@@ -202,5 +213,16 @@ test("the packaged extension in VS Code", { skip: lacking(CODE_SERVER, CHROMIUM)
     await code.status("3/5 parallel").waitFor();
     await code.findLast("/ 20");
     await code.line("/ 20").waitFor();
+  });
+
+  await step("a new profile fills the view of hot loops, and a click goes to one", async () => {
+    writeFileSync(`${code.folder}/run.out`, CALLGRIND);
+    execFileSync("scoplens", ["profile", "--from", "run.out"], { cwd: code.folder, stdio: "ignore" });
+    const rows = page.getByRole("treeitem", { name: /^\d+% / });
+    await code.expand("Hot loops", rows.first());
+    assert.match((await rows.allInnerTexts()).join("|"), /^75% other[^|]*other\.c:2[^|]*\|25% total/);
+    await rows.first().click();
+    await code.status("Ln 2, Col 3").waitFor();
+    await page.locator(".codelens-decoration", { hasText: "75% of the time" }).waitFor();
   });
 });

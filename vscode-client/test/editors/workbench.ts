@@ -119,6 +119,16 @@ export class Workbench {
     await this.page.getByRole("tab", { name, selected: true }).waitFor();
   }
 
+  /** Opens a view of the Explorer, until `content` is there. */
+  async expand(view: string, content: Locator): Promise<void> {
+    const header = this.page.locator(".pane-header", { hasText: view });
+    await header.waitFor();
+    if ((await header.getAttribute("aria-expanded")) === "false") {
+      await header.click();
+    }
+    await content.waitFor();
+  }
+
   async openPanel(): Promise<void> {
     await this.page.getByRole("button", { name: "Show SCoP Panel" }).click();
   }

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 
 from click import style
 
+from scoplens.remarks.formats.ranking import share_in_words
 from scoplens.remarks.formats.terminal import printable
 from scoplens.remarks.formats.text import VERDICT_COLOURS, location, render_remark
 from scoplens.results.descriptions import AccessDescription, Description, ScopDescription
@@ -42,6 +43,8 @@ def _verdict(loop: LoopReport, path: str) -> str:
 
 def _terms(loop: LoopReport) -> Iterator[str]:
     yield loop.summary
+    if share := share_in_words(loop):
+        yield f"share: {share}"
     for condition in loop.stated_conditions:
         yield f"condition: {condition}"
     if loop.private:

@@ -48,6 +48,7 @@ def _loop(loop: LoopReport) -> _JsonObject:
         ],
         "witness": loop.witness and _witness(loop.witness),
         "optimized": loop.optimized,
+        **({} if loop.share is None else {"share": loop.share, "outdated": loop.is_outdated}),
     }
 
 

@@ -44,14 +44,21 @@ def render_remarks(report: FileReport, text: bytes, *, with_quiet: bool) -> str:
     )
 
 
-def render_remark(remark: Remark, path: str, lines: Sequence[bytes]) -> str:
-    colour = _SEVERITY_COLOURS[remark.severity]
-    heading = (
+def render_short(report: FileReport) -> str:
+    """One line for each remark."""
+    return "".join(f"{_heading(each, report.path)}\n" for each in report.remarks)
+
+
+def _heading(remark: Remark, path: str) -> str:
+    return (
         f"{style(location(path, remark.span.start), bold=True)}: "
-        f"{style(remark.severity, fg=colour, bold=True)}: "
+        f"{style(remark.severity, fg=_SEVERITY_COLOURS[remark.severity], bold=True)}: "
         f"{printable(remark.message)} {style(f'[{remark.code}]', dim=True)}"
     )
-    marks = [Underline(remark.span, "^", colour)]
+
+
+def render_remark(remark: Remark, path: str, lines: Sequence[bytes]) -> str:
+    marks = [Underline(remark.span, "^", _SEVERITY_COLOURS[remark.severity])]
     elsewhere = []
     for related in remark.related:
         if related.path is None:
@@ -59,13 +66,13 @@ def render_remark(remark: Remark, path: str, lines: Sequence[bytes]) -> str:
         else:
             place = location(related.path, related.span.start)
             elsewhere.append(f"{place}: note: {printable(related.message)}")
-    return "\n".join([heading, *excerpt(lines, marks), *elsewhere])
+    return "\n".join([_heading(remark, path), *excerpt(lines, marks), *elsewhere])
 
 
 def render_summary(reports: Sequence[FileReport], failed: int = 0) -> str:
     """Such as `3 loops in 1 file: 2 parallel, 1 unknown. 1 data race.`"""
     verdicts = Counter(e.verdict for report in reports for e in report.loops if not e.optimized)
-    summary = f"{_counted(verdicts.total(), 'loop')} in {_counted(len(reports), 'file')}"
+    summary = f"{counted(verdicts.total(), 'loop')} in {counted(len(reports), 'file')}"
     if verdicts:
         summary += ": " + ", ".join(
             style(f"{verdicts[verdict]} {verdict}", fg=VERDICT_COLOURS[verdict])
@@ -74,18 +81,18 @@ def render_summary(reports: Sequence[FileReport], failed: int = 0) -> str:
         )
     sentences = [f"{summary}."]
     if races := sum(len(report.races) for report in reports):
-        sentences.append(style(f"{_counted(races, 'data race')}.", fg="yellow", bold=True))
+        sentences.append(style(f"{counted(races, 'data race')}.", fg="yellow", bold=True))
     if stale := sum(len(report.stale_fixes) for report in reports):
-        counted = "1 stale fix" if stale == 1 else f"{stale} stale fixes"
-        sentences.append(style(f"{counted}.", fg="yellow", bold=True))
+        phrase = "1 stale fix" if stale == 1 else f"{stale} stale fixes"
+        sentences.append(style(f"{phrase}.", fg="yellow", bold=True))
     warnings = (each for report in reports for each in report.warnings)
     if calls := sum(each.code is Code.BROKEN_RESTRICT for each in warnings):
-        counted = "1 call breaks" if calls == 1 else f"{calls} calls break"
-        sentences.append(style(f"{counted} 'restrict'.", fg="yellow", bold=True))
+        phrase = "1 call breaks" if calls == 1 else f"{calls} calls break"
+        sentences.append(style(f"{phrase} 'restrict'.", fg="yellow", bold=True))
     if broken := sum(not report.compiles for report in reports):
-        sentences.append(style(f"{_counted(broken, 'file')} did not compile.", fg="red", bold=True))
+        sentences.append(style(f"{counted(broken, 'file')} did not compile.", fg="red", bold=True))
     if failed:
-        sentence = f"{_counted(failed, 'more file')} could not be analysed."
+        sentence = f"{counted(failed, 'more file')} could not be analysed."
         sentences.append(style(sentence, fg="red", bold=True))
     return " ".join(sentences)
 
@@ -94,7 +101,7 @@ def location(path: str, position: Position) -> str:
     return f"{printable(path)}:{position.line}:{position.column}"
 
 
-def _counted(number: int, noun: str) -> str:
+def counted(number: int, noun: str) -> str:
     return f"{number} {noun}" if number == 1 else f"{number} {noun}s"
 
 
