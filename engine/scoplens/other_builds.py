@@ -5,20 +5,18 @@ from __future__ import annotations
 import re
 from dataclasses import replace
 
-from scoplens.checking.selective import verdicts_of
+from scoplens.checking.callers import settled_by_callers
 from scoplens.fixes.inclusions import agrees, fix, outline
+from scoplens.points_to.sources import MOST_FILES
 from scoplens.project.disk import Disk
-from scoplens.project.index import index_of
 from scoplens.project.neighbours import neighbours
 from scoplens.project.resolution import Given, other_options, resolve
 from scoplens.results.changes import Action, Change, FixRequest
-from scoplens.results.reports import LoopReport, Verdict
+from scoplens.results.reports import LoopReport
 from scoplens.syntax.tokens import words
 from scoplens.toolchain.compiling import preprocess
-from scoplens.toolchain.ways import first_way
 from scoplens.workspace import TranslationUnit
 
-_FEW_FILES = 20
 _LINE_MARKER = re.compile(rb"(?m)^# \d.*")
 
 
@@ -50,16 +48,9 @@ def objection(
 
 
 def is_settled_by_callers(unit: TranslationUnit, given: Given, loop: LoopReport) -> bool:
-    """Whether `--whole-program` would make it parallel. That is tried only where it is cheap."""
-    is_open = loop.verdict is Verdict.UNKNOWN or loop.scans
-    if unit.options.whole_program or not (is_open and loop.terms.overlaps):
-        return False
-    promised = replace(given, options=replace(given.options, whole_program=True))
-    whole = unit.with_options(resolve(unit.source, promised, Disk(unit.workspace)).options)
-    if unit.options.units or sum(e.suffix == ".c" for e in index_of(whole).files) > _FEW_FILES:
-        return False
-    report = verdicts_of(first_way(whole), lambda function, _: function == loop.function)
-    return any(e.span == loop.span and e.verdict is Verdict.PARALLEL for e in report.loops)
+    """Whether `--whole-program` would make it parallel, for which a folder may be the project."""
+    project = resolve(unit.source, replace(given, takes_folder=True), Disk(unit.workspace))
+    return bool(settled_by_callers(unit.with_options(project.options), [loop], MOST_FILES))
 
 
 def _other_build(

@@ -65,6 +65,7 @@ KIND both { float *left, *right; };
 static float *renamed = b, *moved = b;
 static pair *seen;
 static float *early(void) { ONLY(return a;) return b; }
+static void clear(pair *s) { float *x = s->x; x[0] = s->n = rand(); }
 static void move(void) { ONLY(moved = a; seen->y = a;) }
 """
 APART = [
@@ -76,6 +77,7 @@ APART = [
     "float *p = realloc(NEW, 99); F(p, a);",
     "float *q = b; ONLY(dump(q); q[0] = 1;) F(a, q);",
     "pair s = {0, a, b}; ONLY(printf(0, s.n);) F(s.x, s.y);",
+    "pair s = {0, a, b}; ONLY(clear(&s);) F(s.x, s.y);",
     "F(a, malloc(sizeof(REAL)));",
     "\n#ifndef LIBRARY\nF(a, b);\n#endif\n",
     "float *q = b;\n#if 0\nq = a;\n#endif\nF(a, q);",
@@ -141,6 +143,7 @@ GATHER = """void gather(int n, const int *at, const float *x, float *y) {
 }
 """
 PROTOTYPE = "void gather(int, const int *, const float *, float *);\n"
+WRAPPER = PROTOTYPE + "void g(int *at, float *p, float *q) { gather(9, at, p, q); }\n"
 MAIN = """#include <stdio.h>
 int at[9] = {1, 2};
 float a[9] = {1, 2, 3, 4, 5}, b[9];
@@ -167,17 +170,17 @@ def test_what_one_file_proves(tmp_path):
 
 
 def test_restrict_is_held_against_other_builds_too(tmp_path):
-    cases = [*APART[-5:], *IN_ANOTHER_BUILD]
+    cases = [*APART[-6:], *IN_ANOTHER_BUILD]
     unit = with_cases(tmp_path, cases)
     promises = [check_promises(unit, read_function(unit, f"f{n}")) for n in range(len(cases))]
-    assert [body for body, e in zip(cases, promises, strict=True) if not e.broken] == APART[-5:]
-    assert all("'#if'" in each.broken["y"] for each in promises[5:])
+    assert [body for body, e in zip(cases, promises, strict=True) if not e.broken] == APART[-6:]
+    assert all("'#if'" in each.broken["y"] for each in promises[6:])
 
 
 @pytest.mark.parametrize(
     "other",
     [
-        {"g.c": PROTOTYPE + "void g(int *at, float *p, float *q) { gather(9, at, p, q); }"},
+        {"g.c": WRAPPER + "void *table[] = {g};"},
         {
             "g.c": PROTOTYPE
             + "#define CALL(x) x##ther\nfloat c[9]; void g() { CALL(ga)(1, 0, c, c); }"
@@ -195,7 +198,34 @@ def test_restrict_is_held_against_other_builds_too(tmp_path):
 )
 def test_another_file_may_leave_it_in_doubt(tmp_path, other):
     files = {"gather.c": GATHER, "main.c": PROTOTYPE + MAIN, **other}
+    assert ("x", "y") not in pointers_apart(project(tmp_path, files, whole_program=True), "gather")
+
+
+def test_an_unused_function_passes_nothing_unless_the_project_is_a_library(tmp_path):
+    files = {"gather.c": GATHER, "g.c": WRAPPER, "main.c": PROTOTYPE + MAIN}
+    assert ("x", "y") in pointers_apart(project(tmp_path, files, whole_program=True), "gather")
+    files["main.c"] = files["main.c"].replace("main", "run")
     assert not pointers_apart(project(tmp_path, files, whole_program=True), "gather")
+
+
+def test_a_program_among_several_has_the_functions_beside_its_main(tmp_path):
+    runs = "void run(void);\nint main(void) { run(); }"
+    files = {
+        "gather.c": GATHER + "float *input(), b[9]; void run() { gather(0, 0, input(), b); }",
+        "one.c": "float a[9]; float *input(void) { return a; }\n" + runs,
+        "two.c": "int main(void) {}",
+    }
+    assert ("x", "y") in pointers_apart(project(tmp_path, files, whole_program=True), "gather")
+    files["two.c"] = runs
+    assert not pointers_apart(project(tmp_path, files, whole_program=True), "gather")
+
+
+def test_check_names_the_loops_that_the_promise_would_settle(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    project(tmp_path, {"gather.c": GATHER, "main.c": PROTOTYPE + MAIN})
+    assert "makes the loop at gather.c:2 parallel" in scoplens("check", "gather.c").stderr
+    write("main.c", PROTOTYPE + MAIN.replace("b, a)", "b, b)"))
+    assert "--whole-program" not in scoplens("check", "gather.c").stderr
 
 
 def test_members_rows_and_globals_need_no_test(tmp_path):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from contextlib import suppress
 
+from scoplens.checking.callers import settled_by_callers
 from scoplens.checking.functions import deep_recursion
 from scoplens.checking.inclusions import analyze, weakest_way
 from scoplens.checking.units import examine
@@ -33,6 +34,7 @@ def describe(unit: TranslationUnit, position: Position) -> Description | None:
     loop = _loop_at(report, position)
     if loop is None:
         return None
+    is_settled = position.line == loop.span.start.line and bool(settled_by_callers(unit, [loop]))
     unit = weakest_way(unit, loop)
     scop = _scop(unit, loop.function, loop.span)
     accesses = [a for statement in (scop.statements if scop else ()) for a in statement.accesses]
@@ -41,7 +43,7 @@ def describe(unit: TranslationUnit, position: Position) -> Description | None:
     remarks = tuple(each for each in report.remarks if each.loop == loop.span.start)
     span = access.span if access else text_of(unit).token_span(loop.span.start)
     transform = _transform(unit, loop.function, loop.span)
-    return Description(span, loop, remarks, scop, access, transform)
+    return Description(span, loop, remarks, scop, access, transform, is_settled)
 
 
 def _loop_at(report: FileReport, position: Position) -> LoopReport | None:

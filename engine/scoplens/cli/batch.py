@@ -9,6 +9,7 @@ from functools import partial
 from importlib import import_module
 
 from scoplens.checking.cached import cached_report
+from scoplens.checking.callers import settled_by_callers
 from scoplens.checking.calls import with_calls
 from scoplens.checking.processes import Crash, as_finished, crashed
 from scoplens.checking.uniting import united
@@ -25,7 +26,7 @@ from scoplens.project.resolution import resolve
 from scoplens.results.filters import Filter
 from scoplens.results.inputs import Options, ScoplensError, Source
 from scoplens.results.profiles import FileProfile
-from scoplens.results.reports import FileReport
+from scoplens.results.reports import FileReport, LoopReport
 from scoplens.syntax.directives import differs_with_openmp
 from scoplens.syntax.generated import blocks_of
 from scoplens.syntax.text import text_of
@@ -47,6 +48,7 @@ class Analysed:
     source: Source
     options: Options
     filter: Filter
+    settled_by_callers: tuple[LoopReport, ...] = ()
     profile: FileProfile | None = None
     hushed: int = 0
     """How many remarks would be shown but for the profile."""
@@ -85,13 +87,17 @@ class _Job:
     unit: TranslationUnit
     filter: Filter
     origin: Origin
+    asks_callers: bool = False
 
 
 def analyse_all(
-    files: Sequence[Input], disk: Disk, jobs: int
+    files: Sequence[Input], disk: Disk, jobs: int, *, asks_callers: bool = False
 ) -> Generator[FileOutcome, None, None]:
-    """An outcome for each file, in their order, as soon as those before it have one."""
-    prepared = [_prepare(file, disk) for file in files]
+    """An outcome for each file, in their order, as soon as those before it have one.
+
+    With `asks_callers`, it also has the loops that `--whole-program` would make parallel.
+    """
+    prepared = [_prepare(file, disk, asks_callers) for file in files]
     if len(files) > 1:
         import_module("scoplens.checking.files")  # Once, and not in each file's process.
         _read_callers_once(prepared)
@@ -121,7 +127,7 @@ def _read_callers_once(prepared: Sequence[_Job | FileOutcome]) -> None:
         names_in_code(job.unit)
 
 
-def _prepare(file: Input, disk: Disk) -> _Job | FileOutcome:
+def _prepare(file: Input, disk: Disk, asks_callers: bool) -> _Job | FileOutcome:
     try:
         source = read_source(file.path)
         resolved = resolve(source, file.given, disk)
@@ -130,7 +136,8 @@ def _prepare(file: Input, disk: Disk) -> _Job | FileOutcome:
         return Failed(failure_message(error, file.path))
     if file.origin is not Origin.NAMED and is_cxx(file.path, language):
         return PassedOver(f"'{file.path}' is left out, because it is compiled as C++.")
-    return _Job(disk.workspace.unit(source, resolved.options), resolved.filter, file.origin)
+    unit = disk.workspace.unit(source, resolved.options)
+    return _Job(unit, resolved.filter, file.origin, asks_callers)
 
 
 def _run(job: _Job | FileOutcome) -> FileOutcome:
@@ -139,7 +146,9 @@ def _run(job: _Job | FileOutcome) -> FileOutcome:
     try:
         if job.origin is Origin.INCLUDED and not _is_included(job):
             return PassedOver()
-        return Analysed(_report(job), job.unit.source, job.unit.options, job.filter)
+        report = _report(job)
+        settled = settled_by_callers(job.unit, report.loops) if job.asks_callers else ()
+        return Analysed(report, job.unit.source, job.unit.options, job.filter, tuple(settled))
     except Exception as error:
         return Failed(failure_message(error, job.unit.source.path))
 

@@ -105,7 +105,8 @@ def check(
     analysed: list[Analysed] = []
     failures: list[str] = []
     failed = 0
-    with closing(analyse_all(files, disk, jobs)) as outcomes:
+    outcomes = analyse_all(files, disk, jobs, asks_callers=output_format == "text")
+    with closing(outcomes):
         for outcome in outcomes:
             failed += isinstance(outcome, Failed)
             if isinstance(outcome, PassedOver):
@@ -132,6 +133,7 @@ def check(
         write(f"{summary}\n")
     elif shown and len(files) > 1:
         tell(click.unstyle(summary))
+    _tell_of_callers(analysed)
     if broken:
         tell(f"For the flags of '{broken[0]}', and advice, run 'scoplens doctor' on it.")
     if broken and any(map(disk.is_folder, paths)):
@@ -139,6 +141,17 @@ def check(
     if failures or broken:
         return ExitStatus.FAILURE
     return ExitStatus.NEGATIVE if any(report.warnings for report in shown) else ExitStatus.SUCCESS
+
+
+def _tell_of_callers(analysed: Sequence[Analysed]) -> None:
+    places = [
+        f"{each.report.path}:{loop.span.start.line}"
+        for each in analysed
+        for loop in each.settled_by_callers
+    ]
+    if places:
+        loops = f"the loop{'s' if len(places) > 1 else ''} at {', '.join(dict.fromkeys(places))}"
+        tell(f"If the project holds every caller, --whole-program makes {loops} parallel.")
 
 
 def _tell_of_unbuilt(broken: Sequence[Input], disk: Disk) -> None:

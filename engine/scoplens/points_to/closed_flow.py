@@ -30,6 +30,7 @@ from scoplens.points_to.pointer_flow import (
 )
 from scoplens.points_to.sources import CannotFollow, GlobalName, ProgramSources, SourceFile
 from scoplens.points_to.unseen import may_run_size
+from scoplens.project.index import index_of
 from scoplens.syntax.c_types import Type
 from scoplens.syntax.nodes import TRANSPARENT, Node, NodeKind, StorageClass
 from scoplens.syntax.outline import RecordType
@@ -88,6 +89,7 @@ class ClosedFlow(PointerFlow):
         self._loaded: set[Root] = set()
         self._exposed: set[GlobalName] = set()
         self._outer: set[CallContext] = set()
+        self._unused: set[CallContext] = set()
         self._layout = cache(self._find_layout)
         self._typedefs = cache(_typedefs)
 
@@ -100,6 +102,11 @@ class ClosedFlow(PointerFlow):
             require_one_name(file, variable.name)
         declared = (each for file in seeing.files for each in file.declarators(variable.name))
         return not seeing.unread and any(e.specifier != "extern" or e.children for e in declared)
+
+    def is_made(self, call: CallContext) -> bool:
+        """Whether the program may make it: whether it does not start in an unused function."""
+        start = call.chain()[-1]
+        return start in self._outer or start not in self._unused
 
     def _state(self) -> tuple[int, ...]:
         return *super()._state(), len(self._loaded), len(self._exposed)
@@ -140,15 +147,19 @@ class ClosedFlow(PointerFlow):
             return
         function = wanted.file.function(name) if wanted.file else None
         declarations = (function.definition, *function.prototypes) if function else ()
+        is_unused = all(each == wanted for each in self._sources.users(wanted))
         if (
             is_open
             or name == "main"
             or any(each.attributes & _RUNS_UNCALLED for each in declarations)
-            or all(each == wanted for each in self._sources.users(wanted))
+            or (is_unused and not index_of(self._sources.own.unit).programs)
             or any(_has_uncompiled_use(file, name) for file in seeing.files)
             or self._sources.varies_in(wanted)
         ):
             self._enter_from_outside(None, None, wanted)
+        elif is_unused:
+            # It never runs, so it is given no pointers. Its own still count.
+            self._unused.add(self._frame(None, None, wanted))
 
     def _enter_from_outside(
         self, caller: CallContext | None, call: Node | None, callee: GlobalName
@@ -274,6 +285,7 @@ class ClosedFlow(PointerFlow):
         definitions, is_complete = list[GlobalName](), False
         if name and (is_needed or is_library or name in self._wanted_names):
             definitions, is_complete = self._sources.definitions(frame.file, name)
+            is_complete = is_complete or self._is_in_program(frame, definitions)
         if (
             name
             and not definitions
@@ -291,6 +303,15 @@ class ClosedFlow(PointerFlow):
             self.memory.escape(value for each in arguments for value in each)
             results |= self._unknown_result(frame, call)
         return results
+
+    def _is_in_program(self, frame: CallContext, definitions: list[GlobalName]) -> bool:
+        """Whether the only definition is linked, since the calls start from its file's `main`."""
+        start = frame.chain()[-1]
+        if len(definitions) != 1 or not start.function or start.function.name != "main":
+            return False
+        name = definitions[0].name
+        is_only = len(index_of(self._sources.own.unit).definitions(name)) == 1
+        return is_only and definitions[0].file is start.file and start.file.keeps(name)
 
     def _follow(
         self, callee: CallContext, passed: tuple[Node, ...], arguments: list[set[PointerValue]]

@@ -31,6 +31,7 @@ from scoplens.points_to.pointer_flow import (
 )
 from scoplens.points_to.sources import GlobalName, ProgramSources
 from scoplens.points_to.unseen import allocates
+from scoplens.points_to.variations import joined
 from scoplens.syntax.nodes import Node, NodeKind, StorageClass
 from scoplens.syntax.tree import Function
 
@@ -86,7 +87,7 @@ class OpenFlow(PointerFlow):
     def _run_other_builds(self, frame: CallContext, function: Function) -> None:
         """Within the subject, such code may also touch all that it names."""
         super()._run_other_builds(frame, function)
-        named = frame.file.variations.in_function(function).named
+        named = joined(frame.file.variations.in_function(function)).named
         if not (frame.subject and named):
             return
         own = (each.variable for each in function.definition.find(NodeKind.VARIABLE))

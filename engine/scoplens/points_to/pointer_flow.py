@@ -11,6 +11,7 @@ from collections.abc import Container, Iterable
 from dataclasses import replace
 
 from scoplens.points_to.contexts import CallContext, storage
+from scoplens.points_to.inert import InertFunctions
 from scoplens.points_to.pointees import (
     ANYWHERE,
     FunctionCode,
@@ -51,6 +52,7 @@ class PointerFlow(ABC):
         self._results = 0
         self._files: set[SourceFile] = set()
         self._globals: set[Root] = set()
+        self._inert = InertFunctions(sources)
         self.memory = memory
 
     def calls(self) -> list[CallContext]:
@@ -98,24 +100,29 @@ class PointerFlow(ABC):
                 self._run_other_builds(frame, frame.function)
         for root in self._globals.union(self.memory.holders()):
             if isinstance(root, VariableRoot) and root.variable.storage is StorageClass.GLOBAL:
-                for file in [root.file] if root.file else self._files:
-                    self._vary(MemoryLocation(root), root.variable, file.variations.anywhere)
+                for file in [root.file] if root.file else list(self._files):
+                    self._vary(MemoryLocation(root), root.variable, file, file.variations.anywhere)
 
     def _run_other_builds(self, frame: CallContext, function: Function) -> None:
         variations = frame.file.variations
-        variation = variations.in_function(function)
+        own = variations.in_function(function)
         # A build with another definition of the subject has none of the code in question.
         is_replaced = frame.subject is not frame and variations.is_replaced(function.name)
         if is_replaced:
             self._lose(PointerValue(storage(frame, each)) for each in function.parameters)
-        if is_replaced or variation.returns:
+        if is_replaced or any(each.returns for each in own):
             self._give_back(frame, {ANYWHERE, replace(ANYWHERE, is_copy=True)})
-        for node in function.definition.find(NodeKind.VARIABLE) if variation.named else ():
+        for node in function.definition.find(NodeKind.VARIABLE) if own else ():
             if node.variable:
-                self._vary(storage(frame, node.variable), node.variable, variation)
+                self._vary(storage(frame, node.variable), node.variable, frame.file, own)
 
-    def _vary(self, place: MemoryLocation, variable: Variable, variation: Variation) -> None:
-        if variable.name not in variation.named or variable.type.is_arithmetic:
+    def _vary(
+        self, place: MemoryLocation, variable: Variable, file: SourceFile, code: list[Variation]
+    ) -> None:
+        if not code or variable.type.is_arithmetic:
+            return
+        variation = self._inert.moving(file, code, variable.name)
+        if not variation.named:
             return
         if variable.type.is_pointer and variable.name not in variation.changed:
             self._lose(self.memory.load(place, is_pointer=False))

@@ -100,8 +100,8 @@ class FilesWithName:
 
 
 class ProgramSources:
-    def __init__(self, own: SourceFile) -> None:
-        self.own = own
+    def __init__(self, own: SourceFile, most_files: int = MOST_FILES) -> None:
+        self.own, self._most_files = own, most_files
         self._path = real(own.unit.source.path)
         self._files: dict[Path, list[SourceFile] | None] = {}
         self.with_name = cache(self._with_name)
@@ -129,7 +129,8 @@ class ProgramSources:
     def varies_in(self, used: GlobalName) -> SourceFile | None:
         """A file in which another build may use it in another way."""
         files = self.seeing(used).files
-        return next((e for e in files if used.name in e.variations.anywhere.named), None)
+        varying = (file for file in files for e in file.variations.anywhere if used.name in e.named)
+        return next(varying, None)
 
     def seeing(self, used: GlobalName) -> FilesWithName:
         """The files in which its name may mean it."""
@@ -228,7 +229,7 @@ class ProgramSources:
         found = FilesWithName([self.own], [])
         for path in filter(self.may_be_linked, paths):
             if path not in self._files:
-                if len(self._files) >= MOST_FILES:
+                if len(self._files) >= self._most_files:
                     raise CannotFollow("too many files take part in them")
                 self._files[path] = self._builds(path)
             if (files := self._files[path]) is None:

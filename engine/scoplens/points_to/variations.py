@@ -32,7 +32,7 @@ from scoplens.toolchain.library import MATH
 from scoplens.toolchain.line_markers import lines_with_code
 from scoplens.workspace import TranslationUnit
 
-_HARMLESS = re.compile(r"f?printf|f?puts|fflush|free|assert|abort|exit|__builtin_expect")
+HARMLESS = re.compile(r"f?printf|f?puts|fflush|free|assert|abort|exit|__builtin_expect")
 _ASSEMBLY = frozenset(("asm", "__asm", "__asm__"))
 _TELLING = frozenset(("=", "return", *_ASSEMBLY))
 _AFTER_A_VALUE = ("[", "->", "+")
@@ -44,6 +44,8 @@ class Variation:
     changed: frozenset[str] = frozenset()
     """Those of them that may be assigned, or have their address taken."""
     returns: bool = False
+    only_calls: frozenset[str] = frozenset()
+    """For a statement that can move pointers only by its calls, their callees."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -83,14 +85,14 @@ class Variations:
         self.in_function = cache(self._in_function)
 
     @cached_property
-    def anywhere(self) -> Variation:
-        return _joined(each.variation for each in self._varying)
+    def anywhere(self) -> list[Variation]:
+        return [each.variation for each in self._varying]
 
     def is_replaced(self, function: str) -> bool:
         """Whether another build has another definition of it."""
         return any(map(self._is_skipped, self._definitions(function)))
 
-    def _in_function(self, function: Function) -> Variation:
+    def _in_function(self, function: Function) -> list[Variation]:
         own, main = function.definition.range, self._conditionals.main
         written = [e for e in self._definitions(function.name) if not self._is_skipped(e)]
 
@@ -104,8 +106,8 @@ class Variations:
             return not (each.owner and self._outline.find(each.owner.name))
 
         hiding = frozenset(self._hiding(function))
-        found = (each.variation for each in self._varying if is_inside(each))
-        return _joined([Variation(hiding, hiding), *found])
+        found = [each.variation for each in self._varying if is_inside(each)]
+        return [Variation(hiding, hiding), *found] if hiding else found
 
     def _hiding(self, function: Function) -> Iterator[str]:
         """The variables under an `#if`, without which their names would mean others."""
@@ -241,8 +243,11 @@ class Variations:
             return True
         if not is_code:
             return any(token.text == "{" for part in parts[1:] for token in part)
+        return bool(self._callees(parts))
+
+    def _callees(self, parts: list[Sequence[Token]]) -> frozenset[str]:
         callees = (e for part in parts for at, e in enumerate(part) if is_called(part, at))
-        return not all(map(self._is_harmless, callees))
+        return frozenset(each.text for each in callees if not self._is_harmless(each))
 
     def _is_harmless(self, callee: Token) -> bool:
         """A macro is judged by its bodies, unless a function may stand in for it."""
@@ -254,7 +259,7 @@ class Variations:
             return is_sure and all(each.head for each in macros)
         if not callee.is_identifier:
             return callee.text not in (")", "]")
-        return callee.text in MATH or bool(_HARMLESS.fullmatch(callee.text))
+        return callee.text in MATH or bool(HARMLESS.fullmatch(callee.text))
 
     def _variation(self, tokens: Sequence[Token], is_cut: bool) -> Variation:
         parts = self._parts(tokens)
@@ -272,7 +277,10 @@ class Variations:
             for at, token in enumerate(part)
             if token.is_identifier and not is_member(part, at) and _may_change(part, at, is_plain)
         )
-        return Variation(named, changed, "return" in words)
+        only_calls = (
+            self._callees(parts) if is_plain and words.isdisjoint(_TELLING) else frozenset()
+        )
+        return Variation(named, changed, "return" in words, only_calls)
 
 
 def _may_change(tokens: Sequence[Token], at: int, is_plain: bool) -> bool:
@@ -283,7 +291,7 @@ def _may_change(tokens: Sequence[Token], at: int, is_plain: bool) -> bool:
     return not is_plain or before == "&" or after == "="
 
 
-def _joined(variations: Iterable[Variation]) -> Variation:
+def joined(variations: Iterable[Variation]) -> Variation:
     found = list(variations)
     return Variation(
         frozenset().union(*(each.named for each in found)),

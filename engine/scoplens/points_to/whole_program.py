@@ -12,7 +12,6 @@ from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import cache
-from hashlib import blake2b
 from itertools import combinations
 from pathlib import Path
 
@@ -27,15 +26,13 @@ from scoplens.points_to.sources import (
     differs_with_threads,
     own_file,
 )
-from scoplens.project.index import index_of, units_of
-from scoplens.project.tree import CONFIGURATION
+from scoplens.project.index import index_of, state_of_files, units_of
 from scoplens.results.inputs import ScoplensError
 from scoplens.syntax.nodes import Node, NodeKind, StorageClass, Variable
 from scoplens.syntax.promises import Apart, pointer_path
 from scoplens.syntax.tokens import encode
 from scoplens.syntax.tree import Function
 from scoplens.toolchain.compiling import preprocess, with_openmp
-from scoplens.toolchain.discovery import clang_of
 from scoplens.workspace import TranslationUnit, Workspace, query
 
 _PIECE = re.compile(
@@ -50,17 +47,24 @@ def pointers_apart(unit: TranslationUnit, function: str) -> Apart:
     if not unit.options.whole_program:
         return ()
     try:
-        found = _pairs(unit, function)
+        found = _pairs(_closed_sources(unit), function)
         if found and differs_with_threads(unit):
-            found &= _pairs(with_openmp(unit), function)
+            found &= _pairs(_closed_sources(with_openmp(unit)), function)
     except (CannotFollow, RecursionError):
         return ()
     return tuple(sorted(found))
 
 
-def _pairs(unit: TranslationUnit, name: str) -> set[tuple[str, str]]:
+def has_pointers_apart(unit: TranslationUnit, function: str, most_files: int) -> bool:
+    """Whether that shows in so many other files."""
+    try:
+        return bool(_pairs(_ClosedSources(own_file(unit), most_files), function))
+    except (CannotFollow, RecursionError):
+        return False
+
+
+def _pairs(sources: ProgramSources, name: str) -> set[tuple[str, str]]:
     """Each of the two flows is sound, and the second may pass a limit that the first does not."""
-    sources = _closed_sources(unit)
     function = sources.own.function(name)
     if function is None or function.body.range is None:
         return set()
@@ -94,10 +98,12 @@ def _roots(
 
     found = {path: [held(nodes, each) for each in calls] for path, nodes in expressions.items()}
     found |= {path: [{storage(e, each).root} for e in calls] for path, each in variables.items()}
+    made = [at for at, each in enumerate(calls) if flow.is_made(each)]
     return {
         path: roots
         for path, roots in found.items()
-        if roots and all(each and all(map(is_one_object, each)) for each in roots)
+        if made and all(roots[at] for at in made)
+        if all(is_one_object(root) for each in roots for root in each)
     }
 
 
@@ -166,10 +172,7 @@ def _closed_sources(unit: TranslationUnit) -> _ClosedSources:
 def names_in_code(unit: TranslationUnit) -> dict[Path, bytes]:
     """For each C file, the words in its bodies and initialisers once it is preprocessed."""
     index, cache = index_of(unit), unit.workspace.disk_cache
-    project = unit.options.project
-    watched = [*index.files, *([project.database, project.root / CONFIGURATION] if project else [])]
-    stamps = [(each, index.disk.stamp(each)) for each in watched if each]
-    key = blake2b(ascii(("names", project, clang_of(unit).identity, stamps)).encode()).digest()
+    key = b"names" + state_of_files(unit)
     known = _known_names(unit.workspace)
     if key not in known:
         known.clear()

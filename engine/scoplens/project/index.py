@@ -17,8 +17,9 @@ from scoplens.project.database import read_database
 from scoplens.project.disk import Disk, Stamp, real
 from scoplens.project.resolution import Given, other_options, resolve
 from scoplens.project.symbols import FileKind, FileSymbols, Linkage, read_symbols
-from scoplens.project.tree import MOST_FOLDERS, is_shared, project_folders
+from scoplens.project.tree import CONFIGURATION, MOST_FOLDERS, is_shared, project_folders
 from scoplens.results.inputs import Options, ProjectFiles, ScoplensError, Source
+from scoplens.toolchain.discovery import clang_of
 from scoplens.toolchain.languages import CXX_HEADERS, CXX_SOURCES
 from scoplens.toolchain.surrounding import saved_text
 from scoplens.workspace import TranslationUnit, Workspace, query
@@ -74,6 +75,14 @@ def index_of(unit: TranslationUnit) -> ProjectIndex:
     if unit.options.project:
         _readers(unit.workspace).add(unit.source.revision)
     return _index(unit.workspace, unit.options.project, unit.source.revision)
+
+
+def state_of_files(unit: TranslationUnit) -> bytes:
+    """Changes when a file or a setting of the project is saved, or clang is another."""
+    index, project = index_of(unit), unit.options.project
+    watched = [*index.files, *([project.database, project.root / CONFIGURATION] if project else [])]
+    stamps = [(each, index.disk.stamp(each)) for each in watched if each]
+    return blake2b(ascii((project, clang_of(unit).identity, stamps)).encode()).digest()
 
 
 def has_read_index(unit: TranslationUnit) -> bool:

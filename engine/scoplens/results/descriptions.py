@@ -94,3 +94,5 @@ class Description:
     """The access at that place, if there is one."""
     transform: TransformDescription | None = None
     """For the region that the loop lies in."""
+    is_settled_by_callers: bool = False
+    """Whether the promise `--whole-program` is known to make the loop parallel."""

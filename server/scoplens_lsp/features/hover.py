@@ -93,6 +93,11 @@ def _write_loop(page: PlainText, description: Description, analysis: Analysis) -
     if not all(condition in loop.summary for condition in conditions):
         page.paragraph("", label="Conditions")
         page.bullets(conditions)
+    if description.is_settled_by_callers:
+        page.paragraph(
+            "If the project holds every caller, 'whole-program: true' in .scoplens.yaml makes "
+            "this loop parallel."
+        )
     if analysis.history.errors:
         error = analysis.history.errors[0]
         page.paragraph(
