@@ -55,7 +55,7 @@ def searched(monkeypatch):
                 found.append(LoopShare(len(found), path, path.stem, at, "", share, None, callers))
             return found
 
-        def run(workload, program):
+        def run(workload, program, _rival=None):
             real_run(workload, program)
             texts = {path.name: text.decode() for path, text in program.texts.items()}
             program.seconds[:] = [seconds(texts)] * len(program.seconds)

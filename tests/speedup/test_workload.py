@@ -13,7 +13,7 @@ import pytest
 from scoplens.measure import scratch
 from scoplens.results.inputs import ScoplensError
 from scoplens.speedup import copying
-from scoplens.speedup.workload import PatchFailure
+from scoplens.speedup.workload import PatchFailure, TooSlow
 from tests.cli.command import write
 from tests.faults import is_gone
 from tests.speedup.programs import BUILD, HELLO, contents, request, workload
@@ -150,3 +150,11 @@ def test_what_is_not_copied(monkeypatch):
     with workload(request(excluded=("*.bin",))) as built:
         files = {each.name for each in built.folder.rglob("*") if each.is_file()}
         assert files == {"main.c", "program"}
+
+
+def test_a_build_that_can_no_longer_win_is_stopped():
+    write("main.c", HELLO)
+    with workload(request()) as built:
+        endless = {built.folder / "main.c": b"int main(void) { for (;;) {} }\n"}
+        with pytest.raises(TooSlow):
+            built.run(built.built(endless, built.original), built.original)

@@ -8,7 +8,7 @@
 #include "photo.h"
 
 int main(void) {
-  const int width = 1024, height = 1024;
+  const int width = 2048, height = 1536;
   float *sharp = calloc(width * height, sizeof *sharp);
   float *soft = calloc(width * height, sizeof *soft);
   if (!sharp || !soft)

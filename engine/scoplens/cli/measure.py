@@ -4,13 +4,11 @@ from __future__ import annotations
 
 import json
 import math
-import signal
-import sys
 
 import click
 
 from scoplens.cli.engine_command import EngineCommand
-from scoplens.cli.output import ExitStatus, tell, write
+from scoplens.cli.output import ExitStatus, exit_on_termination, tell, write
 from scoplens.cli.places import read_place
 from scoplens.cli.progress import measuring_bar
 from scoplens.cli.reading import read_unit
@@ -119,10 +117,7 @@ def measure(
 
     from scoplens.measure import driver
 
-    # The programs that are timed would outlive a process that simply died.
-    for number in (signal.SIGTERM, signal.SIGHUP):
-        if signal.getsignal(number) is signal.SIG_DFL:
-            signal.signal(number, lambda received, _: sys.exit(128 + received))
+    exit_on_termination()
     try:
         with measuring_bar() as show:
             measured = driver.measure(unit, request, show)

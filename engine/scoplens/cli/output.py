@@ -5,6 +5,7 @@ from __future__ import annotations
 import faulthandler
 import logging
 import os
+import signal
 import sys
 import traceback
 from enum import IntEnum
@@ -36,6 +37,13 @@ def write(rendered: str | bytes) -> None:
         # click would exit with 1, which here means a race. Python flushes once more at exit.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         raise SystemExit(ExitStatus.OUTPUT_CLOSED) from None
+
+
+def exit_on_termination() -> None:
+    """Has SIGTERM and SIGHUP unwind the stack, so that programs and scratch folders end first."""
+    for number in (signal.SIGTERM, signal.SIGHUP):
+        if signal.getsignal(number) is signal.SIG_DFL:
+            signal.signal(number, lambda received, _: sys.exit(128 + received))
 
 
 def tell(message: str) -> None:

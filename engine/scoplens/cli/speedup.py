@@ -6,14 +6,12 @@ import hashlib
 import json
 import math
 import re
-import signal
-import sys
 import time
 from pathlib import Path
 
 import click
 
-from scoplens.cli.output import ExitStatus, shortened, tell, write
+from scoplens.cli.output import ExitStatus, exit_on_termination, shortened, tell, write
 from scoplens.cli.writing import write_all
 from scoplens.project.disk import Disk, absolute, real
 from scoplens.project.tree import project_root
@@ -158,10 +156,7 @@ def _speed_up(request: SpeedupRequest) -> Speedup:
     find_clang(request.options.clang)
     find_profiler()
     start = time.monotonic()
-    # So that the copy is gone by the time that this process is.
-    for number in (signal.SIGTERM, signal.SIGHUP):
-        if signal.getsignal(number) is signal.SIG_DFL:
-            signal.signal(number, lambda received, _: sys.exit(128 + received))
+    exit_on_termination()
     return speed_up(request, show)
 
 

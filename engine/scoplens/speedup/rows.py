@@ -12,6 +12,7 @@ from scoplens.speedup.copying import ProjectCopy
 from scoplens.speedup.patches import PatchStep, ProjectPatch
 from scoplens.speedup.sites import HotSite
 
+_NOT_RUN = (AttemptOutcome.REFUSED, AttemptOutcome.UNMEASURED)
 _UNTRIED = "The search ended before its turn."
 
 
@@ -31,13 +32,11 @@ def rows(
             if step.site is site
         ]
         is_inside = not whole.isdisjoint(site.around)
-        if is_inside:
-            own = [each for each in own if each.gain or each.outcome is AttemptOutcome.FAILED]
-            if not own:
-                continue
-        elif not (own or site.promise) and any(map(_is_parallel, site.around)):
+        if is_settled := is_inside or site in whole:
+            own = [each for each in own if each.outcome not in _NOT_RUN]
+        promise = None if is_inside else site.promise
+        if not (own or promise) and (is_inside or any(map(_is_parallel, site.around))):
             continue
-        is_settled = is_inside or site in whole
         obstacle = None if is_settled else _obstacle(site, own, patch, is_complete)
         yield TriedLoop(
             copy.original(site.loop.path),
@@ -47,7 +46,7 @@ def rows(
             site.report,
             tuple(own),
             obstacle and obstacle.replace(str(copy.top), ""),
-            None if is_inside else site.promise,
+            promise,
         )
 
 
@@ -64,6 +63,8 @@ def _final(attempt: FixAttempt, is_in_patch: bool, top: str) -> FixAttempt:
 def _obstacle(
     site: HotSite, attempts: Sequence[FixAttempt], patch: ProjectPatch, is_complete: bool
 ) -> str | None:
+    if site.obstacle and any(each.outcome is AttemptOutcome.KEPT for each in attempts):
+        return None
     if site.obstacle or site.report is None:
         return site.obstacle or _UNTRIED
     if patch.offset(site) is None and Action.OPTIMIZE in (each.action for each in patch.steps):
@@ -71,13 +72,13 @@ def _obstacle(
     if not _is_parallel(site):
         return site.report.summary
     for attempt in (each for each in attempts if each.action is Action.PARALLELIZE):
-        if attempt.reason:
+        if attempt.reason and attempt.outcome is not AttemptOutcome.SLOWER:
             lead = (
                 "It gets no threads" if attempt.outcome is AttemptOutcome.REFUSED else "On threads"
             )
             return f"{lead}: {attempt.reason.rstrip('.')}."
     if any(each.outcome is AttemptOutcome.KEPT for each in attempts):
         return None
-    if any(each.gain for each in attempts):
+    if any(each.outcome not in _NOT_RUN for each in attempts):
         return "It is parallel, but no fix proved to be worth keeping."
     return "It is parallel, but no gain could be measured." if is_complete else _UNTRIED

@@ -15,10 +15,10 @@ from scoplens.results.changes import Action
 from scoplens.results.speedups import AttemptOutcome, FixAttempt
 from scoplens.speedup.budget import TimeBudget
 from scoplens.speedup.patches import Patcher, PatchStep, ProjectPatch
-from scoplens.speedup.racing import CONFIRMING_ROUNDS, Heat, Racer
+from scoplens.speedup.racing import CONFIRMING_ROUNDS, Racer
 from scoplens.speedup.significance import Standing
 from scoplens.speedup.sites import HotSite
-from scoplens.speedup.workload import BuiltProgram, PatchFailure, ProgramWorkload
+from scoplens.speedup.workload import BuiltProgram, PatchFailure, ProgramWorkload, TooSlow
 
 LEAST_GAIN = 1.02
 _LEAST_GAIN_OF_A_LARGER_DIFF = 1.05
@@ -27,6 +27,7 @@ _MAJOR = 0.25
 _MEASURABLE = 0.04
 _DISAPPOINTING = 0.2
 """The part of their loops' time below which threads save too little. Two could save half."""
+_CLEARLY_SLOWER = 0.8
 _OUTER_ACTIONS = (Action.OPTIMIZE, Action.PARALLELIZE)
 _OUTCOMES = {Standing.FASTER: AttemptOutcome.KEPT, Standing.SLOWER: AttemptOutcome.SLOWER}
 
@@ -127,8 +128,8 @@ class FixSearch:
 
     def _for_one_thread(self, group: Sequence[HotSite], action: Action) -> None:
         base = self._best
-        heat = self._challenge(base, self._extended(base.patch, group, action))
-        if heat and heat.standing is Standing.SLOWER and len(group) > 1:
+        standing = self._challenge(base, self._extended(base.patch, group, action))
+        if standing is Standing.SLOWER and len(group) > 1:
             for part in _parts(group):
                 self._for_one_thread(part, action)
 
@@ -177,13 +178,17 @@ class FixSearch:
         return action is Action.HOIST or site not in shared
 
     def _is_too_fine(self, site: HotSite) -> bool:
-        """If threads slow a nest down, they will not pay in each run of its innermost loop."""
-        if not (site.is_innermost and site.outer and site.loop.parent is not None):
-            return False
-        outer = self.attempts.get(PatchStep(site.outer, Action.PARALLELIZE))
-        return outer is not None and outer.outcome is AttemptOutcome.SLOWER
+        """If threads slow a loop down, they will not pay further in, unless its atomics did it."""
+        for outer in site.around:
+            tried = self.attempts.get(PatchStep(outer, Action.PARALLELIZE))
+            if tried and tried.outcome is AttemptOutcome.SLOWER and tried.together == 1:
+                reductions = outer.report.reductions if outer.report else ()
+                is_clear = (tried.gain or 0) < _CLEARLY_SLOWER
+                if is_clear and (site.is_innermost or all(e.is_variable for e in reductions)):
+                    return True
+        return False
 
-    def _challenge(self, base: Contender, patch: ProjectPatch) -> Heat | None:
+    def _challenge(self, base: Contender, patch: ProjectPatch) -> Standing | None:
         """Races a patch that extends `base` against the best, and keeps it if it wins."""
         best = self._best
         if patch.key in self._tried or patch.key == best.patch.key or patch is base.patch:
@@ -193,6 +198,12 @@ class FixSearch:
         self._budget.tell(f"Trying {_in_words(steps)}")
         try:
             program = self._checked(patch)
+        except TooSlow as stop:
+            self._budget.tell(f"  slower: {stop}")
+            for step in (each for each in steps if each not in best.patch.steps):
+                slower = FixAttempt(step.action, AttemptOutcome.SLOWER, None, len(steps), str(stop))
+                self.attempts[step] = slower
+            return Standing.SLOWER
         except PatchFailure as failure:
             self._failed.add(patch.key)
             return self._challenge(base, self._without_culprits(base.patch, steps, failure))
@@ -219,7 +230,7 @@ class FixSearch:
                 if outcome is not AttemptOutcome.KEPT and best is not base and gain > LEAST_GAIN:
                     attempt = replace(attempt, outcome=AttemptOutcome.DROPPED)
                 self.attempts[step] = attempt
-        return heat
+        return heat.standing
 
     def _checked(self, patch: ProjectPatch) -> BuiltProgram:
         """Built and run once."""
@@ -228,7 +239,7 @@ class FixSearch:
             program = self._workload.built(patch.texts, self._best.program)
         finally:
             self._budget.demand(3 * self._best.program.usual_seconds)
-        self._workload.run(program)
+        self._workload.run(program, self._best.program)
         return program
 
     def _without_culprits(
@@ -250,6 +261,8 @@ class FixSearch:
                     raise failure
                 self._checked(patch)
                 base = patch
+            except TooSlow:
+                base = patch  # That is for its race to find.
             except PatchFailure as narrower:
                 base = self._without_culprits(base, part, narrower)
         return base

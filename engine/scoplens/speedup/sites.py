@@ -14,10 +14,15 @@ from scoplens.results.inputs import ScoplensError
 from scoplens.results.profiles import LoopShare
 from scoplens.results.reports import Code, LoopReport, Verdict
 from scoplens.results.speedups import SuggestedComments
+from scoplens.results.terms import Terms
 from scoplens.syntax.text import text_of
 from scoplens.toolchain.flags import dialect
 from scoplens.toolchain.ways import first_way
 from scoplens.workspace import TranslationUnit
+
+_LEAST_WORK = 10_000
+"""The operations that one core does while a team starts."""
+_FEWEST_TRIPS = 4
 
 
 @dataclass(eq=False, slots=True)
@@ -34,7 +39,7 @@ class HotSite:
     actions: frozenset[Action] = frozenset()
     """Those that are worth asking for. Each may still be refused."""
     obstacle: str | None = None
-    """What rules out every action, apart from its verdict."""
+    """What rules out threads, apart from its verdict."""
     promise: SuggestedComments | None = None
 
     @property
@@ -91,18 +96,33 @@ def judge(sites: Sequence[HotSite], unit: TranslationUnit) -> None:
         site.report, site.offset = loop, text_of(unit).offset(loop.span.start)
         is_parallel = loop.verdict in PARALLEL
         is_distant = loop.verdict is Verdict.SEQUENTIAL and (loop.terms.distance or 0) > 1
-        site.is_innermost = loop.span.start not in parents and not loop.terms.calls_loops
+        has_loops = loop.span.start in parents or loop.terms.calls_loops or site.inner
+        site.is_innermost = not has_loops
+        terms = loop.terms
         suits = {
-            Action.PARALLELIZE: is_parallel and has_openmp,
+            Action.PARALLELIZE: is_parallel and has_openmp and not _is_small(terms),
             Action.OPTIMIZE: loop.span.start in reordered,
-            Action.SIMD: (is_parallel or is_distant) and site.is_innermost and has_openmp,
-            Action.HOIST: any(each.positions for each in loop.terms.loads),
+            Action.SIMD: (is_parallel or is_distant) and has_openmp and _fills_vectors(site, terms),
+            Action.HOIST: any(each.positions for each in terms.loads),
         }
         site.actions = frozenset(action for action, does in suits.items() if does)
         if is_parallel and not has_openmp:
             site.obstacle = "Its file is built without -fopenmp."
+        elif is_parallel and _is_small(terms):
+            site.obstacle = "It is parallel, but has too little work for threads."
         if promises := loop.suggested_promises:
             edit = comments_above(unit, site.offset, [f"assume {each}" for each in promises])
             comments = (each.strip() for each in edit.text.decode(errors="replace").splitlines())
             line = text_of(unit).position(edit.start).line
             site.promise = SuggestedComments(line, tuple(comments))
+
+
+def _is_small(terms: Terms) -> bool:
+    today = terms.work.present if terms.work else None
+    most = terms.work_limits[1] if terms.work_limits else None
+    return any(each is not None and each < _LEAST_WORK for each in (today, most))
+
+
+def _fills_vectors(site: HotSite, terms: Terms) -> bool:
+    trips = terms.iterations.present if terms.iterations is not None else None
+    return site.is_innermost and (trips is None or trips >= _FEWEST_TRIPS)

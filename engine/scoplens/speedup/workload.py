@@ -26,6 +26,8 @@ _LAST_LINES = 12
 _SLOWEST = 5
 _SPARE_SECONDS = 10
 """A run is given up at `_SLOWEST` times the original's time, and this."""
+_HOPELESS = 2
+"""The same for a first run, against the time of the build that it has to beat."""
 
 
 @dataclass(eq=False, slots=True)
@@ -48,6 +50,10 @@ class PatchFailure(Exception):
     def __init__(self, reason: str, program: BuiltProgram | None = None) -> None:
         super().__init__(reason)
         self.program = program
+
+
+class TooSlow(Exception):
+    """A run was given up, since it could no longer win."""
 
 
 class ProgramWorkload:
@@ -105,10 +111,14 @@ class ProgramWorkload:
     def prepare(self, program: BuiltProgram) -> None:
         self._snapshots.restore(program.snapshot)
 
-    def run(self, program: BuiltProgram) -> float:
-        """Its time. Raises `PatchFailure` unless it behaves as the original did."""
+    def run(self, program: BuiltProgram, rival: BuiltProgram | None = None) -> float:
+        """Its time. Raises `PatchFailure` unless it behaves as the original did, or `TooSlow`."""
         limit = _SLOWEST * max(self.original.seconds) + _SPARE_SECONDS
+        if rival:
+            limit = _HOPELESS * max(rival.seconds[-2:]) + 1
         finished, output = self._run(program, limit)
+        if output is None and rival and not finished.has_flooded:
+            raise TooSlow(f"it was stopped after {finished.seconds:.1f} s")
         if output is None and program is self.original:
             raise ScoplensError(f"A later run of the original {self._failure(finished)}.")
         if output is None:

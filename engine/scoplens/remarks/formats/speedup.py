@@ -126,8 +126,8 @@ def _left(result: Speedup) -> Iterator[str]:
         reasons = [loop.obstacle] if loop.obstacle else []
         for attempt in loop.attempts:
             reason = attempt.reason.rstrip(".")
-            if attempt.outcome is AttemptOutcome.FAILED and reason not in (loop.obstacle or ""):
-                reasons.append(f"With '{attempt.action}', {reason}.")
+            if attempt.outcome is not AttemptOutcome.SLOWER and reason not in (loop.obstacle or ""):
+                reasons.append(f"'{attempt.action}' {attempt.outcome}: {reason}.")
         if loop.promise and loop.obstacle is None:
             reasons.append("A promise would spare its scan or its atomic updates.")
         if reasons:
