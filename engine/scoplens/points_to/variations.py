@@ -49,7 +49,7 @@ class Variation:
 
 
 @dataclass(frozen=True, slots=True)
-class _Branch:
+class _TokenBranch:
     """Where a token lies."""
 
     path: tuple[int, ...] = ()
@@ -125,7 +125,7 @@ class Variations:
 
     def _is_skipped(self, function: Written) -> bool:
         branches = next(e for file, e in self._branches.items() if file.text is function.text)
-        return branches.get(function.body[0].start, _Branch()).is_skipped
+        return branches.get(function.body[0].start, _TokenBranch()).is_skipped
 
     @cached_property
     def _varying(self) -> list[_Varying]:
@@ -182,7 +182,7 @@ class Variations:
             code = file.text.code
             for at, token in enumerate(code):
                 is_skipped = (
-                    token.text == "union" and branches.get(token.start, _Branch()).is_skipped
+                    token.text == "union" and branches.get(token.start, _TokenBranch()).is_skipped
                 )
                 is_chosen = self._macros(token.text) and "union" in self._words(token.text)
                 opening = (at + e for e, t in enumerate(code[at : at + 6]) if t.text == "{")
@@ -300,15 +300,15 @@ def joined(variations: Iterable[Variation]) -> Variation:
     )
 
 
-def _is_cut(tokens: Sequence[Token], branches: dict[int, _Branch]) -> bool:
+def _is_cut(tokens: Sequence[Token], branches: dict[int, _TokenBranch]) -> bool:
     return len({branches[each.start].path for each in tokens}) > 1
 
 
-def _is_selected(tokens: Sequence[Token], branches: dict[int, _Branch]) -> bool:
+def _is_selected(tokens: Sequence[Token], branches: dict[int, _TokenBranch]) -> bool:
     return branches[tokens[0].start].is_skipped or _is_cut(tokens, branches)
 
 
-def _branches(text: Text, compiled: set[int]) -> dict[int, _Branch]:
+def _branches(text: Text, compiled: set[int]) -> dict[int, _TokenBranch]:
     """For the offset of each token that is not under an `#if 0`."""
     runs: list[tuple[tuple[int, ...], list[Token]]] = [((), [])]
     never = set()
@@ -324,10 +324,10 @@ def _branches(text: Text, compiled: set[int]) -> dict[int, _Branch]:
                 runs.append((path[:-1], []))
         elif token.kind is not TokenKind.COMMENT:
             runs[-1][1].append(token)
-    found: dict[int, _Branch] = {}
+    found: dict[int, _TokenBranch] = {}
     for path, tokens in runs:
         if tokens and never.isdisjoint(path):
             first, last = (text.position(each.start).line for each in (tokens[0], tokens[-1]))
             is_skipped = compiled.isdisjoint(range(first, last + 1)) and bool(path or not compiled)
-            found |= dict.fromkeys((each.start for each in tokens), _Branch(path, is_skipped))
+            found |= dict.fromkeys((each.start for each in tokens), _TokenBranch(path, is_skipped))
     return found
