@@ -6,9 +6,11 @@ from pathlib import Path
 import pytest
 
 from scoplens.fixes.actions import analyze
+from scoplens.fixes.driver import fix
 from scoplens.points_to.promises import check_promises
 from scoplens.points_to.whole_program import pointers_apart
-from scoplens.results.reports import Verdict
+from scoplens.results.changes import Action, FixRequest
+from scoplens.results.reports import Code, Verdict
 from scoplens.syntax.tree import read_function
 from tests.cli.command import scoplens, write
 from tests.fixes.checking import assert_same_behaviour
@@ -269,3 +271,20 @@ def test_the_configuration_makes_the_promise(tmp_path):
     files = {"gather.c": GATHER, "main.c": PROTOTYPE + MAIN, ".scoplens.yaml": settings}
     (loop,) = analyze(project(tmp_path, files)).loops
     assert loop.summary.endswith("is parallel. That rests on your promise '--whole-program'.")
+
+
+def test_a_stale_fix_names_the_overlap_and_blames_callers_only_for_that(tmp_path):
+    text = """int twice(int);
+    void step(int w, int h, int *x, int *y) { for (int i = 0; i < w * h; i++) y[i] = twice(x[i]); }
+    int a[9], b[9];
+    int main(void) { step(3, 3, a, b); }"""
+    files = {"a.c": text, "twice.c": "int twice(int x) { return 2 * x; }"}
+    unit = project(tmp_path, files, whole_program=True)
+    files["a.c"] = fix(unit, FixRequest(Action.PARALLELIZE, min_work=0)).text.decode()
+
+    def warning(name, old, new):
+        edited = project(tmp_path, files | {name: files[name].replace(old, new)})
+        return next(e.message for e in analyze(edited).remarks if e.code is Code.STALE_FIX)
+
+    assert re.search("DISJOINT.*callers pass", warning("a.c", "a, b)", "a, a + 1)"))
+    assert "callers" not in warning("twice.c", "return 2 * x", "static int n; return n += x")

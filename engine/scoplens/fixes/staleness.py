@@ -46,6 +46,7 @@ from scoplens.workspace import TranslationUnit, Workspace, query
 
 _LOG = logging.getLogger(__name__)
 _NO_DECLARATION = re.compile(rb"(?m)^(?:# \d.*|\s*#pragma omp (?!declare|threadprivate).*)?\n")
+_OF_OVERLAP = re.compile(r"(?i)disjoint|overlap|scan")
 _THRESHOLD = re.compile(r">= \d+'$")
 
 
@@ -306,7 +307,7 @@ def _remark(text: Text, block: FixBlock, reason: str) -> Remark:
     position = users_loop(text, block)
     related = Related(text.token_span(text.position(block.range.start)), "the fix starts here")
     advice = "" if reason == UNREADABLE else " Refresh it or revert it."
-    if block.record and block.record.whole_program and advice:
+    if block.record and block.record.whole_program and _OF_OVERLAP.search(reason):
         advice = f" It rests on what its function's callers pass, which may have changed.{advice}"
     message = f"This '{block.action}' fix is stale: {reason}.{advice}"
     span = text.header_span(position)

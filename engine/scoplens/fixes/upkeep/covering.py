@@ -76,12 +76,16 @@ def shortfall(have: GuardShape, need: GuardShape, uses: VariableUses) -> str | N
 def guard_shortfall(have: GuardShape, need: GuardShape) -> str | None:
     entered = [*have.guard, *have.entry]
     needs = ((need.guard | need.entry, entered), (need.teams, [*entered, *have.teams]))
-    for tests, known in needs:
-        for test, text in tests.items():
-            is_threshold = "( double )" in test and _AT_LEAST.fullmatch(test)
-            if not is_threshold and not any(_implies(each, test) for each in known):
-                return f"the fix would now have to test '{text}'"
-    return None
+    missing = [
+        text
+        for tests, known in needs
+        for test, text in tests.items()
+        if not ("( double )" in test and _AT_LEAST.fullmatch(test))  # a threshold
+        if not any(_implies(each, test) for each in known)
+    ]
+    # The tests before one for overlap may only make that safe to evaluate.
+    told = next((each for each in missing if "DISJOINT" in each), missing[0] if missing else None)
+    return told and f"the fix would now have to test '{told}'"
 
 
 def clause_shortfall(have: GuardShape, need: GuardShape, uses: VariableUses) -> str | None:
