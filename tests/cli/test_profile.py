@@ -1,4 +1,6 @@
 import json
+import os
+import shutil
 import signal
 import subprocess
 from pathlib import Path
@@ -114,3 +116,16 @@ def test_ctrl_c_ends_the_program_and_leaves_no_file(tmp_path, monkeypatch, profi
         assert process.stdout.read() == b""
     assert process.returncode == 130 and is_gone(child)
     assert not Path(PROFILE).exists() and not any(temporary.iterdir())
+
+
+def test_perf_needs_no_privileges(tmp_path):
+    needs(Profiler.PERF)
+    if int(Path("/proc/sys/kernel/perf_event_paranoid").read_text()) > 2:
+        pytest.skip("this kernel keeps perf from ordinary users")
+    if os.geteuid() == 0 and not shutil.which("setpriv"):
+        pytest.skip("giving up root's privileges needs setpriv")
+    ordinary = ["setpriv", "--bounding-set=-all", "--inh-caps=-all"] if os.geteuid() == 0 else []
+    build(tmp_path)
+    command = [*ordinary, SCOPLENS, "profile", "--profiler=perf", "--", "./program", "20000"]
+    subprocess.run(command, check=True)
+    assert shares("main.c")[19] == pytest.approx(0.3, abs=0.15)

@@ -82,6 +82,18 @@ def test_perf_finds_the_c_librarys_callers_in_a_program_that_a_shell_has_started
     assert shares(run.profile.loops)["m"] > 0.8
 
 
+def test_callers_that_no_stack_shows_are_taken_from_the_text(tmp_path):
+    """perf's copy of the stack does not reach past the array."""
+    (tmp_path / "large.c").write_text(
+        "double large(int n) {\n  volatile double t[40000];\n"
+        "  for (int i = 0; i < 40000; i++) t[i] = n;\n  return t[n];\n}\n"
+    )
+    main = "double large(int);\nint main(void) {\n  for (int r = 0; r < 9000; r++) large(r);\n}\n"
+    build_one(tmp_path, main, "-g", "large.c")
+    run = record(["./program"], tmp_path, profiler=needs(Profiler.PERF))
+    assert shares(run.profile.loops) == pytest.approx({"r": 1, "i": 1}, abs=0.15)
+
+
 def test_without_debug_information_it_says_to_add_g(tmp_path, profiler):
     build_one(tmp_path, RECURSION_AND_LIBRARY, "-lm")
     size = "10000" if profiler is Profiler.PERF else "10"
@@ -140,9 +152,7 @@ def test_the_users_own_perf_data(tmp_path):
     subprocess.run(plain, cwd=tmp_path, check=True)
     run = convert(tmp_path / "perf.data", tmp_path)
     assert "no call stacks" in run.notes[0]
-    assert shares(run.profile.loops) == pytest.approx(
-        {"k": 1, "t": 0.5, "i": 0.2, "step": 0.2}, abs=0.15
-    )
+    assert shares(run.profile.loops) == pytest.approx(SHARES, abs=0.15)
     build(tmp_path, "gcc", "-O1")
     with pytest.raises(ScoplensError, match="has been built again"):
         convert(tmp_path / "perf.data", tmp_path)

@@ -4,10 +4,17 @@ that is cold can later be told from one that is new or has changed.
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
 
-from scoplens.profiling.attribution import Attribution, LoopKey, attributed, source_text
+from scoplens.profiling.attribution import (
+    Attribution,
+    FunctionsByFile,
+    LoopKey,
+    attributed,
+    source_text,
+)
 from scoplens.profiling.outlines import WrittenFunction, digest_of, functions_in
 from scoplens.profiling.samples import Samples
 from scoplens.project.disk import Disk, real, shared_depth
@@ -17,34 +24,55 @@ from scoplens.workspace import Workspace
 
 _DIGITS = 5
 _OUTLINED_BYTES = 1 << 20
-"""Of the files that took no time. The others get one digest each, which is much quicker."""
+"""Past that, a file that took no time gets one digest, which is much quicker."""
 
 
 def profile_of(samples: Samples, folder: Path, root: Path | None) -> tuple[Profile, list[str]]:
     """The profile of a run in that folder, and notes for the user."""
-    found = attributed(samples, folder)
-    disk = Disk(Workspace())
-    hottest = max(found.files, key=lambda path: _largest_share(found, path))
-    root = real(root) if root else _root(real(folder), hottest, disk)
+    project = _SourceTree(real(folder), root and real(root))
+    found = attributed(samples, folder, project.outlined)
     sampled = [e for functions in found.files.values() for e in functions if e in found.lines]
     keys = ((each, index) for each in sampled for index in range(len(each.loops)))
     numbers = {key: number for number, key in enumerate(keys)}
-    files = [
+    digests = project.digests | {
+        path: digest_of(functions[0].text.data) for path, functions in found.files.items()
+    }
+    files = (
         ProfiledFile(
             path,
-            digest_of(functions[0].text.data),
-            tuple(_function(path, each, found, numbers) for each in functions),
+            digest,
+            tuple(_function(path, e, found, numbers) for e in found.files.get(path, ())),
         )
-        for path, functions in found.files.items()
-    ]
-    files += _idle_files(root, hottest, found, disk)
-    files.sort(key=lambda each: each.path)
-    profile = Profile(root, samples.profiler, samples.count, tuple(files))
+        for path, digest in sorted(digests.items())
+    )
+    assert project.root
+    profile = Profile(project.root, samples.profiler, samples.count, tuple(files))
     return profile, [*samples.notes, *found.notes]
 
 
-def _largest_share(found: Attribution, path: Path) -> float:
-    return max(sum(found.lines.get(each, {}).values()) for each in found.files[path])
+@dataclass(slots=True)
+class _SourceTree:
+    folder: Path
+    root: Path | None
+    digests: dict[Path, str] = field(default_factory=dict)
+
+    def outlined(self, hottest: Path) -> FunctionsByFile:
+        """Reads the project of that file, and gives the functions of the nearest files."""
+        disk = Disk(Workspace())
+        self.root = self.root or _root(self.folder, hottest, disk)
+        paths = {
+            real(folder / name)
+            for folder in project_folders(self.root, disk)
+            for name in disk.listing(folder).files
+            if name.endswith((".c", ".h"))
+        }
+        found, room = {}, _OUTLINED_BYTES
+        for path in sorted(paths, key=lambda each: (-shared_depth(each, hottest), each)):
+            if (text := source_text(path)) is not None:
+                self.digests[path] = digest_of(text)
+                if len(text) <= room:
+                    found[path], room = functions_in(text), room - len(text)
+        return {path: functions for path, functions in found.items() if functions}
 
 
 def _root(folder: Path, source: Path, disk: Disk) -> Path:
@@ -87,19 +115,3 @@ def _function(
 
 def _rounded(share: float) -> float:
     return min(1.0, round(share, _DIGITS))
-
-
-def _idle_files(root: Path, near: Path, found: Attribution, disk: Disk) -> Iterator[ProfiledFile]:
-    paths = {
-        real(folder / name)
-        for folder in project_folders(root, disk)
-        for name in disk.listing(folder).files
-        if name.endswith((".c", ".h"))
-    }
-    room = _OUTLINED_BYTES
-    for path in sorted(paths - found.files.keys(), key=lambda e: (-shared_depth(e, near), e)):
-        if (text := source_text(path)) is not None:
-            functions = functions_in(text) if len(text) <= room else []
-            room -= len(text) if len(text) <= room else 0
-            outlined = tuple(ProfiledFunction(each.name, each.digest) for each in functions)
-            yield ProfiledFile(path, digest_of(text), outlined)

@@ -4,14 +4,15 @@ from __future__ import annotations
 
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
-from itertools import pairwise
+from functools import cached_property
+from itertools import chain, pairwise
 from pathlib import Path
-from typing import NamedTuple
 
 from scoplens.limits import LARGEST_FILE
 from scoplens.profiling.binaries import may_lose_inlined_calls, source_lines
+from scoplens.profiling.call_sites import SourceFrame, call_sites
 from scoplens.profiling.errors import NoDebugInfoError, NoSamplesError
 from scoplens.profiling.outlines import WrittenFunction, functions_in
 from scoplens.profiling.samples import CallStack, CodeAddress, CodeLine, Samples
@@ -24,13 +25,10 @@ _LEAST_PART = 1e-5
 _NOTABLE = 0.05
 
 
-class _SourceFrame(NamedTuple):
-    function: WrittenFunction
-    line: int
-
-
-_Route = tuple[_SourceFrame, ...]
+_Route = tuple[SourceFrame, ...]
 """A stack in the user's source, the innermost frame first."""
+
+FunctionsByFile = dict[Path, list[WrittenFunction]]
 
 LoopKey = tuple[WrittenFunction, int]
 """A function, and an index into its loops."""
@@ -38,16 +36,21 @@ LoopKey = tuple[WrittenFunction, int]
 
 @dataclass(frozen=True, slots=True)
 class Attribution:
-    files: dict[Path, list[WrittenFunction]]
-    """Those that a stack passes through."""
+    files: FunctionsByFile
+    """Those that a stack passes through, and the others that were offered."""
     loops: dict[LoopKey, float] = field(default_factory=lambda: defaultdict(float))
     lines: dict[WrittenFunction, dict[int, float]] = field(default_factory=dict)
     callers: dict[LoopKey, dict[LoopKey, float]] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
 
 
-def attributed(samples: Samples, folder: Path) -> Attribution:
-    """Relative paths in the debug information start at `folder`."""
+def attributed(
+    samples: Samples, folder: Path, neighbours: Callable[[Path], FunctionsByFile]
+) -> Attribution:
+    """Relative paths in the debug information start at `folder`.
+
+    `neighbours` is given the hottest file, and returns other files that the program may have.
+    """
     sources = _SourceFrames(samples.stacks, folder)
     working: dict[_Route, float] = defaultdict(float)
     seen: dict[_Route, float] = defaultdict(float)
@@ -63,14 +66,25 @@ def attributed(samples: Samples, folder: Path) -> Attribution:
     total = sum(working.values())
     if not any(route and weight for route, weight in working.items()):
         raise _why_empty(blind, sources)
-    result = Attribution({path: found for path, found in sources.files.items() if found})
-    for route, weight in _completed(working, seen, total * _LEAST_PART):
+    sampled = {path: found for path, found in sources.files.items() if found}
+    hottest = max(filter(None, working), key=working.__getitem__)[0].function
+    others = neighbours(next(path for path in sampled if hottest in sampled[path]))
+    others = {path: found for path, found in others.items() if path not in sampled}
+    result = Attribution(others | sampled)
+    callers = _KnownCallers(seen, sampled, others)
+    for route, weight in callers.completed(working, total * _LEAST_PART):
         _count(result, route, weight / total)
+    for name, weight in callers.guessed.items():
+        if weight > _NOTABLE * total:
+            result.notes.append(
+                f"No call stack shows who called '{name}', "
+                "so its time is divided equally among the calls in the text."
+            )
     for binary, weight in blind.items():
         if weight > _NOTABLE * total:
             result.notes.append(
                 f"{weight / total:.0%} of the time is in code of '{binary}' that has no debug "
-                "information. To see its loops, build it with -g."
+                "information. If that code is yours, build it with -g."
             )
     if (outside := working[()] - sum(blind.values())) > 2 * _NOTABLE * total:
         result.notes.append(
@@ -118,28 +132,54 @@ def _count(result: Attribution, route: _Route, share: float) -> None:
             result.callers.setdefault(inner, defaultdict(float))[outer] += share
 
 
-def _completed(
-    working: Mapping[_Route, float], seen: Mapping[_Route, float], least: float
-) -> Iterator[tuple[_Route, float]]:
-    """Gives a stack that ends early the callers that its last function has in the other stacks.
+class _KnownCallers:
+    """Completes the stacks that end early.
 
-    An OpenMP worker's stack ends in the function with the directive, and a deep one is cut short.
+    An OpenMP worker's stack ends in the function with the directive. It gets the callers that this
+    function has in the other stacks. A large local array may hide a function's callers in every
+    stack, and then they are taken from the text.
     """
-    callers: dict[WrittenFunction, dict[_Route, float]] = defaultdict(lambda: defaultdict(float))
-    for route, weight in seen.items():
-        for function, depth in {e.function: n for n, e in enumerate(route, 1)}.items():
-            if weight and depth < len(route):
-                callers[function][route[depth:]] += weight
-    waiting = list(working.items())
-    while waiting:
-        route, weight = waiting.pop()
-        known = callers.get(route[-1].function, {}) if route and weight > least else {}
-        inside = {each.function for each in route}
-        ways = {way: part for way, part in known.items() if way[-1].function not in inside}
-        total = sum(ways.values())
-        waiting += ((route + way, weight * part / total) for way, part in ways.items())
-        if not ways:
-            yield route, weight
+
+    def __init__(
+        self, seen: Mapping[_Route, float], sampled: FunctionsByFile, others: FunctionsByFile
+    ) -> None:
+        self.guessed: dict[str, float] = defaultdict(float)
+        """The weight of each function that has several calls in the text, and none in a stack."""
+        self._files = sampled, others
+        self._ways: dict[WrittenFunction, dict[_Route, float]] = {}
+        for route, weight in seen.items():
+            for function, depth in {e.function: n for n, e in enumerate(route, 1)}.items():
+                if weight and depth < len(route):
+                    self._ways.setdefault(function, defaultdict(float))[route[depth:]] += weight
+
+    def completed(
+        self, working: Mapping[_Route, float], least: float
+    ) -> Iterator[tuple[_Route, float]]:
+        waiting = list(working.items())
+        while waiting:
+            route, weight = waiting.pop()
+            known = self._of(route[-1].function, weight) if route and weight > least else {}
+            inside = {each.function for each in route}
+            ways = {way: part for way, part in known.items() if way[-1].function not in inside}
+            total = sum(ways.values())
+            waiting += ((route + way, weight * part / total) for way, part in ways.items())
+            if not ways:
+                yield route, weight
+
+    def _of(self, function: WrittenFunction, weight: float) -> Mapping[_Route, float]:
+        if function in self._ways or function.name == "main":
+            return self._ways.get(function, {})
+        sites = self._sites[0].get(function.name) or self._sites[1].get(function.name, [])
+        if function.tokens[0].text == "static":
+            sites = [each for each in sites if each.function.text is function.text] or sites
+        if len(sites) > 1:
+            self.guessed[function.name] += weight
+        return {(each,): 1 for each in sites}
+
+    @cached_property
+    def _sites(self) -> list[Mapping[str, list[SourceFrame]]]:
+        """A file without samples may belong to another program, so it comes second."""
+        return [call_sites(chain(*files.values())) for files in self._files]
 
 
 class _SourceFrames:
@@ -203,14 +243,14 @@ class _SourceFrames:
                     "its shares are wrong: build the program, and profile it again."
                 )
 
-    def _in_source(self, place: CodeLine) -> _SourceFrame | None:
+    def _in_source(self, place: CodeLine) -> SourceFrame | None:
         if place.path not in self._paths:
             self._paths[place.path] = self._opened(real(self._folder / place.path))
         path = self._paths[place.path]
         functions = (self.files[path] if path else None) or []
         index = bisect_right(functions, place.line, key=lambda each: each.span.start.line)
         if index and place.line <= functions[index - 1].span.end.line:
-            return _SourceFrame(functions[index - 1], place.line)
+            return SourceFrame(functions[index - 1], place.line)
         return None
 
     def _opened(self, path: Path) -> Path | None:

@@ -31,8 +31,8 @@ _SAMPLE = re.compile(r"^ *(\d+) +(\S+): (.*(?:\n\t.*)*)", re.MULTILINE)
 _FRAME = re.compile(r"\s*([0-9a-f]+) (.*?) \(([/\[].*)\)")
 _FEW = 200
 _NO_STACKS = (
-    "The recording has no call stacks, so a loop's share lacks the functions that it calls. "
-    "Record with 'perf record --call-graph dwarf'."
+    "The recording has no call stacks, so a loop's share may lack the functions that it calls. "
+    "Record with 'perf record --call-graph dwarf --user-callchains'."
 )
 _SHORT_STACKS = (
     "Most call stacks end early, so a loop's share may lack the functions that it calls. "

@@ -47,7 +47,7 @@ def obstacle_to(profiler: Profiler) -> str | None:
         if _PARANOIA.exists() and int(_PARANOIA.read_text()) > 2:
             return "perf is not permitted: run 'sudo sysctl kernel.perf_event_paranoid=2'."
         return (
-            "perf is installed, but 'perf record -e cpu-clock --call-graph dwarf true' fails. "
+            "perf is installed, but 'perf record --call-graph dwarf --user-callchains true' fails. "
             "A container may need '--cap-add PERFMON'."
         )
     return None
@@ -59,7 +59,9 @@ def launcher(profiler: Profiler, folder: Path, frequency: int) -> list[str]:
         return [
             *(installed("perf") or "perf", "record", "--quiet", "--event=cpu-clock"),
             *("--no-buildid", "--no-buildid-cache", "--no-bpf-event", f"--freq={frequency}"),
-            *(f"--call-graph=dwarf,{_STACK_BYTES}", f"--output={folder / 'perf.data'}", "--"),
+            # Newer kernels refuse to give their own frames to a user without privileges.
+            *(f"--call-graph=dwarf,{_STACK_BYTES}", "--user-callchains"),
+            *(f"--output={folder / 'perf.data'}", "--"),
         ]
     pattern = str(folder).replace("%", "%%")
     return [

@@ -25,6 +25,7 @@ from scoplens.results.inputs import ScoplensError
 from scoplens.results.profiles import FREQUENCY, Profile, Profiler, Recording
 
 _SECONDS_TO_FINISH = 10
+_OLD_VALGRIND = " If valgrind could not read clang's debug information, build with -gdwarf-4."
 _UNDER_CALLGRIND = {"OMP_WAIT_POLICY": "passive", "LD_BIND_NOW": "1"}
 """It runs one thread at a time, and would mix up the callers of the dynamic linker."""
 
@@ -52,6 +53,11 @@ def record(
     with open_scratch(0) as scratch:
         command = [*launcher(profiler, scratch.folder, frequency), *argv]
         status = _run(scratch, command, folder, environment, time_limit, output)
+        if profiler is Profiler.CALLGRIND and status == -signal.SIGILL:
+            raise NoSamplesError(
+                "The program has an instruction that callgrind cannot run, such as one of AVX-512. "
+                "Build it without -march=native, or use perf."
+            )
         try:
             profile, notes = profile_of(_samples(profiler, scratch.folder), folder, root)
         except (NoDebugInfoError, NoSamplesError) as error:
@@ -124,7 +130,8 @@ def _check_program(name: str, folder: Path, environment: Mapping[str, str]) -> N
 def _samples(profiler: Profiler, folder: Path) -> Samples:
     name = "perf.data" if profiler is Profiler.PERF else "callgrind.out.*"
     if not (files := [each for each in sorted(folder.glob(name)) if each.stat().st_size]):
-        raise NoSamplesError(f"{profiler} has recorded nothing.")
+        advice = "" if profiler is Profiler.PERF else _OLD_VALGRIND
+        raise NoSamplesError(f"{profiler} has recorded nothing.{advice}")
     return read_perf(files[0], is_ours=True) if profiler is Profiler.PERF else read_callgrind(files)
 
 

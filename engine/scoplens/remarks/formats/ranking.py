@@ -95,6 +95,8 @@ def _advice(row: HotLoop) -> Iterator[str]:
         yield f"blocker: {loop.summary}"
     if row.obstacle:
         yield f"no threads: {row.obstacle}."
+    elif loop.verdict in (Verdict.PARALLEL, Verdict.CONDITIONAL) and not row.offers:
+        yield "no further fix is on offer."
     for offer in row.offers[:1]:
         yield f"fix: {offer.title} [{_options(offer)}]"
     promises = (each for each in row.offers[1:] if each.request.action is Action.PROMISE)
