@@ -112,6 +112,7 @@ def write_reproducer(fault, folder, seconds):
 @click.option("--split", is_flag=True, help="Only programs that are split over several files.")
 @click.option("--once", is_flag=True, help="With --nests: leave out the second optimize.")
 @click.option("--no-changes", is_flag=True, help="Do not change the programs after their fixes.")
+@click.option("--no-callers", is_flag=True, help="Do not show split programs their callers.")
 @click.option("--thorough", is_flag=True, help="Edit, analyse and revert every fix, not a sample.")
 @click.option("--jobs", type=click.IntRange(1), default=os.cpu_count(), help="Worker processes.")
 @click.option("--shrink", "most", default=2, help="How many failures of each kind to shrink.")
@@ -119,7 +120,7 @@ def write_reproducer(fault, folder, seconds):
 @click.option("--out", type=click.Path(file_okay=False, path_type=Path), help="For failures.")
 def main(
     count, seed, fixes, nests, tables, callees, split,
-    once, no_changes, thorough, jobs, most, first, out,
+    once, no_changes, no_callers, thorough, jobs, most, first, out,
 ):  # fmt: skip
     if fixes and nests:
         raise click.UsageError("--fixes and --nests cannot be used together.")
@@ -132,8 +133,8 @@ def main(
         check, summarize = partial(check_nests, once=once, depth=depth), nests_summary
         save = nest_failures.write_reproducer
     else:
-        check, summarize = partial(check_seeds, fixes=fixes, depth=depth), summary
-        save = write_reproducer
+        check = partial(check_seeds, fixes=fixes, depth=depth, callers=not no_callers)
+        summarize, save = summary, write_reproducer
     batches = [list(own) for _, own in groupby(range(seed, seed + count), group)]
     native.builds(seed)  # Tries the compilers once, for all the workers.
     with ProcessPoolExecutor(jobs) as pool:
