@@ -233,6 +233,25 @@ def test_a_loop_of_any_form(loop):
     assert reverted(result) == text.encode()
 
 
+@pytest.mark.parametrize("around", ["a[0] = 1;", "if (x > 0)"])
+def test_a_guard_of_several_statements_needs_no_third_copy(around):
+    text = f"""{COUNT}long f(int x, int y, int h, int *a, int *b) {{
+  {around}
+  for (int j = h; j < y - h; j++)
+    for (int k = h; k < x - h; k++) {{ COUNT(); a[k + j * x] += b[k + j * x]; }}
+  return flops;
+}}
+"""
+    result = change_for("parallelize", text).text
+    assert b"#ifndef PROFILE\n" in result
+    assert b"int apart" in result
+    assert result.count(b"The original loop") == 1
+    calls = ["f(20, 20, 2, ints, more)", "f(20, 20, 2, ints + 1, ints)"]
+    for flags in ([], ["-DPROFILE"]):
+        assert_same_behaviour(*(with_main(e, calls) for e in (text.encode(), result)), flags=flags)
+    assert reverted(result) == text.encode()
+
+
 def test_a_repair_depends_only_on_its_variables():
     parts = {"top": COUNT, "inside": "COUNT();", "before": "#pragma omp parallel for"}
     assert "#ifndef" not in fixed("repair", kernel(**parts))

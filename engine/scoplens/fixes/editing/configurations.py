@@ -28,6 +28,7 @@ from scoplens.fixes.editing.variables import assigned, written_names
 from scoplens.results.changes import Action, Edit, FixRequest
 from scoplens.syntax.conditionals import IfTest, read_conditionals
 from scoplens.syntax.edits import apply_edits, edited, insertion, replacement, vicinity
+from scoplens.syntax.extents import statements
 from scoplens.syntax.generated import is_openmp
 from scoplens.syntax.loops import LoopStatement, find_loop
 from scoplens.syntax.records import TAG
@@ -198,13 +199,19 @@ def _versioned(place: Place, edits: Sequence[Edit]) -> str:
 
 
 def _branch(text: Text, place: Place) -> tuple[int, Range] | None:
-    """In `if (...) {...} else { the original }`, where the `if` starts and what follows `else`."""
+    """Where the new code starts, and what follows the `else` that has the original.
+
+    Statements that work out the guard may come first, if none after the original needs them.
+    """
     code, original = text.code, [each.text for each in place.text.code_in(place.range)]
-    at = int(bool(code) and code[0].text == "{")
-    if [each.text for each in code[at : at + 2]] != ["if", "("]:
-        return None
-    closing = matching(code, (matching(code, at + 1) or at) + 1) or len(code)
+    start = int(bool(code) and code[0].text == "{")
     expected = ["else", "{", *original, "}"]
-    if [each.text for each in code[closing + 1 :][: len(expected)]] != expected:
-        return None
-    return code[at].start, Range(code[closing + 1].end, code[closing + 2].start)
+    for statement in statements(text, Range(code[start].start, len(text.data))) if code else ():
+        if statement.word != "if" or len(statement.branches) != 2:
+            continue
+        at = text.index(statement.branches[1].range.start) - 1
+        found = [each.text for each in code[at:]]
+        is_first = statement.range.start == code[start].start
+        if found[: len(expected)] == expected and (is_first or {*found[len(expected) :]} <= {"}"}):
+            return code[start].start, Range(code[at].end, code[at + 1].start)
+    return None
