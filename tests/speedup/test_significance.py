@@ -7,19 +7,19 @@ from scoplens.speedup.significance import Noise, Standing, standing
 
 def race(random, gain, spread):
     old, new, earlier = [], [], Noise().with_runs([random.lognormvariate(0, spread) for _ in "ab"])
-    for rounds in range(1, 13):
+    for rounds in range(1, 17):
         old.append(gain * random.lognormvariate(0, spread))
         new.append(random.lognormvariate(0, spread))
         if (found := standing(old, new, earlier, 1.02)) is not Standing.OPEN:
             return found, rounds
-    return Standing.OPEN, 12
+    return Standing.OPEN, 16
 
 
 @pytest.mark.parametrize(
     ("gain", "spread", "fewest", "most", "rounds"),
     [
         (1, 0.03, 0, 0.05, 5),
-        (1, 0.3, 0, 0.05, 7),
+        (1, 0.3, 0, 0.05, 8),
         (0.9, 0.03, 0, 0, 2.1),
         (0.5, 0.03, 0, 0, 1),
         (1.15, 0.03, 0.98, 1, 3),
@@ -43,3 +43,8 @@ def test_a_sure_gain_may_be_too_small():
 
 def test_one_run_that_was_held_up_hides_no_gain():
     assert standing([1.2, 1.2, 30, 1.2, 1.2], [1] * 5, Noise(), 1.02) is Standing.FASTER
+
+
+def test_a_machine_that_slows_down_hides_no_gain():
+    old, new = [1.1, 1.33, 1.64, 1.99, 2.2], [1, 1.2, 1.5, 1.8, 2]
+    assert standing(old, new, Noise(), 1.02) is Standing.FASTER

@@ -20,6 +20,8 @@ from scoplens.syntax.generated import MARK
 from scoplens.syntax.text import text_of
 from scoplens.workspace import TranslationUnit, Workspace
 
+ONLY_THREADS = "it would only add threads, as 'parallelize' does."
+
 
 @dataclass(frozen=True, slots=True)
 class PatchStep:
@@ -91,7 +93,7 @@ class Patcher:
             return " ".join(each.split(" left alone: ", 1)[-1] for each in change.notes)
         mark = MARK.encode()
         if step.action is Action.OPTIMIZE and change.text.count(mark) == old.count(mark):
-            return "it would only add threads, as 'parallelize' does."
+            return ONLY_THREADS
         offsets = dict(patch.offsets)
         for site in self._sites:
             if site.loop.path == path and (before := patch.offset(site)) is not None:

@@ -10,9 +10,10 @@ from scoplens.speedup.workload import BuiltProgram, ProgramWorkload
 
 CONFIRMING_ROUNDS = 3
 _USUAL_ROUNDS = 6
-_MOST_ROUNDS = 12
-_CHEAP_SECONDS = 8
-"""An open race goes beyond the usual rounds until it has taken this long."""
+_MOST_ROUNDS = 16
+_PROMISING = 1.05
+_SECONDS_FOR_MORE = 25
+"""A race with a promising gain goes beyond the usual rounds until it has taken this long."""
 
 
 @dataclass(slots=True)
@@ -35,7 +36,9 @@ class Racer:
         """`new` has just had its first run, which counts."""
         heat = Heat([self._workload.run(old)], new.seconds[-1:])
         heat.standing = standing(heat.old, heat.new, self._noise, least)
-        while heat.standing is Standing.OPEN and (len(heat.new) < _USUAL_ROUNDS or _is_cheap(heat)):
+        while heat.standing is Standing.OPEN and (
+            len(heat.new) < _USUAL_ROUNDS or _earns_more(heat)
+        ):
             self._budget.demand(heat.old[-1] + heat.new[-1])
             self._round(heat, old, new, least)
         self._noise = self._noise.with_runs(heat.old, heat.new)
@@ -59,5 +62,6 @@ class Racer:
         heat.standing = standing(heat.old, heat.new, self._noise, least)
 
 
-def _is_cheap(heat: Heat) -> bool:
-    return len(heat.new) < _MOST_ROUNDS and sum(heat.old) + sum(heat.new) < _CHEAP_SECONDS
+def _earns_more(heat: Heat) -> bool:
+    is_cheap = len(heat.new) < _MOST_ROUNDS and sum(heat.old + heat.new) < _SECONDS_FOR_MORE
+    return is_cheap and heat.gain >= _PROMISING

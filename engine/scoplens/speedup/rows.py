@@ -9,7 +9,7 @@ from scoplens.fixes.context import PARALLEL
 from scoplens.results.changes import Action
 from scoplens.results.speedups import AttemptOutcome, FixAttempt, TriedLoop
 from scoplens.speedup.copying import ProjectCopy
-from scoplens.speedup.patches import PatchStep, ProjectPatch
+from scoplens.speedup.patches import ONLY_THREADS, PatchStep, ProjectPatch
 from scoplens.speedup.sites import HotSite
 
 _NOT_RUN = (AttemptOutcome.REFUSED, AttemptOutcome.UNMEASURED)
@@ -29,7 +29,7 @@ def rows(
         own = [
             _final(attempt, step in patch.steps, str(copy.top))
             for step, attempt in attempts.items()
-            if step.site is site
+            if step.site is site and attempt.reason != ONLY_THREADS
         ]
         is_inside = not whole.isdisjoint(site.around)
         if is_settled := is_inside or site in whole:

@@ -89,14 +89,16 @@ class FixSearch:
             elif not any(self._with(self._best.patch, site, each) for each in _OUTER_ACTIONS):
                 waiting += site.inner
             elif not self._settle([site]):
-                if self._is_promising(site):
+                if self._is_promising([site]):
                     minor.append(site)
                 else:
                     waiting += site.inner
         self._together(sorted(minor, key=lambda each: -each.loop.share))
 
     def _together(self, group: Sequence[HotSite]) -> None:
-        if self._weight(group) >= _MEASURABLE and not self._settle(group):
+        if self._weight(group) < _MEASURABLE or self._settle(group):
+            return
+        if not self._is_promising(group):  # The gain of a part would be harder still to prove.
             for part in _parts(group):
                 self._together(part)
 
@@ -107,7 +109,7 @@ class FixSearch:
             self._challenge(base, patch)
         if self._best is base:
             return False
-        if self._threads > 1 and 1 - base.gain / self._best.gain < _DISAPPOINTING * weight:
+        if self._threads > 1 and _disappoints(self._best.gain / base.gain, weight):
             # An outer loop may have too few iterations, or one of several fixes may do harm.
             parts, kept = [e for e in _parts(group) if self._weight(e) >= _MEASURABLE], self._best
             for part in parts:
@@ -282,15 +284,17 @@ class FixSearch:
     def _is_major(self, site: HotSite) -> bool:
         return self._weight([site]) >= _MAJOR
 
-    def _own_attempts(self, site: HotSite) -> list[FixAttempt]:
-        return [attempt for step, attempt in self.attempts.items() if step.site is site]
-
     def _is_new(self, site: HotSite) -> bool:
-        return not self._own_attempts(site)
+        return all(step.site is not site for step in self.attempts)
 
-    def _is_promising(self, site: HotSite) -> bool:
-        """Whether its gain was only too small to prove, so that it may be proven with others'."""
-        return any((each.gain or 0) > LEAST_GAIN for each in self._own_attempts(site))
+    def _is_promising(self, group: Sequence[HotSite]) -> bool:
+        """Whether their fixes seemed to gain what they should, and only the noise was too great."""
+        gains = (each.gain for step, each in self.attempts.items() if step.site in group)
+        return any(each and not _disappoints(each, self._weight(group)) for each in gains)
+
+
+def _disappoints(gain: float, weight: float) -> bool:
+    return 1 - 1 / gain < _DISAPPOINTING * weight
 
 
 def _parts(group: Sequence[HotSite]) -> list[Sequence[HotSite]]:

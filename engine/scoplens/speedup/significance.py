@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
 from math import log, sqrt
-from statistics import fmean, median
+from statistics import fmean, median, stdev
 
 _QUANTILES = (63.66, 9.92, 5.84, 4.6, 4.03, 3.71, 3.5, 3.36, 3.25, 3.17, 3.11, 3.05, 3.01, 2.98)
 """Of t at 99.5%, from 1 degree of freedom on. It is strict since each round is a test."""
@@ -51,13 +51,17 @@ def gain(old: Sequence[float], new: Sequence[float]) -> float:
 
 
 def standing(old: Sequence[float], new: Sequence[float], earlier: Noise, least: float) -> Standing:
-    """Of the new build, after as many runs of each. A gain below `least` is not worth having."""
+    """Of the new build, after rounds of one run each. A gain below `least` is not worth having."""
     rounds, noise = len(new), earlier.borrowed.with_runs(old, new)
     lead = fmean(map(log, old)) - fmean(map(log, new))
     error = sqrt(noise.squares / max(noise.degrees, 1) * 2 / rounds)
     if rounds == 1:
         return Standing.SLOWER if -lead > max(_CLEAR_LOSS, 3 * error) else Standing.OPEN
-    bound = error * _QUANTILES[min(noise.degrees, len(_QUANTILES)) - 1]
+    bound = error * _quantile(noise.degrees)
+    if rounds >= _ROUNDS_TO_RANK:
+        # A drift in the machine's speed cancels out within a round.
+        leads = [log(ours / theirs) for ours, theirs in zip(old, new, strict=True)]
+        bound = min(bound, stdev(leads) / sqrt(rounds) * _quantile(rounds - 1))
     # One run that was held up widens the error, but leaves the order.
     is_ahead = rounds >= _ROUNDS_TO_RANK and max(new) < min(old)
     if gain(old, new) >= least and (lead > bound or is_ahead):
@@ -65,3 +69,7 @@ def standing(old: Sequence[float], new: Sequence[float], earlier: Noise, least: 
     if -lead > max(2 * error, log(least)):
         return Standing.SLOWER
     return Standing.LEVEL if lead + error / 2 < log(least) else Standing.OPEN
+
+
+def _quantile(degrees: int) -> float:
+    return _QUANTILES[min(degrees, len(_QUANTILES)) - 1]

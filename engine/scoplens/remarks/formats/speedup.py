@@ -10,6 +10,7 @@ from statistics import median
 
 from scoplens.remarks.formats.diff import changed_lines, render_diff
 from scoplens.remarks.formats.terminal import printable
+from scoplens.results.reports import Verdict
 from scoplens.results.speedups import AttemptOutcome, FixAttempt, Speedup, TriedLoop
 
 VERSION = 1
@@ -128,7 +129,7 @@ def _left(result: Speedup) -> Iterator[str]:
             reason = attempt.reason.rstrip(".")
             if attempt.outcome is not AttemptOutcome.SLOWER and reason not in (loop.obstacle or ""):
                 reasons.append(f"'{attempt.action}' {attempt.outcome}: {reason}.")
-        if loop.promise and loop.obstacle is None:
+        if loop.promise and loop.report and loop.report.verdict is not Verdict.UNKNOWN:
             reasons.append("A promise would spare its scan or its atomic updates.")
         if reasons:
             yield f"{_place(loop, result)}: {' '.join(reasons)}"
