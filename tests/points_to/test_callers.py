@@ -48,6 +48,14 @@ def reason(folder, others):
             },
             "may make 'out' overlap 'in'",
         ),
+        (
+            {
+                "w.c": USES + "struct pair *at;\nvoid tie(void) { at->y = at->x; }",
+                "main.c": "extern struct pair *at; void tie(void);\n"
+                + main("struct pair s = {a, b}; at = &s; tie(); f(s.x, s.y);"),
+            },
+            "may make 'out' overlap 'in'",
+        ),
         ({"w.c": USES + "void *table[] = {f};"}, "'table' may hold its address"),
         (
             {"w.c": USES + "void g(void) { f(missing, 0); }"},

@@ -10,7 +10,7 @@ import re
 from collections.abc import Callable, Iterable
 from functools import cache
 
-from scoplens.points_to.contexts import CallContext, global_at, storage
+from scoplens.points_to.contexts import CallContext, global_at, owner_of, storage
 from scoplens.points_to.pointees import (
     ANYWHERE,
     Anywhere,
@@ -19,7 +19,6 @@ from scoplens.points_to.pointees import (
     PointerValue,
     PointsToGraph,
     Root,
-    VariableRoot,
 )
 from scoplens.points_to.pointer_flow import (
     NAMED_PLACES,
@@ -32,7 +31,7 @@ from scoplens.points_to.sources import CannotFollow, GlobalName, ProgramSources,
 from scoplens.points_to.unseen import may_run_size
 from scoplens.project.index import index_of
 from scoplens.syntax.c_types import Type
-from scoplens.syntax.nodes import TRANSPARENT, Node, NodeKind, StorageClass
+from scoplens.syntax.nodes import TRANSPARENT, Node, NodeKind
 from scoplens.syntax.outline import RecordType
 from scoplens.syntax.tokens import decode
 from scoplens.syntax.tree import Function
@@ -86,7 +85,6 @@ class ClosedFlow(PointerFlow):
         self.has_skipped = False
         """Whether a thorough one would follow more."""
         self._is_thorough = is_thorough
-        self._loaded: set[Root] = set()
         self._exposed: set[GlobalName] = set()
         self._outer: set[CallContext] = set()
         self._unused: set[CallContext] = set()
@@ -109,7 +107,7 @@ class ClosedFlow(PointerFlow):
         return start in self._outer or start not in self._unused
 
     def _state(self) -> tuple[int, ...]:
-        return *super()._state(), len(self._loaded), len(self._exposed)
+        return *super()._state(), len(self._exposed)
 
     def _run(self) -> None:
         super()._run()
@@ -117,17 +115,11 @@ class ClosedFlow(PointerFlow):
             self._enter_from_outside(None, None, function)
         for frame in self._outer:
             self.memory.escape(frame.results)
-        # Code that has not been read may reach, through a global, memory that matters here.
-        for root in self.memory.holders():
-            owner = _owner(root)
-            is_new = owner is not None and owner not in self._wanted
-            if is_new and not self._loaded.isdisjoint(self.memory.reached_from([root])):
-                self._on_load(root)
 
     def _on_load(self, root: Root) -> None:
         if not isinstance(root, Anywhere):
             self._loaded.add(root)
-        if owner := _owner(root):
+        if owner := owner_of(root):
             if owner.is_function or (self._sources.is_closed(owner) and self.is_one_object(root)):
                 self._want(owner)
             else:
@@ -374,13 +366,6 @@ def _typedefs(file: SourceFile) -> dict[str, str]:
         meaning = " ".join(tag.split())
         found[name] = meaning if found.get(name, meaning) == meaning else ""
     return found
-
-
-def _owner(root: Root) -> GlobalName | None:
-    """A global itself, or the function that has a `static` variable."""
-    if isinstance(root, VariableRoot) and root.variable.storage is StorageClass.STATIC:
-        return GlobalName(root.variable.function, root.file, is_function=True)
-    return global_at(root)
 
 
 def _has_uncompiled_use(file: SourceFile, name: str) -> bool:

@@ -52,3 +52,10 @@ def global_at(root: Root) -> GlobalName | None:
     if isinstance(root, VariableRoot) and root.variable.storage is StorageClass.GLOBAL:
         return GlobalName(root.variable.name, root.file, is_function=False)
     return None
+
+
+def owner_of(root: Root) -> GlobalName | None:
+    """A global itself, or the function that has a `static` variable."""
+    if isinstance(root, VariableRoot) and root.variable.storage is StorageClass.STATIC:
+        return GlobalName(root.variable.function, root.file, is_function=True)
+    return global_at(root)

@@ -69,6 +69,8 @@ class OpenFlow(PointerFlow):
         return bool(having) and all(each.are_apart(first, second) for each in having)
 
     def _on_load(self, root: Root) -> None:
+        if not isinstance(root, Anywhere):
+            self._loaded.add(root)
         if (variable := global_at(root)) and variable.name not in _STREAMS:
             self._want(variable)
 

@@ -10,7 +10,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Container, Iterable
 from dataclasses import replace
 
-from scoplens.points_to.contexts import CallContext, storage
+from scoplens.points_to.contexts import CallContext, owner_of, storage
 from scoplens.points_to.inert import InertFunctions
 from scoplens.points_to.pointees import (
     ANYWHERE,
@@ -52,6 +52,7 @@ class PointerFlow(ABC):
         self._results = 0
         self._files: set[SourceFile] = set()
         self._globals: set[Root] = set()
+        self._loaded: set[Root] = set()
         self._inert = InertFunctions(sources)
         self.memory = memory
 
@@ -67,6 +68,10 @@ class PointerFlow(ABC):
     @abstractmethod
     def _open(self, wanted: GlobalName) -> None:
         """Allows for its uses in code that is not followed."""
+
+    @abstractmethod
+    def _on_load(self, root: Root) -> None:
+        """Notes that a pointer is read from there, and has those followed that may store one."""
 
     @abstractmethod
     def _call(self, frame: CallContext, call: Node) -> set[PointerValue]: ...
@@ -98,6 +103,12 @@ class PointerFlow(ABC):
             if frame.function:
                 self._value(frame, frame.function.body)
                 self._run_other_builds(frame, frame.function)
+        # Code that has not been read may reach, through a global, memory that matters here.
+        for root in self.memory.holders():
+            owner = owner_of(root)
+            is_new = owner is not None and owner not in self._wanted
+            if is_new and not self._loaded.isdisjoint(self.memory.reached_from([root])):
+                self._on_load(root)
         for root in self._globals.union(self.memory.holders()):
             if isinstance(root, VariableRoot) and root.variable.storage is StorageClass.GLOBAL:
                 for file in [root.file] if root.file else list(self._files):
@@ -135,7 +146,13 @@ class PointerFlow(ABC):
         self._results += len(frame.results) - before
 
     def _state(self) -> tuple[int, ...]:
-        return self.memory.size, self._results, len(self._frames), len(self._wanted)
+        return (
+            self.memory.size,
+            self._results,
+            len(self._frames),
+            len(self._wanted),
+            len(self._loaded),
+        )
 
     def _want(self, wanted: GlobalName) -> None:
         """Has a global followed with all that uses it, or a function wherever a call is met."""
