@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from scoplens.fixes import staleness
 from scoplens.fixes.actions import analyze
 from scoplens.fixes.driver import fix
 from scoplens.points_to.promises import check_promises
@@ -288,3 +289,13 @@ def test_a_stale_fix_names_the_overlap_and_blames_callers_only_for_that(tmp_path
 
     assert re.search("DISJOINT.*callers pass", warning("a.c", "a, b)", "a, a + 1)"))
     assert "callers" not in warning("twice.c", "return 2 * x", "static int n; return n += x")
+
+
+def test_a_fix_needs_no_new_proof_while_its_callers_keep_the_same_apart(tmp_path, monkeypatch):
+    files = {"gather.c": GATHER, "main.c": PROTOTYPE + MAIN}
+    unit = project(tmp_path, files, whole_program=True)
+    files["gather.c"] = fix(unit, FixRequest(Action.PARALLELIZE, min_work=0)).text.decode()
+    files["main.c"] = files["main.c"].replace("gather(9, at, b, a);", "")
+    monkeypatch.setattr(staleness, "_kept_reproof", lambda *_: "it has been proven again")
+    assert "whole-program" in files["gather.c"]
+    assert not analyze(project(tmp_path, files)).warnings

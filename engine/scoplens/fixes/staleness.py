@@ -22,7 +22,7 @@ from scoplens.fixes.editing.variables import is_sealed, written_names
 from scoplens.fixes.openmp.headers import FOLDED, has_folded_test
 from scoplens.fixes.openmp.regions import Regions
 from scoplens.fixes.revert import UNREADABLE, users_loop
-from scoplens.fixes.upkeep.basis import THREAD_STATE, basis_of, with_targets
+from scoplens.fixes.upkeep.basis import THREAD_STATE, basis_of, of_callers, with_targets
 from scoplens.fixes.upkeep.covering import VariableUses, shape_of, shortfall
 from scoplens.fixes.upkeep.originals import StandaloneBlock, undoing, without_fixes
 from scoplens.fixes.upkeep.recording import drafted
@@ -38,6 +38,7 @@ from scoplens.syntax.edits import apply_edits
 from scoplens.syntax.extents import first_loop
 from scoplens.syntax.generated import FixBlock, blocks_of, is_openmp
 from scoplens.syntax.outcomes import UNCLEAR, lifted_over
+from scoplens.syntax.promises import Apart
 from scoplens.syntax.text import Range, Text, text_of
 from scoplens.toolchain.compiling import expansion
 from scoplens.toolchain.fingerprints import setting_of
@@ -80,12 +81,13 @@ def staleness(unit: TranslationUnit, report: FileReport, block: FixBlock) -> str
         return "the variable that keeps its scan's outcome has been edited, or has another use"
     basis, record = basis_of(unit), block.record
     is_whole = record is not None and record.whole_program
+    unit = unit.with_options(replace(unit.options, whole_program=is_whole))
     if record and written.flat.digests == (record.digests.own, record.digests.derived):
         bases = (each(function, lifted) for each in (basis.of, basis.with_callees))
         targets = basis.of_targets(text[block.range])
-        if not is_whole and record.digests.basis in (with_targets(each, targets) for each in bases):
+        targets += of_callers(_apart(unit, function)) if is_whole else []
+        if record.digests.basis in (with_targets(each, targets) for each in bases):
             return None
-    unit = unit.with_options(replace(unit.options, whole_program=is_whole))
     if _is_switched_off(unit, report, written, block):
         return None
     reason = _kept_reproof(unit, report, block, function)
@@ -154,8 +156,13 @@ def _key(unit: TranslationUnit, report: FileReport, block: FixBlock, function: s
     in_team = Regions(Context(unit, report)).runs_in_team(function)
     macros = _expanded(unit.with_text(directive_lines(text.data))) or text.data
     parts = setting_of(unit), macros, words, fixes, others, in_team, lookups_of(unit)
-    plain = unit.with_text(without_fixes(text).data) if unit.options.whole_program else unit
-    return blake2b(ascii((parts, pointers_apart(plain, function))).encode()).digest()
+    return blake2b(ascii((parts, _apart(unit, function))).encode()).digest()
+
+
+def _apart(unit: TranslationUnit, function: str) -> Apart:
+    if not unit.options.whole_program:
+        return ()
+    return pointers_apart(unit.with_text(without_fixes(text_of(unit)).data), function)
 
 
 @query(keep=2)

@@ -22,7 +22,7 @@ from scoplens.graphs import reachable
 from scoplens.syntax.constants import HAS_WIDTH
 from scoplens.syntax.extents import function_ranges
 from scoplens.syntax.outcomes import without_unused_outcomes
-from scoplens.syntax.promises import as_written, read_promises
+from scoplens.syntax.promises import Apart, as_written, read_promises
 from scoplens.syntax.text import Range, Text, text_of
 from scoplens.syntax.tokens import CLOSERS, OPENERS, Token, TokenKind, encode, split, words
 from scoplens.syntax.written import read_written
@@ -191,6 +191,11 @@ class Basis:
 
 def with_targets(basis: str, targets: list[str]) -> str:
     return digest([basis, *targets]) if targets else basis
+
+
+def of_callers(apart: Apart) -> list[str]:
+    """Words for the pointers that a function's callers keep apart, even if there are none."""
+    return ["whole-program", *(pointer for pair in apart for pointer in pair)]
 
 
 @query(keep=4)

@@ -9,7 +9,7 @@ from itertools import pairwise
 
 from scoplens.fixes.context import Context, Proposal, Refusal
 from scoplens.fixes.editing.layout import LINE_WIDTH
-from scoplens.fixes.upkeep.basis import basis_of, with_targets
+from scoplens.fixes.upkeep.basis import basis_of, of_callers, with_targets
 from scoplens.fixes.upkeep.originals import StandaloneBlock, isolated, without_fixes
 from scoplens.points_to.whole_program import pointers_apart
 from scoplens.results.changes import Action, Edit, FixRequest, Tuning
@@ -33,7 +33,11 @@ def recorded(context: Context, request: FixRequest, proposal: Proposal) -> Propo
     lifted = proposal.lift.loops if proposal.lift else 0
     basis = basis_of(context.unit).with_callees(loop.function, lifted)
     code = "".join(decode(each.text) for each in edits)
-    basis = with_targets(basis, basis_of(context.unit).of_targets(code))
+    apart, targets = (
+        pointers_apart(context.unit, loop.function),
+        basis_of(context.unit).of_targets(code),
+    )
+    basis = with_targets(basis, [*targets, *of_callers(apart)] if apart else targets)
     written = drafted(context, request, proposal)
     inner = [each for each in written.inner if each.record and each.record.replaces]
     comments = {}
@@ -45,7 +49,7 @@ def recorded(context: Context, request: FixRequest, proposal: Proposal) -> Propo
         digests = Digests(*_as(own.flat, record).digests, basis)
         promised = context.unit.options.assume_no_overlap and proposal.relies_on_verdict
         final = replace(record, digests=digests, no_overlap=promised, replaces=None)
-        final = replace(final, whole_program=bool(pointers_apart(context.unit, loop.function)))
+        final = replace(final, whole_program=bool(apart))
         width = LINE_WIDTH - len(own.indentation.expandtabs(4))
         # Code that follows a wrapped comment on its last line would seem to be indented.
         wraps = context.text.starts_line(block.record.replaces[0])
