@@ -20,7 +20,7 @@ _TOKEN = re.compile(
     r"""(?P<newline>\n)
       | (?P<skip>[ \t]+ | //[^\n]* | /\*[\s\S]*?\*/ | \#include[^\n]* | extern\b[^\n]*)
       | (?P<define>(?:\#define|enum|typedef)\b[^\n]*)
-      | (?P<conditional>\#(?:ifdef|else|endif)[^\n]*)
+      | (?P<conditional>\#(?:ifn?def|else|endif)[^\n]*)
       | (?P<pragma>\#[ ]*pragma(?:\\\n|[^\n])*)
       | (?P<real>\d+\.\d*f?)
       | (?P<integer>(?:0x[0-9a-fA-F]+|\d+)[uUlL]*)
@@ -52,7 +52,10 @@ def _scan(text, macros):
             line += 1
         elif kind == "conditional":
             word, *name = match[0].split()
-            is_selected = name[0] in macros if name else word == "#endif" or not is_selected
+            if name:
+                is_selected = (name[0] in macros) == (word == "#ifdef")
+            else:
+                is_selected = word == "#endif" or not is_selected
         elif not is_selected:
             continue
         elif kind == "define":
