@@ -16,7 +16,7 @@ CLIENT := vscode-client/node_modules/.package-lock.json
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-12s %s\n", $$1, $$2 }' Makefile
 
-demo: clang ## Analyse the examples, show one loop's model, print a fix and speed a program up
+demo: clang profilers ## Analyse the examples, show one loop's model, print a fix and speed a program up
 	@# Status 1 stands for a data race, which is a finding here and not a failure.
 	$(BIN)/scoplens check docs/examples || [ $$? -eq 1 ]
 	$(BIN)/scoplens show docs/examples/matmul.c:8

@@ -41,7 +41,7 @@ SECOND = FIRST.replace("first", "second").replace("a[", "b[")
 def searched(monkeypatch):
     """`loops` are a place, a share and the caller's index. `seconds` is given the patched texts."""
 
-    def search(files, loops, seconds, on_progress=lambda _: None):
+    def search(files, loops, seconds, on_progress=lambda _: None, **settings):
         for name, text in ({"main.c": MAIN, "first.c": FIRST, "second.c": SECOND} | files).items():
             write(name, text)
 
@@ -65,7 +65,7 @@ def searched(monkeypatch):
         monkeypatch.setattr(ProgramWorkload, "run", run)
         monkeypatch.setattr(driver, "_hot_loops", hot_loops)
         monkeypatch.setenv("OMP_NUM_THREADS", "2")
-        return driver.speed_up(request(), on_progress)
+        return driver.speed_up(request(**settings), on_progress)
 
     return search
 
@@ -180,3 +180,16 @@ def test_a_loop_that_is_left_has_its_promise_or_its_dependence(searched):
     assert "reads 'b[0][0]', which iteration i = 0 wrote" in carried.obstacle
     assert result.files == ()
     assert "above line 3 and run again:\n    // scoplens: assume" in render_speedup(result)
+
+
+def test_rounding_changes_only_on_request_and_within_the_tolerance(searched):
+    files = {
+        "first.c": "#include <stdio.h>\nvoid first(void) {\n  double sum = 0;\n"
+        "  for (int i = 1; i < 2000000; i++)\n    sum += 1.0 / i;\n"
+        '  printf("%.17g\\n", sum);\n}\n'
+    }
+    loops, seconds = [("first.c:4", 0.9, None)], factors(first=0.5)
+    assert "--reassociate allows that" in searched(files, loops, seconds).loops[0].obstacle
+    result = searched(files, loops, seconds, tolerance=1e-6)
+    assert result.files and not result.identical
+    assert "numbers that agree within 1e-06" in render_speedup(result)
