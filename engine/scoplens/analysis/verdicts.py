@@ -123,6 +123,8 @@ class _Judge(ScopBuilder[Judgement]):
         judgement.reasons += guard.reasons if self._is_open else []
         decides = self._is_open and self._distance is None
         judgement.reasons += overlap_reasons(scop, checks, overlaps, guard.tests, decides)
+        if decides and scop.choices and scop.assumptions.made and _writes_nothing(scop):
+            return judgement
         judgement.promises, judgement.suggested = tuple(scop.promised.used), guard.promises
         if is_guarded := self._is_open and guard.is_complete and (decides or not scop.choices):
             steps = [*(guard.assumed or ()), *guard.alias_checks]
@@ -147,6 +149,16 @@ class _Judge(ScopBuilder[Judgement]):
         elif is_guarded:
             judgement.verdict = Verdict.CONDITIONAL if judgement.conditions else Verdict.PARALLEL
         return judgement
+
+
+def _writes_nothing(scop: Scop) -> bool:
+    """Whether the assumptions leave an array unwritten, as where they make an assertion fail."""
+    for array in scop.arrays.by_base.values():
+        if array.writes and array.shape:
+            made = [scop.relations.of(each, array.shape).may.params() for each in array.writes]
+            if not any(map(scop.assumptions.possible, made)):
+                return True
+    return False
 
 
 def _is_result(sharing: Sharing, loop: Loop) -> bool:
