@@ -231,3 +231,36 @@ def test_a_promise_under_an_if_that_its_loop_is_not_under():
     assert report.loops[0].scans
     (message,) = messages(report, Code.INVALID_PROMISE)
     assert "only together with its loop" in message
+
+
+def test_a_promise_may_name_a_member_that_only_a_callee_uses():
+    text = """
+        struct atoms {{ int *at; double *mass, *force; }};
+        static void push(struct atoms *a, int i) {{ a->force[i] += a->mass[a->at[i] / 3 * i]; }}
+        void f(int n, struct atoms *a) {{
+          /* scoplens: assume disjoint(a->force, a->{}) */
+          for (int i = 0; i < n; i++) push(a, i);  // {}
+        }}
+    """
+    assert check(text.format("mass", "parallel")).loops[0].promises
+    typo = check(text.format("mas", "unknown"))
+    assert any(each.message.startswith("The function has no 'mas'") for each in typo.remarks)
+
+
+def test_no_promise_is_suggested_that_needs_an_assertion_to_fail():
+    text = """
+        #include <assert.h>
+        struct cells {{ int n, total; int *count; int *id; }};
+        void move(struct cells *c) {{
+          {}
+          for (int b = 0; b < c->n; b++) {{  // unknown
+            int to = c->id[64 * b] / c->n;
+            assert(to >= 0);
+            assert(to < c->total);
+            c->id[64 * to + c->count[to]] = b;
+            c->count[to]++;
+          }}
+        }}
+    """
+    for comment in ("", "/* scoplens: assume no-errors */"):
+        assert not check(text.format(comment)).loops[0].suggested_promises

@@ -21,8 +21,8 @@ from scoplens.syntax.generated import blocks_of
 from scoplens.syntax.macros import is_macro, words_behind
 from scoplens.syntax.outline import read_outline
 from scoplens.syntax.text import Range, Text, text_of
-from scoplens.syntax.tokens import Token, TokenKind, encode, joined, matching, split, words
-from scoplens.toolchain.compiling import emit_ir
+from scoplens.syntax.tokens import Token, TokenKind, decode, encode, joined, matching, split, words
+from scoplens.toolchain.compiling import emit_ir, expansion
 from scoplens.workspace import TranslationUnit, query
 
 PromiseKind = Literal["distinct", "disjoint", "pure", "no-errors", "comparison"]
@@ -176,7 +176,9 @@ def _promises(unit: TranslationUnit, comment: Token, body: str) -> list[Promise]
     known |= words_behind(unit, known)
     for operand in (operand for each in found for operand in each.operands):
         for name in (each.text for each in words(encode(operand)) if each.is_identifier):
-            if name not in known and not _may_be_constant(unit, name):
+            if not (
+                name in known or _may_be_constant(unit, name) or _is_member(unit, operand, name)
+            ):
                 raise _Malformed(f"The function has no '{name}'.{_guess(name, sorted(known))}")
     return found
 
@@ -294,6 +296,15 @@ def _comparison(tokens: Sequence[Token]) -> tuple[tuple[str, ...], tuple[Bound, 
     except (SyntaxError, ValueError):
         found = ()
     return tuple(dict.fromkeys(operands)), found
+
+
+def _is_member(unit: TranslationUnit, operand: str, name: str) -> bool:
+    """Only a callee may use it, so any of the file's structures will do."""
+    word = re.escape(name)
+    if not re.search(rf"(?:\.|->)\s*{word}\b", operand):
+        return False
+    declared = rf"\b(?:struct|union)\b[\w\s]*\{{(?:[^{{}}]|\{{[^{{}}]*\}})*?\b{word}\b"
+    return re.search(declared, decode(expansion(unit) or b"")) is not None
 
 
 def _may_be_constant(unit: TranslationUnit, name: str) -> bool:
