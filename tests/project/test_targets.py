@@ -100,6 +100,9 @@ def test_the_stand_in_header_has_the_names_of_openmp_5():
     omp_alloctrait_t traits[] = {{{{omp_atk_alignment, 64}}}};
     void *f(void) {{ return omp_alloc(8, omp_init_allocator(omp_high_bw_mem_space, 1, traits)); }}
     _Static_assert(sizeof(omp_allocator_handle_t) == sizeof(void *), "");
+    omp_interop_t none = omp_interop_none;
+    long g(void) {{ return omp_get_interop_int(none, omp_ipr_fr_id, 0) == omp_ifr_hip; }}
+    int h(void) {{ return omp_control_tool(4, 0, 0) == omp_control_tool_notool; }}
     """
     assert errors("gcc -fopenmp", text) == []
 

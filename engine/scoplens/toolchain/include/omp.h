@@ -219,4 +219,67 @@ int omp_target_is_accessible(const void *, __SIZE_TYPE__, int);
 void *omp_get_mapped_ptr(const void *, int);
 int omp_get_device_num(void);
 
+/* Foreign run-time systems */
+typedef void *omp_interop_t;
+#define omp_interop_none ((omp_interop_t)0)
+
+typedef enum omp_interop_fr_t {
+  omp_ifr_cuda = 1,
+  omp_ifr_cuda_driver = 2,
+  omp_ifr_opencl = 3,
+  omp_ifr_sycl = 4,
+  omp_ifr_hip = 5,
+  omp_ifr_level_zero = 6,
+  omp_ifr_last = 7
+} omp_interop_fr_t;
+
+typedef enum omp_interop_property_t {
+  omp_ipr_first = -9,
+  omp_ipr_targetsync = -9,
+  omp_ipr_device_context = -8,
+  omp_ipr_device = -7,
+  omp_ipr_platform = -6,
+  omp_ipr_device_num = -5,
+  omp_ipr_vendor_name = -4,
+  omp_ipr_vendor = -3,
+  omp_ipr_fr_name = -2,
+  omp_ipr_fr_id = -1
+} omp_interop_property_t;
+
+typedef enum omp_interop_rc_t {
+  omp_irc_other = -6,
+  omp_irc_type_str = -5,
+  omp_irc_type_ptr = -4,
+  omp_irc_type_int = -3,
+  omp_irc_out_of_range = -2,
+  omp_irc_empty = -1,
+  omp_irc_success = 0,
+  omp_irc_no_value = 1
+} omp_interop_rc_t;
+
+int omp_get_num_interop_properties(omp_interop_t);
+omp_intptr_t omp_get_interop_int(omp_interop_t, omp_interop_property_t, int *);
+void *omp_get_interop_ptr(omp_interop_t, omp_interop_property_t, int *);
+const char *omp_get_interop_str(omp_interop_t, omp_interop_property_t, int *);
+const char *omp_get_interop_name(omp_interop_t, omp_interop_property_t);
+const char *omp_get_interop_type_desc(omp_interop_t, omp_interop_property_t);
+const char *omp_get_interop_rc_desc(omp_interop_t, omp_interop_rc_t);
+
+/* Tools */
+typedef enum omp_control_tool_t {
+  omp_control_tool_start = 1,
+  omp_control_tool_pause = 2,
+  omp_control_tool_flush = 3,
+  omp_control_tool_end = 4
+} omp_control_tool_t;
+
+typedef enum omp_control_tool_result_t {
+  omp_control_tool_notool = -2,
+  omp_control_tool_nocallback = -1,
+  omp_control_tool_success = 0,
+  omp_control_tool_ignored = 1
+} omp_control_tool_result_t;
+
+int omp_control_tool(int, int, void *);
+
 #endif
