@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 
 from scoplens.checking.selective import Judging
+from scoplens.remarks.ignored import ignored_directives
 from scoplens.remarks.suppression import with_suppressions
 from scoplens.results.reports import Code, FileReport, Remark, Severity
 from scoplens.syntax.promises import read_promises
@@ -19,4 +20,5 @@ def analyze(unit: TranslationUnit) -> FileReport:
         return report
     faults = read_promises(unit).faults
     notes = (Remark(Code.INVALID_PROMISE, span, why, Severity.INFORMATION) for span, why in faults)
-    return with_suppressions(text_of(unit), replace(report, remarks=(*report.remarks, *notes)))
+    remarks = sorted((*report.remarks, *ignored_directives(unit)), key=lambda each: each.span.start)
+    return with_suppressions(text_of(unit), replace(report, remarks=(*remarks, *notes)))

@@ -33,6 +33,7 @@ class Code(StrEnum):
     SCOP = "scop"
     TRANSFORM_AVAILABLE = "transform-available"
     DATA_RACE = "data-race"
+    IGNORED_DIRECTIVE = "ignored-directive"
     BROKEN_RESTRICT = "broken-restrict"
     STALE_FIX = "stale-fix"
     UNVERIFIED_DIRECTIVE = "unverified-directive"

@@ -9,7 +9,7 @@ from __future__ import annotations
 
 import re
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from itertools import chain
 
@@ -17,7 +17,7 @@ from scoplens.results.places import Position, Span
 from scoplens.syntax.clauses import Clause, Pragma, is_declarative, openmp_attributes, parse_pragma
 from scoplens.syntax.governed import Expansion, first_statement
 from scoplens.syntax.text import Range, Text, text_of
-from scoplens.syntax.tokens import TokenKind, encode, matching, tokenize, words
+from scoplens.syntax.tokens import Token, TokenKind, encode, matching, tokenize, words
 from scoplens.toolchain.compiling import preprocess, with_openmp
 from scoplens.toolchain.flags import dialect
 from scoplens.workspace import TranslationUnit, query
@@ -29,6 +29,7 @@ __all__ = [
     "differs_with_openmp",
     "may_have_directives",
     "pragmas_before",
+    "pragmas_where",
     "read_directives",
     "with_openmp",
 ]
@@ -39,6 +40,7 @@ ORPHANED = "the parallel region that it belongs to is not in this function"
 _SIGN = re.compile(rb"(?<![a-z])(?:ompx?|openmp)(?![a-z])|_Pragma|(?-i:PRAGMA|PARALLEL|SIMD)", re.I)
 _MARKER = re.compile(rb"__scoplens_piece_(\d{1,9})_")
 _OPENMP_LINE = re.compile(rb"^[ \t]*#[ \t]*pragma(?:[ \t]|\xc2\xa0)+ompx?\b(.*)", re.MULTILINE)
+_PRAGMA_LINE = re.compile(rb"^[ \t]*#[ \t]*pragma\b(.*)", re.MULTILINE)
 _NAMESPACE = re.compile(rb"ompx?_*(?:\s|__scoplens_piece_\d+_)*:")
 _INCLUDES = ("include", "include_next", "import")
 _NOWHERE = Span.at(Position(0, 0))
@@ -88,6 +90,22 @@ def read_directives(unit: TranslationUnit) -> tuple[Directive, ...]:
     if _NAMESPACE.search(output):
         found = sorted([*found, *_attributes(text, expanded)], key=lambda each: each.span.start)
     return tuple(_with_delimited_statements(found))
+
+
+def pragmas_where(
+    unit: TranslationUnit, is_wanted: Callable[[list[Token]], bool]
+) -> Iterator[tuple[Span, list[Token]]]:
+    """The file's own pragmas of any kind that are compiled, with the words after `#pragma`."""
+    pieces, marked = _with_markers(unit)
+    threaded = preprocess(with_openmp(marked)) if may_have_directives(unit) else None
+    output = threaded or preprocess(marked) or b""
+    if not any(is_wanted(words(line)) for line in set(_PRAGMA_LINE.findall(output))):
+        return
+    expanded = _Preprocessed(pieces, _MARKER.split(output))
+    for expansion in map(expanded.expansion, range(0, len(expanded.parts), 2)):
+        for written in map(words, _PRAGMA_LINE.findall(expansion.text)):
+            if expansion.origin and is_wanted(written):
+                yield text_of(unit).span(expansion.origin), written
 
 
 def differs_with_openmp(unit: TranslationUnit) -> bool:

@@ -23,6 +23,7 @@ _TAGS = {
     Code.TOO_COMPLEX: "!Missed",
     Code.MAY_ALIAS: "!AnalysisAliasing",
     Code.DATA_RACE: "!Failure",
+    Code.IGNORED_DIRECTIVE: "!Failure",
     Code.BROKEN_RESTRICT: "!Failure",
     Code.STALE_FIX: "!Failure",
     Code.COMPILE_ERROR: "!Failure",

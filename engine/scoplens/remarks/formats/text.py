@@ -85,7 +85,9 @@ def render_summary(reports: Sequence[FileReport], failed: int = 0) -> str:
     if stale := sum(len(report.stale_fixes) for report in reports):
         phrase = "1 stale fix" if stale == 1 else f"{stale} stale fixes"
         sentences.append(style(f"{phrase}.", fg="yellow", bold=True))
-    warnings = (each for report in reports for each in report.warnings)
+    warnings = [each for report in reports for each in report.warnings]
+    if ignored := sum(each.code is Code.IGNORED_DIRECTIVE for each in warnings):
+        sentences.append(style(f"{counted(ignored, 'ignored directive')}.", fg="yellow", bold=True))
     if calls := sum(each.code is Code.BROKEN_RESTRICT for each in warnings):
         phrase = "1 call breaks" if calls == 1 else f"{calls} calls break"
         sentences.append(style(f"{phrase} 'restrict'.", fg="yellow", bold=True))
