@@ -36,6 +36,8 @@ def test_sarif_of_a_race_and_of_a_note():
     assert [place(each)[:2] for each in race["relatedLocations"]] == [("race.c", 4)] * 2
     rule = run["tool"]["driver"]["rules"][race["ruleIndex"]]
     assert (rule["id"], "--action repair" in rule["help"]["markdown"]) == ("data-race", True)
+    assert "The race is proven" in rule["fullDescription"]["text"]
+    assert race["partialFingerprints"] != alias["partialFingerprints"]
     assert run["invocations"][0]["executionSuccessful"]
     assert "scop" not in by_rule
 

@@ -3,7 +3,7 @@ import re
 import pytest
 
 from scoplens.api import analyze
-from scoplens.remarks.catalogue import page, summary
+from scoplens.remarks.catalogue import description, page, summary
 from scoplens.remarks.clang import clang_remarks
 from scoplens.results.inputs import Options
 from scoplens.results.reports import Code
@@ -26,6 +26,7 @@ def codes_of(example, wanted):
 def test_the_example_gets_the_remark_and_the_remedy_ends_it(code):
     assert page(code).startswith(f"# {code}\n\n{summary(code)}\n")
     assert "\n" not in summary(code)
+    assert len(description(code)) <= 1000  # GitHub takes 1,024 characters, escapes included.
     example, *remedies = re.findall(r"```c\n(.*?)```", page(code), re.DOTALL)
     assert code in codes_of(example, code)
     assert not any(code in codes_of(remedy, code) for remedy in remedies)

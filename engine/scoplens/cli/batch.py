@@ -64,7 +64,13 @@ class Analysed:
     @property
     def shown(self) -> FileReport:
         """Races reach every level, so these are also the races that count."""
-        return self.filter.apply(self.report)
+        remarks = (each for each in self.filter.apply(self.report).remarks if not each.baselined)
+        return replace(self.report, remarks=tuple(remarks))
+
+    @property
+    def known(self) -> int:
+        """How many warnings would be shown but for the baseline."""
+        return sum(each.baselined for each in self.filter.apply(self.report).remarks)
 
 
 @dataclass(frozen=True, slots=True)

@@ -65,6 +65,18 @@ if TYPE_CHECKING:
     metavar="N",
     help="How many files, or parts of one file, to analyse at once. [default: one for each core]",
 )
+@click.option(
+    "--baseline",
+    type=click.Path(readable=False, dir_okay=False, path_type=Path),
+    metavar="FILE",
+    help="Fail only on the warnings that this baseline lacks.",
+)
+@click.option(
+    "--write-baseline",
+    type=click.Path(readable=False, dir_okay=False, path_type=Path),
+    metavar="FILE",
+    help="Record the warnings in this baseline, and do not fail on them.",
+)
 @takes_profile
 def check(
     paths: tuple[Path, ...],
@@ -74,6 +86,8 @@ def check(
     select: tuple[frozenset[Code], ...],
     ignore: tuple[frozenset[Code], ...],
     jobs: int | None,
+    baseline: Path | None,
+    write_baseline: Path | None,
     profiles: Profiles,
     given: Given,
     workspace: Workspace,
@@ -89,10 +103,17 @@ def check(
     """
     if not paths and not given.build:
         raise click.UsageError("Missing argument 'PATH...', or the option -p.")
+    if baseline and write_baseline:
+        raise click.UsageError("--baseline and --write-baseline cannot be used together.")
     chosen = Level.ALL if with_quiet else Level(level) if level else None
     given = replace(given, choice=FilterChoice(chosen, _united(select), _united(ignore)))
     disk = Disk(workspace)
     files = files_to_check(paths, given, disk)
+    gate = None
+    if path := baseline or write_baseline:
+        from scoplens.cli.baseline import BaselineRun
+
+        gate = BaselineRun(path, disk, is_written=baseline is None)
     find_clang(given.options.clang)  # Without one, say so once instead of for each file.
 
     from scoplens.checking.processes import usable_cores
@@ -113,7 +134,8 @@ def check(
                 if outcome.note:
                     tell(outcome.note)
             elif not isinstance(outcome, Failed):
-                analysed.append(outcome.with_profile(profiles.placed(outcome.source)))
+                ranked = outcome.with_profile(profiles.placed(outcome.source))
+                analysed.append(gate.compared(ranked) if gate else ranked)
                 write("" if is_ranked else _remarks(output_format, analysed[-1]))
             elif outcome.message not in failures:
                 failures.append(outcome.message)
@@ -124,11 +146,11 @@ def check(
         write("".join(f"{printable(note)}\n" for note in profile_notes(analysed)))
     elif is_text and (len(files) > 1 or not paths or any(map(disk.is_folder, paths))):
         write(places_to_look(analysed))
-    write(_document(output_format, analysed, failures))
+    write(_document(output_format, analysed, failures, has_baseline=gate is not None))
 
     shown = [each.shown for each in analysed]
     broken = [report.path for report in shown if not report.compiles]
-    summary = render_summary(shown, failed)
+    summary = render_summary(shown, failed, sum(each.known for each in analysed))
     if shown and is_text:
         write(f"{summary}\n")
     elif shown and len(files) > 1:
@@ -139,7 +161,14 @@ def check(
     if broken and any(map(disk.is_folder, paths)):
         _tell_of_unbuilt([each for each in files if str(each.path) in broken], disk)
     if failures or broken:
+        if write_baseline:
+            tell(f"The baseline '{write_baseline}' was not written, as a file was not analysed.")
         return ExitStatus.FAILURE
+    if gate and write_baseline:
+        gate.write()
+        return ExitStatus.SUCCESS
+    if gate:
+        gate.tell_of_gone()
     return ExitStatus.NEGATIVE if any(report.warnings for report in shown) else ExitStatus.SUCCESS
 
 
@@ -176,7 +205,9 @@ def _remarks(output_format: str, file: Analysed) -> str:
     return render_short(file.shown) if output_format == "short" else ""
 
 
-def _document(output_format: str, analysed: Sequence[Analysed], failures: Sequence[str]) -> str:
+def _document(
+    output_format: str, analysed: Sequence[Analysed], failures: Sequence[str], *, has_baseline: bool
+) -> str:
     """All the output of a format for programs."""
     match output_format:
         case "json":
@@ -184,9 +215,8 @@ def _document(output_format: str, analysed: Sequence[Analysed], failures: Sequen
         case "sarif":
             from scoplens.remarks.formats.sarif import render_sarif
 
-            return (
-                f"{render_sarif([(each.shown, each.source.text) for each in analysed], failures)}\n"
-            )
+            files = [(each.report, each.source.text, each.filter) for each in analysed]
+            return f"{render_sarif(files, failures, has_baseline=has_baseline)}\n"
         case "yaml":
             from scoplens.remarks.formats.llvm import render_llvm
 

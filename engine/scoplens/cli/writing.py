@@ -58,7 +58,10 @@ def write_whole(text: bytes, destination: Path) -> None:
             return
         with _uninterrupted():
             try:
-                draft.write_bytes(text)
+                with draft.open("wb") as file:
+                    file.write(text)
+                    file.flush()
+                    os.fsync(file.fileno())
                 os.replace(draft, target)
             finally:
                 draft.unlink(missing_ok=True)

@@ -8,9 +8,8 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from scoplens.results.places import Position, Span
-from scoplens.syntax.extents import LOOP_WORDS, function_ranges, statement_at
+from scoplens.syntax.extents import LOOP_WORDS, named_functions, statement_at
 from scoplens.syntax.generated import is_openmp
-from scoplens.syntax.outline import called_names
 from scoplens.syntax.text import Range, Text
 from scoplens.syntax.tokens import Token, TokenKind, encode, joined, matching
 
@@ -92,16 +91,7 @@ class WrittenFunction:
 
 def functions_in(data: bytes) -> list[WrittenFunction]:
     text = Text(data)
-    found = []
-    end = 0
-    for part in function_ranges(text):
-        opening = next(each for each in text.code_in(part) if each.text == "{")
-        # From the last function on, since a K&R definition has a `;` after its name.
-        head = text.code_in(Range(end, opening.start))
-        if head and head[-1].text in (")", ";") and (names := list(called_names(head))):
-            found.append(WrittenFunction(text, part, names[-1]))
-        end = part.end
-    return found
+    return [WrittenFunction(text, part, name) for name, part in named_functions(text)]
 
 
 def digest_of(data: bytes) -> str:

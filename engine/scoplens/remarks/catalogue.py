@@ -18,6 +18,13 @@ def page(code: Code) -> str:
     return page_path(code).read_text(encoding="utf-8")
 
 
+def description(code: Code) -> str:
+    """The page's first two paragraphs, or only the first if an example follows, on one line."""
+    first, second = page(code).split("\n\n")[1:3]
+    is_prose = not second.startswith(("#", "```", "|", "- ")) and not second.endswith(":")
+    return " ".join(f"{first} {second}".split()) if is_prose else first
+
+
 def summary(code: Code) -> str:
     """The sentence under the page's heading."""
     return page(code).split("\n\n")[1]

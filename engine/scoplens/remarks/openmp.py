@@ -78,7 +78,8 @@ def _race(text: Text, directive: Directive, loop: Position, races: list[Race]) -
     if remedy := _advice(text, directive, races):
         message += f" {remedy}"
     related = tuple(related_place(text, *each) for each in witness_places(witness))
-    return Remark(Code.DATA_RACE, directive.span, message, Severity.WARNING, related, loop)
+    remark = Remark(Code.DATA_RACE, directive.span, message, Severity.WARNING, related, loop)
+    return replace(remark, variables=tuple(dict.fromkeys(race.sharing.name for race in races)))
 
 
 def _repair(directive: Directive, races: list[Race]) -> Repair:

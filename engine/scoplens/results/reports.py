@@ -81,6 +81,10 @@ class Remark:
     """Whether a `scoplens: ignore` comment silences it."""
     is_fault: bool = False
     """Whether it tells of an internal error."""
+    variables: tuple[str, ...] = ()
+    """Those that a race is on. A baseline takes a race on one more for a new warning."""
+    baselined: bool = False
+    """Whether it is a warning that the baseline of this `check` has."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -9,6 +9,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from scoplens.syntax.outline import called_names
 from scoplens.syntax.text import Range, Text
 from scoplens.syntax.tokens import CLOSERS, OPENERS, Token, TokenKind, matching
 from scoplens.workspace import query
@@ -183,3 +184,17 @@ def function_ranges(text: Text) -> tuple[Range, ...]:
                 start = None
             after_literal = token.kind is TokenKind.LITERAL
     return tuple(found)
+
+
+def named_functions(text: Text) -> list[tuple[str, Range]]:
+    """The definitions among `function_ranges`, with their names."""
+    found = []
+    end = 0
+    for part in function_ranges(text):
+        opening = next(each for each in text.code_in(part) if each.text == "{")
+        # From the last function on, since a K&R definition has a `;` after its name.
+        head = text.code_in(Range(end, opening.start))
+        if head and head[-1].text in (")", ";") and (names := list(called_names(head))):
+            found.append((names[-1], part))
+        end = part.end
+    return found

@@ -71,6 +71,7 @@ def _remark(remark: Remark, path: str) -> _JsonObject:
         "message": remark.message,
         "quiet": remark.quiet,
         "suppressed": remark.suppressed,
+        "baselined": remark.baselined,
         "loop": remark.loop and _position(remark.loop),
         "related": [
             {"path": related.path or path, **_span(related.span), "message": related.message}

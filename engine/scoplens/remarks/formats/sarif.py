@@ -5,13 +5,16 @@ from __future__ import annotations
 import codecs
 import json
 import os
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from importlib.metadata import version
 from pathlib import Path
 from urllib.parse import quote
 
-from scoplens.remarks.catalogue import page, summary
+from scoplens.remarks.catalogue import description, page, summary
 from scoplens.remarks.formats.terminal import printable, unlinked
+from scoplens.remarks.identities import identities
+from scoplens.results.filters import Filter
 from scoplens.results.places import Position, Span
 from scoplens.results.reports import Code, FileReport, Remark, Severity
 
@@ -24,15 +27,28 @@ _LEVELS = {Severity.ERROR: "error", Severity.WARNING: "warning"}
 _SarifObject = dict[str, object]
 
 
-def render_sarif(files: Sequence[tuple[FileReport, bytes]], failures: Sequence[str]) -> str:
-    """`files` pairs each report with its file's text. `failures` say why others have none."""
-    codes = sorted({remark.code for report, _ in files for remark in report.remarks})
+def render_sarif(
+    files: Sequence[tuple[FileReport, bytes, Filter]],
+    failures: Sequence[str],
+    *,
+    has_baseline: bool,
+) -> str:
+    """`files` has each whole report with its file's text. `failures` say why others have none."""
+    codes = sorted({e.code for report, _, chosen in files for e in chosen.apply(report).remarks})
     results = []
-    for report, text in files:
+    for report, text, chosen in files:
         lines = text.splitlines()
-        results += [_result(remark, codes, report.path, lines) for remark in report.remarks]
+        for remark, fingerprint in zip(report.remarks, _fingerprints(report, text), strict=True):
+            if not chosen.shows(remark):
+                continue
+            result = _result(remark, codes, report.path, lines)
+            # The only key that GitHub reads.
+            result["partialFingerprints"] = {"primaryLocationLineHash": fingerprint}
+            if has_baseline:
+                result["baselineState"] = "unchanged" if remark.baselined else "new"
+            results.append(result)
     invocation = {
-        "executionSuccessful": not failures and all(report.compiles for report, _ in files),
+        "executionSuccessful": not failures and all(report.compiles for report, *_ in files),
         "toolExecutionNotifications": [
             {"level": "error", "message": _message(failure)} for failure in failures
         ],
@@ -44,7 +60,7 @@ def render_sarif(files: Sequence[tuple[FileReport, bytes]], failures: Sequence[s
         "originalUriBaseIds": {_ROOT: {"uri": f"{Path.cwd().as_uri().removesuffix('/')}/"}},
         "artifacts": [
             {"location": _artifact(report.path), "roles": ["analysisTarget"], "sourceLanguage": "c"}
-            for report, _ in files
+            for report, *_ in files
         ],
         "columnKind": "utf16CodeUnits",
         "results": results,
@@ -52,10 +68,19 @@ def render_sarif(files: Sequence[tuple[FileReport, bytes]], failures: Sequence[s
     return json.dumps({"$schema": _SCHEMA, "version": "2.1.0", "runs": [run]}, indent=2)
 
 
+def _fingerprints(report: FileReport, text: bytes) -> Iterator[str]:
+    """Remarks that are alike are numbered, the hidden ones too, so that no filter renames one."""
+    seen = Counter[str]()
+    for each in identities(text, report.remarks):
+        seen[each.fingerprint] += 1
+        yield f"{each.fingerprint}:{seen[each.fingerprint]}"
+
+
 def _rule(code: Code) -> _SarifObject:
     return {
         "id": code,
         "shortDescription": _message(summary(code)),
+        "fullDescription": _message(description(code)),
         "help": {
             **_message(f"{summary(code)} Run 'scoplens explain {code}' for an example."),
             "markdown": _escaped(page(code)),

@@ -69,7 +69,7 @@ def render_remark(remark: Remark, path: str, lines: Sequence[bytes]) -> str:
     return "\n".join([_heading(remark, path), *excerpt(lines, marks), *elsewhere])
 
 
-def render_summary(reports: Sequence[FileReport], failed: int = 0) -> str:
+def render_summary(reports: Sequence[FileReport], failed: int = 0, known: int = 0) -> str:
     """Such as `3 loops in 1 file: 2 parallel, 1 unknown. 1 data race.`"""
     verdicts = Counter(e.verdict for report in reports for e in report.loops if not e.optimized)
     summary = f"{counted(verdicts.total(), 'loop')} in {counted(len(reports), 'file')}"
@@ -91,6 +91,8 @@ def render_summary(reports: Sequence[FileReport], failed: int = 0) -> str:
     if calls := sum(each.code is Code.BROKEN_RESTRICT for each in warnings):
         phrase = "1 call breaks" if calls == 1 else f"{calls} calls break"
         sentences.append(style(f"{phrase} 'restrict'.", fg="yellow", bold=True))
+    if known:
+        sentences.append(f"{counted(known, 'known warning')} in the baseline.")
     if broken := sum(not report.compiles for report in reports):
         sentences.append(style(f"{counted(broken, 'file')} did not compile.", fg="red", bold=True))
     if failed:
