@@ -92,6 +92,12 @@ def test_warm_loops_are_timed_together(searched):
     assert result.speedup == pytest.approx(1 / 0.9 / 0.99)
 
 
+def test_hot_loops_that_gain_only_together_are_kept(searched):
+    loops = [("first.c:3", 0.5, None), ("second.c:3", 0.4, None)]
+    result = searched({}, loops, lambda texts: [1, 1.15, 0.6][len(texts)])
+    assert outcomes(result) == {(place, "parallelize", "kept", 2) for place, *_ in loops}
+
+
 @pytest.mark.parametrize("harm", [1.08, 2])
 def test_a_fix_that_does_harm_is_taken_out_of_its_batch(searched, harm):
     result = searched({}, WARM, factors(first=0.9, second=harm))

@@ -76,7 +76,7 @@ class FixSearch:
         return self.winners[-1]
 
     def _from_the_outside(self, sites: Sequence[HotSite]) -> None:
-        waiting, minor = list(sites), list[HotSite]()
+        waiting, minor, failed = list(sites), list[HotSite](), list[HotSite]()
         while waiting or any(self._is_major(e) and self._is_new(e) for e in minor):
             waiting += (e for e in minor if self._is_major(e) and self._is_new(e))
             waiting.sort(key=lambda each: each.loop.share)
@@ -89,11 +89,19 @@ class FixSearch:
             elif not any(self._with(self._best.patch, site, each) for each in _OUTER_ACTIONS):
                 waiting += site.inner
             elif not self._settle([site]):
-                if self._is_promising([site]):
-                    minor.append(site)
-                else:
-                    waiting += site.inner
+                (minor if self._is_promising([site]) else failed).append(site)
         self._together(sorted(minor, key=lambda each: -each.loop.share))
+        minor = [e for e in minor if all(step.site is not e for step in self._best.patch.steps)]
+        if failed and not self._all_on_threads([*failed, *minor]):
+            inner = [each for site in failed for each in site.inner]
+            self._from_the_outside([*inner, *filter(self._is_new, minor)])
+
+    def _all_on_threads(self, group: Sequence[HotSite]) -> bool:
+        """Loops that share arrays may gain only together, as the data then stays with its core."""
+        base = self._best
+        if len(group) > 1:
+            self._challenge(base, self._covered(base.patch, group, [Action.PARALLELIZE]))
+        return self._best is not base
 
     def _together(self, group: Sequence[HotSite]) -> None:
         if self._weight(group) < _MEASURABLE or self._settle(group):
