@@ -78,3 +78,20 @@ def test_the_values_of_a_witness_under_an_inequation():
         }
     """)
     assert dict(report.loops[0].witness.values) == {"n": 3, "m": 0}
+
+
+def test_no_witness_rests_on_the_distance_between_two_pointers():
+    report = check("""
+        struct view { int *data; } view;
+        int *out;
+        void f(int m, int *restrict b) {
+          for (int *i = view.data; i != view.data + 4; i++) {
+            *i += 1;
+            for (int *j = b; j < b + m; j++) {  // sequential
+              j[0] = j[1];
+              out[j - b] = b[i - view.data + 4];
+            }
+          }
+        }
+    """)
+    assert report.loops[1].witness.kind == "anti"

@@ -9,7 +9,7 @@ from itertools import combinations, islice
 import islpy as isl
 
 from scoplens.analysis.dependences import Conflict, by_iteration, onwards
-from scoplens.evolution.atoms import After, Applied, Carried, Drift, Load, atoms_under
+from scoplens.evolution.atoms import Address, After, Applied, Carried, Drift, Load, atoms_under
 from scoplens.evolution.polynomials import Atom, Poly, integer_range
 from scoplens.evolution.trace import Obstacle
 from scoplens.ir.metadata import TypeCategory
@@ -156,9 +156,8 @@ def _rests_on_guesses(conflict: Conflict, shape: Shape) -> bool:
     An input may be anything, but two such values may always be equal, or never be 0.
     """
     offsets = (each.offset - shape.origin for each in (conflict.earlier, conflict.later))
-    return any(
-        isinstance(a, Carried | After | Drift) or _is_opaque(a) for a in atoms_under(*offsets)
-    )
+    guessed = Carried | After | Drift | Address
+    return any(isinstance(a, guessed) or _is_opaque(a) for a in atoms_under(*offsets))
 
 
 def _ignores_rows(scop: Scop, conflict: Conflict, shape: Shape) -> bool:
