@@ -44,6 +44,10 @@ MOST_LINKED_FILES = 24
 MOST_STEPS = 2_000_000
 """To follow one function, and again for each job on one loop."""
 
+MOST_TRIAL_STEPS = 160_000
+TRIAL_STEPS_AN_INSTRUCTION = 48
+"""What a function's trial runs may execute: together, and each for an instruction it reaches."""
+
 
 class TooComplexError(Exception):
     """A limit on a function or a loop was reached. The message, a clause, names it."""

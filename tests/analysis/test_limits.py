@@ -43,7 +43,7 @@ def test_a_long_history_of_choices_and_wraps_is_not_followed_to_its_end():
         void f(unsigned n, unsigned at, const unsigned *in, int *a) {{
           {steps}
           for (unsigned i = 0; i < at; i++) a[i] = 0;         // parallel
-          for (unsigned i = 1; i < at; i++) a[i] = a[i - 1];  // unknown // -too-complex
+          for (unsigned i = 1; i < at; i++) a[i] = a[i - 1];  // sequential // -too-complex
         }}
     """)
 

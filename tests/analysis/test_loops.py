@@ -168,7 +168,7 @@ def test_the_loops_own_test_is_not_called_a_branch():
     check("""
         struct node { struct node *next; };
         struct node *last(struct node *at) {
-          while (at->next)  // unknown // +non-affine-bound
+          while (at->next)  // sequential // +non-affine-bound
             at = at->next;  // -non-affine-condition
           return at;
         }

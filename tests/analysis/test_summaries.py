@@ -93,7 +93,7 @@ def test_members_and_globals_that_give_a_range_are_parameters():
           for (int y = 0; y < n; y++) by_pointer(m, y);          // parallel
           for (int y = 0; y < n; y++) by_value(v, y);            // parallel
           for (int y = 0; y < n; y++) by_global(a + y * width);  // parallel
-          for (int y = 0; y < n; y++) widen(a + y * width);      // unknown
+          for (int y = 0; y < n; y++) widen(a + y * width);      // sequential
           for (int y = 0; y < n; y++) moved(b + y, b + y);       // unknown
           for (int y = 0; y < n; y++) moved(len, b + y);         // conditional
         }
@@ -169,7 +169,7 @@ def test_what_no_range_describes_is_excluded_or_named():
           for (int i = 0; i < n; i++) a[i] = checked(m, 64); // conditional: m <= 64
           for (int i = 0; i < n; i++) a[i] = checked(a[i], m);  // unknown
           for (int i = 0; i < n; i++) a[i] = scratch(m);     // parallel
-          for (int i = 0; i < n; i++) a[i] = outer(i);       // unknown
+          for (int i = 0; i < n; i++) a[i] = outer(i);       // sequential
           for (int i = 0; i < n; i++) p[i] = fresh(m);       // unknown
           for (int i = 0; i < n; i++) a[i] = starts(i);      // unknown
         }

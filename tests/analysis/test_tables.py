@@ -36,17 +36,17 @@ def test_rows_are_scanned():
 def test_a_scan_does_not_hide_a_dependence():
     check("""
         void sweep(int n, int m, double **u) {
-          for (int i = 1; i < n; i++)  // unknown
+          for (int i = 1; i < n; i++)  // sequential
             for (int j = 0; j < m; j++)
               u[i][j] += u[i - 1][j];
         }
         void mirror(int n, double **u) {
-          for (int i = 0; i < n; i++)  // unknown
+          for (int i = 0; i < n; i++)  // sequential
             for (int j = 0; j < n; j++)
               u[i][j] = u[j][i];
         }
         void halve(int n, int m, double **u) {
-          for (int i = 0; i < n; i++)  // unknown
+          for (int i = 0; i < n; i++)  // sequential
             for (int j = 0; j < m; j++)
               u[i / 2][j] = i;
         }

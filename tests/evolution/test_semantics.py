@@ -164,6 +164,6 @@ def test_an_address_that_is_moved_onto_a_restrict_pointer():
 def test_a_stride_that_wraps_the_addresses():
     check("""
         void f(unsigned long long n, char *a) {
-          for (unsigned long long i = 0; i < n; i += 2) a[i << 63] = i;  // unknown
+          for (unsigned long long i = 0; i < n; i += 2) a[i << 63] = i;  // sequential
         }
     """)

@@ -30,6 +30,7 @@ def summary(findings, seconds):
         f"them kept, {counts['promises broken']} with one broken",
         "sequential": f"{counts['sequential']}; {counts['witnesses shown']} witnesses shown, "
         f"{counts['sequential held']} distances checked",
+        "trial runs": f"{counts['from trials']} witnesses; {counts['from trials shown']} shown",
         "unknown": f"{counts['unknown']}; {_listed(causes)}",
         "terms": f"{counts['trip counts']} trip counts checked, "
         f"{counts['reductions replayed']} loops' reductions replayed",

@@ -12,6 +12,7 @@ from tests.oracle.checks.report import check_report
 from tests.oracle.examples import APART, EMPTY, SHIFTED, example
 from tests.oracle.fixes import check_fixes
 from tests.oracle.generator.callees import ALL_CALLEES
+from tests.oracle.generator.carrying import ALL_CARRYING
 from tests.oracle.generator.programs import generate
 from tests.oracle.generator.routes import routed_caller
 from tests.oracle.generator.tables.programs import ALL_TABLES
@@ -66,6 +67,13 @@ def test_a_call_that_the_engine_does_not_see_fails(monkeypatch):
     faults = callers.check_callers(Batch([program])).faults
 
     assert [fault.kind for fault in faults] == ["callers-false-parallel"]
+
+
+def test_witnesses_of_trial_runs_hold():
+    findings = soak.check_seeds(ALL_CARRYING[:14])
+
+    assert findings.faults == []
+    assert findings.counts["from trials shown"] >= 2
 
 
 def test_fixes_keep_results():

@@ -64,6 +64,8 @@ class Sharing:
     needs: tuple[Atom, ...] = ()
     """The loads and divisions in the size of a private buffer."""
     reduction: Reduction | None = None
+    updates: list[Access] | None = None
+    """The accesses that may be updates of a reduction, once those have been looked for."""
     witness: Witness | None = None
     reasons: list[Reason] = field(default_factory=list)
     distance: int | None = None
@@ -88,6 +90,8 @@ class Judgement:
     """The SCoP when it had only its domains, from which a region need not build those again."""
     state_witness: Witness | None = None
     """A dependence through the library's hidden state."""
+    trial_witness: Witness | None = None
+    """One that a trial run shows, where the model has none."""
 
     promises: tuple[str, ...] = ()
     """Those of the user's comments that it rests on."""
@@ -104,7 +108,8 @@ class Judgement:
     @property
     def witness(self) -> Witness | None:
         found = [each.witness for each in self.sharings if each.witness and self.can_prove]
-        return min(found, key=lambda witness: witness.kind != "flow", default=self.state_witness)
+        other = self.state_witness or self.trial_witness
+        return min(found, key=lambda witness: witness.kind != "flow", default=other)
 
     @property
     def cause(self) -> Reason | None:

@@ -84,6 +84,9 @@ class Sharings:
         elif exposed and induction:
             sharing.use = SharingKind.COUNTER
         elif not self._privatise(sharing, variable, variable in scop.loop.live_after):
+            # An extreme that other variables follow is still a reduction, though none of ours.
+            alone = variable_reduction(scop.algebra, carried, ())
+            sharing.updates = stores if alone and alone.operator in ("min", "max") else []
             writes = distinct([each for each in references[::-1] if each.writes])
             telling = conflicts(scop, [*exposed, *writes], SCALAR, only_telling=True)
             flows = list(takewhile(lambda each: each.kind == "flow", telling))
@@ -178,6 +181,7 @@ class Sharings:
             if each.writes
         )
         updates = {access: u for u in candidates if u for access in (u.store, *u.loads)}
+        sharing.updates = [*updates, *(e.access for e in references if e.access.is_summarised)]
         kinds = {
             access: (u.accumulation.operator, u.store.value and u.store.value.type)
             for access, u in updates.items()

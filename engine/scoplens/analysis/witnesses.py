@@ -25,6 +25,7 @@ from scoplens.scop.parameter_solver import Facts, ParameterSolver
 from scoplens.scop.scop import Scop
 from scoplens.scop.surroundings import facts_at_entry
 from scoplens.scop.wording import listed
+from scoplens.toolchain.c_functions import HiddenState
 
 _MOST_ATTEMPTS = 24
 _PHRASES = {
@@ -88,16 +89,29 @@ def find_state_witness(scop: Scop) -> Witness | None:
         numbers, labels = _iterations(scop, _first_pair(scop, pairs, values), values)
         named, involved = _named_values(scop, values), _involved(scop, pairs)
         where = f" in '{call.site.helper}'" if call.site.helper else ""
-        text = (
-            f"{_opening([each for each in named if each.poly in involved])}s {labels[0]} and "
-            f"{labels[1]} both call '{call.subject}'{where}, which changes "
-            f"{call.state.description}, so their order matters."
-        )
+        opening = _opening([each for each in named if each.poly in involved])
+        text = state_text(opening, labels, f"'{call.subject}'{where}", call.state)
         listed_values = tuple((each.text, each.value) for each in named)
         positions = call.site.position, call.site.position
         linked = call.site.linked, None
         return Witness("output", numbers, call.state.name, listed_values, positions, text, linked)
     return None
+
+
+def state_text(opening: str, labels: list[str], callee: str, state: HiddenState) -> str:
+    """`opening` ends in the word "iteration"."""
+    return (
+        f"{opening}s {labels[0]} and {labels[1]} both call {callee}, which changes "
+        f"{state.description}, so their order matters."
+    )
+
+
+def dependence_text(opening: str, labels: list[str], kind: str, memory: str, distance: int) -> str:
+    does, did = _PHRASES[kind]
+    return (
+        f"{opening} {labels[1]} {does} '{memory}', which iteration {labels[0]} {did} "
+        f"({kind} dependence, distance {distance})."
+    )
 
 
 def _example_of(scop: Scop, pairs: isl.Map, strides: Iterable[Poly]) -> Valuation | None:
@@ -243,11 +257,7 @@ def _worded(scop: Scop, name: str, collision: _Collision, involved: list[Poly]) 
     named = _named_values(scop, values)
     stated, origin = _stated(scop, collision, named, involved)
     memory = _memory(scop, name, collision, origin)
-    does, did = _PHRASES[conflict.kind]
-    text = (
-        f"{_opening(stated)} {labels[1]} {does} '{memory}', which iteration {labels[0]} {did} "
-        f"({conflict.kind} dependence, distance {later - earlier})."
-    )
+    text = dependence_text(_opening(stated), labels, conflict.kind, memory, later - earlier)
     positions = conflict.earlier.access.position, conflict.later.access.position
     listed_values = tuple((each.text, each.value) for each in named)
     linked = conflict.earlier.access.site.linked, conflict.later.access.site.linked

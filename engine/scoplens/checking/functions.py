@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 
 from scoplens.analysis.alias_analysis import AliasAnalysis
 from scoplens.analysis.findings import Judgement, Reason
+from scoplens.analysis.trial_witnesses import Trials
 from scoplens.analysis.verdicts import judge
 from scoplens.checking.sizes import check_function_size, check_loop_size
 from scoplens.evolution.execution import execute
@@ -59,7 +60,7 @@ def check_function(
         else:
             trace = execute(program, name, spans[0].start)
             trace.apart = apart
-            verdicts = _Verdicts(trace, no_overlap)
+            verdicts = _Verdicts(trace, no_overlap, Trials(program, trace))
             for outermost in _source_loops(trace.loops, spans):
                 inside = (each for each in outermost.nest() if each.span)
                 result.nests.append(list(map(verdicts.of, inside)))
@@ -92,15 +93,25 @@ def _source_loops(loops: list[Loop], spans: list[Span]) -> Iterator[Loop]:
 class _Verdicts:
     """One macro can make sixty loops, each of which would use up all that it is allowed."""
 
-    def __init__(self, trace: Trace, no_overlap: bool) -> None:
+    def __init__(self, trace: Trace, no_overlap: bool, trials: Trials | None = None) -> None:
         self._trace, self._alias_analysis, self._no_overlap = (
             trace,
             AliasAnalysis(trace),
             no_overlap,
         )
+        self._trials = trials
         self._spent = 0
 
     def of(self, loop: Loop) -> Judgement:
+        judgement = self._modelled(loop)
+        if self._trials is None or any(each.is_fault for each in judgement.reasons):
+            return judgement
+        try:
+            return self._trials.settled(judgement)
+        except Exception as error:
+            return _failed(loop, error)
+
+    def _modelled(self, loop: Loop) -> Judgement:
         try:
             if self._spent >= MOST_SPENT_LOOPS:
                 raise TooComplexError(
@@ -111,9 +122,13 @@ class _Verdicts:
             return judge(self._trace, loop, self._alias_analysis, self._no_overlap)
         except Exception as error:
             self._spent += isinstance(error, SpentError)
-            message, is_fault = _failure(error)
-            reason = Reason(Code.TOO_COMPLEX, loop.site.position, message, is_fault=is_fault)
-            return Judgement(loop, Verdict.UNKNOWN, [reason])
+            return _failed(loop, error)
+
+
+def _failed(loop: Loop, error: Exception) -> Judgement:
+    message, is_fault = _failure(error)
+    reason = Reason(Code.TOO_COMPLEX, loop.site.position, message, is_fault=is_fault)
+    return Judgement(loop, Verdict.UNKNOWN, [reason])
 
 
 def _failure(error: Exception) -> tuple[str, bool]:

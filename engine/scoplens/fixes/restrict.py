@@ -71,6 +71,7 @@ def propose(
     if request.line is None:
         # A promise buys nothing for a loop that something else keeps undecided.
         doubtful = [loop for loop in doubtful if loop.cause in (None, *_SETTLES)]
+        doubtful = [e for e in doubtful if not (e.witness and e.witness.is_from_trial)]
     for function, group in groupby(doubtful, key=lambda loop: loop.function):
         yield from _for_function(context, function, list(group))
 

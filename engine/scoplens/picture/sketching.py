@@ -166,7 +166,8 @@ class _Sketcher:
         axes = (self._scop.loop, *cells.lanes)
         if hidden := [cells.counter(each) for each in cells.judgements if each not in axes]:
             yield f"A dot holds all iterations over {quoted(hidden)}."
-        if any(cells.judgements[each].verdict is Verdict.UNKNOWN for each in axes):
+        drawn = (cells.judgements[each] for each in axes)
+        if any(each.verdict is Verdict.UNKNOWN or each.trial_witness for each in drawn):
             yield "Not every dependence is known, so arrows may be missing."
         if arrow_count > _MOST_ARROWS:
             yield f"Only the {_MOST_ARROWS} shortest of {arrow_count} arrows are drawn."

@@ -102,6 +102,8 @@ class Witness:
     text: str
     linked: tuple[LinkedPlace | None, LinkedPlace | None] = (None, None)
     """The access itself, where `accesses` has a call that leads to another file."""
+    is_from_trial: bool = False
+    """Whether a trial run has shown it. It then needs data that `values` may leave out."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -215,7 +215,8 @@ class Finder:
                 raise UnsuitableError(reason.message[0].lower() + reason.message[1:].rstrip("."))
         if together := self._fused(self._fusable(loop)):
             return together
-        if len(loop.nest()) == 1 and judgement.verdict is not Verdict.SEQUENTIAL:
+        has_recurrence = judgement.verdict is Verdict.SEQUENTIAL and not judgement.trial_witness
+        if len(loop.nest()) == 1 and not has_recurrence:
             raise UnsuitableError("no other order is expected to be faster")
         return self._of([loop])
 

@@ -125,6 +125,8 @@ class _Audit:
         elif report.verdict is Verdict.SEQUENTIAL:
             shown = check_witness(self.unit, self.disjoint, loop, report.witness)
             self.found.counts["witnesses shown"] += shown
+            if report.witness.is_from_trial:
+                self.found.counts.update({"from trials": 1, "from trials shown": int(shown)})
 
     def _check_directive(self, directive):
         codes = {

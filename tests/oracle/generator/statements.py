@@ -6,6 +6,7 @@ from tests.oracle.generator import (
     arrays,
     callees,
     calls,
+    carrying,
     divisions,
     headers,
     library,
@@ -53,6 +54,8 @@ def _body(scene):
 def _statement(scene):
     if callees.has_callees(scene.kernel.seed) and scene.kernel.chance(0.5):
         return callees.call(scene)
+    if carrying.has_carrying(scene.kernel.seed) and scene.kernel.chance(0.5):
+        return carrying.statement(scene)
     return scene.kernel.weighted({
         scalars.store: 100,
         scalars.temporary: 22,

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from tests.oracle.generator import naming
 from tests.oracle.generator.callees import ALL_CALLEES
+from tests.oracle.generator.carrying import ALL_CARRYING
 from tests.oracle.generator.edits import chosen_changes, edits
 from tests.oracle.generator.tables.inputs import table_inputs
 from tests.oracle.interpreter.tokens import Unreadable
@@ -15,7 +16,8 @@ ALL_TABLES = range(7_000_000, 8_000_000)
 
 
 def has_tables(seed):
-    return (seed % 4 == 3 and seed not in ALL_CALLEES) or seed in ALL_TABLES
+    is_taken = seed in ALL_CALLEES or seed in ALL_CARRYING
+    return (seed % 4 == 3 and not is_taken) or seed in ALL_TABLES
 
 
 def table_program(kernel, text):
