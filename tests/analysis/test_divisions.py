@@ -11,6 +11,7 @@ from tests.analysis.checking import check, messages
         "(x + 1) % w",
         "(x + w - 1) % w",
         "(x - 1) % w",
+        "(x < 1 ? x - 1 + w : x - 1)",
         "((x + s) % w + w) % w",
         "((x + s) % w < 0 ? (x + s) % w + w : (x + s) % w)",
     ],

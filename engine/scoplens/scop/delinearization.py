@@ -17,7 +17,7 @@ from typing import TYPE_CHECKING
 import islpy as isl
 
 from scoplens.evolution.algebra import Algebra
-from scoplens.evolution.atoms import InductionVariable, Named, Select
+from scoplens.evolution.atoms import InductionVariable, Named, Select, atoms_under
 from scoplens.evolution.polynomials import ZERO, Atom, Monomial, Poly, divide_monomial
 from scoplens.scop.addresses import assume_modest, assume_short
 from scoplens.scop.arrays import Array, Reference, Shape, when_made
@@ -61,19 +61,29 @@ def shapes(
 
 
 def with_row_choices(shape: Shape, offsets: Sequence[Poly], algebra: Algebra, depth: int) -> Shape:
-    """So that in[y == 0 ? at : at - w] is in[y == 0 ? y : y - 1][x], and stays in its row."""
+    """So that in[y == 0 ? at : at - w] is in[y == 0 ? y : y - 1][x], and stays in its row.
+
+    The choice must test the row's counter: `x < 0 ? x + w : x` only brings a column back.
+    """
     found: dict[Poly, Poly] = {}
-    for monomial, factor in (term for offset in offsets for term in offset.terms.items()):
-        if len(monomial) != 1 or not isinstance(choice := monomial[0], Select):
-            continue
-        for stride in shape.strides[:-1] if choice.depth >= depth else ():
-            one, one_rest = (choice.if_true * factor).divided(stride)
-            other, other_rest = (choice.if_false * factor).divided(stride)
-            if stride.degree and not (one_rest or other_rest):
-                rows = algebra.select(choice.condition, one, other)
-                found[Poly.of(choice) * factor] = rows * stride
-                break
+    for offset in offsets:
+        for monomial, factor in offset.terms.items():
+            choice = monomial[0] if len(monomial) == 1 else None
+            if not isinstance(choice, Select) or choice.depth < depth:
+                continue
+            tested = _counters(*(each.poly for each in choice.condition.predicates()))
+            for stride, row in zip(shape.strides[:-1], shape.subscripts(offset), strict=False):
+                one, one_rest = (choice.if_true * factor).divided(stride)
+                other, other_rest = (choice.if_false * factor).divided(stride)
+                if stride.degree and not (one_rest or other_rest) and tested & _counters(row):
+                    rows = algebra.select(choice.condition, one, other)
+                    found[Poly.of(choice) * factor] = rows * stride
+                    break
     return replace(shape, row_choices=tuple(found.items()))
+
+
+def _counters(*polys: Poly) -> set[Atom]:
+    return {each for each in atoms_under(*polys) if isinstance(each, InductionVariable)}
 
 
 def finer(shape: Shape, references: Sequence[Reference]) -> list[Shape]:
