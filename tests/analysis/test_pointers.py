@@ -41,6 +41,16 @@ def test_what_may_overlap_is_tested():
     )
 
 
+def test_pointers_may_not_be_identical_where_their_ranges_are_shifted():
+    report = check("""
+        void f(int n, float *y, float *x) {
+          for (int i = 0; i < n; i++)  // conditional
+            y[i] = x[i + 1];
+        }
+    """)
+    assert messages(report, "may-alias")[0].endswith("only if they are disjoint.")
+
+
 def test_a_pointer_that_got_away_may_come_back():
     check("""
         float *keep(float *);

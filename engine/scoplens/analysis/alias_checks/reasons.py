@@ -80,7 +80,10 @@ def _may_alias(
         remedy = remedy if all(settling) else ""
         message = f"{subject}, and that cannot be tested before {loop}{remedy}."
     elif decides:
-        in_place = " or identical" if all(tests[pair].test.or_identical for pair in pairs) else ""
+        # For y[i] = x[i + 1], the ranges may be identical, but the pointers may not.
+        wanted = (tests[pair].test for pair in pairs)
+        may_be_equal = all(e.or_identical and e.first.offset == e.second.offset for e in wanted)
+        in_place = " or identical" if may_be_equal else ""
         message = f"{subject}, so {loop} is parallel only if they are disjoint{in_place}."
     else:
         message = f"{subject}."
