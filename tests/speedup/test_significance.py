@@ -48,3 +48,8 @@ def test_one_run_that_was_held_up_hides_no_gain():
 def test_a_machine_that_slows_down_hides_no_gain():
     old, new = [1.1, 1.33, 1.64, 1.99, 2.2], [1, 1.2, 1.5, 1.8, 2]
     assert standing(old, new, Noise(), 1.02) is Standing.FASTER
+
+
+def test_a_build_that_is_far_behind_in_every_run_is_slower_however_its_times_scatter():
+    assert standing([1, 1], [1.4, 6], Noise(), 1.02) is Standing.SLOWER
+    assert standing([1, 1], [1.1, 6], Noise(), 1.02) is Standing.LEVEL

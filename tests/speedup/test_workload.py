@@ -112,6 +112,16 @@ def test_a_configured_cmake_folder_is_not_used():
         assert built.notes == ["The build compiles 'main.c' without optimization. Add -O2 there."]
 
 
+def test_a_tool_of_the_build_gets_one_note():
+    write("main.c", HELLO)
+    write("tool.c", "int main(void) {}")
+    with workload(request("gcc -c tool.c && gcc -O1 -g -fopenmp main.c -o program")) as built:
+        assert built.notes == [
+            "The build compiles 'tool.c' without -g or -fopenmp or optimization. "
+            "Add -g -fopenmp -O2 there, if that is part of the program."
+        ]
+
+
 def test_stale_objects_are_built_again_and_show_their_flags():
     write("main.c", HELLO)
     write("Makefile", MAKEFILE)

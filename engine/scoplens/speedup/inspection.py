@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -64,12 +64,19 @@ def inspected(calls: Sequence[CompilerCall], copy: ProjectCopy) -> ObservedBuild
         for file, call in dict.fromkeys(compiled)
     ]
     (scratch / DATABASE).write_text(json.dumps(entries))
-    notes = (
-        f"The build compiles {_some(files)} without {flag}. Add {_flag_for(flag)} there."
-        for flag, files in lacking.items()
-        if files
-    )
-    return ObservedBuild(scratch / DATABASE, frozenset(flags), tuple(notes))
+    return ObservedBuild(scratch / DATABASE, frozenset(flags), tuple(_notes(lacking, len(flags))))
+
+
+def _notes(lacking: Mapping[str, Sequence[Path]], total: int) -> Iterator[str]:
+    """Files with other flags than the rest may be tools that only the build runs."""
+    for files in dict.fromkeys(tuple(each) for each in lacking.values() if each):
+        flags = [flag for flag, each in lacking.items() if tuple(each) == files]
+        added = " ".join(each if each.startswith("-") else "-O2" for each in flags)
+        doubt = ", if that is part of the program" if len(files) < total else ""
+        yield (
+            f"The build compiles {_some(files)} without {' or '.join(flags)}. "
+            f"Add {added} there{doubt}."
+        )
 
 
 def left_out(copy: ProjectCopy) -> str:
@@ -99,10 +106,6 @@ def _has_debug_information(flags: Sequence[str]) -> bool:
 def _is_optimized(flags: Sequence[str]) -> bool:
     levels = [each for each in flags if each.startswith("-O")]
     return bool(levels) and levels[-1] != "-O0"
-
-
-def _flag_for(lacking: str) -> str:
-    return "it" if lacking.startswith("-") else "-O2"
 
 
 def _some(files: Sequence[Path]) -> str:

@@ -68,7 +68,10 @@ def standing(old: Sequence[float], new: Sequence[float], earlier: Noise, least: 
         return Standing.FASTER
     if -lead > max(2 * error, log(least)):
         return Standing.SLOWER
-    return Standing.LEVEL if lead + error / 2 < log(least) else Standing.OPEN
+    if lead + error / 2 >= log(least):
+        return Standing.OPEN
+    # However much its times scatter, a build that is far behind in every run is not level.
+    return Standing.SLOWER if log(min(new) / max(old)) > _CLEAR_LOSS else Standing.LEVEL
 
 
 def _quantile(degrees: int) -> float:
