@@ -55,6 +55,31 @@ def test_check_opens_with_the_hot_loops_and_keeps_warnings(tmp_path):
     assert "share: 30% of the time\n" in scoplens("show", "kernels.c:15").stdout
 
 
+def test_the_table_has_one_blocker_for_a_cause_and_names_the_hot_loops_of_other_files(tmp_path):
+    text = """\
+void pack(int n, const int *restrict a, int *restrict x, int *restrict y, int *restrict z) {
+  for (int i = 0; i < n; i++) {
+    x[2 * a[i]] = 1;
+    x[2 * a[i] + 1] = 2;
+    y[a[i]] = 3;
+
+    y[a[i] + n] = 4;
+    z[i * i % n] = 5;
+  }
+}
+"""
+    costs = "events: Ir\nfl=a.c\nfn=pack\n3 70\nfl=kernels.c\nfn=prefix\n20 30\n"
+    store(tmp_path, {"a.c": text, "kernels.c": KERNELS, "run.out": costs})
+    table = scoplens("check", "a.c").stdout.split("\n\n")[0].splitlines()
+    first, second = (each for each in table if "[non-affine-access]" in each)
+    assert "line 3: " in first and "Likewise 3 more, on lines 4-5, 7." in first
+    assert "line 8: " in second and "Likewise" not in second
+    assert table[-2:] == [
+        "Hot loops in other files",
+        " 30.0%  kernels.c:19:3 in 'prefix': for (int p = 1; p < n; p++)",
+    ]
+
+
 def test_without_a_profile_a_project_ends_with_the_heaviest_places(tmp_path):
     store(tmp_path)
     output = scoplens("check", ".", "--no-profile", status=1).stdout
@@ -97,6 +122,7 @@ def test_a_damaged_profile_is_an_error_only_if_it_is_named():
         (["-o", "a.c", "--", "true"], "would overwrite 'a.c'"),
         (["-o", "no/such/folder", "--", "true"], "Cannot write"),
         (["--from", "a.c"], "is neither"),
+        (["--", "./program input"], "as separate words"),
     ],
 )
 def test_refusals(arguments, message):

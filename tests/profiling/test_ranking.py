@@ -1,11 +1,13 @@
 import json
 import shutil
+from dataclasses import replace
 
 import pytest
 
 from scoplens import api
 from scoplens.profiling.outlines import functions_in
 from scoplens.profiling.placing import place
+from scoplens.remarks.formats.ranking import render_hot_loops
 from scoplens.results.changes import Action, FixRequest
 from scoplens.results.inputs import Options, ScoplensError, Source
 from tests.profiling.examples import FILES, IDLE, KERNELS, profile_of, store
@@ -164,3 +166,56 @@ def test_a_damaged_or_newer_profile_is_refused(tmp_path, damage, message):
     stored.write_text(damage(stored.read_text()))
     with pytest.raises(ScoplensError, match=message):
         api.read_profile(stored)
+
+
+def lines_of(table):
+    return [(e.loop.span.start.line, e.is_driver, e.inside and e.inside[1].line) for e in table]
+
+
+@pytest.mark.parametrize(
+    ("call", "expected"),
+    [("", [(3, False, None)]), ("report();", [(3, False, None), (4, False, 3)])],
+)
+def test_an_inner_loop_is_no_second_hot_spot(tmp_path, call, expected):
+    text = f"""\
+void report(void);
+void f(int n, double a[restrict n][n], const int *restrict to) {{
+  for (int i = 0; i < n; i++) {{
+    for (int j = 0; j < n; j++)
+      a[to[i]][j] *= 2;
+    {call}
+  }}
+}}
+"""
+    costs = "events: Ir\nfl=a.c\nfn=f\n5 100\n"
+    assert lines_of(rows(tmp_path, {"a.c": text, "run.out": costs})) == expected
+
+
+def test_a_loop_that_is_too_small_for_threads_leaves_the_first_row_to_its_caller(tmp_path):
+    text = """\
+void report(double *);
+static void fill(double *a) {
+  for (int k = 0; k < 12; k++) a[k] = k;
+}
+void f(int n, double *a) {
+  for (int i = 0; i < n; i++) { fill(a); report(a); }
+}
+"""
+    costs = "events: Ir\nfl=a.c\nfn=fill\n3 99\nfn=f\n6 1\ncfn=fill\ncalls=9 1\n6 99\n"
+    table = rows(tmp_path, {"a.c": text, "run.out": costs})
+    assert lines_of(table) == [(6, False, None), (3, False, 6)]
+    assert "too little work" in table[1].obstacle
+    assert Action.PARALLELIZE not in (each.request.action for each in table[1].offers)
+
+
+def test_the_table_tells_the_original_that_a_fix_has_kept(tmp_path):
+    path = tmp_path / "a.c"
+    text = "void f(int n, int *y, int *x) {\n  for (int i = 0; i < n; i++) y[i] = x[i];\n}\n"
+    fixed = api.fix(Source(path, text.encode()), Options(), FixRequest(Action.SIMD)).text.decode()
+    line = fixed.splitlines().index("    /* The original loop. */") + 2
+    costs = f"events: Ir\nfl=a.c\nfn=f\n{line} 9\n"
+    (row,) = rows(tmp_path, {"a.c": fixed, "run.out": costs})
+    outdated = replace(row, loop=replace(row.loop, is_outdated=True))
+    table = render_hot_loops(profile_of(tmp_path, {}), [row, outdated], 0, [])
+    assert "'simd' has kept beside its new code. It runs where the fix's test fails." in table
+    assert "Profile the new code." in table

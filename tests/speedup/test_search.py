@@ -13,7 +13,7 @@ from scoplens.results.profiles import LoopShare
 from scoplens.speedup import driver
 from scoplens.speedup.budget import TimeBudget
 from scoplens.speedup.workload import ProgramWorkload
-from tests.cli.command import write
+from tests.cli.command import scoplens, write
 from tests.speedup.programs import request
 
 MAIN = """\
@@ -199,3 +199,14 @@ def test_rounding_changes_only_on_request_and_within_the_tolerance(searched):
     result = searched(files, loops, seconds, tolerance=1e-6)
     assert result.files and not result.identical
     assert "numbers that agree within 1e-06" in render_speedup(result)
+
+
+def test_what_optimize_has_written_is_not_tried_again(searched):
+    write("first.c", "int n = 600;\n" + FIRST.replace("a[i][j]", "a[j][i]").replace("< 600", "< n"))
+    scoplens("fix", "first.c", "--action=optimize")
+    text = Path("first.c").read_text()
+    lines = [n for n, e in enumerate(text.splitlines(), 1) if e.startswith("    for (")]
+    loops = [(f"first.c:{lines[0]}", 0.6, None), (f"first.c:{lines[-1]}", 0.3, None)]
+    new, original = searched({"first.c": text}, loops, factors()).loops
+    assert new.obstacle == "'optimize' has written it already." and not new.attempts
+    assert "original that 'optimize' has kept" in original.obstacle and not original.attempts

@@ -11,6 +11,7 @@ from scoplens.cli.batch import Analysed
 from scoplens.cli.output import failure_message, shortened, tell_failure
 from scoplens.profiling.estimates import heaviest
 from scoplens.profiling.ranking import hottest_nests, ranked
+from scoplens.project.disk import real
 from scoplens.remarks.formats.ranking import render_heaviest, render_hot_loops, render_shares
 from scoplens.remarks.formats.text import counted
 from scoplens.results.filters import Level
@@ -19,6 +20,7 @@ from scoplens.workspace import TranslationUnit, Workspace
 
 _MOST_ROWS = 10
 _MOST_DRIVERS = 5
+_MOST_ELSEWHERE = 3
 
 
 def hot_loops(files: Sequence[Analysed], workspace: Workspace, jobs: int) -> str:
@@ -28,15 +30,19 @@ def hot_loops(files: Sequence[Analysed], workspace: Workspace, jobs: int) -> str
     if not any(report.loops for report, _ in profiled):
         return ""
     found, profile = ranked(profiled), profiled[0][1].profile
+    seen = {e.number for _, placed in profiled if placed.profile is profile for e in placed.loops}
+    paths = {real(each.source.path) for each in files}
+    others = [e for e in hottest_nests(profile) if e.number not in seen and e.path not in paths]
+    nests = [replace(each, path=shortened(each.path)) for each in others[:_MOST_ELSEWHERE]]
     if not found:
-        nests = [replace(e, path=shortened(e.path)) for e in hottest_nests(profile)[:3]]
         elsewhere = f" These did:\n{render_shares(nests)}" if nests else "\n"
         return f"No loop here took 1% of the profiled run's time.{elsewhere}\n"
     rows, drivers = [e for e in found if not e.is_driver], [e for e in found if e.is_driver]
     is_whole = any(each.filter.level is Level.ALL for each in files)
     shown = _with_fixes(rows if is_whole else rows[:_MOST_ROWS], files, workspace, jobs)
     around = drivers if is_whole else drivers[:_MOST_DRIVERS]
-    return render_hot_loops(profile, [*shown, *around], len(found) - len(shown) - len(around))
+    left_out = len(found) - len(shown) - len(around)
+    return render_hot_loops(profile, [*shown, *around], left_out, nests)
 
 
 def profile_notes(files: Sequence[Analysed]) -> Iterator[str]:

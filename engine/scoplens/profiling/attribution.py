@@ -74,12 +74,11 @@ def attributed(
     callers = _KnownCallers(seen, sampled, others)
     for route, weight in callers.completed(working, total * _LEAST_PART):
         _count(result, route, weight / total)
-    for name, weight in callers.guessed.items():
-        if weight > _NOTABLE * total:
-            result.notes.append(
-                f"No call stack shows who called '{name}', "
-                "so its time is divided equally among the calls in the text."
-            )
+    if guessed := [f"'{name}'" for name, e in callers.guessed.items() if e > _NOTABLE * total]:
+        result.notes.append(
+            f"No call stack shows who called {' or '.join(guessed)}, "
+            "so that time is divided equally among the calls in the text."
+        )
     for binary, weight in blind.items():
         if weight > _NOTABLE * total:
             result.notes.append(

@@ -36,7 +36,12 @@ _NO_STACKS = (
 )
 _SHORT_STACKS = (
     "Most call stacks end early, so a loop's share may lack the functions that it calls. "
+)
+_RECORD_STACKS = (
     "They need 'perf record --call-graph dwarf', and frames that fit into its copy of the stack."
+)
+_LARGE_FRAMES = (
+    "Large local arrays cause that. 'scoplens profile --profiler callgrind' sees every call."
 )
 
 
@@ -62,7 +67,9 @@ def read_perf(data: Path, *, is_ours: bool) -> Samples:
     stacks: Counter[CallStack] = Counter()
     for frames, weight in weights.items():
         stacks[tuple(reader.frames(frames))] += weight
-    return Samples(Profiler.PERF, len(chosen), stacks, list(_notes([e for e, _ in chosen])))
+    return Samples(
+        Profiler.PERF, len(chosen), stacks, list(_notes([e for e, _ in chosen], is_ours))
+    )
 
 
 def check_binaries(data: Path) -> None:
@@ -83,11 +90,11 @@ def _event_name(event: str) -> str:
     return re.sub(r"^cpu_\w+/", "", event)
 
 
-def _notes(samples: list[str]) -> Iterator[str]:
+def _notes(samples: list[str], is_ours: bool) -> Iterator[str]:
     if not any("\n" in each for each in samples):
         yield _NO_STACKS
     elif 2 * sum(each.count("\n") < 3 for each in samples) > len(samples):
-        yield _SHORT_STACKS
+        yield _SHORT_STACKS + (_LARGE_FRAMES if is_ours else _RECORD_STACKS)
     if len(samples) < _FEW:
         yield f"There are only {len(samples)} samples, so the shares are rough. Run it for longer."
 

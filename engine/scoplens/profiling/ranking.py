@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from scoplens.results.places import Position, Span
@@ -62,12 +62,15 @@ def ranked(files: Sequence[tuple[FileReport, FileProfile]]) -> list[HotLoop]:
                 if (loop.share or 0) >= HOT_SHARE:
                     numbered.append((numbers.get(start), report, loop))
         nesting = _LoopNesting(profile.loops, {n: e for n, _, e in numbered if n is not None})
+        places = {n: (report.path, e.span.start) for n, report, e in numbered if n is not None}
+        places = {n: e for n, e in places.items() if nesting.is_row(n) and not nesting.is_driver(n)}
         for number, report, loop in numbered:
             if number is not None and nesting.is_row(number):
-                rows.append(HotLoop(report.path, loop, nesting.is_driver(number)))
+                inside = next((places[n] for n in nesting.around(number) if n in places), None)
+                rows.append(HotLoop(report.path, loop, nesting.is_driver(number), inside=inside))
             elif number is None and not _is_in_parallel(loop, report):
                 rows.append(HotLoop(report.path, loop))
-    return sorted(rows, key=lambda each: (each.is_driver, -each.share))
+    return sorted(rows, key=lambda each: (each.is_driver, -each.share, each.inside is not None))
 
 
 def hottest_nests(profile: Profile) -> list[LoopShare]:
@@ -100,6 +103,8 @@ class _LoopNesting:
     def is_driver(self, number: int) -> bool:
         """Whether most of its time lies in loops that promise more."""
         loop = self._loops[number]
+        if (report := self._reports.get(number)) and report.verdict in _PARALLEL:
+            return False
         return self._prospect(loop) <= _OPEN and self._part_in_better(loop, loop) >= 0.5
 
     def is_row(self, number: int) -> bool:
@@ -109,15 +114,28 @@ class _LoopNesting:
         around = []
         while (outer := self._loops.get(loop.parent)) and outer.number < loop.number:
             around.append(loop := outer)
-        prospect = self._prospect(self._loops[number])
+        # A promise gives threads to the outer loop, which is better than any to an inner one.
+        prospect = min(self._prospect(self._loops[number]), _NEEDS_PROMISE)
         rivals = (e for e in around if self.is_driver(number) or not self.is_driver(e.number))
         return all(self._prospect(each) < prospect for each in rivals)
+
+    def around(self, number: int) -> Iterator[int]:
+        """The loops in which it spends most of its time, also through calls; the nearest first."""
+        seen, loop = {number}, self._loops[number]
+        while outer := next((e for e in loop.callers if 2 * e[1] > loop.share), None):
+            if outer[0] in seen or outer[0] not in self._loops:
+                return
+            seen.add(outer[0])
+            loop = self._loops[outer[0]]
+            yield loop.number
 
     def _prospect(self, loop: LoopShare) -> int:
         if (report := self._reports.get(loop.number)) is None:
             return _OPEN
-        if report.verdict in _PARALLEL or report.optimized:
+        if report.optimized:
             return _READY
+        if report.verdict in _PARALLEL:
+            return _HOPELESS if report.terms.is_small else _READY
         if report.suggested_promises:
             return _NEEDS_PROMISE
         return _HOPELESS if report.verdict is Verdict.SEQUENTIAL else _OPEN

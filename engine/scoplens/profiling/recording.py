@@ -124,6 +124,8 @@ def _check_program(name: str, folder: Path, environment: Mapping[str, str]) -> N
     if not shutil.which(str(folder.absolute() / name) if os.sep in name else name, path=search):
         is_here = os.sep not in name and (folder / name).is_file()
         hint = f" For the one in this folder, write './{name}'." if is_here else ""
+        if not hint and name.split()[1:]:
+            hint = " Give the program and its arguments as separate words, without quotes."
         raise ScoplensError(f"Could not run '{name}': there is no such program.{hint}")
 
 

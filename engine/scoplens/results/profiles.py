@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 from pathlib import Path
 
-from scoplens.results.changes import Offer
+from scoplens.results.changes import Action, Offer
 from scoplens.results.places import Position, Span
 from scoplens.results.reports import LoopReport
 
@@ -112,6 +112,10 @@ class HotLoop:
     """The best first."""
     obstacle: str | None = None
     """Why a loop that is parallel has none."""
+    inside: tuple[str, Position] | None = None
+    """The path and start of the row whose share includes most of this one's."""
+    kept_by: Action | None = None
+    """The fix that has kept it as the original, beside its new code."""
 
     @property
     def share(self) -> float:

@@ -12,6 +12,9 @@ from dataclasses import dataclass
 from scoplens.results.conditions import Condition, Extent, Sum
 from scoplens.results.places import Position
 
+_LEAST_WORK = 10_000
+"""The operations that one core does while a team starts."""
+
 
 @dataclass(frozen=True, slots=True)
 class Counter:
@@ -168,3 +171,10 @@ class Terms:
     overlaps: tuple[Overlap, ...] = ()
     keeps_order: bool = False
     """Whether its whole nest has been searched for a better order, in vain."""
+
+    @property
+    def is_small(self) -> bool:
+        """Whether one run of the loop is known to be too little work for threads."""
+        today = self.work.present if self.work else None
+        most = self.work_limits[1] if self.work_limits else None
+        return any(each is not None and each < _LEAST_WORK for each in (today, most))

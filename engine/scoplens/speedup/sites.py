@@ -15,13 +15,12 @@ from scoplens.results.profiles import LoopShare
 from scoplens.results.reports import Code, LoopReport, Verdict
 from scoplens.results.speedups import SuggestedComments
 from scoplens.results.terms import Terms
+from scoplens.syntax.generated import keeper_of
 from scoplens.syntax.text import text_of
 from scoplens.toolchain.flags import dialect
 from scoplens.toolchain.ways import first_way
 from scoplens.workspace import TranslationUnit
 
-_LEAST_WORK = 10_000
-"""The operations that one core does while a team starts."""
 _FEWEST_TRIPS = 4
 
 
@@ -98,9 +97,15 @@ def judge(sites: Sequence[HotSite], unit: TranslationUnit) -> None:
         is_distant = loop.verdict is Verdict.SEQUENTIAL and (loop.terms.distance or 0) > 1
         has_loops = loop.span.start in parents or loop.terms.calls_loops or site.inner
         site.is_innermost = not has_loops
+        if loop.optimized:
+            site.obstacle = "'optimize' has written it already."
+            continue
+        if action := keeper_of(text_of(unit), loop.span.start):
+            site.obstacle = f"It is the original that '{action}' has kept beside its new code."
+            continue
         terms = loop.terms
         suits = {
-            Action.PARALLELIZE: is_parallel and has_openmp and not _is_small(terms),
+            Action.PARALLELIZE: is_parallel and has_openmp and not terms.is_small,
             Action.OPTIMIZE: loop.span.start in reordered,
             Action.SIMD: (is_parallel or is_distant) and has_openmp and _fills_vectors(site, terms),
             Action.HOIST: any(each.positions for each in terms.loads),
@@ -108,19 +113,13 @@ def judge(sites: Sequence[HotSite], unit: TranslationUnit) -> None:
         site.actions = frozenset(action for action, does in suits.items() if does)
         if is_parallel and not has_openmp:
             site.obstacle = "Its file is built without -fopenmp."
-        elif is_parallel and _is_small(terms):
+        elif is_parallel and terms.is_small:
             site.obstacle = "It is parallel, but has too little work for threads."
         if promises := loop.suggested_promises:
             edit = comments_above(unit, site.offset, [f"assume {each}" for each in promises])
             comments = (each.strip() for each in edit.text.decode(errors="replace").splitlines())
             line = text_of(unit).position(edit.start).line
             site.promise = SuggestedComments(line, tuple(comments))
-
-
-def _is_small(terms: Terms) -> bool:
-    today = terms.work.present if terms.work else None
-    most = terms.work_limits[1] if terms.work_limits else None
-    return any(each is not None and each < _LEAST_WORK for each in (today, most))
 
 
 def _fills_vectors(site: HotSite, terms: Terms) -> bool:

@@ -98,6 +98,12 @@ def is_optimized(text: Text, position: Position) -> bool:
     return any(each.derived and text.offset(position) in each.derived for each in blocks)
 
 
+def keeper_of(text: Text, position: Position) -> Action | None:
+    """The fix in whose copy of the original loop it lies, which runs where the guard fails."""
+    blocks = (each for each in blocks_of(text) if not each.is_remainder)
+    return next((e.action for e in blocks if e.copy and text.offset(position) in e.copy), None)
+
+
 def meets_optimized(text: Text, span: Span) -> bool:
     """Whether it holds, or lies in, either copy of a nest that `optimize` has rewritten."""
     ranges = (text.span(e.range) for e in blocks_of(text) if e.action is Action.OPTIMIZE)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Sequence
 
 from click import style
@@ -10,14 +11,18 @@ from scoplens.remarks.formats.terminal import printable
 from scoplens.remarks.formats.text import VERDICT_COLOURS, counted, location
 from scoplens.results.changes import Action, Offer
 from scoplens.results.profiles import HOT_SHARE, HotLoop, LoopShare, Profile, Profiler
-from scoplens.results.reports import LoopReport, Remark, Verdict
+from scoplens.results.reports import Blocker, Code, LoopReport, Remark, Verdict
 
 _MOST_GAIN = 100
 _INDENT = " " * 8
+_QUOTED = re.compile(r"'[^']*'")
+_SUBSCRIPTS = re.compile(r"\[[^']*\]")
 
 
-def render_hot_loops(profile: Profile, rows: Sequence[HotLoop], left_out: int) -> str:
-    """The drivers come last."""
+def render_hot_loops(
+    profile: Profile, rows: Sequence[HotLoop], left_out: int, elsewhere: Sequence[LoopShare]
+) -> str:
+    """The drivers come last, and then the hot loops of files that have not been checked."""
     lines = [
         style(f"Hot loops ({origin_of(profile)})", bold=True),
         style(f"{'share':>6}  {'at most':>7}  {'verdict':11}  loop", dim=True),
@@ -27,6 +32,9 @@ def render_hot_loops(profile: Profile, rows: Sequence[HotLoop], left_out: int) -
         lines += (_INDENT + printable(each) for each in _advice(row))
     if drivers := [_row(each, "") for each in rows if each.is_driver]:
         lines += [style("Loops that mostly repeat other hot loops", bold=True), *drivers]
+    if elsewhere:
+        lines.append(style("Hot loops in other files", bold=True))
+        lines.append(render_shares(elsewhere).rstrip("\n"))
     if left_out:
         lines.append(f"--all shows {counted(left_out, 'more hot loop')}.")
     return "\n".join(lines) + "\n\n"
@@ -66,6 +74,9 @@ def share_in_words(loop: LoopReport) -> str | None:
 
 def _row(row: HotLoop, gain: str) -> str:
     mark = style(" (out of date)", fg="yellow") if row.is_outdated else ""
+    if row.inside and not row.is_driver:
+        path, start = row.inside
+        mark += f" (part of {f'line {start.line}' if path == row.path else location(path, start)})"
     share = style(f"{row.share:6.1%}", bold=True)
     return f"{share}  {gain:>7}  {_verdict(row.loop)}  {_place(row.path, row.loop)}{mark}"
 
@@ -87,10 +98,16 @@ def _place(path: str, loop: LoopReport) -> str:
 
 def _advice(row: HotLoop) -> Iterator[str]:
     loop = row.loop
+    if row.kept_by:
+        yield f"fixed: this is the original that '{row.kept_by}' has kept beside its new code. " + (
+            "Profile the new code." if row.is_outdated else "It runs where the fix's test fails."
+        )
+        return
     if loop.verdict is Verdict.SEQUENTIAL:
         yield f"dependence: {loop.summary}"
-    for each in loop.blockers:
-        yield f"blocker: line {each.position.line}: {each.message} [{each.code}]"
+    for first, *others in _by_cause(loop.blockers):
+        more = f" Likewise {len(others)} more, on {_lines(others)}." if others else ""
+        yield f"blocker: line {first.position.line}: {first.message}{more} [{first.code}]"
     if loop.verdict is Verdict.UNKNOWN and not loop.blockers:
         yield f"blocker: {loop.summary}"
     if row.obstacle:
@@ -101,6 +118,26 @@ def _advice(row: HotLoop) -> Iterator[str]:
         yield f"fix: {offer.title} [{_options(offer)}]"
     promises = (each for each in row.offers[1:] if each.request.action is Action.PROMISE)
     yield from (f"also: {each.title} [{_options(each)}]" for each in promises)
+
+
+def _by_cause(blockers: Sequence[Blocker]) -> list[list[Blocker]]:
+    """Accesses have one cause if their messages differ only in the access and in subscripts."""
+    groups: dict[tuple[Code, str], list[Blocker]] = {}
+    for each in blockers:
+        cause = each.message
+        if each.code is Code.NON_AFFINE_ACCESS:
+            cause = _SUBSCRIPTS.sub("[]", _QUOTED.sub("", cause, count=1))
+        groups.setdefault((each.code, cause), []).append(each)
+    return list(groups.values())
+
+
+def _lines(blockers: Sequence[Blocker]) -> str:
+    """Such as `lines 3-5, 8`."""
+    numbers = sorted({each.position.line for each in blockers})
+    firsts = [each for each in numbers if each - 1 not in numbers]
+    lasts = [each for each in numbers if each + 1 not in numbers]
+    runs = (f"{a}-{b}" if a < b else str(a) for a, b in zip(firsts, lasts, strict=True))
+    return f"{'lines' if numbers[1:] else 'line'} {', '.join(runs)}"
 
 
 def _options(offer: Offer) -> str:
