@@ -3,6 +3,7 @@ import os
 import shutil
 import signal
 import subprocess
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -136,7 +137,9 @@ def test_ctrl_c_ends_the_program_and_leaves_no_file(tmp_path, monkeypatch, profi
     (temporary := tmp_path / "temporary").mkdir()
     monkeypatch.setenv("TMPDIR", str(temporary))
     command = [SCOPLENS, "profile", "--profiler", needs(profiler), "--", "./program"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
+    # A shell has its background jobs ignore the signal, and their children inherit that.
+    heed = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    with subprocess.Popen(command, stdout=subprocess.PIPE, preexec_fn=heed) as process:
         child = int(process.stdout.readline())
         process.send_signal(signal.SIGINT)
         assert process.stdout.read() == b""
