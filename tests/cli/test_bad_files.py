@@ -68,7 +68,7 @@ def test_monsters_leave_the_rest_of_the_file_standing():
 
     bodies = {
         "more than 24 loops deep": repeated(39, "for (int j# = 0; j# < n; j#++)") + " a[i]++;",
-        "more than 2,000 statements": repeated(3000, "a[#] = i;"),
+        "more than 2,000 statements": repeated(3000, "a[3000 * i + #] = i;"),
         "more than 100 terms": f"a[{repeated(101, 'i / 1#', '+')}] = 0;",
         "more than 9 times": f"a[{repeated(10, 'i / 1#', '+')}] = 0;",
         "more than 400 parameters": repeated(401, "a[i + b[#]] = 0;"),
